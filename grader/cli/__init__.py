@@ -1,0 +1,75 @@
+"""The `grader` command. Each subcommand is the `command` of a module here, loaded on use."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from grader import __version__
+from grader.errors import GraderError, UserError
+from grader.text import printable
+
+SECTIONS = {
+    "For students": {
+        "list": "Show the exercises, in order, with their points.",
+        "start": "Copy an exercise's starter files into a folder.",
+        "check": "Run the public checks on your work.",
+        "hint": "Show the next hint for the first failing check.",
+        "submit": "Hand your work in to the course's robot.",
+        "dataset": "Print a dataset.",
+    },
+    "For instructors": {
+        "grade": "Grade one submission.",
+        "batch": "Grade a class.",
+        "adjust": "Grant an extension or change a score.",
+        "export": "Write the grades for an LMS to import.",
+        "mail": "Preview or send the reports.",
+        "robot": "Grade and mail work as it arrives.",
+    },
+    "For exercise authors": {
+        "new": "Make a course or an exercise.",
+        "build": "Write starter/ from solutions/.",
+        "verify": "Prove exercises sound.",
+        "release": "Write the student bundle or a Gradescope autograder.",
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in SECTIONS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"grader.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(list(commands.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (UserError, GraderError, OSError) as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(1 if isinstance(error, GraderError) else 2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="grader")
+@click.option("--course", metavar="DIR", help="The course folder. Default: the bundled course.")
+@click.pass_context
+def main(ctx: click.Context, course: str | None) -> None:
+    """Check, grade and return Python exercises."""
+    ctx.meta["course"] = course
+    for stream in (sys.stdout, sys.stderr):
+        # A character that the console lacks becomes an escape, which Python reads back as itself.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")

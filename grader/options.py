@@ -1,0 +1,23 @@
+"""The choices that decide how a submission's checks are run."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from grader.result import Feedback
+
+# required:  Landlock and seccomp, or refuse to run anything.
+# preferred: the same where it can be had, else none. For a student's own code.
+# container: the same where it can be had, else an unprivileged user. Needs root.
+# off:       process separation and limits only.
+SandboxMode = Literal["required", "preferred", "container", "off"]
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    full: bool = False
+    dataset: Path | None = None
+    feedback: Feedback = "full"
+    sandbox: SandboxMode = "required"
+    # As `grader check` runs: public checks only, and the student's tests on their own code.
+    practice: bool = False
