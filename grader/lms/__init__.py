@@ -1,0 +1,1 @@
+"""What learning management systems hand out: rosters, gradebooks and bulk downloads."""

@@ -1,0 +1,72 @@
+"""One student, and the forms in which ids and names are compared."""
+
+import hashlib
+import re
+import unicodedata
+from datetime import datetime
+
+from msgspec import Struct
+
+from grader.result import Person
+
+_UNSAFE = re.compile(r'[<>:"/\\|?*]|^[. ]|[. ]$')
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
+
+
+class Student(Struct, frozen=True, omit_defaults=True):
+    id: str  # unique in the class ignoring case, and safe as a folder name
+    name: str = ""
+    email: str = ""
+    username: str = ""
+    student_id: str = ""
+    lms_ids: dict[str, str] = {}  # by system: canvas, moodle, brightspace, github
+    other_names: tuple[str, ...] = ()  # as further rosters have them
+    submitted_at: datetime | None = None  # from Moodle's worksheet; naive if no zone was given
+    time_doubt: str = ""  # why the worksheet's time could not be read
+
+    @property
+    def person(self) -> Person:
+        return Person(self.id, self.name, self.email)
+
+    @property
+    def label(self) -> str:
+        """The student as a message names them, told apart from any namesake."""
+        known = dict.fromkeys(filter(None, [self.id, self.username or self.email]))
+        return f"{self.name} ({', '.join(known)})" if self.name else self.id
+
+    def identifiers(self) -> dict[str, str]:
+        """Everything that tells this student from others, by kind."""
+        own = {"student_id": self.student_id, "username": self.username, "email": self.email}
+        return {kind: value for kind, value in (own | self.lms_ids).items() if value}
+
+
+def folded(text: str) -> str:
+    """`text` without differences of case or Unicode form."""
+    return unicodedata.normalize("NFC", text.strip().casefold())
+
+
+def loose(identifier: str) -> str:
+    """An id as it compares after a spreadsheet has dropped its leading zeros."""
+    key = folded(identifier)
+    return (key.lstrip("0") or "0") if key.isdigit() else key
+
+
+def name_key(name: str) -> str:
+    """A name without the accents, punctuation, case and word order that systems differ in."""
+    text = unicodedata.normalize("NFKD", name.casefold().replace("_", " ").replace(",", " "))
+    return " ".join(sorted("".join(c for c in text if c.isalnum() or c.isspace()).split()))
+
+
+def safe_id(text: str) -> str:
+    """`text` as a folder name for any system. A changed id gains a hash, to stay its own."""
+    text = unicodedata.normalize("NFC", text)
+    safe = _UNSAFE.sub("_", "".join(c if c.isprintable() else "_" for c in text))
+    safe = safe.encode("utf-8")[:100].decode("utf-8", "ignore")
+    if _DEVICE.match(safe):
+        safe = f"_{safe}"
+    return safe if safe and safe == text else marked(safe, text)
+
+
+def marked(id: str, origin: str) -> str:
+    """`id` with a short suffix that depends only on `origin`."""
+    return f"{id}-{hashlib.sha256(origin.encode('utf-8', 'replace')).hexdigest()[:6]}"
