@@ -1,0 +1,229 @@
+"""Finding the files that an exercise asks for in an upload, however they were saved."""
+
+import hashlib
+import posixpath
+import re
+
+from msgspec import Struct
+
+from grader.errors import Refused
+from grader.exercise import Exercise
+from grader.intake.upload import MB
+from grader.text import decode, one_line, shorten
+
+MAX_FILE_BYTES = 1 * MB
+MAX_EXTRA_BYTES = 4 * MB
+
+# What browsers, file managers and LMSs add to a name that is already taken.
+_COPY_MARK = re.compile(
+    r"^copy of |( ?\(\d+\)|\[\d+\]|[-_ .]\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|[-_ ]+\(?(copy|copia|copie|kopie)\)?)$"
+)
+_CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t(]+([\w., ]+)", re.MULTILINE)
+_PORTABLE_PART = re.compile(r'[^\x00-\x1f<>:"|?*]{1,60}')
+
+
+class Submission(Struct, frozen=True):
+    """The required files under their right names, and whatever lay beside them."""
+
+    files: dict[str, bytes]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr((self.hashes(), self.notes)).encode("utf-8")).hexdigest()
+
+    def hashes(self) -> dict[str, str]:
+        return {name: hashlib.sha256(self.files[name]).hexdigest() for name in sorted(self.files)}
+
+    def sources(self, exercise: Exercise) -> dict[str, str]:
+        """The student's own graded Python files, and their own modules that those import."""
+        found: dict[str, str] = {}
+        waiting = [name for name in exercise.manifest.submit if name.endswith(".py")]
+        while waiting:
+            name = waiting.pop(0)
+            if name in self.files and name not in found:
+                found[name] = self.files[name].decode("utf-8", "replace")
+                for module in _imports(found[name]):
+                    waiting += [f"{module}.py", f"{module}/__init__.py"]
+        return found
+
+
+def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
+    """Raises `Refused` if there is nothing to grade, or if it is unclear what to grade."""
+    chosen = {
+        wanted: name
+        for wanted in exercise.manifest.submit
+        if (name := _choose(exercise, wanted, upload))
+    }
+    main = next((chosen[name] for name in exercise.solution_files if name in chosen), None)
+    if main is None:
+        raise Refused(_nothing_found(exercise, upload))
+
+    notes = [note for wanted, name in chosen.items() if (note := _where_found(wanted, name))]
+    files = {wanted: upload[name] for wanted, name in chosen.items()}
+    root = main[: main.rfind("/") + 1]
+    beside = {
+        name.removeprefix(root): data
+        for name, data in upload.items()
+        if name.startswith(root) and name not in chosen.values()
+    }
+    files |= _extras(exercise, _restore_helper_names(files, beside, notes), notes)
+    for name in [name for name in files if name.endswith(".py")]:
+        text, encoding = _source(files[name])
+        files[name] = text.encode("utf-8", "replace")
+        if name in chosen and not encoding.startswith("utf-8"):
+            notes.append(f"{name} was saved as {encoding}. It was read, but UTF-8 is safer.")
+    return Submission(files, tuple(notes))
+
+
+def _choose(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> str | None:
+    """The one file that stands for `wanted`. Copies, and untouched starters, do not compete."""
+    versions: dict[str, str] = {}
+    for name in sorted(_candidates(exercise, wanted, upload), key=lambda n: (len(n), n)):
+        if len(upload[name]) > MAX_FILE_BYTES:
+            raise Refused(
+                f"{_listed([name])} is too large: the limit for one file is "
+                f"{MAX_FILE_BYTES // MB} MB. Check that it is the right file."
+            )
+        versions.setdefault(_source(upload[name])[0].strip(), name)
+    for untouched in ("", exercise.stubs[wanted].strip()):
+        if len(versions) > 1:
+            versions.pop(untouched, None)
+    if len(versions) > 1:
+        raise Refused(
+            f"Several different files could be {wanted}: {_listed(list(versions.values()))}. "
+            "Keep only the one to be graded."
+        )
+    return next(iter(versions.values()), None)
+
+
+def _candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> list[str]:
+    """Files by likeness of name or, failing that, by what they define."""
+    stem, extensions = _split(wanted)
+    if exact := [name for name in upload if posixpath.basename(name) == wanted]:
+        # A module that the required file imports is a helper, even under a similar name.
+        helpers = {f"{module}.py" for module in _imports(_source(upload[exact[0]])[0])} - {wanted}
+    else:
+        helpers = set()
+    others = (helpers | set(exercise.manifest.submit) | set(exercise.given)) - {wanted}
+    names = [name for name in upload if posixpath.basename(name) not in others]
+    alike = [name for name in names if _plain(stem) in _spellings(_split(name)[0])]
+    if typed := [name for name in alike if extensions <= _split(name)[1]]:
+        return typed
+    public = exercise.manifest.starter.get(wanted)
+    defined = {entry.partition(".")[0] for entry in public.stubs} if public else set()
+    if not defined or wanted not in exercise.solution_files:
+        return [name for name in alike if _split(name)[1] <= {"txt"}]
+    return [
+        name
+        for name in names
+        if (name in alike or name.lower().endswith(".py"))
+        and _split(name)[1] <= {"py", "txt"}
+        and defined <= set(re.findall(r"(?m)^(?:class|def) (\w+)", _source(upload[name])[0]))
+    ]
+
+
+def _split(name: str) -> tuple[str, set[str]]:
+    """ "Bet.PY.txt" is the stem "bet" with the extensions py and txt."""
+    stem, extensions = posixpath.basename(name).casefold().strip(), set()
+    while found := re.search(r"\.([a-z]+~?)( ?\(\d+\)|[-.]\d+)?$", stem):
+        stem = stem[: found.start()]
+        extensions.add("py" if found[1] == "pyw" else found[1])
+    if extensions & {"bak", "orig", "swp", "save", "zip", "pdf"}:
+        return stem, {"backup"}
+    return stem, extensions
+
+
+def _spellings(stem: str) -> set[str]:
+    """The stem with none, some or all of its copy marks taken off."""
+    spellings = {_plain(stem)}
+    while len(stem) < 255 and (shorter := _COPY_MARK.sub("", stem, count=1)) != stem:
+        spellings.add(_plain(stem := shorter))
+    return spellings
+
+
+def _plain(stem: str) -> str:
+    return re.sub("%20|[-_ +]", "", stem)
+
+
+def _source(data: bytes) -> tuple[str, str]:
+    """Python source with plain line ends and a true coding line, and the encoding it had."""
+    declared = _CODING.match(data[:200].decode("latin-1"))
+    text, encoding = decode(data, declared[2] if declared else None)
+    text = re.sub("\r*\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a\0").replace("\r\r\n", "\n"))
+    return _CODING.sub(r"\1utf-8", text[:200], count=1) + text[200:], encoding
+
+
+def _imports(source: str) -> list[str]:
+    """The paths, without extension, of the modules that `source` may import."""
+    modules = []
+    for package, names in _IMPORT.findall(source):
+        prefix = f"{package}." if package else ""
+        modules += [package] + [
+            prefix + name.split()[0] for name in names.split(",") if name.strip()
+        ]
+    return [module.replace(".", "/") for module in modules if module]
+
+
+def _restore_helper_names(
+    required: dict[str, bytes], beside: dict[str, bytes], notes: list[str]
+) -> dict[str, bytes]:
+    """An LMS renames a student's helper modules as it does the required files."""
+    wanted = {module for data in required.values() for module in _imports(_source(data)[0])}
+    renamed = {n: _spellings(_split(n)[0]) for n in beside if "/" not in n and n.endswith(".py")}
+    for module in sorted(wanted):
+        matches = [name for name in renamed if _plain(module.casefold()) in renamed[name]]
+        if len(matches) == 1 and f"{module}.py" not in beside | required:
+            beside[f"{module}.py"] = beside.pop(matches[0])
+            del renamed[matches[0]]
+            notes.append(_where_found(f"{module}.py", matches[0]))
+    return beside
+
+
+def _extras(exercise: Exercise, beside: dict[str, bytes], notes: list[str]) -> dict[str, bytes]:
+    """The other files that the student's code may use, smallest first while there is room."""
+    taken = {_module(name) for name in (*exercise.given, *exercise.manifest.submit)}
+    folders = {name[: found.start()].lower() for name in beside for found in re.finditer("/", name)}
+    kept, left_out, room = {}, [], MAX_EXTRA_BYTES
+    for name in sorted(beside, key=lambda name: (not name.endswith(".py"), len(beside[name]))):
+        importable = name.endswith((".py", ".pyc", ".so", ".pyd"))
+        clashes = name in exercise.given or (importable and _module(name) in taken)
+        if clashes or name.lower() in folders or name.lower() in taken or not _portable(name):
+            continue
+        if len(beside[name]) > min(room, MAX_FILE_BYTES):
+            left_out.append(name)
+        else:
+            kept[name] = beside[name]
+            room -= len(beside[name])
+    if left_out:
+        notes.append(f"Left out because of their size: {_listed(left_out)}.")
+    return kept
+
+
+def _module(name: str) -> str:
+    return re.split("[./]", name, maxsplit=1)[0].lower()
+
+
+def _portable(name: str) -> bool:
+    parts = name.split("/")
+    return len(name) < 200 and all(_PORTABLE_PART.fullmatch(part) for part in parts)
+
+
+def _where_found(wanted: str, name: str) -> str:
+    inside_one_zip = re.sub(r"(?i)^[^/]*\.zip/", "", name)
+    return "" if inside_one_zip == wanted else f"{_listed([name])} was graded as {wanted}."
+
+
+def _nothing_found(exercise: Exercise, upload: dict[str, bytes]) -> str:
+    wanted = " or ".join(exercise.solution_files)
+    found = f"It holds {_listed(list(upload))}." if upload else "It is empty."
+    if any(name.lower().endswith(".zip") for name in upload):
+        found += " The zip is damaged and could not be opened."
+    return f"The submission has no {wanted}. {found} Hand in that file, alone or in a zip."
+
+
+def _listed(names: list[str]) -> str:
+    shown = ", ".join(shorten(one_line(name), 120) for name in sorted(names)[:6])
+    return shown + (f" and {len(names) - 6} more" if len(names) > 6 else "")
