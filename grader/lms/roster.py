@@ -1,22 +1,147 @@
 """The class list, joined from any number of rosters."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import tzinfo
 from pathlib import Path
 
-from grader.lms.student import Student
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.lms.joining import Record, join
+from grader.lms.sheet import provisional_id, read_sheet
+from grader.lms.student import (
+    Student,
+    folded,
+    listed,
+    loose,
+    name_keys,
+    safe_id,
+    squashed,
+    words,
+)
 
 __all__ = ["Roster", "Student", "read_rosters"]
+
+_INTERNAL = ("canvas", "moodle", "brightspace")  # numbers that mean nothing outside their LMS
 
 
 class Roster:
     def __init__(self, students: Iterable[Student], warnings: Iterable[str] = ()) -> None:
         self.students = tuple(students)
         self.warnings = tuple(warnings)
+        self._index: dict[tuple[str, str], list[Student]] = defaultdict(list)
+        for student in self.students:
+            known = student.identifiers()
+            general = [v for kind, v in known.items() if kind not in _INTERNAL]
+            numbers = [known[kind] for kind in _INTERNAL if kind in known]
+            keys = {("id", folded(student.id))}
+            keys |= {(kind, loose(value)) for kind, value in known.items()}
+            keys |= {("exact", folded(value)) for value in general}
+            keys |= {("loose", loose(value)) for value in (student.id, *general, *numbers)}
+            keys |= {("name", key) for key in name_keys(student)}
+            keys |= {("word", word) for word in words(student.name)}
+            for key in keys:
+                self._index[key].append(student)
 
     def find(self, key: str) -> Student | None:
-        raise NotImplementedError
+        """The one student with this id, username or address, ignoring case and leading zeros."""
+        found = self.holders(key)
+        return found[0] if len(found) == 1 else None
+
+    def require(self, key: str) -> Student:
+        """Like `find`, for what a user typed: a name that only one student has will do."""
+        found = self.holders(key) or self.named(key)
+        if len(found) == 1:
+            return found[0]
+        if close := found or self.resembling(key):
+            options = listed(student.label for student in close)
+            raise UserError(f"{key!r} is not one student. Give the id of one of these: {options}.")
+        raise UserError(f"No student has the id, username, address or name {key!r}.")
+
+    def holders(self, key: str) -> list[Student]:
+        exact = self._get("id", folded(key)) or self._get("exact", folded(key))
+        return exact or self._get("loose", loose(key))
+
+    def with_lms_id(self, system: str, id: str) -> list[Student]:
+        return self._get(system, loose(id))
+
+    def named(self, name: str) -> list[Student]:
+        return self._get("name", squashed(name))
+
+    def resembling(self, text: str) -> list[Student]:
+        """Students whose id, or a rare part of whose name, is a word of `text`."""
+        parts = words(text) + words(text.replace("-", " ").replace(".", " "))
+        found = (self.holders(part) or self._get("word", part) for part in parts)
+        return list({s.id: s for some in found if len(some) <= 3 for s in some}.values())
+
+    def _get(self, kind: str, key: str) -> list[Student]:
+        return self._index.get((kind, key), [])
 
 
 def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
-    raise NotImplementedError
+    """Read and join rosters. Their order makes no difference."""
+    sheets = [read_sheet(path, zone) for path in {p.resolve(): p for p in paths}.values()]
+    # Where rosters disagree, the instructor's own comes before an LMS's.
+    sheets.sort(key=lambda sheet: (sheet.layout.system, sheet.table.path.name, sheet.table.path))
+    warnings = [warning for sheet in sheets for warning in sheet.warnings]
+    records = [
+        Record(student, str(sheet.table.path), row.line)
+        for sheet in sheets
+        for row, student in sheet.students.items()
+    ]
+    rank = {record: index for index, record in enumerate(records)}
+    groups = [sorted(group, key=rank.__getitem__) for group in join(records, warnings)]
+    students: dict[str, Student] = {}
+    for group in groups:
+        student = _merged(group, warnings)
+        if (other := students.setdefault(folded(student.id), student)) is not student:
+            raise UserError(
+                f"{group[0]} and {other.label} would both have the id {student.id!r}. "
+                'Give each their own in a "Student ID" column.'
+            )
+    by_id = sorted(students.values(), key=lambda student: student.id)
+    return Roster(by_id, dict.fromkeys(warnings))
+
+
+def _merged(group: list[Record], warnings: list[str]) -> Student:
+    chosen: dict[str, tuple[str, Record]] = {}
+    for record in group:
+        for kind, value in record.student.identifiers().items():
+            kept, origin = chosen.setdefault(kind, (value, record))
+            if loose(kept) != loose(value):
+                _disagree(kind, origin, record, warnings)
+            elif len(kept) != len(value):
+                short, chosen[kind] = sorted(
+                    [chosen[kind], (value, record)], key=lambda c: len(c[0])
+                )
+                warnings.append(
+                    f"Ids in {short[1].source} have lost their leading zeros. "
+                    f"Those in {chosen[kind][1].source} are used."
+                )
+    known = {kind: value for kind, (value, _) in chosen.items()}
+    names = list(dict.fromkeys(record.student.name for record in group if record.student.name))
+    if any(not set(words(name)) & set(words(names[0])) for name in names[1:]):
+        warnings.append(f"These share an id, and count as one student: {listed(map(str, group))}.")
+    timed = next((r for r in group if r.student.submitted_at or r.student.time_doubt), group[0])
+    student = replace(
+        timed.student,
+        name=names[0] if names else "",
+        other_names=tuple(names[1:]),
+        student_id=known.pop("student_id", ""),
+        username=known.pop("username", ""),
+        email=known.pop("email", ""),
+        lms_ids=known,
+    )
+    return replace(student, id=safe_id(provisional_id(student)))
+
+
+def _disagree(kind: str, first: Record, second: Record, warnings: list[str]) -> None:
+    if kind == "email":
+        warnings.append(f"{first} has another address in {second.source}. The first is used.")
+    elif kind != "username":
+        what = "student" if kind == "student_id" else kind.title()
+        raise UserError(
+            f"{first} and {second} seem to be one student, but have different {what} ids. "
+            "Correct one of them, or leave out the roster that is out of date."
+        )

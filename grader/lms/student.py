@@ -3,11 +3,13 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import Struct
 
 from grader.result import Person
+from grader.text import one_line, shorten
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*]|^[. ]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
@@ -19,7 +21,7 @@ class Student(Struct, frozen=True, omit_defaults=True):
     email: str = ""
     username: str = ""
     student_id: str = ""
-    lms_ids: dict[str, str] = {}  # by system: canvas, moodle, brightspace, github
+    lms_ids: dict[str, str] = {}  # by system: canvas, moodle, blackboard, brightspace, github
     other_names: tuple[str, ...] = ()  # as further rosters have them
     submitted_at: datetime | None = None  # from Moodle's worksheet; naive if no zone was given
     time_doubt: str = ""  # why the worksheet's time could not be read
@@ -51,10 +53,35 @@ def loose(identifier: str) -> str:
     return (key.lstrip("0") or "0") if key.isdigit() else key
 
 
-def name_key(name: str) -> str:
-    """A name without the accents, punctuation, case and word order that systems differ in."""
-    text = unicodedata.normalize("NFKD", name.casefold().replace("_", " ").replace(",", " "))
-    return " ".join(sorted("".join(c for c in text if c.isalnum() or c.isspace()).split()))
+def squashed(text: str) -> str:
+    """Only the letters and digits of `text`, without accents or case."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
+
+
+def words(text: str) -> list[str]:
+    return [word for part in re.split(r"[\s,_]+", text) if (word := squashed(part))]
+
+
+def name_keys(student: Student) -> set[str]:
+    """The student's names, squashed, with the family name last or first."""
+    names = [words(name)[:12] for name in (student.name, *student.other_names)]
+    return {"".join(name[cut:] + name[:cut]) for name in names for cut in range(len(name))}
+
+
+def kind_of(identifier: str) -> str:
+    """The field of `Student` that a text of unstated meaning looks like."""
+    if "@" in identifier:
+        return "email"
+    if " " in identifier:
+        return "name"
+    return "student_id" if identifier.isdigit() else "username"
+
+
+def listed(items: Iterable[str], limit: int = 10) -> str:
+    """Users' texts in one line of a message."""
+    items = list(items)
+    shown = "; ".join(shorten(one_line(item), 200) for item in items[:limit])
+    return shown + (f"; and {len(items) - limit:,} more" if len(items) > limit else "")
 
 
 def safe_id(text: str) -> str:
@@ -64,9 +91,6 @@ def safe_id(text: str) -> str:
     safe = safe.encode("utf-8")[:100].decode("utf-8", "ignore")
     if _DEVICE.match(safe):
         safe = f"_{safe}"
-    return safe if safe and safe == text else marked(safe, text)
-
-
-def marked(id: str, origin: str) -> str:
-    """`id` with a short suffix that depends only on `origin`."""
-    return f"{id}-{hashlib.sha256(origin.encode('utf-8', 'replace')).hexdigest()[:6]}"
+    if safe and safe == text:
+        return safe
+    return f"{safe}-{hashlib.sha256(text.encode('utf-8', 'replace')).hexdigest()[:6]}"

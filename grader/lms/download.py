@@ -1,0 +1,183 @@
+"""From a class's download to each student's latest attempt, with every entry accounted for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.lms.contents import Contents, read_contents
+from grader.lms.formats import Piece, Sender
+from grader.lms.handin import Absent, Download, Handin, Ignored, Unplaced
+from grader.lms.listing import open_listing
+from grader.lms.matching import Doubt, is_filed_under_another_name, match
+from grader.lms.roster import Roster
+from grader.lms.sheet import is_test_student
+from grader.lms.student import Student, folded, listed
+from grader.text import one_line
+
+IGNORE = "ignore"
+_NO_MOODLE_TIME = (
+    "Lateness is not known: Moodle gives times only in the assignment's grading worksheet. "
+    "Download it after the submissions and add it with --roster."
+)
+
+
+@contextmanager
+def read_class(
+    path: Path,
+    roster: Roster | None = None,
+    zone: tzinfo | None = None,
+    matches: Mapping[str, str] | None = None,
+    *,
+    required: Sequence[str] = (),
+    skip: Iterable[Path] = (),
+) -> Iterator[Download]:
+    """Open a download. Its hand-ins can be loaded until the block ends.
+
+    `matches` maps an LMS id or an entry's name to a student, or to "ignore". `required` names the
+    files that the exercise asks for, and `skip` paths that are not work even if inside `path`.
+    """
+    with open_listing(path, skip) as listing:
+        contents = read_contents(listing, roster, required)
+        if not contents.pieces:
+            raise UserError(f"{path} holds no submissions. Check that it is the right download.")
+        yield _account(contents, roster, zone, matches or {})
+
+
+def _account(
+    contents: Contents, roster: Roster | None, zone: tzinfo | None, matches: Mapping[str, str]
+) -> Download:
+    ignored = list(contents.ignored)
+    work, told, warnings = _apply_matches(contents.pieces, matches, ignored)
+    handins, doubts, renamed = [], {}, []
+    lacks_zone = False
+    for sender, found in match(work, roster, told).items():
+        listed_student = roster and isinstance(found, Student)
+        if is_test_student(sender.name, sender.key) and sender.system and not listed_student:
+            ignored += [Ignored(piece.entry, "the LMS's test student") for piece in work[sender]]
+        elif isinstance(found, Doubt):
+            doubts[sender] = found
+        else:
+            handin, time = _latest(found, work[sender], zone, ignored)
+            handins.append(handin)
+            lacks_zone |= time is not None and handin.submitted_at is None
+            if sender not in told and is_filed_under_another_name(sender, found):
+                renamed.append(f"{sender.name} for {found.label}")
+    if renamed:
+        warnings.append(
+            f"Some work is filed under another name than the roster's: {listed(renamed)}. "
+            "If that is a group, only this member is graded."
+        )
+
+    placed = {folded(handin.student.id) for handin in handins}
+    unplaced = [_unplaced(sender, doubt, work[sender], placed) for sender, doubt in doubts.items()]
+    waiting = {folded(s.id): Absent(s) for s in roster.students} if roster else {}
+    reasons = defaultdict(list)
+    for item in unplaced:
+        for student in item.candidates:
+            reasons[folded(student.id)].append(item.message)
+            text = " ".join(reasons[folded(student.id)][:3])
+            waiting[folded(student.id)] = Absent(student, f"Their work may be unmatched. {text}")
+    return Download(
+        contents.format,
+        tuple(sorted(handins, key=lambda handin: handin.student.id)),
+        tuple(absent for id, absent in waiting.items() if id not in placed),
+        tuple(sorted(unplaced, key=lambda item: item.key)),
+        tuple(ignored),
+        tuple(warnings),
+        lacks_zone,
+    )
+
+
+def _apply_matches(
+    pieces: list[Piece], matches: Mapping[str, str], ignored: list[Ignored]
+) -> tuple[dict[Sender, list[Piece]], dict[Sender, str], list[str]]:
+    """The pieces by sender, the senders whom --match names, and warnings."""
+    exact = {key.strip().rstrip("/"): who.strip() for key, who in matches.items()}
+    names = [(p.entry, p.entry.partition("/")[0], p.sender.key) for p in pieces]
+    present = {name for some in names for name in some}
+    # Letter case is forgiven, unless it is what tells two entries apart.
+    forgiven = {folded(key): key for key in exact if key not in present}
+    work, told, used = defaultdict(list), {}, set()
+    for piece, some in zip(pieces, names, strict=True):
+        keys = [key for n in some if (key := n if n in exact else forgiven.get(folded(n)))]
+        used.update(keys)
+        if keys and exact[keys[0]].casefold() == IGNORE:
+            ignored.append(Ignored(piece.entry, "set aside by --match"))
+            continue
+        work[piece.sender].append(piece)
+        if keys:
+            told[piece.sender] = exact[keys[0]]
+    unused = [key for key in exact if key not in used]
+    warnings = [f"--match names nothing in this download: {listed(unused)}."] if unused else []
+    return work, told, warnings
+
+
+def _latest(
+    student: Student, pieces: list[Piece], zone: tzinfo | None, ignored: list[Ignored]
+) -> tuple[Handin, datetime | None]:
+    """The last attempt that has files, and its time as the LMS gives it."""
+    sender = pieces[0].sender
+    attempts = [piece for piece in pieces if piece.file] or pieces
+    last = max(attempts, key=lambda piece: piece.time or datetime.min)
+    kept = [piece for piece in attempts if piece.time == last.time]
+    for piece in pieces:
+        if piece.time != last.time or (not piece.file and last.file):
+            ignored.append(
+                Ignored(piece.entry, "an earlier attempt" if piece.file else "a receipt")
+            )
+
+    attention = []
+    if last.time and any(piece.time and piece.time > last.time for piece in pieces):
+        attention.append("Their last attempt has no files, so the one before it was graded.")
+    if len({piece.assignment for piece in pieces}) > 1:
+        attention.append("The download has their work for several assignments. Check it.")
+    if any(piece.time_doubt for piece in pieces) and len({p.time_doubt for p in pieces}) > 1:
+        attention.append("The order of their attempts is not known, as a time cannot be read.")
+    time, doubt = last.time, last.time_doubt
+    if sender.system == "moodle" or (student.submitted_at and not sender.system):
+        time = student.submitted_at
+        doubt = "" if time else student.time_doubt or _NO_MOODLE_TIME
+    if time and not time.tzinfo:
+        time = time.replace(tzinfo=zone)
+    if sender.system:
+        student = replace(student, lms_ids={sender.system: sender.key} | student.lms_ids)
+    handin = Handin(
+        replace(student, name=student.name or ("" if sender.system != "moodle" else sender.name)),
+        tuple(piece.entry for piece in kept),
+        tuple(piece.file for piece in kept if piece.file),
+        submitted_at=time if time and time.tzinfo else None,
+        marked_late=any(piece.late for piece in kept),
+        clone=last.clone,
+        attention=" ".join(attention),
+        time_doubt=doubt,
+    )
+    return handin, time
+
+
+def _unplaced(sender: Sender, doubt: Doubt, pieces: list[Piece], placed: set[str]) -> Unplaced:
+    candidates = tuple(s for s in doubt.candidates[:50] if folded(s.id) not in placed)
+    shown = one_line(pieces[0].entry.partition("/")[0])
+    message = f"{shown} was not graded: {doubt.cause}."
+    if candidates:
+        message += f" It may be from {listed(student.label for student in candidates)}."
+    message += (
+        f" Run `grader batch` again with --match {_argument(sender.key, 'STUDENT')}, giving the "
+        f"student's id, or with --match {_argument(sender.key, IGNORE)}."
+    )
+    return Unplaced(sender.key, tuple(piece.entry for piece in pieces), candidates, message)
+
+
+def _argument(key: str, value: str) -> str:
+    """KEY=VALUE, quoted so that pasting it runs nothing that a student put in a name."""
+    text = f"{one_line(key)}={value}"
+    if re.fullmatch(r"[\w.=@+-]+", text):
+        return text
+    if re.fullmatch(r"[\w.=@+ ,'()-]+", text):
+        return f'"{text}"'
+    return "'" + text.replace("'", "'\\''") + "'"
