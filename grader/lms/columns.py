@@ -62,7 +62,8 @@ def find_layout(table: Table) -> Layout:
         if fields["student_id"] == fields["canvas"]:
             del fields["student_id"]
     elif system == "Moodle":
-        fields = {field: index for field, index in fields.items() if index} | {"moodle": 0}
+        own = _participant_column(table, titles) or 0
+        fields = {field: i for field, i in fields.items() if i != own} | {"moodle": own}
         if times := _moodle_times(table.header.cells):
             fields["submitted"] = times[0]
     elif system == "Blackboard" and "username" in fields:
@@ -101,14 +102,19 @@ def _system(table: Table, titles: list[str]) -> str:
         return "Brightspace"
     if any(map(BLACKBOARD_COLUMN.fullmatch, cells)):
         return "Blackboard"
-    first = table.column(0)
-    numbered = [cell for cell in first if PARTICIPANT.fullmatch(cell)]
-    if len(numbered) * 2 > len(first):
-        if numbered[0].casefold().startswith("participant"):
-            return "Moodle"
-        if _moodle_times(cells) and (titles[0] in ("id", "identifier") or titles[0] not in _FIELDS):
-            return "Moodle"
-    return ""
+    return "Moodle" if _participant_column(table, titles) is not None else ""
+
+
+def _participant_column(table: Table, titles: list[str]) -> int | None:
+    """Where a Moodle worksheet has "Participant 880301", in any language."""
+    index = titles.index("identifier") if "identifier" in titles else 0
+    cells = table.column(index)
+    numbered = [cell for cell in cells if PARTICIPANT.fullmatch(cell)]
+    if len(numbered) * 2 <= len(cells):
+        return None
+    could_be = titles[index] in ("id", "identifier") or titles[index] not in _FIELDS
+    translated = could_be and _moodle_times(table.header.cells)
+    return index if translated or numbered[0].casefold().startswith("participant") else None
 
 
 def _moodle_times(cells: Sequence[str]) -> tuple[int, int] | None:

@@ -65,8 +65,11 @@ def _recognise(files: list[Entry]) -> Format | None:
     """The format that at least half of the entries at the top are named in."""
     tops = {_top(file.name) for file in files if not _NOT_WORK.fullmatch(file.name)}
     for format in FORMATS:
-        named = {_top(file.name) for file in files if format.pattern.fullmatch(file.name)}
-        if tops and len(named & tops) * 2 >= len(tops):
+        found = [parts for file in files if (parts := format.pattern.fullmatch(file.name))]
+        if format.name == "Canvas":  # ada_2026_10_02.py fits too, but then one id has many names
+            people = {(parts["id"], parts["name"]) for parts in found}
+            found = found if len(people) < 2 * len({id for id, _ in people}) else []
+        if tops and len({_top(parts.string) for parts in found} & tops) * 2 >= len(tops):
             return format
     return None
 
@@ -76,7 +79,7 @@ def _holds_class(name: str, inner: Listing, roster: Roster | None, required: Seq
     if roster and (roster.holders(name) or roster.named(name)):
         return False
     names = [file.name for file in inner.files if not _NOT_WORK.fullmatch(file.name)]
-    if {name.casefold() for name in names} & {name.casefold() for name in required}:
+    if {_letters(name) for name in names} & {_letters(name) for name in required}:
         return False
     tops = {_top(name) for name in names}
     if len(tops) == 1 and (top := min(tops)) in inner.folders():
@@ -101,6 +104,11 @@ def _without(required: Iterable[str], stem: str) -> str:
         letters = "[-_ ]?".join(squashed(name.rpartition(".")[0]))
         stem = re.sub(f"(?i)^{letters}[-_ .]+|[-_ .]+{letters}$", "", stem)
     return stem
+
+
+def _letters(name: str) -> str:
+    """A file's name without its case, and without the number that a copy gains."""
+    return re.sub(r"\(\d+\)|-\d+(?=\.)|[-_ ]", "", name.casefold())
 
 
 def _top(name: str) -> str:

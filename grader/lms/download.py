@@ -76,17 +76,10 @@ def _account(
 
     placed = {folded(handin.student.id) for handin in handins}
     unplaced = [_unplaced(sender, doubt, work[sender], placed) for sender, doubt in doubts.items()]
-    waiting = {folded(s.id): Absent(s) for s in roster.students} if roster else {}
-    reasons = defaultdict(list)
-    for item in unplaced:
-        for student in item.candidates:
-            reasons[folded(student.id)].append(item.message)
-            text = " ".join(reasons[folded(student.id)][:3])
-            waiting[folded(student.id)] = Absent(student, f"Their work may be unmatched. {text}")
     return Download(
         contents.format,
         tuple(sorted(handins, key=lambda handin: handin.student.id)),
-        tuple(absent for id, absent in waiting.items() if id not in placed),
+        tuple(_absent(roster or Roster([]), contents.format.lower(), unplaced, placed)),
         tuple(sorted(unplaced, key=lambda item: item.key)),
         tuple(ignored),
         tuple(warnings),
@@ -140,7 +133,7 @@ def _latest(
     if any(piece.time_doubt for piece in pieces) and len({p.time_doubt for p in pieces}) > 1:
         attention.append("The order of their attempts is not known, as a time cannot be read.")
     time, doubt = last.time, last.time_doubt
-    if sender.system == "moodle" or (student.submitted_at and not sender.system):
+    if sender.system == "moodle":
         time = student.submitted_at
         doubt = "" if time else student.time_doubt or _NO_MOODLE_TIME
     if time and not time.tzinfo:
@@ -158,6 +151,29 @@ def _latest(
         time_doubt=doubt,
     )
     return handin, time
+
+
+def _absent(
+    roster: Roster, system: str, unplaced: list[Unplaced], placed: set[str]
+) -> Iterator[Absent]:
+    students = {folded(student.id): student for student in roster.students}
+    messages = defaultdict(list)
+    for item in unplaced:
+        for student in item.candidates:
+            students.setdefault(folded(student.id), student)
+            messages[folded(student.id)].append(item.message)
+    for id, student in students.items():
+        if id in placed:
+            continue
+        namesakes = () if system in student.lms_ids else roster.named(student.name)
+        doubles = [s.label for s in namesakes if system in s.lms_ids and folded(s.id) in placed]
+        if id in messages:
+            yield Absent(student, " ".join(["Their work may be unmatched.", *messages[id][:3]]))
+        elif doubles:
+            fix = "If so, give the rosters an id or address in common."
+            yield Absent(student, f"They may be the same student as {listed(doubles)}. {fix}")
+        else:
+            yield Absent(student)
 
 
 def _unplaced(sender: Sender, doubt: Doubt, pieces: list[Piece], placed: set[str]) -> Unplaced:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from grader.errors import Refused
@@ -39,8 +39,8 @@ class Sender:
 
     key: str  # the LMS's id, or else the name of the entry
     system: str = ""  # whose id it is, in lower case
-    name: str = field(default="", compare=False)
-    guesses: tuple[str, ...] = field(default=(), compare=False)  # ids and usernames, best first
+    name: str = ""
+    guesses: tuple[str, ...] = ()  # ids and usernames, best first
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _blackboard(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[Piece]:
     for entry, parts in found:
         prefix = parts["prefix"]
         usernames = guesses[prefix] or endings([prefix], "_")[prefix] or (prefix,)
-        username = usernames[-1] if len(guesses) > 2 else usernames[0]
+        username = usernames[-1] if len(guesses) > 1 else usernames[0]
         sender = senders.get(prefix) or Sender(username, "blackboard", guesses=usernames)
         name = originals.get(entry.name) or parts["file"]
         file = replace(entry, name=name) if name else None

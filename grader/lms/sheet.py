@@ -15,7 +15,7 @@ from grader.lms.times import day_comes_first, read_time
 
 _BLANK = re.compile(r"[-–—?]*|(?i:#?n/a)|NULL|NA|NaN|None")
 _LMS_IDS = ("canvas", "moodle", "blackboard", "github")
-_FOOTER = re.compile(r"(?i)#.*|(grand )?(totals?|count|sum|average|mean)\b:?( .*)?")
+_FOOTER = re.compile(r"(?i)\W+|#.*|(grand )?(totals?|count|sum|average|mean)\b:?( .*)?")
 _SUFFIX = re.compile(r"(?i)(jr|sr|ii|iii|iv)\.?")
 _MOODLE_STATES = {
     "draft": "has only a draft from these students, and drafts are graded",

@@ -152,8 +152,9 @@ def _split(rows: list[Row], score: HeaderScore) -> tuple[Row, tuple[Row, ...]] |
 
 
 def _tidy(value: object) -> str:
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)  # beyond 15 digits a spreadsheet has rounded, which has to show
+    if isinstance(value, float) and value.is_integer():
+        # Beyond 15 digits a spreadsheet has rounded, which has to show.
+        value = int(value) if abs(value) < 1e15 else f"{value:.14E}"
     return unicodedata.normalize("NFC", str(value).translate(_INVISIBLE)).strip()
 
 
