@@ -1,0 +1,1 @@
+"""Sending reports by mail, each exactly once."""

@@ -1,0 +1,131 @@
+"""The robot's loop: collect, hand out to the cores in turn, and keep the overview current."""
+
+import logging
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.lms.roster import Roster, read_rosters
+from grader.publish import publish_class, publish_student
+from grader.record import Record
+from grader.robot.desk import Desk
+from grader.robot.inbox import Inbox
+from grader.robot.outbox import Outbox
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.2
+# Polling and publishing rest this many times as long as they took, so grading keeps the cores.
+_REST = 10
+
+
+def enrol(record: Record) -> Roster:
+    """Make the class list that of the rosters. The work of those who left is kept."""
+    roster = read_rosters(map(Path, record.rules.rosters), record.rules.zone)
+    for warning in roster.warnings:
+        log.warning("%s", warning)
+    listed = {student.id for student in roster.students}
+    with record.transaction():
+        for student in roster.students:
+            record.enrol(student)
+        for student in record.students():
+            if student.id not in listed:
+                heir, attempt = roster.find(student.id), record.attempt(student.id)
+                record.unenrol(student.id, heir.id if heir else None)
+                if heir and attempt and not record.attempt(heir.id):
+                    record.hand_in(heir.id, attempt, None)
+                log.warning("%s is no longer in the roster under that id.", student.label)
+    return roster
+
+
+class Robot:
+    def __init__(self, inbox: Inbox, desk: Desk, outbox: Outbox, roster: Roster) -> None:
+        self._inbox = inbox
+        self._desk = desk
+        self._outbox = outbox
+        self._record = desk.record
+        self._wake = threading.Event()
+        self._running: dict[str, Future[None]] = {}
+        self._served_at: dict[str, float] = {}
+        self._unpublished = True
+        self._publish_at = 0.0
+        self._roster_stamp = self._stamp_rosters()
+        self._use(roster)
+
+    def run(self, once: bool) -> None:
+        """Until asked to stop or, with `once`, until there is nothing left to do."""
+        stop, jobs = self._desk.stop, self._desk.pool.jobs
+        self._desk.arrivals.retry_errors()
+        with ThreadPoolExecutor(1) as post, ThreadPoolExecutor(jobs) as workers:
+            mailing = post.submit(self._outbox.run)
+            try:
+                collect_at, unsettled = 0.0, None
+                while not (stop.is_set() or mailing.done()):
+                    self._wake.clear()
+                    if (started := time.monotonic()) >= collect_at:
+                        self._follow_rosters()
+                        unsettled = self._inbox.collect()
+                        rest = max(_POLL_SECONDS, _REST * (time.monotonic() - started))
+                        rest = min(rest, 1 if unsettled is None else max(unsettled, 0.05))
+                        collect_at = time.monotonic() + rest
+                    self._dispatch(workers, jobs)
+                    if time.monotonic() >= self._publish_at:
+                        self._publish()
+                    if once and unsettled is None and not self._running:
+                        break
+                    self._wake.wait(collect_at - time.monotonic())
+                self._outbox.finish()
+                mailing.result()
+            finally:
+                stop.set()
+                self._outbox.wake()
+        self._unpublished = True
+        self._publish()
+
+    def _dispatch(self, workers: ThreadPoolExecutor, jobs: int) -> None:
+        """A student gets one core at most, and whoever has gone longest without one is next."""
+        for student in [student for student, work in self._running.items() if work.done()]:
+            self._running.pop(student).result()
+            self._served_at[student] = time.monotonic()
+            self._unpublished = True
+            self._outbox.wake()
+        heads = self._desk.arrivals.queue_heads() if len(self._running) < jobs else []
+        for number, handed in sorted(heads, key=lambda h: self._served_at.get(h[1].student, 0)):
+            who = self._students.get(handed.student)
+            if who and who.id not in self._running and len(self._running) < jobs:
+                self._running[who.id] = workers.submit(self._desk.answer, who, number, handed)
+                self._running[who.id].add_done_callback(lambda _: self._wake.set())
+
+    def _publish(self) -> None:
+        notices = [f"{name} in the inbox: {why}" for name, why in self._inbox.problems.items()]
+        if self._unpublished or notices != self._record.notices:
+            started = time.monotonic()
+            self._record.set_fact("notices", notices)
+            try:
+                publish_class(self._record)
+            except UserError as error:  # such as grades.csv being open in a spreadsheet
+                log.warning("%s", error)
+            self._unpublished = False
+            self._publish_at = time.monotonic() + _REST * (time.monotonic() - started)
+
+    def _follow_rosters(self) -> None:
+        """A student who joins late, or a corrected address, needs no restart."""
+        if (stamp := self._stamp_rosters()) != self._roster_stamp:
+            self._roster_stamp = stamp
+            try:
+                self._use(enrol(self._record))
+            except UserError as error:
+                log.warning("The class list stays as it was. %s", error)
+
+    def _stamp_rosters(self) -> list[int]:
+        paths = map(Path, self._record.rules.rosters)
+        return [path.stat().st_ctime_ns for path in paths if path.exists()]
+
+    def _use(self, roster: Roster) -> None:
+        self._students = {student.id: student for student in roster.students}
+        self._inbox.use_roster(roster)
+        for student in roster.students:
+            publish_student(self._record, student)
+        self._unpublished = True

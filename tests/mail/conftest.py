@@ -1,0 +1,58 @@
+import pytest
+from click.testing import CliRunner
+from mailserver import USER, smtp  # noqa: F401
+from msgspec.structs import replace
+
+from grader.cli import main
+from grader.deliver.mail import courier
+from grader.intake.submission import Submission
+from grader.lms.student import Student
+from grader.record import Attempt, Record
+from grader.result import CheckResult, Person, Result
+
+BLANK = Result(
+    exercise="shapes",
+    title="Shapes",
+    student=Person(""),
+    status="missing",
+    points=0,
+    max_points=10,
+    score=0,
+)
+
+
+class Graded:
+    """An OUT folder with the invented students s1 to s6, where sN has N points."""
+
+    def __init__(self, out):
+        self.out = out
+        self.everyone = [f"s{n}@example.edu" for n in range(1, 7)]
+        for n in range(1, 7):
+            self.grade(f"s{n}", n)
+
+    def grade(self, id, points, email=None, **changes):
+        student = Student(id, f"Zoë {id}", f"{id}@example.edu" if email is None else email)
+        with Record.create(self.out, BLANK) as record, record.transaction():
+            record.enrol(student)
+            if points is not None:
+                check = CheckResult("test_area", "Area ♦", "All", "failed", points, 10, "Wrong.")
+                fields = {"status": "graded", "points": points, "score": points, "checks": (check,)}
+                result = replace(BLANK, student=student.person, **fields | changes)
+                submission = Submission({"shapes.py": b""})
+                record.hand_in(id, Attempt(), submission)
+                record.save_grade(submission.digest, "key", result, ())
+
+    def mail(self, *args, env=None):
+        """Runs the command in this process, which is quicker."""
+        arguments = ["mail", *map(str, (self.out, *args))]
+        return CliRunner().invoke(main, arguments, env=env, catch_exceptions=False)
+
+    def send(self, server, *args, env=None):
+        return self.mail("--send", "--smtp", server.url, "--from", USER, *args, env=env)
+
+
+@pytest.fixture
+def graded(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(courier, "BACK_OFF", (0, 0, 0))
+    return Graded(tmp_path / "out")

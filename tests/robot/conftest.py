@@ -1,0 +1,1 @@
+from mailserver import smtp  # noqa: F401

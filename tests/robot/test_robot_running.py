@@ -1,0 +1,172 @@
+"""The robot as a real process, with a real mail server."""
+
+import json
+import signal
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from mailserver import PASSWORD, USER, text_of, wait_until
+from toy import RIGHT, WRONG
+
+from grader.record import Record
+from grader.robot.layout import new_zip_name
+
+ADA, BOB = "ada@example.edu", "bob@example.edu"
+ROSTER = (
+    f"Student ID,Username,Name,Email\n001,ada.l,Ada Invented,{ADA}\n002,bob.b,Bob Invented,{BOB}\n"
+)
+
+
+class Site:
+    def __init__(self, folder, course):
+        self.folder, self.inbox, self.out = folder, folder / "inbox", folder / "out"
+        (folder / "roster.csv").write_text(ROSTER, encoding="utf-8")
+        self._command = [sys.executable, "-m", "grader", "robot", "shapes", "--course", course]
+        self._command += ["--inbox", self.inbox, "--roster", "roster.csv"]
+        self.processes = []
+        for name in ("ada.l", "bob.b"):
+            (self.inbox / name).mkdir(parents=True)
+
+    def start(self, server, *flags):
+        mail = ["--out", self.out, "--smtp", server.url, "--from", USER, "--settle", "0.1"]
+        with open(self.folder / "log", "ab") as log:
+            command = [*self._command, *mail, "--jobs", "1", *flags]
+            self.processes.append(
+                subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
+            )
+        return self.processes[-1]
+
+    def once(self, server, *flags):
+        return self.start(server, "--once", *flags).wait()
+
+    def drop(self, who, text, name="shapes.py"):
+        (self.inbox / who).mkdir(exist_ok=True)
+        (self.inbox / who / name).write_text(text, encoding="utf-8")
+
+    def submit(self, who, text, name="shapes.py"):
+        """As `grader submit` does it, and later than whatever came before."""
+        latest = max(path.stat().st_ctime for path in self.inbox.rglob("*"))
+        with zipfile.ZipFile(draft := self.folder / "draft", "w") as archive:
+            archive.writestr(name, text)
+        wait_until(lambda: draft.touch() or draft.stat().st_ctime > latest)
+        draft.rename(self.inbox / who / new_zip_name())
+
+    def read(self, name):
+        path = self.folder / name
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+
+    def result(self, id):
+        return json.loads(self.read(f"out/students/{id}/result.json") or "{}")
+
+
+@pytest.fixture
+def site(toy_course, tmp_path):
+    site = Site(tmp_path, toy_course)
+    yield site
+    for process in site.processes:
+        process.kill()
+        process.wait()
+    print(site.read("log"))
+
+
+def subjects(server, address):
+    return [message["Subject"].partition(": ")[2] for message in server.to(address)]
+
+
+def test_a_day_in_the_life(site, smtp, cli, monkeypatch):
+    server = smtp(tls="starttls", login="PLAIN")
+    monkeypatch.setenv("GRADER_SMTP_PASSWORD", PASSWORD)
+    assert site.start(server, "--setup").wait() == 0
+    robot = site.start(server, "--ca-file", server.ca_file)
+
+    site.drop("ada.l", "import os\nraise ValueError(dict(os.environ))")
+    wait_until(lambda: server.messages)
+    site.drop("ada.l", WRONG)
+    wait_until(lambda: len(server.messages) == 2)
+    work = site.folder / "work"
+    work.mkdir()
+    (work / "shapes.py").write_text(WRONG, encoding="utf-8")
+    git = "git init -q && git add . && git -c user.name=A -c user.email=a@b commit -qm x && "
+    subprocess.run(
+        git + "git push -q ../inbox/ada.l.git HEAD:refs/heads/main", shell=True, cwd=work
+    )
+    wait_until(lambda: len(server.messages) == 3)
+    assert subjects(server, ADA) == ["0/10", "6/10", "6.3/10"]
+    assert "ValueError" in text_of(server.messages[0])
+    assert "Attempt 3, received" in text_of(server.messages[2])
+    wait_until(
+        lambda: "6.3" in site.read("out/grades.csv") and "6.3" in site.read("out/index.html")
+    )
+
+    site.drop("003", RIGHT)
+    wait_until(lambda: "003 in the inbox" in site.read("out/index.html"))
+    (site.folder / "roster.csv").write_text(ROSTER + "003,cy,Cy,cy@example.edu\n", encoding="utf-8")
+    wait_until(lambda: server.to("cy@example.edu"))
+
+    robot.send_signal(signal.SIGTERM)
+    assert robot.wait() == 0
+    assert "Already sent, and unchanged: 2 reports" in cli("mail", site.out).stdout
+    written = [p.read_bytes() for p in site.out.rglob("*") if p.is_file()]
+    written += [site.read("log").encode(), text_of(server.messages[0]).encode()]
+    assert not any(PASSWORD[2:].encode() in data for data in written)
+
+
+def test_a_flood_waits_its_turn_and_meets_the_limit(site, smtp):
+    server = smtp()
+    for n in range(6):
+        site.submit("ada.l", f"{WRONG}# {n}\n")
+    site.submit("bob.b", RIGHT)
+    assert site.once(server, "--attempts-per-day", "3") == 0
+    assert server.recipients[:2] == [ADA, BOB]
+    assert subjects(server, ADA) == ["6/10"] * 3 + ["not graded"]
+    assert "limit of 3 attempts a day" in text_of(server.messages[-1])
+    with Record.open(site.out) as record:
+        kept = [record.submission(a.digest).files["shapes.py"] for a in record.attempts("001")]
+    assert kept == [f"{WRONG}# {n}\n".encode() for n in range(3)]
+
+
+def test_a_refused_or_repeated_upload_is_answered_and_costs_nothing(site, smtp):
+    server = smtp()
+    site.submit("ada.l", RIGHT)
+    site.submit("ada.l", "", "essay.docx")
+    site.submit("ada.l", RIGHT)
+    site.once(server, "--due", "2001-01-01", "--timezone", "UTC")
+    _, refusal, repeat = map(text_of, server.messages)
+    assert "has no shapes.py" in refusal
+    assert "same files" in repeat
+    assert (site.result("001")["points"], site.result("001")["late"]) == (10, True)
+    assert site.result("002")["status"] == "missing"
+
+
+def test_grading_goes_on_while_mail_is_down_and_a_kill_loses_nothing(site, smtp):
+    server = smtp(down=True)
+    robot = site.start(server)
+    site.submit("ada.l", RIGHT)
+    wait_until(lambda: site.result("001").get("score") == 10)
+    robot.kill()
+    robot.wait()
+    site.drop("bob.b", WRONG)
+    site.start(server)
+    wait_until(lambda: site.result("002").get("score") == 6)
+    server.start()
+    wait_until(lambda: len(server.messages) == 2)
+    assert (subjects(server, ADA), subjects(server, BOB)) == (["10/10"], ["6/10"])
+
+
+@pytest.mark.parametrize("stage", ["grading", "RCPT", "ACCEPTED"])
+def test_a_kill_repeats_nothing(site, smtp, cli, stage):
+    server = smtp()
+    site.submit("ada.l", "import time\ntime.sleep(0.3)\n" + RIGHT if stage == "grading" else RIGHT)
+    site.submit("bob.b", WRONG)
+    server.on[stage] = lambda _: (robot.kill(), robot.wait()) and "drop"
+    robot = site.start(server)
+    if stage == "grading":
+        wait_until(lambda: "Watching" in site.read("log") and site.read("out/grades.csv"))
+        robot.kill()
+    robot.wait()
+    server.on.clear()
+    assert site.once(server) == (1 if stage == "ACCEPTED" else 0)
+    assert sorted(server.recipients) == [ADA, BOB]
+    assert ("Unknown" in cli("mail", site.out).stdout) == (stage == "ACCEPTED")
