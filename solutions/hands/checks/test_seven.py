@@ -1,0 +1,239 @@
+"""Hand7. Plain hands earn most of the points, and each kind of trap has a check of its own."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from random import Random
+
+from hands_cases import categories, contests, expect_signs, fields, second_answers, spellings
+from hands_oracle import CATEGORIES, Worth, names, worth
+from hands_samples import ACE, CROWDED, RUN, SUITED, Cards, rival, sevens, sevens_with, traps
+
+from grader import Cases, Student, check
+
+rng = Random(77)
+PLAIN = sevens_with()
+AWKWARD = [hand for hand, found in sevens().items() if found]
+RIVALS = [(hand, rival(hand, rng)) for hand in PLAIN for _ in range(3)]
+PLAIN_RIVALS = [(a, b) for a, b in RIVALS if not traps(b)]
+TIED = [(a, b) for a, b in PLAIN_RIVALS if worth(a) == worth(b)]
+CLOSE = [(a, b) for a, b in PLAIN_RIVALS if worth(a) != worth(b) and worth(a)[:2] == worth(b)[:2]]
+CLEAR = [(a, b) for a, b in PLAIN_RIVALS if worth(a)[:2] != worth(b)[:2]]
+TRAP_CHECKS = ("test_hand7_crowded", "test_hand7_runs", "test_hand7_suits", "test_hand7_aces")
+
+
+class Best:
+    """Any five of a hand's cards that are worth as much as it is, to `depth` places."""
+
+    def __init__(self, hand: Cards, depth: int) -> None:
+        self.hand, self.depth = hand, depth
+
+    def matches(self, value: object) -> bool:
+        if not (is_five(value) and set(value) <= set(self.hand)):
+            return False
+        return worth(value)[: self.depth] == worth(self.hand)[: self.depth]
+
+    def __repr__(self) -> str:
+        five = sorted(max(combinations(self.hand, 5), key=worth))
+        return f"{five} ({CATEGORIES[worth(five)[0]]}: {names(five)}), or five cards as good"
+
+
+def is_five(value: object) -> bool:
+    if not (isinstance(value, list) and all(type(card) is int for card in value)):
+        return False
+    return len(value) == len(set(value) & set(range(52))) == 5
+
+
+def category_of(value: object) -> Worth:
+    return worth(value)[:1] if is_five(value) else ()
+
+
+def bests(hands: Sequence[Cards], depth: int = 6) -> Cases:
+    return Cases(
+        inputs={"cards": [names(hand) for hand in hands]},
+        expect={"sorted(Hand7(parse($cards)).best().cards)": [Best(h, depth) for h in hands]},
+    )
+
+
+FIELDS = fields(AWKWARD[::20])
+SPELLINGS = spellings(AWKWARD[::10])
+PLAIN_CATEGORIES = categories(PLAIN)
+CROWDS = categories(sevens_with(CROWDED))
+RUNS = categories(sevens_with(RUN))
+SUITS = categories(sevens_with(SUITED) + sevens_with(SUITED, RUN))
+ACES = categories([hand for hand in AWKWARD if sevens()[hand] == {ACE}])
+MIXED = categories([hand for hand in AWKWARD if ACE in sevens()[hand] and len(sevens()[hand]) > 1])
+BEST_CATEGORY = bests(PLAIN, depth=1)
+BEST_RANKS = bests(PLAIN)
+BEST_AWKWARD = bests(AWKWARD)
+BY_RANK = contests(CLEAR[::2])
+BY_KICKER = contests(CLOSE + TIED)
+BY_TRAP = contests((hand, rival(hand, rng)) for hand in AWKWARD)
+AGAIN = second_answers([hand for hand in PLAIN if worth(hand)[0] in (1, 2)][::6], "hand.best()")
+
+
+@check(points=0.5, category="Hand7", hint="Keep all seven numbers, not only the best five.")
+def test_hand7_cards(student: Student) -> None:
+    """A Hand7 keeps its seven card numbers in `cards`."""
+    student.expect_all(FIELDS)
+
+
+@check(points=1, category="Hand7", hint="Name all seven cards as Hand5 names five, unsorted.")
+def test_hand7_str(student: Student) -> None:
+    """str() of a Hand7 names its cards in the order given."""
+    student.expect_all(SPELLINGS)
+
+
+@check(
+    points=2,
+    category="Hand7",
+    hint=[
+        "Any five of the seven cards may be the best, wherever they stand.",
+        "Find the best of the 21 Hand5s, and return its category.",
+    ],
+)
+def test_hand7_plain(student: Student) -> None:
+    """A Hand7 has the category of its best five cards."""
+    student.expect_all(PLAIN_CATEGORIES)
+
+
+@check(
+    points=1.5,
+    category="Hand7",
+    hint=[
+        "Only five cards play. Three pairs make two pair, and two threes make a full house.",
+        "Trying all 21 Hand5s handles these with no rule of their own.",
+    ],
+)
+def test_hand7_crowded(student: Student) -> None:
+    """A Hand7 with more pairs or threes than fit in five cards gets the right category."""
+    student.expect_all(CROWDS)
+
+
+@check(
+    points=1.5,
+    category="Hand7",
+    hint=[
+        "5 6 6 7 8 9 holds a straight: the second six is simply left out.",
+        "Drop repeated ranks before you look for a run, or try all 21 Hand5s.",
+    ],
+)
+def test_hand7_runs(student: Student) -> None:
+    """A Hand7 finds a straight that has a pair in it, or that runs on past five cards."""
+    student.expect_all(RUNS)
+
+
+@check(
+    points=1.5,
+    category="Hand7",
+    hint=[
+        "A flush is five or more of a suit. A straight flush needs the same five cards to be both.",
+        "Look for the run among the cards of the flush's suit only, or try all 21 Hand5s.",
+    ],
+)
+def test_hand7_suits(student: Student) -> None:
+    """A Hand7 finds long flushes, and tells a straight flush from a straight beside a flush."""
+    student.expect_all(SUITS)
+
+
+@check(
+    points=1,
+    category="Hand7",
+    hint="An ace can end T J Q K A or start A 2 3 4 5. It is royal only as part of the run.",
+)
+def test_hand7_aces(student: Student) -> None:
+    """A Hand7 with an ace gets the right category."""
+    student.expect_all(ACES)
+
+
+@check(
+    points=1,
+    category="Hand7",
+    needs=TRAP_CHECKS,
+    hint=[
+        "The best five cards decide, whatever the other two add.",
+        "9 T J Q K of hearts beside the ace of spades is a straight flush, and not a royal one.",
+    ],
+)
+def test_hand7_mixed(student: Student) -> None:
+    """A Hand7 that is awkward in several ways at once gets the right category."""
+    student.expect_all(MIXED)
+
+
+@check(
+    points=2,
+    category="Hand7",
+    hint=[
+        "Look at all 21 ways to pick five cards: itertools.combinations(self.cards, 5).",
+        "Replace the best so far when candidate.compareTo(best) > 0. It need not be 1.",
+    ],
+)
+def test_hand7_best_category(student: Student) -> None:
+    """best() picks five of the hand's cards that make its highest category."""
+    student.expect_all(BEST_CATEGORY, same=Best.matches, symptom=category_of)
+
+
+@check(
+    points=2,
+    category="Hand7",
+    hint="Several sets of five can share a category. Choose between them with compareTo().",
+)
+def test_hand7_best_ranks(student: Student) -> None:
+    """best() picks the highest ranks that it can, kickers included."""
+    student.expect_all(BEST_RANKS, same=Best.matches, symptom="weaker ranks")
+
+
+@check(
+    points=1.5,
+    category="Hand7",
+    hint=[
+        "Take the top five of a long run or a long flush. A third pair may lose to a single card.",
+        "If best() uses Hand5.compareTo(), mend any failing Hand5 check first.",
+    ],
+)
+def test_hand7_best_awkward(student: Student) -> None:
+    """best() is right with aces, spare pairs, long runs and long flushes."""
+    student.expect_all(BEST_AWKWARD, same=Best.matches, symptom="weaker ranks")
+
+
+@check(points=2, category="Hand7", hint="Compare self.best() with other.best().")
+def test_hand7_compare(student: Student) -> None:
+    """Between two Hand7s, the better five cards win."""
+    expect_signs(student, BY_RANK)
+
+
+@check(
+    points=2,
+    category="Hand7",
+    hint=[
+        "Exactly five cards play. If those are equal, the hands tie.",
+        "Compare the two best Hand5s, and look at nothing else.",
+    ],
+)
+def test_hand7_compare_kickers(student: Student) -> None:
+    """The fifth-best card of a Hand7 can break a tie, and the sixth cannot."""
+    expect_signs(student, BY_KICKER)
+
+
+@check(
+    points=2,
+    category="Hand7",
+    needs=TRAP_CHECKS,
+    hint=[
+        "Print best() for both hands. Are those really the strongest five?",
+        "A long run counts from its top, and the kicker is the highest of all the cards left.",
+    ],
+)
+def test_hand7_compare_awkward(student: Student) -> None:
+    """Hand7s compare rightly with aces, spare pairs, long runs and long flushes."""
+    expect_signs(student, BY_TRAP)
+
+
+@check(
+    points=0.5,
+    category="Hand7",
+    needs=("test_hand7_cards", "test_hand7_str"),
+    hint="Do not change self.cards in a method. A stored combinations() can be read only once.",
+)
+def test_hand7_unchanged(student: Student) -> None:
+    """Asking a Hand7 a question does not change it."""
+    student.expect_all(AGAIN)
