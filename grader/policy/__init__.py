@@ -52,8 +52,9 @@ def apply_policy(
 
     # Deductions stop at zero, so that they never eat into points that the instructor adds.
     shares = _stop_at_zero(points, shares)
+    attention = f"{result.attention} {late.attention}".strip()
     result = replace(result, style=findings, late=late.days > 0, notes=tuple(notes))
-    return _scored(result, shares + manual)
+    return _scored(replace(result, attention=attention), shares + manual)
 
 
 def style_percent(findings: int, policy: StylePolicy) -> Fraction:

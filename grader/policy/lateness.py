@@ -15,6 +15,7 @@ NO_TIME = "No trustworthy time of submission is known, so nothing was deducted f
 class Lateness(NamedTuple):
     days: int = 0
     remark: str = ""
+    attention: str = ""
 
 
 def days_late(submitted: datetime, due: datetime, grace_minutes: int = 0) -> int:
@@ -46,7 +47,9 @@ def lateness(rules: Rules, arrival: Arrival, changes: Sequence[Change] = ()) -> 
         return Lateness(0, f"Your extension ({extension.reason}) lifts Canvas's late marker.")
     if arrival.marked_late:
         return Lateness(1, "Canvas marks this as late but gives no time, so it counts as 1 day.")
-    return Lateness(0, NO_TIME if due and arrival.marked_late is None else "")
+    if due and arrival.marked_late is None:
+        return Lateness(0, NO_TIME, arrival.doubt)
+    return Lateness()
 
 
 def _own_deadline(rules: Rules, extension: Change | None) -> datetime | None:

@@ -73,6 +73,7 @@ class Arrival(Struct, frozen=True, omit_defaults=True):
     time: datetime | None = None  # with its zone
     marked_late: bool | None = None  # None where the LMS marks nobody
     via_git: bool = False
+    doubt: str = ""  # why a time is lacking that should be known
 
 
 class Change(Struct, frozen=True, omit_defaults=True):

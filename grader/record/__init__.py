@@ -37,10 +37,13 @@ class Record(Database):
     @classmethod
     def create(cls, out: Path, blank: Result) -> "Record":
         """Open or start the record in `out`. `blank` is the result of handing in nothing."""
+        for name in ("index.html", "grades.csv", "students"):
+            if (out / name).exists() and not (out / FILE).exists():
+                raise UserError(f"{out / name} would be replaced. Choose an empty --out folder.")
         out.mkdir(parents=True, exist_ok=True)
         record = cls(out / FILE)
         known = record.fact("blank", Result, blank).exercise
-        if known != blank.exercise:
+        if known != blank.exercise and record.value("SELECT 1 FROM students"):
             record.close()
             raise UserError(f"{out} holds the grades for {known}. Choose another --out folder.")
         record.set_fact("blank", blank)
@@ -80,6 +83,11 @@ class Record(Database):
     @property
     def rules(self) -> Rules:
         return self.fact("rules", Rules, Rules())
+
+    @property
+    def notices(self) -> list[str]:
+        """What needs the instructor, and concerns no one student."""
+        return self.fact("notices", list[str], [])
 
     def adopt_rules(self, from_file: Rules | None, flags: Mapping[str, Any]) -> Rules:
         """Put rules in force. The latest word counts: a flag, or an edit of course.toml.

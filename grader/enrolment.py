@@ -1,0 +1,149 @@
+"""Bringing a class's download into the record: who is in the class, and which work counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.errors import Refused
+from grader.exercise import Exercise
+from grader.intake.submission import prepare
+from grader.lms.download import read_class
+from grader.lms.handin import Download, Handin
+from grader.lms.roster import Roster, read_rosters
+from grader.lms.student import Student
+from grader.policy import Arrival, Rules
+from grader.record import Attempt, Record
+from grader.text import plural
+
+
+@dataclass
+class Intake:
+    """What the instructor should be told about one download."""
+
+    format: str = ""
+    handins: int = 0
+    via_git: bool = False
+    remarks: list[str] = field(default_factory=list)
+
+
+def take_in(
+    record: Record, exercise: Exercise, path: Path, matches: Mapping[str, str], git: bool | None
+) -> Intake:
+    """Record the download at `path`. `matches` and `git` are remembered for later runs."""
+    rules, origin = record.rules, _storable(str(path.resolve()))
+    cloned = record.fact("cloned", dict[str, bool], {})
+    intake = Intake(via_git=cloned.get(origin, False) if git is None else git)
+    record.set_fact("cloned", cloned | {origin: intake.via_git})
+    matches = record.fact("matches", dict[str, str], {}) | dict(matches)
+    record.set_fact("matches", matches)
+    roster = _roster(record, rules)
+    before = [(student, record.attempt(student.id)) for student in record.students()]
+
+    skip = [record.out, *map(Path, rules.rosters)]
+    required = exercise.manifest.submit
+    with read_class(path, roster, rules.zone, matches, skip=skip, required=required) as download:
+        if rules.due:
+            download.require_times()
+        for handin in download.handins:
+            record.enrol(handin.student, handin.attention)
+            marker = handin.marked_late or (False if download.format == "Canvas" else None)
+            arrival = Arrival(handin.submitted_at, marker, intake.via_git, handin.time_doubt)
+            _hand_in(record, exercise, handin, arrival, origin)
+    for absent in download.absent:
+        record.enrol(absent.student, absent.attention)
+    record.set_fact("notices", [_storable(unplaced.message) for unplaced in download.unplaced])
+
+    intake.format, intake.handins = download.format, len(download.handins)
+    intake.remarks += roster.warnings if roster else ()
+    intake.remarks += _remarks(download, rules, intake.via_git)
+    intake.remarks += _reconcile(record, before, download, roster, origin)
+    return intake
+
+
+def _roster(record: Record, rules: Rules) -> Roster | None:
+    lost = [name for name in rules.rosters if not Path(name).exists()]
+    if lost and rules.rosters == record.fact("rosters read", tuple[str, ...], ()):
+        return Roster(record.students(), [f"{lost[0]} is gone, so the class list stays as it was."])
+    record.set_fact("rosters read", rules.rosters)
+    return read_rosters(map(Path, rules.rosters), rules.zone) if rules.rosters else None
+
+
+def _hand_in(
+    record: Record, exercise: Exercise, handin: Handin, arrival: Arrival, origin: str
+) -> None:
+    try:
+        submission, refusal = prepare(exercise, handin.load()), ""
+    except Refused as error:
+        submission, refusal = None, _storable(str(error))
+    attempt = Attempt("", refusal, arrival, origin, _source(handin.entries))
+    record.hand_in(handin.student.id, attempt, submission)
+
+
+def _remarks(download: Download, rules: Rules, via_git: bool) -> list[str]:
+    remarks = [*download.warnings]
+    remarks += [f"Ignored {ignored.entry}: {ignored.reason}" for ignored in download.ignored]
+    untimed = [handin for handin in download.handins if handin.submitted_at is None]
+    by_hand = "`grader adjust OUT STUDENT --submitted TIME` records a time that you trust."
+    if marked := sum(handin.marked_late for handin in untimed):
+        count = plural(marked, "submission")
+        remarks.append(f"Canvas marks {count} late, with no time: that counts 1 day. {by_hand}")
+    elif rules.due and untimed and download.format != "Canvas":
+        remarks.append(
+            f"No trustworthy time for {plural(len(untimed), 'submission')}, so no late penalty: "
+            f"students can set the dates of files and commits. {by_hand}"
+        )
+    elif not rules.due and len(untimed) < len(download.handins):
+        remarks.append("Nobody counts as late until you set a due date, with --due.")
+    if not via_git and download.format == "Git clones":
+        remarks.append("If you cloned these repositories yourself, add --git for the Git credit.")
+    return remarks
+
+
+def _reconcile(
+    record: Record,
+    before: list[tuple[Student, Attempt | None]],
+    download: Download,
+    roster: Roster | None,
+    origin: str,
+) -> list[str]:
+    """Settle those who were known before and have no work in this download.
+
+    Work from another download stands, so late work can come in a download of its own.
+    """
+    owners = {_source(handin.entries): handin.student for handin in download.handins}
+    in_doubt = {_source(unplaced.entries) for unplaced in download.unplaced}
+    present = {handin.student.id for handin in download.handins}
+    listed = {absent.student.id for absent in download.absent}
+    known = {student.id for student, _ in before}
+    kept, remarks = 0, []
+    for student, attempt in before:
+        if student.id in present:
+            continue
+        source = attempt.source if attempt else None
+        stands = bool(attempt and attempt.origin != origin)
+        stands = stands and source not in owners and source not in in_doubt
+        if student.id in listed or (stands and roster is None):
+            kept += stands
+            if attempt and not stands:
+                record.withdraw(student.id)
+            continue
+        # A roster that is added or completed gives the same people new ids.
+        heir = (roster and roster.find(student.id)) or owners.get(source or "")
+        if heir and heir.id not in known:
+            record.unenrol(student.id, heir.id)
+        else:
+            record.unenrol(student.id)
+            where = "roster" if roster else "download"
+            remarks.append(f"{student.label} is no longer in the {where}, and was taken off.")
+    if kept:
+        remarks.append(f"Work from an earlier download still counts for {plural(kept, 'student')}.")
+    return remarks
+
+
+def _source(entries: tuple[str, ...]) -> str:
+    return _storable("\n".join(entries))
+
+
+def _storable(text: str) -> str:
+    """File names can hold bytes that are no text."""
+    return text.encode("utf-8", "backslashreplace").decode("utf-8")
