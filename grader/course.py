@@ -42,6 +42,10 @@ class Course:
         _require(name, self.exercise_names(), "exercise")
         return Exercise.from_course(self.folder, name)
 
+    def chosen(self, name: str | None) -> list[Exercise]:
+        """The named exercise, or all of them."""
+        return [self.exercise(name)] if name else self.exercises()
+
     def dataset_names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("datasets/[!_]*.py"))
 

@@ -163,6 +163,12 @@ class Exercise:
                     raise SyntaxError(line)
         return names
 
+    @property
+    def stubbed_names(self) -> set[str]:
+        """The classes and functions that students have to write."""
+        files = [self.manifest.starter.get(file, Public()) for file in self.solution_files]
+        return {entry.partition(".")[0] for public in files for entry in public.stubs}
+
     def reference(self) -> dict[str, bytes]:
         return {name: (self.folder / name).read_bytes() for name in self.manifest.submit}
 

@@ -42,6 +42,16 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     traceback: str = ""  # the student's frames only
     output: str = ""  # the start of what the call printed
 
+    def parts(self) -> list[tuple[str, str]]:
+        """The labelled values that stand below the call."""
+        labelled = [("expected", self.expected), ("got", self.actual), ("printed", self.output)]
+        return [(label, text) for label, text in labelled if text]
+
+    def as_text(self) -> str:
+        lines = [*self.call]
+        lines += [f"{label:9}" + text.replace("\n", "\n" + " " * 9) for label, text in self.parts()]
+        return "\n".join(part for part in (*lines, self.traceback, self.reason) if part)
+
 
 class CheckResult(Struct, frozen=True):
     id: str
@@ -81,6 +91,19 @@ class Adjustment(Struct, frozen=True):
     kind: Literal["style", "git", "late", "manual"]
     points: Points
     reason: str  # ends with the arithmetic
+
+    @property
+    def label(self) -> str:
+        return {
+            "style": "Style and practices",
+            "git": "Submission through Git",
+            "late": "Lateness",
+            "manual": "Change by the instructor",
+        }[self.kind]
+
+    @property
+    def signed_points(self) -> str:
+        return f"{self.points:+}" if self.points else "0"
 
 
 class Result(Struct, frozen=True, kw_only=True):

@@ -88,7 +88,7 @@ def folder_entries(folder: Path, prefix: str = "") -> Iterator[Entry]:
 
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
-    named = [(_zip_name(info), info) for info in archive.infolist()]
+    named = [(zip_name(info), info) for info in archive.infolist()]
     suffix = "/pyvenv.cfg"
     environments = tuple(name[: 1 - len(suffix)] for name, _ in named if name.endswith(suffix))
     for name, info in named:
@@ -160,7 +160,7 @@ def _shown(name: str) -> str:
     return shorten(one_line(name), 120)
 
 
-def _zip_name(info: zipfile.ZipInfo) -> str:
+def zip_name(info: zipfile.ZipInfo) -> str:
     """Many tools write UTF-8 names without setting the flag that says so."""
     name = info.filename
     if not info.flag_bits & 0x800:

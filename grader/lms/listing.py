@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.intake.upload import Entry, folder_entries, is_folder, is_junk, zip_entries
-from grader.intake.upload import _zip_name as zip_name
+from grader.intake.upload import zip_name as zip_name
 
 
 @dataclass(frozen=True)

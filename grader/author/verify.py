@@ -1,0 +1,140 @@
+"""Proving an exercise sound, one claim at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from grader import diagnosis
+from grader.author import build
+from grader.grading import Grader
+from grader.judge.messages import Job, Outcome
+from grader.mistakes import Mistake, load_mistakes, make_mistake
+from grader.result import Result
+from grader.text import plural
+
+# A correct solution may use this share of the time, so that a slower machine does not fail it.
+_TIME_SHARE = 1 / 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    problems: list[str] = field(default_factory=list)  # the claim holds if there are none
+    remarks: list[str] = field(default_factory=list)
+
+
+def verify(grader: Grader) -> Iterator[Finding]:
+    exercise = grader.exercise
+    grader.pool.start(grader.jobs)
+    with grader.pool.judge() as judge:  # a judge starts only if the points add up
+        count = plural(len(judge.suite.checks), "check")
+    yield Finding(f"{count} add up to {exercise.max_points} points")
+    stale = [f"{name} is out of date. Run `grader build`." for name in build.stale_files(exercise)]
+    yield Finding("starter/ is current", stale)
+    yield _reference(grader)
+    yield _correct_solutions(grader)
+    yield _starter(grader)
+    found = build.signatures(grader)
+    yield _mistakes(grader, found)
+    yield _diagnoses(grader, found)
+
+
+def _grade(grader: Grader, job: Job) -> tuple[Result, Outcome]:
+    suite, outcome = grader.run(job)
+    return grader.result(suite, outcome), outcome
+
+
+def _losses(result: Result) -> list[str]:
+    if result.problem:
+        return [result.problem.as_text()]
+    return [f"fails {c.id}:\n{c.message}" for c in result.checks if c.status != "passed"][:3]
+
+
+def _reference(grader: Grader) -> Finding:
+    job = Job(grader.exercise.reference())
+    with grader.pool.judge() as judge:
+        first, second = judge.run(job), judge.run(Job(job.files, student_tests=False))
+        result = grader.result(judge.suite, first)
+    problems = _losses(result) + [f"gets the note: {note}" for note in result.notes]
+    if first.requests != second.requests:
+        problems.append(
+            "The checks ask different things on a second run, so a grade would depend on who was "
+            "graded before. Seed random numbers inside the check, and change no global in it."
+        )
+    return Finding(f"the reference gets {result.points} of {result.max_points}", problems)
+
+
+def _correct_solutions(grader: Grader) -> Finding:
+    allowed = grader.exercise.manifest.limits.total_seconds * _TIME_SHARE
+
+    def judge(solution: tuple[str, dict[str, bytes]]) -> tuple[float, list[str]]:
+        name, files = solution
+        result, outcome = _grade(grader, Job(files))
+        return outcome.seconds, [f"correct/{name} {loss}" for loss in _losses(result)]
+
+    solutions = grader.exercise.correct_solutions()
+    found = list(grader.pool.each(judge, solutions.items()))
+    slowest = max((seconds for seconds, _ in found), default=0)
+    slow = f"The slowest took {slowest:.1f} s, over a fifth of `total_seconds`. Ask for less."
+    return Finding(
+        f"full marks for {plural(len(solutions), 'other correct solution')}",
+        sorted(loss for _, losses in found for loss in losses),
+        [slow] if slowest > allowed else [],
+    )
+
+
+def _starter(grader: Grader) -> Finding:
+    stubs = {name: text.encode("utf-8") for name, text in grader.exercise.stubs.items()}
+    result, outcome = _grade(grader, Job(stubs))
+    problems = [
+        f"It passes {c.id}. Make that check ask for more." for c in result.checks if c.points
+    ]
+    if trouble := (outcome.problem.as_text() if outcome.problem else "".join(outcome.notes)):
+        problems.append(f"It does not import cleanly. List what it lacks under `keep`.\n{trouble}")
+    return Finding(f"the starter gets {result.points}", problems)
+
+
+def _mistakes(grader: Grader, found: dict[str, diagnosis.Signature]) -> Finding:
+    with grader.pool.judge() as judge:
+        counted = {check.id for check in judge.suite.checks if check.points}
+    problems = [
+        f"{name} keeps full marks. Add a check that catches it."
+        for name in found
+        if not counted & set(found[name])
+    ]
+    planted = sum(bool(mistake.plant) for mistake in load_mistakes(grader.exercise).mistake)
+    if grader.exercise.manifest.tests and not planted:
+        problems.append("No mistake has `plant`, so there is nothing for students' tests to catch.")
+    claim = f"points are lost by {plural(len(found), 'known mistake')}"
+    return Finding(claim + f", {planted} of them planted" * bool(planted), problems)
+
+
+def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Finding:
+    exercise = grader.exercise
+    if found != diagnosis.load_signatures(exercise):
+        return Finding("diagnoses", [f"{diagnosis.FILE} is out of date. Run `grader build`."])
+    problems = [
+        f"{one} and {other} give the same wrong answers. Merge them, or add a check that parts them."
+        for one, other in combinations(found, 2)
+        if found[one] and found[one] == found[other]
+    ]
+
+    def attempt(case: tuple[Mistake, str]) -> tuple[str, bool, list[str]]:
+        mistake, style = case
+        result, _ = _grade(grader, Job(make_mistake(exercise, mistake, style), student_tests=False))
+        name, named = f"{mistake.id} in correct/{style}", [d.id for d in result.diagnoses]
+        faults = [f"{name} is diagnosed as {other}." for other in named if other != mistake.id]
+        if result.problem:
+            faults.append(f"{name} cannot be loaded:\n{result.problem.as_text()}")
+        elif all(check.status in ("passed", "not_run") for check in result.checks):
+            faults.append(f"{name} keeps full marks. Correct the edit, or add a check.")
+        return name, mistake.id in named, faults
+
+    cases = [(m, style) for m in load_mistakes(exercise).mistake for style in m.elsewhere]
+    tried = sorted(grader.pool.each(attempt, cases))
+    silent = [f"silent on {name}" for name, named, _ in tried if not named]
+    return Finding(
+        f"{len(tried) - len(silent)} of {len(tried)} mistakes in other solutions are diagnosed",
+        problems + [fault for _, _, faults in tried for fault in faults],
+        silent,
+    )

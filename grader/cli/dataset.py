@@ -1,0 +1,40 @@
+"""`grader dataset`."""
+
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from grader.cli.shared import course_option, print_utf8
+from grader.course import Course
+from grader.errors import UserError
+from grader.storage import write_file
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--count", "-n", type=click.IntRange(min=1), help="Print only this many lines.")
+@click.option("--category", help="Print only lines of this category, by name or number.")
+@click.option(
+    "--to",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a UTF-8 file instead. PowerShell's > would change the encoding.",
+)
+@course_option
+def command(
+    name: str | None, count: int | None, category: str | None, to: Path | None, course: Path | None
+) -> None:
+    """Print a dataset, by default the course's only one."""
+    opened = Course.open(course)
+    names = opened.dataset_names()
+    if name is None and len(names) != 1:
+        raise UserError(f"Name a dataset. The course has: {', '.join(names) or 'none'}.")
+    try:
+        lines = iter(opened.dataset(name or names[0]).lines(count, category))
+        blocks = ("\n".join(block) + "\n" for block in iter(lambda: list(islice(lines, 9999)), []))
+        if to:
+            write_file(to, "".join(blocks))
+        for block in blocks:
+            print_utf8(block)
+    except ValueError as error:
+        raise UserError(str(error)) from error

@@ -1,0 +1,1 @@
+"""The judge: the process that holds the checks and their answers, and never runs student code."""

@@ -1,0 +1,113 @@
+"""A table of inputs and expected answers, prepared once and sent in bulk."""
+
+import ast
+import copy
+import random
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from operator import itemgetter
+from typing import Any
+
+from grader.errors import GraderError
+from grader.sandbox.inside import wire
+
+CHUNK_ROWS = 4000
+_PLACEHOLDER = re.compile(r"\$(\w+)")
+
+Shuffle = Callable[[Sequence[Any]], list[Any]]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some rows, shuffled. Only `data` is ever sent."""
+
+    rows: list[int]
+    data: str
+    expected: list[list[Any]]  # one column for each expression
+
+
+class Cases:
+    """Many inputs for the same lines of source. docs/authors.md shows their use."""
+
+    def __init__(
+        self,
+        *,
+        inputs: Mapping[str, Iterable[Any]],
+        expect: Mapping[str, Iterable[Any]],
+        setup: str = "",
+    ) -> None:
+        self.setup = textwrap.dedent(setup).strip("\n").rstrip()
+        self.inputs = {name: _column(values) for name, values in inputs.items()}
+        self.expect = {expression: _column(values) for expression, values in expect.items()}
+        lengths = {name: len(column) for name, column in (self.inputs | self.expect).items()}
+        if not (inputs and expect) or len(set(lengths.values())) != 1 or 0 in lengths.values():
+            raise GraderError(f"Cases needs `inputs` and `expect` of one length above 0: {lengths}")
+        self.rows: Sequence[int] = range(max(lengths.values()))
+        self.expressions = tuple(self.expect)
+        self.whole = self
+        self._chunks: dict[int, list[Chunk]] = {}
+
+    def only(self, *expressions: str, rows: Iterable[int] | None = None) -> "Cases":
+        """A part of the table. Parts of one table share one run of it."""
+        part = copy.copy(self)
+        part.expressions = expressions or self.expressions
+        part.rows = self.rows if rows is None else _column(rows)
+        part._chunks = {}
+        vars(part).pop("loop", None)
+        if unknown := set(expressions) - set(self.expect):
+            raise GraderError(f"Cases.only: {unknown} is not among {list(self.expect)}.")
+        if not part.rows:
+            raise GraderError("Cases.only: `rows` is empty, so the check could not fail.")
+        return part
+
+    def source(self, text: str, row: int) -> str:
+        """`setup` or an expression, with one row's inputs written out."""
+        return self._fill(text, lambda name: repr(self.inputs[name][row]))
+
+    @cached_property
+    def loop(self) -> str:
+        """The source of a function that passes each row's answers to its second argument."""
+        body = ast.parse(self._fill(self.setup, "__{}__".format)).body
+        answers = [f"({self._fill(text, '__{}__'.format)}\n)" for text in self.expressions]
+        names = "".join(f"__{name}__, " for name in self.inputs)
+        tree: Any = ast.parse(
+            f"def __loop__(__rows__, __answer__):\n for {names} in __rows__:\n"
+            f"  __answer__(({', '.join(answers)}))"
+        )
+        tree.body[0].body[0].body[:0] = body
+        return ast.unparse(tree)
+
+    def chunks(self, seed: int) -> list[Chunk]:
+        """Rows are dealt out to the chunks in turn, and each chunk is shuffled."""
+        if seed not in self._chunks:
+            count = -(-len(self.rows) // CHUNK_ROWS)
+            self._chunks[seed] = [self._chunk(self.rows[n::count], seed) for n in range(count)]
+        return self._chunks[seed]
+
+    def _chunk(self, rows: Sequence[int], seed: int) -> Chunk:
+        shuffled = _shuffle(len(rows), seed)(rows)
+        pick = _picker(shuffled)
+        data = wire.dumps([wire.encode(pick(column)) for column in self.inputs.values()])
+        return Chunk(shuffled, data, [pick(self.expect[text]) for text in self.expressions])
+
+    def _fill(self, text: str, value: Callable[[str], str]) -> str:
+        return _PLACEHOLDER.sub(lambda m: value(m[1]) if m[1] in self.inputs else m[0], text)
+
+
+def _column(values: Iterable[Any]) -> Sequence[Any]:
+    return values if isinstance(values, Sequence) else list(values)
+
+
+def _picker(indices: Sequence[int]) -> Shuffle:
+    if len(indices) == 1:
+        return lambda column: [column[indices[0]]]
+    getter = itemgetter(*indices)
+    return lambda column: list(getter(column))
+
+
+@cache
+def _shuffle(size: int, seed: int) -> Shuffle:
+    return _picker(random.Random(seed).sample(range(size), size))

@@ -1,0 +1,57 @@
+"""Doctests from the instructor's copy: run on the student's side, compared on the judge's."""
+
+import doctest
+from functools import cache
+
+from grader.errors import GraderError
+from grader.judge.dialogue import Dialogue
+from grader.judge.explain import contrast
+from grader.judge.failed import CheckFailed
+from grader.result import Failure
+from grader.stubs import docstrings
+
+
+def run_doctest(dialogue: Dialogue, name: str) -> None:
+    stubs = dialogue.session.exercise.stubs
+    found = (_examples(source, "" if name == file else name) for file, source in stubs.items())
+    examples = next((examples for examples in found if examples), None)
+    if not examples:
+        raise GraderError(f"student.doctest({name!r}): the starter has no examples by that name.")
+    for example in examples:
+        _run_example(dialogue, example)
+
+
+@cache
+def _examples(source: str, name: str) -> list[doctest.Example]:
+    examples = doctest.DocTestParser().get_examples(docstrings(source).get(name, ""))
+    return [example for example in examples if not example.options.get(doctest.SKIP)]
+
+
+def _run_example(dialogue: Dialogue, example: doctest.Example) -> None:
+    source = example.source.rstrip()
+    wanted_error = (example.exc_msg or "").partition(":")[0].strip().rpartition(".")[2]
+    try:
+        outputs = dialogue.ask(f"__tools__.example({example.source!r})", shown_as=source).value
+    except CheckFailed as failed:
+        if wanted_error and wanted_error in failed.raised:
+            return
+        raise
+    # What the student's own code prints on the side does not count against them.
+    if not (isinstance(outputs, list) and [type(text) for text in outputs] == [str, str]):
+        outputs = ["", "<no readable answer>"]
+    flags = sum(flag for flag, on in example.options.items() if on)
+    checker = doctest.OutputChecker()
+    if wanted_error or not any(checker.check_output(example.want, got, flags) for got in outputs):
+        everything, shown = outputs
+        dialogue.output = everything.removesuffix(shown)
+        want = (example.exc_msg or example.want).rstrip("\n") or "nothing"
+        failure = Failure("", (), *contrast(want, shown.rstrip("\n") or "nothing"))
+        raise dialogue.failed("failed", failure, dialogue.wrong_answer(shown))
+    # Lines that only showed a value are not needed to reproduce a later failure.
+    if example.want and _only_looks(source):
+        dialogue.lines.pop()
+
+
+def _only_looks(source: str) -> bool:
+    """Whether a line calls no method, which might have changed something."""
+    return "." not in source

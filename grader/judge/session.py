@@ -1,0 +1,160 @@
+"""One submission's time with the judge: loading it, restarting it and counting its seconds."""
+
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.exercise import Exercise
+from grader.judge.explain import Explainer
+from grader.judge.failed import CheckFailed
+from grader.result import CheckStatus, Failure
+from grader.sandbox.process import Reply, Sandbox, Stopped, StudentProcess
+
+_MAIN_GUARD = (
+    "What it had defined by then was graded. Code that should run only when you start the file "
+    'yourself belongs under `if __name__ == "__main__":`.'
+)
+
+
+class Session:
+    def __init__(
+        self,
+        exercise: Exercise,
+        sandbox: Sandbox,
+        files: dict[str, bytes],
+        seconds: float,
+        extra_seconds: float = 0,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        self.exercise, self.progress = exercise, progress
+        self.limits = exercise.manifest.limits
+        self.explain = Explainer(files, self.limits)
+        self.passed: set[str] = set()
+        self.bulk_runs: dict[Any, Any] = {}  # what checks share
+        self.problem: tuple[CheckStatus, Failure] | None = None  # why nothing can be checked
+        self.missing: dict[str, str] = {}  # a name that the student lacks: why
+        self.notes: list[str] = []
+        self.requests = 0
+        self._sandbox, self._files = sandbox, files
+        self._total, self._extra = seconds, extra_seconds
+        self._process: StudentProcess | None = None
+        self._spent = self._lost_to_loops = 0.0
+        self._check_deadline = self._deadline = seconds
+        self._cuts: dict[str, int] = {}  # file: the line from which it is not run
+        self._loaded_once = False
+
+    @property
+    def seconds(self) -> float:
+        return self._spent + (self._process.seconds if self._process else 0)
+
+    @property
+    def out_of_time(self) -> bool:
+        return self.seconds >= self._deadline
+
+    def begin_check(self, uses_dataset: bool = False) -> None:
+        extra = self._extra if uses_dataset else 0
+        self._deadline = max(self._deadline, self._total + extra)
+        self._check_deadline = self.seconds + self.limits.check_seconds + extra
+
+    def call_limit(self, seconds: float | None) -> float:
+        """Once loops have cost a quarter of the time, later ones are cut short to spare the rest."""
+        limit = seconds or self.limits.call_seconds
+        return limit / 4 if self._lost_to_loops >= self._total / 4 else limit
+
+    def run(self, source: str, seconds: float, **request: Any) -> Reply:
+        """Run source, in a new process if the last one died. Raises `Stopped` if this one does."""
+        self.requests = zlib.crc32(source.encode("utf-8", "replace"), self.requests)
+        if not (self._process and self._process.alive):
+            self.load()
+            request["fresh"] = True
+        if self.problem:
+            raise CheckFailed(*self.problem)
+        try:
+            return self._run(source, seconds, self._check_deadline, **request)
+        except Stopped as stop:
+            self._lost_to_loops += seconds if stop.cause == "call" else 0
+            raise
+
+    def load(self) -> None:
+        """Start a process and import the submission, or set `problem`."""
+        troubles: dict[str, Failure] = {}
+        while not self.problem and not self._try_to_load(troubles):
+            pass
+        if not self._loaded_once and not self.problem:
+            # Only the first load is reported: no hidden input has been seen by then.
+            self.notes += [
+                f"{file} stopped while it was being imported.\n{failure.as_text()}\n{_MAIN_GUARD}"
+                for file, failure in troubles.items()
+            ]
+        self._loaded_once = True
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+            self._spent, self._process = self.seconds, None
+
+    def _run(self, source: str, seconds: float, deadline: float, **request: Any) -> Reply:
+        assert self._process
+        budget = min(deadline, self._deadline) - self.seconds
+        if budget <= 0:
+            raise Stopped("budget", [])
+        return self._process.run(source, call_seconds=seconds, budget_seconds=budget, **request)
+
+    def _try_to_load(self, troubles: dict[str, Failure]) -> bool:
+        """Returns False if a file killed the process, and is to be tried with its end cut off."""
+        self.close()
+        exercise = self.exercise
+        self._process = self._sandbox.start(self._files | exercise.given, exercise.manifest.seed)
+        present = [n for n in exercise.solution_files if n in self._files and n.endswith(".py")]
+        file = ""
+        try:
+            for file in present:
+                call = f"load({file!r}, {self._cuts.get(file)})"
+                if file in exercise.manifest.scripts:
+                    call = f"parse({file!r}) and None"
+                if error := self._tool(call).error:
+                    troubles.setdefault(file, self.explain.raised(error)[1])
+                    if file in exercise.manifest.scripts:
+                        self._give_up("error", file, troubles[file])
+            modules = [name.removesuffix(".py") for name in present]
+            imports = {"Fraction": "from fractions import Fraction"} | exercise.names
+            lacking = self._tool(f"bind({modules!r}, {imports!r})").value
+        except Stopped as stop:
+            status, failure = self.explain.stopped(stop, self.limits.import_seconds)
+            troubles.setdefault(file, failure)
+            if file in self._cuts or self._loaded_once:
+                self._give_up(status, file, troubles[file])
+            frames = stop.crash_frames or (stop.beats[-1].frames if stop.beats else [])
+            self._cuts[file] = frames[0][1] if frames and frames[0][0] == file else 0
+            return False
+        self._note_missing(lacking if isinstance(lacking, list) else [], troubles)
+        return True
+
+    def _tool(self, call: str) -> Reply:
+        seconds = self.limits.import_seconds
+        return self._run(f"__tools__.{call}", seconds, self._deadline, fresh=True)
+
+    def _note_missing(self, lacking: list[Any], troubles: dict[str, Failure]) -> None:
+        asked = {}
+        for file in self.exercise.solution_files:
+            prefix = f"from {file.removesuffix('.py').replace('/', '.')} import "
+            asked |= {n: file for n, line in self.exercise.names.items() if line.startswith(prefix)}
+        self.missing = {
+            name: f"{file} does not define {name}. Check the spelling and the capital letters."
+            if file in self._files
+            else f"{file} was not handed in."
+            for name, file in asked.items()
+            if name in lacking
+        }
+        needed = self.exercise.stubbed_names & set(asked)
+        if needed and needed <= set(self.missing):
+            if troubles:
+                self._give_up("error", *next(iter(troubles.items())))
+            else:
+                self.problem = "error", Failure("\n".join(self.missing[n] for n in sorted(needed)))
+
+    def _give_up(self, status: CheckStatus, file: str, failure: Failure) -> None:
+        reason = f"{failure.reason}\nPython could not load {file}, so no check could run."
+        self.problem = self.problem or (status, replace(failure, reason=reason))

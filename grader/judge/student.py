@@ -1,0 +1,113 @@
+"""The `student` fixture: all that a check can do with a submission. See docs/authors.md."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from grader.judge import bulk
+from grader.judge.cases import Cases
+from grader.judge.dialogue import Dialogue
+from grader.judge.doctests import run_doctest
+from grader.judge.explain import contrast, tidy
+from grader.judge.failed import CheckFailed
+from grader.judge.proxy import Proxy, show
+from grader.result import Failure
+from grader.text import shorten
+
+# What stands for a wrong answer in diagnosis: a text, or a function of the answer.
+SymptomOf = str | Callable[[Any], Any] | None
+
+
+class Student:
+    def __init__(self, dialogue: Dialogue) -> None:
+        self._dialogue = dialogue
+
+    def __getattr__(self, name: str) -> Any:
+        """A name on the student's side."""
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self._dialogue.evaluate(name, lookup=True)
+
+    def run(self, source: str) -> Any:
+        """Run lines, and return the value of the last if it is an expression."""
+        return self._dialogue.evaluate(source)
+
+    def expect(
+        self, source: str, expected: Any, same: bulk.Same | None = None, symptom: SymptomOf = None
+    ) -> None:
+        """Run lines, and fail unless their value is the expected one."""
+        dialogue = self._dialogue
+        answer = dialogue.evaluate(source, named=False)
+        if not bulk.matches(expected, answer, same):
+            wrong = dialogue.wrong_answer(_describer(symptom)(answer))
+            raise dialogue.mismatch(
+                expected, answer, [symptom] if isinstance(symptom, str) else wrong
+            )
+
+    def expect_error(self, source: str, kind: str | type[BaseException]) -> None:
+        """Run lines, and fail unless they raise `kind` or a subclass of it."""
+        dialogue, name = self._dialogue, kind if isinstance(kind, str) else kind.__name__
+        try:
+            answer = dialogue.evaluate(source, named=False)
+        except CheckFailed as failed:
+            if name not in failed.raised or failed.verdict.status == "not_implemented":
+                raise
+            dialogue.lines[-1] = "\n".join(
+                f"# raises {name}: {line}" for line in source.splitlines()
+            )
+            return
+        failure = Failure("", (), *contrast(f"{name} to be raised", show(answer)))
+        raise dialogue.failed("failed", failure, dialogue.wrong_answer("no error"))
+
+    def expect_all(
+        self, cases: Cases, same: bulk.Same | None = None, symptom: SymptomOf = None
+    ) -> None:
+        """Fail unless every row of `cases` gives the expected values."""
+        try:
+            bulk.expect_all(self._dialogue, cases, same, _describer(symptom))
+        except CheckFailed as failed:
+            verdict = failed.verdict
+            if isinstance(symptom, str) and verdict.status == "failed" and verdict.failure:
+                raise CheckFailed("failed", verdict.failure, [symptom]) from None
+            raise
+
+    def fail(
+        self, reason: str, expected: str = "", actual: str = "", symptom: str | None = None
+    ) -> NoReturn:
+        """Fail in the check's own words, below the lines that have run."""
+        dialogue = self._dialogue
+        failure = Failure(shorten(tidy(reason), 1000), (), *contrast(str(expected), str(actual)))
+        wrong = [symptom] if symptom else dialogue.wrong_answer(f"{reason} {actual}")
+        raise dialogue.failed("failed", failure, wrong)
+
+    def doctest(self, *names: str) -> None:
+        """Run the examples in these docstrings of the starter."""
+        for name in names:
+            self._dialogue.lines.clear()
+            run_doctest(self._dialogue, name)
+
+    def script(self, file: str, stdin: str = "", args: Sequence[str] = ()) -> str:
+        """Run a file as a program, and return what it printed."""
+        dialogue = self._dialogue
+        shown = shlex.join(["python", file, *args])
+        shown += "".join(f"\n# then type: {line}" for line in stdin.splitlines())
+        source = f"__tools__.script({file!r}, {stdin!r}, {list(args)!r})"
+        dialogue.last = str(dialogue.ask(source, shown_as=shown).value).replace("\r\n", "\n")
+        dialogue.output = ""
+        return str(dialogue.last)
+
+    def passed(self, check: str) -> bool:
+        """Whether an earlier check passed."""
+        return check in self._dialogue.session.passed
+
+
+def _describer(symptom: SymptomOf) -> Callable[[Any], str]:
+    def describe(answer: Any) -> str:
+        if not callable(symptom) or isinstance(answer, Proxy):
+            return show(answer)
+        try:
+            return repr(symptom(answer))
+        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+            return show(answer)
+
+    return describe if symptom else show

@@ -1,0 +1,48 @@
+"""The text report in a terminal. Colour only repeats what the words say."""
+
+import re
+import shutil
+from typing import Any
+
+import click
+
+from grader.report import TEXT_WIDTH, environment, render_text
+from grader.report.outline import Entry
+from grader.result import CheckResult, Failure, Result
+from grader.text import printable
+
+_COLOURS = [
+    (re.compile(r"^(FAIL|ERROR|TIME)\b"), "red"),
+    (re.compile(r"^(TODO|WAIT|NOTE)\b"), "yellow"),
+    (re.compile(r"^PASS\b"), "green"),
+    (re.compile(r"^Score: .*|^[A-Z][a-z ]+$"), None),
+    (re.compile(r"(?<=^ {6})(Hint:|Diagnosis:)"), "cyan"),
+]
+
+
+def print_report(result: Result) -> None:
+    _print(render_text(result, width=_width()))
+
+
+def print_check(check: CheckResult) -> None:
+    _print(_macros().entry(Entry(check, check.diagnosis), _width()))
+
+
+def print_failure(failure: Failure) -> None:
+    _print(_macros().failure(failure, _width()))
+
+
+def _macros() -> Any:
+    return environment().get_template("failure.txt.j2").module
+
+
+def _width() -> int:
+    return max(40, min(shutil.get_terminal_size((TEXT_WIDTH + 1, 0)).columns - 1, TEXT_WIDTH))
+
+
+def _print(text: str) -> None:
+    lines = printable(text).rstrip("\n").split("\n")
+    for pattern, colour in _COLOURS:
+        template = click.style(r"\g<0>", fg=colour, bold=True)
+        lines = [pattern.sub(template, line) for line in lines]
+    click.echo("\n".join(lines))

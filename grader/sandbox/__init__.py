@@ -1,0 +1,1 @@
+"""The student process: starting it, confining it, talking to it and stopping it."""

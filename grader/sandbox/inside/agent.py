@@ -1,0 +1,148 @@
+"""The student's end of the channel. It does one thing: run source and say what came of it."""
+
+import _thread
+import ast
+import os
+import random
+import re
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType
+from typing import IO, Any
+
+from grader.sandbox.inside import wire
+from grader.sandbox.inside.console import Console
+from grader.sandbox.inside.tools import Tools, short_repr
+
+HEARTBEAT_SECONDS = 0.1
+_MAX_FRAMES = 40
+
+
+class Agent:
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], seed: int, extra: dict[str, Any]):
+        self.requests, self.replies, self.seed = requests, replies, seed
+        self.folder = os.getcwd() + os.sep
+        self.console = Console()
+        self.tools = Tools(self.console, self.beat, extra)
+        self.namespace: dict[str, Any] = {}
+        self.request: int | None = None  # the one being worked on
+        self.sending = _thread.allocate_lock()
+        self.main_thread = _thread.get_ident()
+
+    def serve(self) -> None:
+        _thread.start_new_thread(self._keep_beating, (time.sleep,))
+        self._send({"id": 0})
+        while True:
+            try:
+                request = wire.receive(self.requests)
+            except EOFError:
+                os._exit(0)
+            self.request = request["id"]
+            reply = self._answer(request)
+            with self.sending:
+                self.request = None
+            self._send(reply)
+
+    def beat(self) -> None:
+        """Tell the judge where the code is, for the report in case it has to be killed."""
+        with self.sending:
+            if self.request is not None:
+                frame: FrameType | None = sys._current_frames().get(self.main_thread)
+                frames = self._own_frames(reversed(list(traceback.walk_stack(frame))))
+                beat = {"frames": frames, "step": self.tools.step(), "printed": self._printed()}
+                wire.send(self.replies, wire.dumps({"id": self.request, "beat": beat}))
+
+    def _keep_beating(self, sleep: Callable[[float], None]) -> None:
+        while True:
+            sleep(HEARTBEAT_SECONDS)
+            try:
+                self.beat()
+            except OSError:  # the judge is gone
+                os._exit(1)
+            except (MemoryError, RecursionError):
+                continue
+
+    def _printed(self) -> int:
+        return self.console.screen.size
+
+    def _send(self, reply: dict[str, Any]) -> None:
+        try:
+            message = wire.dumps(reply)
+            if len(message) > wire.MAX_REPLY_BYTES:
+                raise OverflowError("the answer is too large to be checked")
+        except (ValueError, OverflowError, MemoryError) as error:
+            message = wire.dumps({"id": reply["id"], "error": self._describe(error)})
+        with self.sending:
+            wire.send(self.replies, message)
+
+    def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        reply: dict[str, Any] = {"id": request["id"]}
+        self.console.reset()
+        self.tools.reset(wire.decode(request["data"]))
+        if request["fresh"]:
+            self.namespace = {**self.tools.names, "__name__": "__check__", "__tools__": self.tools}
+            self.tools.namespace = self.namespace
+            random.seed(self.seed)
+        try:
+            reply |= self._export(self._run(request["source"]), request["constructed"])
+        except BaseException as error:
+            reply["error"] = self._describe(error)
+        reply["output"] = self.console.text()[:2000]
+        return reply
+
+    def _run(self, source: str) -> Any:
+        """Run lines as the interactive prompt would, and return the value of the last."""
+        lines = ast.parse(source, "<check>")
+        last = lines.body[-1] if lines.body else None
+        if isinstance(last, ast.Expr):
+            lines.body.pop()
+        exec(compile(lines, "<check>", "exec"), self.namespace)
+        if isinstance(last, ast.Expr):
+            return eval(compile(ast.Expression(last.value), "<check>", "eval"), self.namespace)
+        return None
+
+    def _export(self, value: Any, constructed: bool) -> dict[str, Any]:
+        """Plain data, or else a name for the value.
+
+        What a check has just built from a student's class keeps its methods by staying here,
+        even if that class derives from `tuple`.
+        """
+        kind = type(value)
+        if not constructed or kind.__module__ in ("builtins", "fractions"):
+            try:
+                return {"value": wire.encode(value)}
+            except (wire.NotPlain, RecursionError):
+                pass
+        stem = re.sub(r"\W|(?<=[a-z])(?=[A-Z])", "_", kind.__name__).lower()
+        name = next(f"{stem}{n}" for n in range(1, 10**9) if f"{stem}{n}" not in self.namespace)
+        self.namespace[name] = value
+        role = "class" if isinstance(value, type) else "function" if callable(value) else "object"
+        return {"handle": {"name": name, "role": role, "text": short_repr(value)}}
+
+    def _describe(self, error: BaseException) -> dict[str, Any]:
+        frames = self._own_frames(traceback.walk_tb(error.__traceback__))
+        traceback.clear_frames(error.__traceback__)  # frees a memory hog's locals
+        column = 0
+        try:
+            text = str(error)
+        except BaseException:
+            text = ""
+        if isinstance(error, SyntaxError) and error.filename and error.lineno:
+            frames.append([error.filename.removeprefix(self.folder), error.lineno, ""])
+            text, column = str(error.msg), error.offset or 0
+        return {
+            "types": [kind.__name__ for kind in type(error).__mro__[:-1]],
+            "text": text.replace(self.folder, "")[:1000],
+            "frames": frames,
+            "column": column,
+        }
+
+    def _own_frames(self, stack: Iterable[tuple[FrameType, int]]) -> list[list[Any]]:
+        frames = [
+            [frame.f_code.co_filename.removeprefix(self.folder), line or 0, frame.f_code.co_name]
+            for frame, line in stack
+            if frame.f_code.co_filename.startswith(self.folder)
+        ]
+        return frames[:_MAX_FRAMES]

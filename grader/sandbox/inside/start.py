@@ -1,0 +1,113 @@
+"""Where a student process begins: as a fresh interpreter, or as a fork of an unused one."""
+
+import faulthandler
+import gc
+import importlib.util
+import json
+import os
+import site
+import sys
+from importlib.machinery import ModuleSpec
+from typing import Any
+
+from grader.sandbox.inside import wire
+from grader.sandbox.inside.agent import Agent
+from grader.sandbox.inside.confine import confine
+
+# Imported once, before any fork, because most submissions want them.
+_COMMON = ["abc", "collections", "dataclasses", "enum", "functools", "itertools", "math", "random"]
+_COMMON += ["operator", "re", "string", "typing", "__future__"]
+
+
+class _AllowedPackages:
+    """Finds the packages that the exercise allows, with site-packages off the path."""
+
+    def __init__(self, origins: dict[str, str]) -> None:
+        self.origins = origins
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        origin = self.origins.get(name)
+        return importlib.util.spec_from_file_location(name, origin) if origin else None
+
+
+def main() -> None:
+    settings = json.loads(sys.argv.pop())
+    sys.meta_path.insert(0, _AllowedPackages(settings["packages"]))
+    tools = {}
+    if settings["pytest"]:
+        from grader.sandbox.inside import tests
+
+        tools["tests"] = tests
+        if settings["fork"]:
+            tests.warm_up()
+    _forget_the_grader()
+    site.setquit()
+    ruleset = _fork_on_request() if settings["fork"] else None
+    _serve(ruleset, tools)
+
+
+def _forget_the_grader() -> None:
+    for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
+        del sys.modules[name]
+    sys.path_importer_cache.pop(sys.path.pop(), None)
+    if os.name != "nt":
+        os.environ.clear()
+    # The sandbox lets the standard library be read but not listed, so list it now, for good.
+    importlib.util.find_spec("a module that does not exist")
+    for finder in sys.path_importer_cache.values():
+        if finder:
+            vars(finder)["invalidate_caches"] = lambda: None
+
+
+def _fork_on_request() -> int | None:
+    """Serve the launcher. Returns only in a child, with its Landlock ruleset if it has one.
+
+    This process sees file descriptors and nothing else: no check, answer or submission.
+    """
+    import socket
+
+    for name in [*_COMMON, "ctypes", "resource"]:
+        try:
+            importlib.import_module(name)
+        except ImportError:
+            continue
+    control = socket.socket(fileno=os.dup(0))
+    gc.freeze()
+    while True:
+        _, descriptors, _, _ = socket.recv_fds(control, 1, 4)
+        if not descriptors:
+            os._exit(0)
+        if (pid := os.fork()) == 0:
+            break
+        for descriptor in descriptors:
+            os.close(descriptor)
+        control.sendall(pid.to_bytes(4, "big"))
+        # The child is reaped only when asked for, so its pid cannot be reused until then.
+        control.recv(1)
+        os.kill(pid, 9)
+        control.sendall(os.waitpid(pid, 0)[1].to_bytes(4, "big"))
+    control.close()
+    os.setsid()
+    for standard, descriptor in enumerate(descriptors[:3]):
+        os.dup2(descriptor, standard)
+        os.close(descriptor)
+    return descriptors[3] if len(descriptors) > 3 else None
+
+
+def _serve(ruleset: int | None, tools: dict[str, Any]) -> None:
+    """Move the channel off stdin and stdout, lock the process down, and answer requests."""
+    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    os.close(nothing)
+    faulthandler.enable(2, all_threads=False)
+    try:
+        terms = wire.receive(requests)
+    except EOFError:
+        os._exit(0)
+    os.chdir(terms["folder"])
+    sys.path.append(os.getcwd())
+    sys.dont_write_bytecode = True
+    confine(terms, ruleset)
+    Agent(requests, replies, terms["seed"], tools).serve()

@@ -1,0 +1,149 @@
+"""Helpers that the judge's source calls as `__tools__`: loading, bulk runs, doctests, scripts."""
+
+import ast
+import builtins
+import io
+import os
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+
+from grader.sandbox.inside import wire
+from grader.sandbox.inside.console import Console
+
+_MAX_ERRORS = 25
+
+
+def short_repr(value: Any) -> str:
+    """Describe an object without running the student's `__repr__`, which may be the fault."""
+    kind = type(value)
+    if kind.__module__ in ("decimal", "numpy") or value is NotImplemented:
+        return repr(value)[:200]
+    return f"<{kind.__name__} object>"
+
+
+class Tools:
+    def __init__(self, console: Console, beat: Callable[[], None], extra: dict[str, Any]) -> None:
+        self.console, self.beat, self.extra = console, beat, extra
+        self.folder = os.getcwd()
+        self.names: dict[str, Any] = {}  # what each check starts with
+        self.namespace: dict[str, Any] = {}
+        self.reset(None)
+
+    def reset(self, data: Any) -> None:
+        self.data = data  # the plain value that came with the request
+        self.step: Callable[[], int] = lambda: 0  # how far a request of many parts has come
+
+    def load(self, file: str, before_line: int | None) -> None:
+        """Import a file, keeping what it defined even if it fails.
+
+        With `before_line`, statements that reach that line are left out. 0 stands for all
+        that follow the last definition.
+        """
+        name = file.removesuffix(".py").replace("/", ".")
+        tree = self.parse(file)
+        if before_line == 0:
+            kinds = ast.ClassDef | ast.FunctionDef
+            ends = [node.end_lineno or 0 for node in tree.body if isinstance(node, kinds)]
+            before_line = max(ends, default=0) + 1
+        if before_line:
+            tree.body = [node for node in tree.body if (node.end_lineno or 0) < before_line]
+        if name not in sys.modules:
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = self._path(file)
+            sys.argv = [file]
+            exec(compile(tree, module.__file__, "exec"), vars(module))
+
+    def parse(self, file: str) -> ast.Module:
+        with open(self._path(file), encoding="utf-8") as source:
+            return ast.parse(source.read(), self._path(file))
+
+    def bind(self, modules: list[str], imports: dict[str, str]) -> list[str]:
+        """Gather the names for checks, and return those that could not be imported."""
+        for name in modules:
+            if module := sys.modules.get(name):
+                # A student's own names, which `eval(repr(x))` may need, never hide a built-in.
+                self.names |= {k: v for k, v in vars(module).items() if not hasattr(builtins, k)}
+                self.names.setdefault(name, module)
+        missing = []
+        for name, line in imports.items():
+            try:
+                exec(line, self.names)
+            except BaseException:
+                missing.append(name)
+        return missing
+
+    def bulk(self, source: str, width: int, announce: bool) -> dict[str, Any]:
+        """Run the loop that `source` defines over the columns in `data`.
+
+        Returns one column of answers for each of its `width` expressions. Rows that raised, and
+        answers that cannot cross, hold None there and are listed apart.
+        """
+        scope = dict(self.namespace)
+        exec(compile(source, "<check>", "exec"), scope)
+        answers: list[Any] = []
+        errors: list[list[Any]] = []
+        self.step = lambda: len(answers) // width
+        rows = zip(*self.data, strict=True)
+        each = self._announced(rows) if announce else rows
+        while len(errors) < _MAX_ERRORS:
+            try:
+                scope["__loop__"](each, answers.append if width == 1 else answers.extend)
+                break
+            except BaseException as error:
+                errors.append([self.step(), type(error).__name__])
+                answers += [None] * width
+        objects = []
+        try:
+            wire.encode(answers)
+        except (wire.NotPlain, RecursionError):
+            for index, answer in enumerate(answers):
+                try:
+                    wire.encode(answer)
+                except (wire.NotPlain, RecursionError):
+                    objects.append([*divmod(index, width), short_repr(answer)])
+                    answers[index] = None
+        columns = [answers[column::width] for column in range(width)]
+        return {"columns": columns, "errors": errors, "objects": objects}
+
+    def example(self, source: str) -> list[str]:
+        """Run one doctest example. Returns all its output, and that without the student's own."""
+        shown = io.StringIO()
+
+        def show(*values: Any, **options: Any) -> None:
+            line = io.StringIO()
+            print(*values, **{**options, "file": line})
+            shown.write(line.getvalue())
+            sys.stdout.write(line.getvalue())
+
+        self.namespace["print"] = show
+        sys.displayhook = lambda value: None if value is None else show(repr(value))
+        try:
+            exec(compile(source, "<check>", "single"), self.namespace)
+        finally:
+            sys.displayhook = sys.__displayhook__
+            self.namespace.pop("print", None)
+        return [self.console.text(), shown.getvalue()]
+
+    def script(self, file: str, stdin: str, arguments: list[str]) -> str:
+        """Run a file as `python file arguments < stdin` would, and return what it printed."""
+        code = compile(self.parse(file), self._path(file), "exec")
+        module = sys.modules["__main__"] = ModuleType("__main__")
+        module.__file__ = self._path(file)
+        sys.argv = [file, *arguments]
+        sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode("utf-8")), encoding="utf-8")
+        try:
+            exec(code, vars(module))
+        except SystemExit as stop:
+            if stop.code not in (None, 0):
+                raise
+        return self.console.text()
+
+    def _announced(self, rows: Iterator[Any]) -> Iterator[Any]:
+        for row in rows:
+            self.beat()
+            yield row
+
+    def _path(self, file: str) -> str:
+        return os.path.join(self.folder, file)

@@ -1,0 +1,122 @@
+"""Starting student processes that have never held a secret."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import grader
+from grader.errors import GraderError
+
+_START = (
+    "import sys; del sys.path[0]; sys.path.append(sys.argv.pop()); "
+    "from grader.sandbox.inside.start import main; main()"
+)
+# Needed for the interpreter to start. They are cleared before student code runs, except on Windows.
+_STARTUP_VARIABLES = ["SYSTEMROOT"] if os.name == "nt" else ["LD_LIBRARY_PATH", "PYTHONHOME"]
+
+
+@dataclass(frozen=True)
+class Child:
+    pid: int
+    requests: IO[bytes]
+    replies: IO[bytes]
+    errors: IO[bytes]  # a file with its stderr
+    kill: Callable[[], None]
+    reap: Callable[[], int]  # the exit code, negative for a signal
+
+
+def _interpreter(settings: dict[str, Any], **streams: Any) -> "subprocess.Popen[bytes]":
+    """A Python without site-packages, the environment or the terminal."""
+    python = getattr(sys, "_base_executable", sys.executable)
+    home = str(Path(grader.__file__).resolve().parents[1])
+    command = [python, "-S", "-s", "-X", "utf8", "-c", _START, json.dumps(settings), home]
+    environment = {name: os.environ[name] for name in _STARTUP_VARIABLES if name in os.environ}
+    # One malloc arena, or each thread would reserve 64 MB of the memory limit.
+    environment |= {"PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "1"}
+    root = Path(python).anchor
+    return subprocess.Popen(command, env=environment, cwd=root, start_new_session=True, **streams)
+
+
+def _kill_group(pid: int) -> None:
+    with contextlib.suppress(OSError, AttributeError):
+        os.killpg(pid, 9)
+
+
+class ForkingLauncher:
+    """Forks each student process from one clean interpreter, one at a time. For Linux."""
+
+    def __init__(self, packages: dict[str, str], pytest: bool) -> None:
+        self._control, theirs = socket.socketpair()
+        settings = {"packages": packages, "pytest": pytest, "fork": True}
+        with theirs:
+            self._parent = _interpreter(settings, stdin=theirs, stdout=subprocess.DEVNULL)
+
+    def start(self, ruleset: int | None) -> Child:
+        (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+        errors = tempfile.TemporaryFile()  # noqa: SIM115
+        theirs = [their_requests, their_replies, errors.fileno()]
+        try:
+            pid = self._ask(theirs if ruleset is None else [*theirs, ruleset])
+        finally:
+            os.close(their_requests)
+            os.close(their_replies)
+
+        def kill() -> None:
+            _kill_group(pid)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, 9)
+
+        def reap() -> int:
+            return os.waitstatus_to_exitcode(self._ask([]))
+
+        return Child(pid, open(requests, "wb"), open(replies, "rb"), errors, kill, reap)  # noqa: SIM115
+
+    def close(self) -> None:
+        self._control.shutdown(socket.SHUT_RDWR)
+        self._parent.wait()
+
+    def _ask(self, descriptors: list[int]) -> int:
+        with contextlib.suppress(OSError):
+            socket.send_fds(self._control, [b"."], descriptors)
+            if answer := self._control.recv(4, socket.MSG_WAITALL):
+                return int.from_bytes(answer, "big")
+        raise GraderError("The process that starts student processes has died.")
+
+
+class FreshLauncher:
+    """Starts a new interpreter for each student process, ahead of need. For any system."""
+
+    def __init__(self, packages: dict[str, str], pytest: bool) -> None:
+        self._settings = {"packages": packages, "pytest": pytest, "fork": False}
+        self._current = self._next = self._spawn()
+
+    def start(self, ruleset: int | None) -> Child:
+        assert ruleset is None, "the sandbox needs the forking launcher"
+        self._current, self._next = self._next, self._spawn()
+        return self._current
+
+    def close(self) -> None:
+        for child in (self._current, self._next):
+            child.kill()
+            child.reap()
+
+    def _spawn(self) -> Child:
+        errors = tempfile.TemporaryFile()  # noqa: SIM115
+        pipe = subprocess.PIPE
+        process = _interpreter(self._settings, stdin=pipe, stdout=pipe, stderr=errors)
+        assert process.stdin and process.stdout
+
+        def kill() -> None:
+            if process.returncode is None:
+                _kill_group(process.pid)
+                process.kill()
+
+        return Child(process.pid, process.stdin, process.stdout, errors, kill, process.wait)

@@ -1,0 +1,203 @@
+"""The judge's end of the channel to one student process. All that arrives here is hostile."""
+
+import contextlib
+import os
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from grader.errors import GraderError
+from grader.exercise import Limits
+from grader.sandbox import paths, scratch
+from grader.sandbox.confinement import Confinement, can_fork
+from grader.sandbox.inside import wire
+from grader.sandbox.launcher import Child, ForkingLauncher, FreshLauncher
+from grader.sandbox.packages import locate
+from grader.sandbox.watchdog import Breach, Watchdog
+from grader.storage import write_tree
+
+Frame = tuple[str, int, str]  # file, line, function
+Frames = Annotated[list[Frame], Meta(max_length=50)]
+Text = Annotated[str, Meta(max_length=2000)]
+
+_START_SECONDS = 60
+_KEPT_BEATS = 50
+
+
+class Raised(Struct):
+    types: Annotated[list[Text], Meta(min_length=1, max_length=100)]  # the class, then its bases
+    text: Text
+    frames: Frames
+    column: int
+
+
+class Handle(Struct):
+    name: Annotated[str, Meta(pattern=r"\A\w{1,200}\Z")]
+    role: Literal["class", "function", "object"]
+    text: Text
+
+
+class Beat(Struct):
+    frames: Frames
+    step: int
+    printed: int
+
+
+class Reply(Struct):
+    id: int
+    value: Any = None
+    handle: Handle | None = None
+    error: Raised | None = None
+    beat: Beat | None = None
+    output: Text = ""
+
+
+class Stopped(Exception):
+    """The process is dead: killed at a limit, ended by itself, or caught talking nonsense."""
+
+    def __init__(self, cause: Breach | Literal["exit", "crash", "nonsense"], beats: list[Beat]):
+        self.cause = cause
+        self.beats = beats  # those of the last step
+        self.crash_frames: list[Frame] = []
+
+
+class Sandbox:
+    """Starts confined student processes, each in a scratch folder of its own below `home`."""
+
+    def __init__(
+        self,
+        confinement: Confinement,
+        limits: Limits,
+        home: Path,
+        secrets: Sequence[Path],
+        packages: Sequence[str],
+        pytest: bool = False,
+    ) -> None:
+        allowed = locate([*packages, "pytest"] if pytest else packages)
+        launcher = ForkingLauncher if can_fork() else FreshLauncher
+        self._launcher = launcher(allowed.origins, pytest)
+        self._confinement, self._limits, self._home = confinement, limits, home
+        self._terms = confinement.terms(limits) | {"secrets": [str(path) for path in secrets]}
+        self._rules = None
+        if confinement.landlock:
+            self._rules = paths.Rules(paths.readable_paths(allowed.paths, [*secrets, home]))
+
+    def start(self, files: Mapping[str, bytes], seed: int) -> "StudentProcess":
+        folder = Path(tempfile.mkdtemp(dir=self._home))
+        write_tree(folder, files)
+        if (user := self._confinement.user) is not None:
+            self._home.chmod(0o711)
+            for path in (folder, *folder.rglob("*")):
+                os.chown(path, user, user)
+        ruleset = self._rules.ruleset(folder) if self._rules else None
+        try:
+            child = self._launcher.start(ruleset)
+        finally:
+            if ruleset is not None:
+                os.close(ruleset)
+        process = StudentProcess(child, folder, self._limits)
+        process.open(self._terms | {"folder": str(folder), "seed": seed})
+        return process
+
+    def close(self) -> None:
+        self._launcher.close()
+
+
+class StudentProcess:
+    def __init__(self, child: Child, folder: Path, limits: Limits) -> None:
+        self.alive = True
+        self._child, self._folder = child, folder
+        self._watchdog = Watchdog(child.pid, child.kill, folder, limits)
+        self._requests = 0
+        self._errors = ""
+
+    @property
+    def seconds(self) -> float:
+        return self._watchdog.seconds
+
+    def open(self, terms: dict[str, Any]) -> None:
+        """Have the process confine itself. No student code has run, so a failure is ours."""
+        try:
+            self._exchange(wire.dumps(terms), _START_SECONDS, _START_SECONDS)
+        except Stopped as stop:
+            cause = self._errors.strip()[-600:] or stop.cause
+            raise GraderError(f"The student process could not be started: {cause}") from None
+
+    def run(
+        self,
+        source: str,
+        *,
+        call_seconds: float,
+        budget_seconds: float,
+        data: str = "null",
+        fresh: bool = False,
+        constructed: bool = False,
+    ) -> Reply:
+        """Run source on the student's side. Raises `Stopped` if the process does not survive.
+
+        `data` is a value in wire form, which the source finds in `__tools__.data`. `call_seconds`
+        starts again at each step of a request that has several; `budget_seconds` does not.
+        """
+        self._requests += 1
+        head = {"id": self._requests, "source": source, "fresh": fresh, "constructed": constructed}
+        message = f'{wire.dumps(head)[:-1]},"data":{data}}}'
+        return self._exchange(message, call_seconds, budget_seconds)
+
+    def close(self) -> None:
+        if not self.alive:
+            return
+        self.alive = False
+        self._child.kill()
+        self._watchdog.stop()
+        self._child.reap()
+        size = self._child.errors.seek(0, os.SEEK_END)
+        self._child.errors.seek(max(0, size - 20_000))
+        self._errors = self._child.errors.read(20_000).decode("utf-8", "replace")
+        for stream in (self._child.requests, self._child.replies, self._child.errors):
+            with contextlib.suppress(OSError):
+                stream.close()
+        scratch.remove(self._folder)
+
+    def _exchange(self, message: str, call_seconds: float, budget_seconds: float) -> Reply:
+        watchdog = self._watchdog
+        watchdog.call_deadline = watchdog.seconds + call_seconds
+        watchdog.budget_deadline = watchdog.seconds + budget_seconds
+        watchdog.request = self._requests
+        beats: list[Beat] = []
+        try:
+            wire.send(self._child.requests, message)
+            while (reply := self._receive()).beat:
+                if reply.beat.step != (beats[-1].step if beats else 0):
+                    watchdog.call_deadline = watchdog.seconds + call_seconds
+                    beats.clear()
+                beats = [*beats[-_KEPT_BEATS:], reply.beat]
+        except (EOFError, OSError):
+            raise self._stopped(beats, garbled=False) from None
+        except Exception:
+            raise self._stopped(beats, garbled=True) from None
+        watchdog.request = None
+        return reply
+
+    def _receive(self) -> Reply:
+        reply = msgspec.convert(wire.receive(self._child.replies, wire.MAX_REPLY_BYTES), Reply)
+        if reply.id != self._requests:
+            raise ValueError("not the answer to this request")
+        reply.value = wire.decode(reply.value)
+        return reply
+
+    def _stopped(self, beats: list[Beat], garbled: bool) -> Stopped:
+        self.close()
+        if self._watchdog.breach or garbled:
+            return Stopped(self._watchdog.breach or "nonsense", beats)
+        crashed = "fatal" in self._errors.lower()
+        stop = Stopped("crash" if crashed else "exit", beats)
+        # faulthandler wrote the stack, innermost call first.
+        pattern = rf'File "{re.escape(str(self._folder))}.(.*)", line (\d{{1,7}}) in (.*)'
+        found = re.findall(pattern, self._errors)[:40]
+        stop.crash_frames = [(file, int(line), name) for file, line, name in reversed(found)]
+        return stop

@@ -1,0 +1,55 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import toy
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the real command line in a process of its own. `env` adds to the environment."""
+
+    def run(*arguments, cwd=None, env=None):
+        return subprocess.run(
+            [sys.executable, "-m", "grader", *map(str, arguments)],
+            cwd=cwd,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=600,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def built_toy_course(tmp_path_factory, cli):
+    """The toy course, built once. Do not change it: `toy_course` is a copy for that."""
+    course = toy.write_course(tmp_path_factory.mktemp("course"))
+    built = cli("build", "--course", course, "--jobs", 1)
+    assert built.returncode == 0, built.stderr
+    return course
+
+
+@pytest.fixture
+def toy_course(built_toy_course, tmp_path_factory):
+    return shutil.copytree(built_toy_course, tmp_path_factory.mktemp("toy") / "course")
+
+
+@pytest.fixture
+def page():
+    """A page in a real Chromium, which CHROMIUM can name if it is not on the PATH."""
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=found)
+        yield browser.new_page()
+        browser.close()
