@@ -71,10 +71,10 @@ def fill_gradebook(path: Path, grades: Sequence[Grade], title: str | None = None
 
 def _read_gradebook(path: Path) -> Sheet:
     sheet = read_sheet(path)
-    if not sheet.layout.system:
+    if not sheet.layout.system or sheet.layout.fields.get("canvas", 1) not in (1, 2):
         raise UserError(
             f"{path} is not a gradebook as Canvas, Moodle, Blackboard or Brightspace exports it. "
-            "Export it again, with its header unchanged, or leave out --gradebook for plain CSV."
+            "Export it again, with its columns unchanged, or leave out --gradebook for plain CSV."
         )
     if not sheet.table.delimiter:
         raise UserError(

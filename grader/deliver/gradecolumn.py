@@ -53,15 +53,22 @@ def choose_column(sheet: Sheet, wanted: str | None, result: Result) -> GradeColu
         names = {squashed(result.exercise), squashed(result.title)}
         named = [c for c in columns if any(squashed(c.title).endswith(n) for n in names if n)]
         worth = [column for column in columns if column.maximum == exact(result.max_points)]
-        unused = [c for c in worth if all(number(r.cell(c.index)) is None for r in sheet.students)]
-        for fits in (columns, named, unused if len(worth) == 1 and not named else []):
-            if len(fits) == 1:
-                return fits[0]
-        cause = "has several assignments"
+        unused = [c for c in columns if not _has_grades(sheet, c)]
+        if len(columns) == 1 and (worth or unused or sheet.layout.system == "Moodle"):
+            return columns[0]
+        if len(named) == 1:
+            return named[0]
+        if not named and len(worth) == 1 and worth[0] in unused:
+            return worth[0]
+        cause = f"does not show which column is for {result.exercise}"
     raise UserError(
         f"{sheet.table.path} {cause}. Name one with --column, by its title or id: "
         f"{listed(map(str, columns), 60)}."
     )
+
+
+def _has_grades(sheet: Sheet, column: GradeColumn) -> bool:
+    return any(NUMBER.fullmatch(row.cell(column.index)) for row in sheet.students)
 
 
 def _canvas(sheet: Sheet) -> Iterator[GradeColumn]:
@@ -74,14 +81,17 @@ def _canvas(sheet: Sheet) -> Iterator[GradeColumn]:
 
 
 def _moodle(sheet: Sheet) -> Iterator[GradeColumn]:
-    """The grade is left of the maximum, which is known by its title or by never changing."""
+    """In a translated worksheet, the grade is left of the maximum, which never changes."""
     titles = [squashed(cell) for cell in sheet.table.header.cells]
-    for index in reversed(range(2, sheet.layout.fields.get("submitted", len(titles)))):
-        values = {number(row.cell(index)) for row in sheet.students}
-        titled = titles[index] == "maximumgrade" or "grade" not in titles
-        if titled and len(values) == 1 and (maximum := values.pop()):
-            grade = titles.index("grade") if "grade" in titles else index - 1
-            yield GradeColumn(grade, sheet.table.header.cells[grade], maximum=maximum)
+    header = sheet.table.header.cells
+    if "grade" in titles and "maximumgrade" in titles:
+        pairs = [(titles.index("grade"), titles.index("maximumgrade"))]
+    else:
+        pairs = [(i - 1, i) for i in range(sheet.layout.fields.get("submitted", 0) - 1, 1, -1)]
+    for grade, index in pairs:
+        values = {number(row.cell(index)) for row in sheet.students} - {None}
+        if len(values) == 1:
+            yield GradeColumn(grade, header[grade], maximum=values.pop())
             return
 
 
@@ -89,14 +99,15 @@ def _blackboard(sheet: Sheet) -> Iterator[GradeColumn]:
     for index, cell in enumerate(sheet.table.header.cells):
         if found := BLACKBOARD_COLUMN.fullmatch(cell):
             about = found["about"] or ""
-            if not re.search("up to|Percentage|Letter|Text|Complete", about):
+            if not re.search(r"(?i)up.to|percentage|letter|text|complete", about):
                 yield GradeColumn(index, found["title"], found["id"], _first_number(about))
 
 
 def _brightspace(sheet: Sheet) -> Iterator[GradeColumn]:
     for index, cell in enumerate(sheet.table.header.cells):
         if found := BRIGHTSPACE_COLUMN.fullmatch(cell):
-            maximum = _first_number((found["about"] or "").partition("MaxPoints:")[2])
+            about = (found["about"] or "").casefold().replace(" ", "")
+            maximum = _first_number(about.partition("maxpoints:")[2])
             yield GradeColumn(index, found["title"], maximum=maximum)
 
 

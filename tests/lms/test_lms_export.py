@@ -105,6 +105,12 @@ def test_the_column_is_chosen_only_when_nothing_else_fits(tmp_path):
     assert fill_gradebook(titled, grades()).column.id == "77004"
 
 
+def test_another_assignments_grades_are_not_overwritten_unasked(tmp_path):
+    only_the_old = saved(tmp_path, CANVAS.replace("Assignment 05 (77005)", "Notes"))
+    with pytest.raises(UserError, match='--column.*"Assignment 04"'):
+        fill_gradebook(only_the_old, grades())
+
+
 def test_what_the_import_would_change_is_said():
     everyone = [grade(student, 41) for student, _ in grades()]
     filled = fill_gradebook(GRADEBOOKS["canvas"], everyone, "Assignment 04")
