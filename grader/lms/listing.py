@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.intake.upload import Entry, folder_entries, is_folder, is_junk, zip_entries
-from grader.intake.upload import zip_name as zip_name
+from grader.intake.upload import Entry, folder_entries, is_folder, is_junk, zip_entries, zip_name
 
 
 @dataclass(frozen=True)
