@@ -134,7 +134,7 @@ class CrapsMartingale(CrapsPlayerPass):
     @property
     def betMultiple(self) -> int:
         """How many times the table minimum the next odds bet should be."""
-        return 2**self.lossCount
+        return int(2**self.lossCount)
 
     def placeBets(self) -> bool:
         """Make the line bet or the odds bet, if one is due. Return whether a bet was placed.

@@ -1,0 +1,125 @@
+"""Players of craps. README.md has the rules, and `python -m craps` shows how they fare."""
+
+from abc import ABC
+
+from craps import Bet, CrapsTable
+
+
+class Player(ABC):
+    """What a player of any casino game needs: money, time, and a way to be paid.
+
+    This class is abstract. It declares `placeBets()` as an `@abstractmethod`, and leaves it to
+    the subclasses to say how they bet.
+    """
+
+    def __init__(self) -> None:
+        """Make the fields `stake` and `roundsToGo`. The caller sets both before play."""
+        raise NotImplementedError
+
+    def win(self, bet: Bet) -> None:
+        """Collect a bet that has won.
+
+        >>> from craps import PASS_LINE, Bet, CrapsGame, CrapsTable, Dice
+        >>> game = CrapsGame(Dice(), CrapsTable())
+        >>> player = CrapsPlayerPass(game.table)
+        >>> player.stake = 90
+        >>> _ = player.win(Bet(10, PASS_LINE))
+        >>> print(player.stake)
+        110
+        """
+        raise NotImplementedError
+
+    def lose(self, bet: Bet) -> None:
+        """Hear that a bet has lost. No money moves: it was paid for when it was placed."""
+        raise NotImplementedError
+
+
+class CrapsPlayer(Player):
+    """A player at a craps table. It is still abstract, since it has no way of betting."""
+
+    def __init__(self, table: CrapsTable) -> None:
+        """Set up a player with one more field, `table`."""
+        raise NotImplementedError
+
+    def playing(self) -> bool:
+        """Return True while a bet is live, or while rounds remain and the minimum is covered.
+
+        >>> from craps import CrapsGame, CrapsTable, Dice
+        >>> game = CrapsGame(Dice(), CrapsTable(minimum=10))
+        >>> player = CrapsPlayerPass(game.table)
+        >>> player.stake, player.roundsToGo = 100, 5
+        >>> bool(player.playing())
+        True
+        >>> player.stake = 9
+        >>> bool(player.playing())
+        False
+        """
+        raise NotImplementedError
+
+
+class CrapsPlayerPass(CrapsPlayer):
+    """Bets the table minimum on the Pass Line, and nothing else."""
+
+    def placeBets(self) -> bool:
+        """Make a line bet, on a come-out roll that has none. Return whether a bet was placed.
+
+        >>> from craps import CrapsGame, CrapsTable, Dice
+        >>> table = CrapsTable(minimum=10)
+        >>> game = CrapsGame(Dice.scripted([]), table)
+        >>> player = CrapsPlayerPass(table)
+        >>> player.stake, player.roundsToGo = 100, 5
+        >>> player.placeBets()
+        True
+        >>> print(table, "leaves", player.stake)
+        $10 on Pass Line (1:1) leaves 90
+        >>> player.placeBets()
+        False
+        """
+        raise NotImplementedError
+
+
+class CrapsMartingale(CrapsPlayerPass):
+    """Makes the same line bet, and backs it with an odds bet that doubles with every loss.
+
+    `lossCount` is the number of bets lost since the last win. `betMultiple` is always
+    `2 ** lossCount`. Each can be a field or a property.
+
+    >>> from craps import PASS_LINE, Bet, CrapsGame, CrapsTable, Dice
+    >>> game = CrapsGame(Dice(), CrapsTable())
+    >>> player = CrapsMartingale(game.table)
+    >>> player.stake = 100
+    >>> _ = player.lose(Bet(10, PASS_LINE))
+    >>> player.lossCount, player.betMultiple
+    (1, 2)
+    >>> _ = player.win(Bet(10, PASS_LINE))
+    >>> player.lossCount, player.betMultiple
+    (0, 1)
+    """
+
+    def __init__(self, table: CrapsTable) -> None:
+        """Set up a craps player who has lost nothing yet."""
+        raise NotImplementedError
+
+    def placeBets(self) -> bool:
+        """Make the line bet or the odds bet, if one is due. Return whether a bet was placed.
+
+        >>> from craps import CrapsGame, CrapsTable, Dice
+        >>> table = CrapsTable(minimum=10)
+        >>> game = CrapsGame(Dice.scripted([2, 4]), table)
+        >>> player = CrapsMartingale(table)
+        >>> player.stake, player.roundsToGo = 100, 5
+        >>> game.play(player, 2)  # One loss, and then the point is 4.
+        >>> player.placeBets()
+        True
+        >>> print(table)
+        $10 on Pass Line (1:1), $20 on Pass Line Odds (2:1)
+        """
+        raise NotImplementedError
+
+    def win(self, bet: Bet) -> None:
+        """Collect the bet, as any player does, and forget the losses."""
+        raise NotImplementedError
+
+    def lose(self, bet: Bet) -> None:
+        """Count one more loss."""
+        raise NotImplementedError
