@@ -122,7 +122,7 @@ def test_names(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="Let describe() look its name up by int(self), so that the rules are written only once.",
+    hint="If int(hand) is wrong here too, mend that first. Then look the name up by int(self).",
 )
 def test_names_of_odd_straights(student: Student) -> None:
     """describe() is right for A-2-3-4-5 and for hands that are nearly straights."""

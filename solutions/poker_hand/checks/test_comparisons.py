@@ -6,13 +6,17 @@ does not cost every check. Each half of the points ends with a check of everythi
 
 import operator
 from collections import defaultdict
+from functools import cache
 from itertools import pairwise, permutations
 from random import Random
 
 import hand_values as poker
+import pytest
 from hand_values import COMPARISON, HANDS, PLAIN, VALUES
 
 from grader import Cases, Student, check
+
+Names = tuple[str, ...]
 
 OPERATORS = {
     "a < b": operator.lt,
@@ -72,8 +76,8 @@ def match_ups(rng: Random) -> dict[str, list[tuple[int, int]]]:
     wheels = [place for place in unusual if VALUES[place].ranks == poker.WHEEL]
     pairs["other tie"] += [(place, place) for place in wheels * 4 + unusual[::20]]
     for wheel in wheels:
-        for straight in PLAIN[VALUES[wheel].category]:
-            pairs["low ace"] += [(wheel, straight), (straight, wheel)]
+        for rival in [*PLAIN[VALUES[wheel].category], wheel - 1]:
+            pairs["low ace"] += [(wheel, rival), (rival, wheel)]
     return pairs
 
 
@@ -93,14 +97,27 @@ COMPARED = Cases(
     expect={source: list(map(compare, LEFT, RIGHT)) for source, compare in OPERATORS.items()},
 )
 ACROSS = ("easy", "category", "category edge")
-WITHIN = tuple(rule for rule in ROWS if rule not in ACROSS)
-# A check of ties also has hands that differ at the top, or calling everything a tie would pass.
-TIES = ("tie", "top card")
+TIES = ("tie", "other tie")
+WITHIN = tuple(rule for rule in ROWS if rule not in ACROSS + TIES)
 
 
-def expect(student: Student, rules: tuple[str, ...], *expressions: str) -> None:
-    rows = [row for rule in rules for row in ROWS[rule]]
-    student.expect_all(COMPARED.only(*expressions, rows=rows))
+@cache
+def part(rules: Names, *expressions: str) -> Cases:
+    return COMPARED.only(*expressions, rows=[row for rule in rules for row in ROWS[rule]])
+
+
+def expect(student: Student, rules: Names, *expressions: str) -> None:
+    # Which ties go wrong depends on the solution's order of suits, so only the operator is told.
+    symptom = f"{expressions} on a tie" if rules[0] in TIES else None
+    student.expect_all(part(rules, *expressions), symptom=symptom)
+
+
+def ties_and_wins(
+    *expressions: str, ties: Names = ("tie",), wins: Names = ("top card",)
+) -> pytest.MarkDecorator:
+    """The cases of a check on ties. Without wins, calling everything a tie would pass."""
+    cases = [(ties, (expression,)) for expression in expressions] + [(wins, expressions)]
+    return pytest.mark.parametrize(("rules", "expressions"), cases)
 
 
 # Different categories: 15 points here and 3 in the public checks.
@@ -163,7 +180,7 @@ def test_all_categories(student: Student) -> None:
     points=2,
     category=COMPARISON,
     hint=[
-        "Print int(a) and int(b). If they are right, no rank may outweigh the category.",
+        "First see whether int(a) and int(b) are right. The higher number always wins.",
         "The weakest straight is A-2-3-4-5. Every operator has to follow the same rules.",
     ],
 )
@@ -244,7 +261,7 @@ def test_straights(student: Student) -> None:
 @check(
     points=1,
     category=COMPARISON,
-    hint="The top card of A-2-3-4-5 is the five, so it loses to 2-3-4-5-6.",
+    hint="A-2-3-4-5 is a straight whose top card is the five, so it loses to 2-3-4-5-6.",
 )
 def test_lowest_straight(student: Student) -> None:
     """A-2-3-4-5 is the lowest straight."""
@@ -256,29 +273,32 @@ def test_lowest_straight(student: Student) -> None:
     category=COMPARISON,
     hint="== asks whether two hands tie. Ranks count; suits and the order of the cards do not.",
 )
-def test_ties_are_equal(student: Student) -> None:
+@ties_and_wins("a == b", "a != b")
+def test_ties_are_equal(student: Student, rules: Names, expressions: Names) -> None:
     """Within a category, == and != tell ties from wins."""
-    expect(student, TIES, "a == b", "a != b")
+    expect(student, rules, *expressions)
 
 
 @check(
     points=1,
     category=COMPARISON,
-    hint="Neither hand wins a tie, whatever the suits. `not a < b` means a >= b, not a > b.",
+    hint="Ranks pick the winner and suits never do. The opposite of < is >=, not >.",
 )
-def test_ties_have_no_winner(student: Student) -> None:
+@ties_and_wins("a < b", "a > b")
+def test_ties_have_no_winner(student: Student, rules: Names, expressions: Names) -> None:
     """Within a category, < and > are true for a win and false for a tie."""
-    expect(student, TIES, "a < b", "a > b")
+    expect(student, rules, *expressions)
 
 
 @check(
     points=1,
     category=COMPARISON,
-    hint="a <= b is true when a loses and when the hands tie, whatever the suits. So for >=.",
+    hint="<= and >= are both true only if the hands tie: the same ranks, whatever the suits.",
 )
-def test_ties_are_or_equal(student: Student) -> None:
+@ties_and_wins("a <= b", "a >= b")
+def test_ties_are_or_equal(student: Student, rules: Names, expressions: Names) -> None:
     """Within a category, <= and >= allow a tie and nothing more."""
-    expect(student, TIES, "a <= b", "a >= b")
+    expect(student, rules, *expressions)
 
 
 @check(
@@ -286,6 +306,7 @@ def test_ties_are_or_equal(student: Student) -> None:
     category=COMPARISON,
     hint="Work out one value for a hand's strength, and let all six operators compare that.",
 )
-def test_every_operator_everywhere(student: Student) -> None:
+@ties_and_wins(*OPERATORS, ties=TIES, wins=WITHIN)
+def test_every_operator_everywhere(student: Student, rules: Names, expressions: Names) -> None:
     """All six operators are right on the closest hands of each category, and on ties."""
-    expect(student, WITHIN, *OPERATORS)
+    expect(student, rules, *expressions)
