@@ -10,7 +10,7 @@ from grader.intake.submission import prepare
 from grader.lms.download import read_class
 from grader.lms.handin import Download, Handin
 from grader.lms.roster import Roster, read_rosters
-from grader.lms.student import Student
+from grader.lms.student import Student, listed
 from grader.policy import Arrival, Rules
 from grader.record import Attempt, Record
 from grader.text import plural
@@ -53,6 +53,12 @@ def take_in(
         record.enrol(absent.student, absent.attention)
     record.set_fact("notices", [_storable(unplaced.message) for unplaced in download.unplaced])
 
+    ignored: dict[str, list[str]] = {}
+    for item in download.ignored:
+        ignored.setdefault(_storable(item.reason), []).append(_storable(item.entry))
+    record.set_fact("ignored", ignored)
+
+    intake.remarks += [f"Left out ({why}): {listed(names)}." for why, names in ignored.items()]
     intake.format, intake.handins = download.format, len(download.handins)
     intake.remarks += roster.warnings if roster else ()
     intake.remarks += _remarks(download, rules, intake.via_git)
@@ -81,7 +87,6 @@ def _hand_in(
 
 def _remarks(download: Download, rules: Rules, via_git: bool) -> list[str]:
     remarks = [*download.warnings]
-    remarks += [f"Ignored {ignored.entry}: {ignored.reason}" for ignored in download.ignored]
     untimed = [handin for handin in download.handins if handin.submitted_at is None]
     by_hand = "`grader adjust OUT STUDENT --submitted TIME` records a time that you trust."
     if marked := sum(handin.marked_late for handin in untimed):

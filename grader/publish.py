@@ -52,7 +52,8 @@ def publish_student(record: Record, student: Student) -> Result:
 def publish_class(record: Record) -> Overview:
     """Write grades.csv and index.html, and remove the reports of those who left the class."""
     with record.transaction():
-        overview = Overview(record.blank, record.rules.describe_due(), record.notices)
+        ignored = record.fact("ignored", dict[str, list[str]], {})
+        overview = Overview(record.blank, record.rules.describe_due(), record.notices, ignored)
         grades = []
         for student, result in record.results():
             overview.add(result)

@@ -81,6 +81,8 @@ def read_settings(path: Path) -> Settings:
     if isinstance(data.get("rosters"), str):
         data["rosters"] = [data["rosters"]]
     if isinstance(due := data.get("due", {}), dict):
+        for name in sorted({"timezone", "rosters", "format"} & set(due)):
+            raise UserError(f"{path}: move the line with `{name}` above [due].")
         data["due"] = {k: v.isoformat() if isinstance(v, date) else v for k, v in due.items()}
     else:
         raise UserError(

@@ -12,6 +12,7 @@ from grader.course import Course
 from grader.enrolment import Intake, take_in
 from grader.errors import UserError
 from grader.grading import Grader
+from grader.lms.student import listed
 from grader.options import Options
 from grader.publish import Move, publish_class, publish_student, take_moves
 from grader.record import Record, sole_owner
@@ -152,8 +153,7 @@ def _print_summary(overview: Overview, graded: int, moves: list[Move], out: Path
         click.echo(f"  {printable(notice)}")
     for row in overview.attention:
         click.echo(f"  {row.label}: {shorten(one_line(row.attention), 400)}")
-    if missing := [row.label for row in overview.missing]:
-        more = f" and {len(missing) - 10:,} more" if missing[10:] else ""
-        click.echo(f"\nNothing from: {', '.join(missing[:10])}{more}")
+    if overview.missing:
+        click.echo(f"\nNothing from: {listed(row.label for row in overview.missing)}")
     click.echo(f"\n{overview.summary()}")
     click.echo(f"Overview: {out / 'index.html'}\nGrades:   {out / 'grades.csv'}")

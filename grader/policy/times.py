@@ -17,7 +17,8 @@ _CLOCK = re.compile(
     r"""(?<![\d:+]) (?P<hour>\d\d?)
         (?: :(?P<minute>\d\d) (?: :(?P<second>\d\d) (?:[.,]\d+)? )? | (?=\ ?[ap]\.?m\b) )
         (?: \ ?(?P<half>[ap])\.?m\b\.? )?
-        (?: \ ?(?P<offset> (?:utc|gmt)?[+-]\d\d(?::?\d\d)? | z | [a-z]{2,4}t | utc ) $)?""",
+        (?: \ ?(?P<offset> (?:utc|gmt)?[+-]\d\d?(?::?\d\d)?$
+                        | (?:z|utc|gmt|[a-z]{1,3}[sde]t)\b ))?""",
     re.VERBOSE,
 )
 _EXAMPLE = 'Write it like "2026-10-02 23:59".'
@@ -26,8 +27,7 @@ _EXAMPLE = 'Write it like "2026-10-02 23:59".'
 def named_zone(name: str) -> ZoneInfo:
     """The zone called `name`, in any letter case and with spaces for underscores."""
     key = name.strip().replace(" ", "_").lower()
-    # EST and the like exist, but have no summer time, which is never what a syllabus means.
-    known = {zone.lower(): zone for zone in _zone_names() if "/" in zone or zone == "UTC"}
+    known = dict(_zones())
     if key not in known:
         known |= {zone.rpartition("/")[2]: known[zone] for zone in known}
         close = difflib.get_close_matches(key, known, n=1, cutoff=0.8)
@@ -36,7 +36,11 @@ def named_zone(name: str) -> ZoneInfo:
     return ZoneInfo(known[key])
 
 
-_zone_names = functools.cache(available_timezones)
+@functools.cache
+def _zones() -> dict[str, str]:
+    """EST has no summer time and Etc/GMT+2 lies west of Greenwich, so such names are left out."""
+    places = [zone for zone in available_timezones() if "/" in zone and "GMT" not in zone]
+    return {zone.lower(): zone for zone in sorted([*places, "UTC"])}
 
 
 def parse_time(text: str, zone: tzinfo) -> datetime:
@@ -75,7 +79,8 @@ def _date(words: str, text: str) -> date:
     rest = [int(number) for number in numbers if len(number) != 4]
     if len(years) != 1 or len(rest) != (1 if month else 2):
         raise ValueError("it needs a day, a month and a four-digit year")
-    year = int(years[0])
+    if not 1970 < (year := int(years[0])) < 3000:
+        raise ValueError(f"the year {year} is too far off")
     if month:
         day = date(year, month, rest[0])
     elif numbers[0] == years[0]:
@@ -110,7 +115,7 @@ def _time(clock: re.Match[str]) -> time:
 def _in_zone(local: datetime, offset: str | None, zone: tzinfo, text: str) -> datetime:
     if offset in ("z", "utc", "gmt"):
         return local.replace(tzinfo=timezone.utc).astimezone(zone)
-    if offset and (parts := re.search(r"([+-])(\d\d):?(\d\d)?", offset)):
+    if offset and (parts := re.search(r"([+-])(\d\d??):?(\d\d)?$", offset)):
         shift = timedelta(hours=int(parts[2]), minutes=int(parts[3] or 0))
         stated = timezone(shift if parts[1] == "+" else -shift)
         return local.replace(tzinfo=stated).astimezone(zone)

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -45,9 +45,11 @@ class Row(NamedTuple):
 
 
 class Overview:
-    def __init__(self, blank: Result, due: str, notices: Sequence[str]) -> None:
-        """`blank` names the exercise. `notices` are about work that is no one student's."""
-        self.blank, self.due, self.notices = blank, due, notices
+    def __init__(
+        self, blank: Result, due: str, notices: Sequence[str], ignored: Mapping[str, list[str]]
+    ) -> None:
+        """`notices` are about work that is no one student's. `ignored` has entries by reason."""
+        self.blank, self.due, self.notices, self.ignored = blank, due, notices, ignored
         self.rows: list[Row] = []
         self.tried: Counter[tuple[str, str, str]] = Counter()  # by category, id and title
         self.passed: Counter[tuple[str, str, str]] = Counter()
