@@ -10,7 +10,6 @@ import msgspec
 
 from grader.deliver.mail.letters import report_letter
 from grader.deliver.mail.message import Letter, Mailbox, plain_page
-from grader.errors import GraderError, UserError
 from grader.exercise import Exercise
 from grader.grading import Grader
 from grader.intake.submission import Submission
@@ -66,7 +65,7 @@ class Desk:
         else:
             try:
                 self._grade(student, number, handed, current)
-            except (GraderError, UserError) as error:
+            except Exception as error:  # one submission must not stop the robot at every start
                 self.arrivals.settle(number, "error")
                 log.error("%s: grader error, not mailed: %s", student.id, error)
         publish_student(self.record, student)

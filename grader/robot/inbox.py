@@ -17,6 +17,7 @@ from grader.lms.student import Student
 from grader.record.arrivals import Arrivals, Handed
 from grader.robot import layout
 from grader.robot.parcel import Changed, Parcel, find_parcels
+from grader.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -47,16 +48,17 @@ class Inbox:
         try:
             names = sorted(name for name in os.listdir(self.path) if not is_junk(name))
         except OSError as error:  # a network folder may come back
-            names, problems[str(self.path)] = [], f"It cannot be read: {error.strerror}."
+            names, problems[str(self.path)] = [], one_line(f"Cannot read the inbox: {error}.")
         for name in names:
             try:
                 waits += self._collect_from(name, before)
             except Changed:
                 waits.append(self._settle)
             except Exception as error:  # whatever one folder holds, the others are served
-                problems[name] = f"It was passed over: {getattr(error, 'strerror', None) or error}."
+                why = getattr(error, "strerror", None) or error
+                problems[name] = one_line(f"{name} in the inbox was passed over: {why}.")
         for name in sorted(problems.keys() - self.problems.keys()):
-            log.warning("%s in the inbox: %s", name, problems[name])
+            log.warning("%s", problems[name])
         self.problems = problems
         return min(waits, default=None)
 

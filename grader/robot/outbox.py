@@ -44,6 +44,8 @@ class Outbox:
 
     def run(self) -> None:
         with closing(self._courier.connection) as connection:
+            if error := connection.probe():  # while the instructor is still looking
+                self._hold(error)
             while not self._stop.wait(connection.pause()):
                 self._wake.clear()
                 finishing = self._finishing

@@ -24,8 +24,9 @@ from grader.text import one_line, shorten
 
 _UNFINISHED = (".part", ".filepart", ".partial", ".crdownload", "~")
 _COPIED_TOGETHER = 2  # seconds
+_CLOSED = "it is closed to the robot. Open it with `chmod -R g+rX`, or use `grader submit`"
 
-Listing = dict[str, os.stat_result]  # by relative path; folders are among them
+Listing = dict[str, os.stat_result]  # by relative path; a closed folder is also there with a "/"
 
 
 class Changed(Exception):
@@ -96,6 +97,8 @@ class Parcel:
         students = {student, home.st_uid} - staff
         entries = []
         for name, info in self._files().items():
+            if name.endswith("/"):
+                raise Refused(f"{shorten(one_line(name), 120)} cannot be read: {_CLOSED}.")
             # A second name for a file of the staff's could be a way to read it.
             if info.st_uid not in students and (info.st_uid not in staff or info.st_nlink > 1):
                 raise Refused(
@@ -111,7 +114,8 @@ class Parcel:
         return upload
 
     def _files(self) -> Listing:
-        return {n: info for n, info in self.listing.items() if not stat.S_ISDIR(info.st_mode)}
+        listed = self.listing.items()
+        return {n: info for n, info in listed if n[-1] == "/" or not stat.S_ISDIR(info.st_mode)}
 
     def _read(self, name: str, listed: os.stat_result) -> bytes:
         try:
@@ -123,7 +127,7 @@ class Parcel:
                 if _identity(os.fstat(descriptor)) != _identity(listed):
                     raise Changed
         except PermissionError:
-            raise OSError(0, "it is private. Allow reading with chmod 644") from None
+            raise OSError(0, _CLOSED) from None
         except OSError as error:
             raise Changed from error
         if self.commit and not data.endswith(self.commit.encode()):  # as `git archive` signs it
@@ -156,8 +160,9 @@ def find_parcels(inbox: Path, folder: str, required: Collection[str]) -> list[Pa
             parcels.append(parcel(name, group))
         else:
             loose |= group
+    # Beside other submissions, a stray README is none.
     rest = parcel("", loose, changed)
-    endings = tuple(os.path.splitext(name)[1] for name in required) if parcels else ""
+    endings = ("/", *(os.path.splitext(name)[1] for name in required)) if parcels else ""
     if any(name.lower().endswith(endings) for name in rest._files()):
         parcels.append(rest)
     return parcels
@@ -174,7 +179,7 @@ def _list(descriptor: int, prefix: str, listing: Listing, looked_at: Iterator[in
             if is_junk(entry.name) or entry.name.endswith(_UNFINISHED):
                 continue
             name = prefix + entry.name
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):  # it has just gone
+            try:
                 listing[name] = entry.stat(follow_symlinks=False)
                 if stat.S_ISDIR(listing[name].st_mode):
                     with _closing(_open(entry.name, os.O_DIRECTORY, descriptor)) as inner:
@@ -182,6 +187,10 @@ def _list(descriptor: int, prefix: str, listing: Listing, looked_at: Iterator[in
                         _list(inner, name + "/", listing, looked_at)
                         if _identity(os.fstat(inner)) != _identity(listing[name]):
                             raise Changed
+            except (FileNotFoundError, NotADirectoryError):
+                raise Changed from None
+            except PermissionError:
+                listing[name + "/"] = listing.get(name) or os.fstat(descriptor)
 
 
 @contextlib.contextmanager

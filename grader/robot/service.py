@@ -81,6 +81,7 @@ class Robot:
             finally:
                 stop.set()
                 self._outbox.wake()
+                self._desk.pool.close()  # what was being graded stays in the queue
         self._unpublished = True
         self._publish()
 
@@ -99,7 +100,7 @@ class Robot:
                 self._running[who.id].add_done_callback(lambda _: self._wake.set())
 
     def _publish(self) -> None:
-        notices = [f"{name} in the inbox: {why}" for name, why in self._inbox.problems.items()]
+        notices = list(self._inbox.problems.values())
         if self._unpublished or notices != self._record.notices:
             started = time.monotonic()
             self._record.set_fact("notices", notices)

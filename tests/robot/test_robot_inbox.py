@@ -16,6 +16,7 @@ from toy import RIGHT, WRONG
 
 from grader.cli import main
 from grader.course import Course
+from grader.errors import Refused
 from grader.lms.roster import Roster
 from grader.lms.student import Student
 from grader.record import Record
@@ -275,5 +276,10 @@ def test_nobody_can_read_or_replace_the_work_of_another(watched, robot):
         for folder in ("daemon", "daemon.git/pushes"):
             [parcel] = as_robot(lambda f=folder: find_parcels(watched.path, f, ["shapes.py"]))
             assert "shapes.py" in as_robot(lambda p=parcel: p.read(ada.pw_uid))
+        if robot:
+            assert can(ada, "mkdir -m 700 inbox/daemon/work")
+            [parcel] = as_robot(lambda: find_parcels(watched.path, "daemon", ["shapes.py"]))
+            with pytest.raises(Refused, match="work/ cannot be read.*chmod"):
+                as_robot(lambda: parcel.read(ada.pw_uid))
         os.chown(watched.path / "daemon/shapes.py", eve.pw_uid, -1)
         assert "belongs to another user" in watched.take(roster)[-1][1]

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 from mailserver import PASSWORD, USER, text_of, wait_until
-from toy import RIGHT, WRONG
+from toy import HIDDEN, RIGHT, WRONG, write_course
 
 from grader.record import Record
 from grader.robot.layout import new_zip_name
@@ -170,3 +170,16 @@ def test_a_kill_repeats_nothing(site, smtp, cli, stage):
     assert site.once(server) == (1 if stage == "ACCEPTED" else 0)
     assert sorted(server.recipients) == [ADA, BOB]
     assert ("Unknown" in cli("mail", site.out).stdout) == (stage == "ACCEPTED")
+
+
+def test_a_grader_error_is_not_mailed_and_is_tried_again(site, smtp, tmp_path):
+    fault = "import os\n    if student.area(1, 1) == 1.5:\n        os._exit(1)\n    student.expect"
+    checks = {"checks/test_hidden.py": HIDDEN.replace("student.expect", fault)}
+    course = write_course(tmp_path / "faulty", checks)
+    server = smtp()
+    site.submit("ada.l", RIGHT.replace("width * height", "max(1.5, width * height)"))
+    site.submit("bob.b", WRONG)
+    assert site.once(server, "--course", course) == 1
+    assert (server.recipients, site.result("001")["status"]) == ([BOB], "grader_error")
+    assert site.once(server) == 0
+    assert (server.recipients, subjects(server, ADA)) == ([BOB, ADA], ["10/10"])

@@ -14,7 +14,7 @@ from grader.result import Result
 
 def templates_folder(course: Path | None) -> Path | None:
     """The instructor's own templates: in the `--course` folder, or else the current one."""
-    folders = (folder / "templates" for folder in (course, Path()) if folder)
+    folders = (folder.resolve() / "templates" for folder in (course, Path()) if folder)
     return next((folder for folder in folders if folder.is_dir()), None)
 
 

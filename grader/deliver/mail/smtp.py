@@ -64,6 +64,15 @@ class Connection:
         interval = 60 / self._server.per_minute if self._server.per_minute else 0
         return max(0, self._last_sent + interval - time.monotonic())
 
+    def probe(self) -> NotSent | None:
+        """Connect and log in, and return what went wrong."""
+        try:
+            self._open()
+        except (NotSent, OSError) as error:
+            self._drop()
+            return error if isinstance(error, NotSent) else self._explain(error)
+        return None
+
     def send(self, sender: str, to: str, message: bytes, commit: Callable[[], None]) -> None:
         """Send one message, or raise a `NotSent`. `commit` is called at the point of no return."""
         committed = False
