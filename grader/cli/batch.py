@@ -1,16 +1,18 @@
 """`grader batch`: grade a class."""
 
 import functools
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from grader.batch import batch_key, grade_pending
+from grader.batch import Pool, batch_key, grade_pending
 from grader.cli.shared import Command, course_option, grading_options, jobs_option, progress_bar
 from grader.course import Course
 from grader.enrolment import Intake, take_in
 from grader.errors import UserError
+from grader.exercise import Exercise
 from grader.grading import Grader
 from grader.lms.student import listed
 from grader.options import Options
@@ -69,6 +71,7 @@ def _matches(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
 )
 @click.option("--git/--no-git", default=None, help="You cloned the entries: give the Git credit.")
 @jobs_option
+@click.option("--cluster", metavar="ADDRESS", help="Grade on this Dask scheduler's workers.")
 @grading_options
 @course_option
 @click.pass_context
@@ -81,6 +84,7 @@ def command(
     matches: dict[str, str],
     git: bool | None,
     jobs: int | None,
+    cluster: str | None,
     options: Options,
     course: Path | None,
 ) -> None:
@@ -97,7 +101,7 @@ def command(
     with (
         sole_owner(out),
         Record.create(out, ungraded(exercise, Person(""))) as record,
-        Grader(exercise, options, jobs) as pool,
+        _pool(exercise, options, jobs, cluster) as pool,
     ):
         # Bad input, or a reference that falls short, leaves the record as it was.
         with record.transaction():
@@ -108,14 +112,28 @@ def command(
             _print_start(intake, settings.path, rules.describe_due(), rules.rosters)
             if record.pending(batch_key(exercise, options)):
                 pool.require_sound()
-        with progress_bar("Grading") as progress:
-            graded = grade_pending(record, exercise, options, pool, progress)
+        try:
+            with progress_bar("Grading") as progress:
+                graded = grade_pending(record, exercise, options, pool, progress)
+        except KeyboardInterrupt:
+            click.echo("\nThe grades so far are saved. Run it again to carry on.", err=True)
+            raise
         students = record.students()
         for student in students:
             publish_student(record, student)
         overview = publish_class(record)
         _print_summary(overview, graded, take_moves(record, students), out)
     ctx.exit(1 if overview.attention or overview.notices else 0)
+
+
+def _pool(
+    exercise: Exercise, options: Options, jobs: int | None, cluster: str | None
+) -> AbstractContextManager[Pool]:
+    if cluster is None:
+        return Grader(exercise, options, jobs)
+    from grader.cluster import Cluster
+
+    return Cluster(cluster, exercise, options, jobs, functools.partial(click.echo, err=True))
 
 
 def _dropped_flags(record: Record, options: Options) -> list[str]:
