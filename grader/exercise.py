@@ -131,7 +131,7 @@ class Exercise:
     @cached_property
     def given(self) -> dict[str, bytes]:
         """The given code and data, by relative path."""
-        files = {}
+        files: dict[str, bytes] = {}
         for name in self.manifest.given:
             path = self.folder / name
             if path.is_dir():

@@ -48,7 +48,8 @@ HIDDEN = '''
 from grader import Cases, check
 
 SIDES = range(1, 200)
-OUTLINES = Cases(inputs={"side": SIDES}, expect={"perimeter($side, 7)": [2 * n + 14 for n in SIDES]})
+RIGHT = [2 * side + 14 for side in SIDES]
+OUTLINES = Cases(inputs={"side": SIDES}, expect={"perimeter($side, 7)": RIGHT})
 
 
 @check(points=4, category="Perimeter", hint="A rectangle has four sides.")

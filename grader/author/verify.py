@@ -114,7 +114,7 @@ def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Finding
     if found != diagnosis.load_signatures(exercise):
         return Finding("diagnoses", [f"{diagnosis.FILE} is out of date. Run `grader build`."])
     problems = [
-        f"{one} and {other} give the same wrong answers. Merge them, or add a check that parts them."
+        f"{one} and {other} give the same wrong answers. Merge them, or add a check for one."
         for one, other in combinations(found, 2)
         if found[one] and found[one] == found[other]
     ]

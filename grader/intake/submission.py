@@ -20,7 +20,9 @@ _COPY_MARK = re.compile(
     r"|[-_ ]+\(?(copy|copia|copie|kopie)\)?)$"
 )
 _CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
-_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t(]+([\w., ]+)", re.MULTILINE)
+_IMPORT = re.compile(
+    r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t(]*([\w., *]*)", re.MULTILINE
+)
 _PORTABLE_PART = re.compile(r'[^\x00-\x1f<>:"|?*]{1,60}')
 
 

@@ -103,7 +103,7 @@ class Explainer:
         return shared
 
     def _loop_around(self, file: str, first: int, last: int) -> int:
-        """The nearest `while` whose body holds these lines, else the nearest `for`, else `first`."""
+        """The nearest `while` around these lines, else the nearest `for`, else `first`."""
         lines = self._lines(file)
         inside = min((_indent(line) for line in lines[first:last] if line.strip()), default=999)
         loops: dict[str, int] = {}

@@ -26,15 +26,15 @@ def failure_class(raised: Sequence[str]) -> type[CheckFailed]:
         base = vars(builtins).get(name)
         if isinstance(base, type) and issubclass(base, Exception) and base is not Exception:
             try:
-                return _both(base)
+                return _both(name)
             except TypeError:
                 continue
     return CheckFailed
 
 
 @cache
-def _both(base: type[Exception]) -> type[CheckFailed]:
-    kind: type[CheckFailed] = type(base.__name__, (CheckFailed, base), {})
+def _both(name: str) -> type[CheckFailed]:
+    kind: type[CheckFailed] = type(name, (CheckFailed, vars(builtins)[name]), {})
     str(kind("error", Failure()))  # raises TypeError for classes that need special arguments
     return kind
 

@@ -25,7 +25,7 @@ def usable_cores() -> int:
 class JudgePool:
     def __init__(self, exercise: Exercise, options: Options, size: int | None) -> None:
         self.size = size or usable_cores()
-        self._start = lambda: Judge(exercise, options)
+        self._exercise, self._options = exercise, options
         self._room = threading.Semaphore(self.size)
         self._lock = threading.Lock()
         self._idle: list[Judge] = []
@@ -38,7 +38,7 @@ class JudgePool:
             if self._closed:
                 raise GraderError("Grading was stopped.")
             while len(self._all) < min(count, self.size):
-                self._idle.insert(0, self._start())
+                self._idle.insert(0, Judge(self._exercise, self._options))
                 self._all.add(self._idle[0])
 
     @contextmanager

@@ -59,7 +59,7 @@ class Session:
         self._check_deadline = self.seconds + self.limits.check_seconds + extra
 
     def call_limit(self, seconds: float | None) -> float:
-        """Once loops have cost a quarter of the time, later ones are cut short to spare the rest."""
+        """Once loops have cost a quarter of the time, later ones are cut short."""
         limit = seconds or self.limits.call_seconds
         return limit / 4 if self._lost_to_loops >= self._total / 4 else limit
 
@@ -137,7 +137,7 @@ class Session:
         return self._run(f"__tools__.{call}", seconds, self._deadline, fresh=True)
 
     def _note_missing(self, lacking: list[Any], troubles: dict[str, Failure]) -> None:
-        asked = {}
+        asked: dict[str, str] = {}
         for file in self.exercise.solution_files:
             prefix = f"from {file.removesuffix('.py').replace('/', '.')} import "
             asked |= {n: file for n, line in self.exercise.names.items() if line.startswith(prefix)}
