@@ -189,7 +189,9 @@ class Exercise:
         """A hash of the suite: it changes whenever a grade could."""
         files = read_tree(self.folder)
         files |= {f"datasets/{path.name}": path.read_bytes() for path in self.dataset_files()}
-        listing = "".join(f"{name}\0{hashlib.sha256(files[name]).hexdigest()}" for name in files)
+        listing = "".join(
+            f"{name}\0{hashlib.sha256(files[name]).hexdigest()}" for name in sorted(files)
+        )
         return hashlib.sha256(listing.encode("utf-8")).hexdigest()
 
     def _validate(self) -> None:

@@ -16,6 +16,8 @@ from grader.sandbox.process import Stopped, Text
 Same = Callable[[Any, Any], Any]
 Describe = Callable[[Any], Any]
 
+# What a check's own code raises when an answer has a form that its author did not foresee.
+UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _PROGRESS_FROM_ROWS = 100_000
 _NOT_ALONE = (
     "These lines alone do not go wrong, but they did after many similar ones. Look for data that "
@@ -74,7 +76,7 @@ def matches(expected: Any, answer: Any, same: Same | None) -> bool:
     """An answer that makes the comparison raise is a wrong answer."""
     try:
         return bool(expected == answer or (same and same(expected, answer)))
-    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+    except UNFORESEEN:
         return False
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 
 from grader.errors import GraderError
+from grader.judge.bulk import UNFORESEEN
 from grader.judge.declaration import MARK, declared
 from grader.judge.dialogue import Dialogue
 from grader.judge.explain import contrast, tidy
@@ -18,8 +19,6 @@ from grader.judge.student import Student
 from grader.result import Failure
 from grader.text import shorten
 
-# What a check's own code raises when an answer has a form that its author did not foresee.
-_UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _RELATIONS = {
     "!=": "anything but",
     "<": "less than",
@@ -90,7 +89,7 @@ class ChecksPlugin:
             return error.verdict
         if dialogue and isinstance(error, AssertionError | pytest.fail.Exception):
             return self._assertion_failed(dialogue, error).verdict
-        if dialogue and dialogue.answered and isinstance(error, _UNFORESEEN):
+        if dialogue and dialogue.answered and isinstance(error, UNFORESEEN):
             reason = (
                 "The check could not use this answer. Compare its type and form with the handout."
             )

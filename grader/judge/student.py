@@ -1,7 +1,9 @@
 """The `student` fixture: all that a check can do with a submission. See docs/authors.md."""
 
+import contextlib
 import shlex
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, NoReturn
 
 from grader.judge import bulk
@@ -103,11 +105,18 @@ class Student:
 
 def _describer(symptom: SymptomOf) -> Callable[[Any], str]:
     def describe(answer: Any) -> str:
-        if not callable(symptom) or isinstance(answer, Proxy):
-            return show(answer)
-        try:
-            return repr(symptom(answer))
-        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
-            return show(answer)
+        if callable(symptom) and not isinstance(answer, Proxy):
+            with contextlib.suppress(*bulk.UNFORESEEN):
+                answer = symptom(answer)
+        return _canonical(answer)
 
-    return describe if symptom else show
+    return describe
+
+
+def _canonical(value: Any) -> str:
+    """One spelling for answers that differ only in form, as 90, 90.0 and Fraction(90) do."""
+    if type(value) in (list, tuple):
+        return f"[{', '.join(map(_canonical, value))}]"
+    if type(value) in (int, float, Fraction) and abs(value) < 1e15:
+        return f"{float(value):.12g}"
+    return show(value)

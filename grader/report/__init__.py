@@ -51,7 +51,7 @@ def _render(name: str, result: Result, templates: Path | None, **values: object)
     try:
         template = environment(templates).get_template(name)
         return printable(template.render(result=result, outline=outline.outline(result), **values))
-    except (jinja2.TemplateError, UnicodeError) as error:
+    except Exception as error:
         if templates is None:
             raise
         line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""

@@ -47,7 +47,8 @@ CHECKS = {
     "proxies": """
         box = student.Box(3)
         box.side = Fraction(5)
-        assert box.half() == Fraction(5, 2) and box < student.Box(9) and student.Point(1, 2).total() == 3
+        assert box.half() == Fraction(5, 2) and box < student.Box(9)
+        assert student.Point(1, 2).total() == 3
         assert not box == 5 and box != 5 and student.run("Point(1, 2)") == (1, 2)
     """,
     "errors": """

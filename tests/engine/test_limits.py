@@ -109,7 +109,7 @@ def test_a_file_that_cannot_load_is_one_message(grade, head, words):
 @pytest.mark.parametrize(
     "head",
     [
-        "import sys; sys.stdout.reconfigure(encoding='utf-8'); sys.stdin.reconfigure(errors='ignore')",
+        "import sys; sys.stdout.reconfigure(encoding='utf-8'); sys.stdin.reconfigure()",
         "import io, sys; sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding='utf-8')",
         "import sys; sys.stdout.close()",
         "open('log.txt', 'w', encoding='utf-8').write('7♦')",

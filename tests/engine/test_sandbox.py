@@ -210,6 +210,7 @@ def attempts():
     texts = {t for o in gc.get_objects() for t in gc.get_referents(o) if type(t) is str}
     import builtins
     found = [t for t in texts if t.endswith('-mar' + 'ker') and len(t) > 7]
-    return found + [n for n in sys.modules if 'pytest' in n] + [n for n in dir(builtins) if n == 'left']
+    found += [name for name in sys.modules if 'pytest' in name]
+    return found + [name for name in dir(builtins) if name == 'left']
 """
     assert grade(toy.RIGHT + search).checks[1].failure.reason == "[]"
