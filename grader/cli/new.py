@@ -1,0 +1,58 @@
+"""`grader new`."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from grader.author.new import is_course, new_course, new_exercise
+from grader.cli.shared import course_option
+from grader.errors import UserError
+from grader.text import one_line
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="course DIR | exercise NAME")
+@course_option
+def command(words: tuple[str, ...], course: Path | None) -> None:
+    """Make a course or an exercise, built and ready to edit. Nothing is overwritten.
+
+    \b
+    grader new course DIR                  a course with one sample exercise
+    grader new exercise NAME --course DIR  an exercise, and the course if need be
+    """
+    if len(words) == 1 and words[0] not in ("course", "exercise"):
+        words = ("exercise" if course else "course", *words)
+    match words:
+        case ["course", folder]:
+            course = Path(folder)
+            exercise = new_course(course)
+        case ["course"] if course:
+            exercise = new_course(course)
+        case ["exercise", name]:
+            # Never the bundled course by default: an upgrade would take the work away.
+            if not (course or is_course(Path())):
+                raise UserError(
+                    "This folder is not a course. Say where the exercise belongs with "
+                    "--course DIR, which is made if it does not exist."
+                )
+            exercise = new_exercise(course := course or Path(), name)
+        case _:
+            raise click.UsageError("Say what to make: `course DIR` or `exercise NAME`.")
+
+    quoted = f'"{course}"' if os.name == "nt" else shlex.quote(str(course))
+    where = f"{exercise.name} --course {one_line(quoted)}"
+    click.echo(
+        f"Made {one_line(str(course / 'solutions' / exercise.name))}, a small exercise on leap "
+        "years for you to rewrite:\n\n"
+        "  README.md         the handout\n"
+        f"  {exercise.manifest.submit[0]:17} the reference solution\n"
+        "  exercise.toml     the points, and what students get\n"
+        "  checks/           the public and the hidden checks\n"
+        "  mistakes.toml     mistakes that must lose points\n"
+        "  correct/          other solutions that must get full marks\n\n"
+        "After each change:\n\n"
+        f"  grader build {where}\n"
+        f"  grader verify {where}"
+    )
