@@ -1,7 +1,5 @@
 """`grader new`."""
 
-import os
-import shlex
 from pathlib import Path
 
 import click
@@ -9,6 +7,7 @@ import click
 from grader.author.new import is_course, new_course, new_exercise
 from grader.cli.shared import course_option
 from grader.errors import UserError
+from grader.practice.command import own_command, quoted
 from grader.text import one_line
 
 
@@ -41,8 +40,7 @@ def command(words: tuple[str, ...], course: Path | None) -> None:
         case _:
             raise click.UsageError("Say what to make: `course DIR` or `exercise NAME`.")
 
-    quoted = f'"{course}"' if os.name == "nt" else shlex.quote(str(course))
-    where = f"{exercise.name} --course {one_line(quoted)}"
+    where = f"{exercise.name} --course {one_line(quoted(course))}"
     click.echo(
         f"Made {one_line(str(course / 'solutions' / exercise.name))}, a small exercise on leap "
         "years for you to rewrite:\n\n"
@@ -53,6 +51,6 @@ def command(words: tuple[str, ...], course: Path | None) -> None:
         "  mistakes.toml     mistakes that must lose points\n"
         "  correct/          other solutions that must get full marks\n\n"
         "After each change:\n\n"
-        f"  grader build {where}\n"
-        f"  grader verify {where}"
+        f"  {own_command()} build {where}\n"
+        f"  {own_command()} verify {where}"
     )

@@ -1,57 +1,87 @@
 """The plugin that a student's `conftest.py` loads, so that plain `pytest` runs the public checks."""
 
+from collections.abc import Generator
 from functools import cached_property
 from pathlib import Path
 
 import pytest
 
-from grader.errors import Refused, UserError
-from grader.exercise import Exercise
-from grader.intake.submission import prepare
-from grader.intake.upload import read_upload
+from grader.errors import GraderError, Refused, UserError
 from grader.judge.bench import Bench
 from grader.judge.declaration import declared
+from grader.judge.failed import CheckFailed
 from grader.judge.plugin import ChecksPlugin
 from grader.judge.session import Session
-from grader.options import Options
+from grader.practice.checker import PRACTICE
+from grader.practice.workplace import Workplace
+from grader.result import exact, rounded
+from grader.text import printable
 
 
 class _LocalChecks(ChecksPlugin):
     def __init__(self, folder: Path, config: pytest.Config) -> None:
         super().__init__()
-        self._folder, self._config = folder, config
+        self._workplace, self._config = Workplace(folder, folder), config
+        self._notes: tuple[str, ...] = ()
+        self._points: dict[str, float] = {}  # of the checks that ran
 
     @cached_property
     def _session(self) -> Session:
-        exercise = Exercise.from_student_folder(self._folder)
-        files = prepare(exercise, read_upload(self._folder)).files
-        bench = Bench(exercise, Options(sandbox="preferred", practice=True))
+        exercise = self._workplace.exercise()
+        submission = self._workplace.submission(exercise)
+        self._notes = submission.notes
+        bench = Bench(exercise, PRACTICE)
         self._config.add_cleanup(bench.close)
-        session = bench.session(files)
+        session = bench.session(submission.files)
         self._config.add_cleanup(session.close)
+        session.load()
         return session
 
     def open_session(self) -> Session:
         try:
             self.session = self._session
-        except (Refused, UserError) as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        except (Refused, UserError, GraderError) as error:
+            pytest.exit(printable(str(error)), returncode=pytest.ExitCode.TESTS_FAILED)
         self.session.begin_check()
         return self.session
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-        if self.session and isinstance(item, pytest.Function) and call.when == "call":
-            record = self.session.passed.discard if call.excinfo else self.session.passed.add
-            record(item.originalname)
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        check = declared(item)
+        if not (self.session and check and isinstance(item, pytest.Function)):
+            return report
+        if call.when == "call" and report.passed and item.originalname not in self._points:
+            self.session.passed.add(item.originalname)
+        if call.when == "call":
+            self._points[item.originalname] = check["points"]
+        if call.excinfo and report.failed:
+            self.session.passed.discard(item.originalname)
+            error = call.excinfo.value
+            if isinstance(error, CheckFailed) and error.verdict.failure:
+                title = " ".join((item.function.__doc__ or "").split("\n\n")[0].split())
+                hints = [f"Hint: {hint}" for hint in check["hints"][:1]]
+                text = error.verdict.failure.as_text()
+                report.longrepr = printable("\n\n".join([title, text, *hints]))
+        return report
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        for hint in declared(item).get("hints", ())[:1]:
-            item.add_report_section("setup", "hint", hint)
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        if not self.session:
+            return
+        total = self.session.exercise.max_points
+        unchecked = rounded(exact(total) - sum(map(exact, self._points.values())))
+        terminalreporter.section("public checks")
+        for note in (*self._notes, *self.session.notes):
+            terminalreporter.line(printable(f"Note: {note}"))
+        if unchecked:
+            terminalreporter.line(
+                f"This is not your grade: {unchecked} of the {total} points remain unchecked."
+            )
 
 
 def register(config: pytest.Config, folder: Path) -> None:
     """Make the checks in `folder` runnable. Called from its `conftest.py`."""
     if not config.pluginmanager.has_plugin("grader"):
-        config.pluginmanager.register(_LocalChecks(folder, config), "grader")
+        config.pluginmanager.register(_LocalChecks(folder.resolve(), config), "grader")

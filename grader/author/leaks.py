@@ -1,0 +1,73 @@
+"""Searching what students are about to get for what they must not see."""
+
+import contextlib
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+
+from grader.errors import UserError
+from grader.exercise import Exercise
+from grader.storage import read_tree
+from grader.text import decode
+
+# Lines that give nothing away: short ones, imports, headers, decorators, comments and prose.
+_COMMONPLACE = re.compile(r""".{0,15}$|(import|from|def|class) |[@#"']|return NotImplemented""")
+_MAX_DEPTH = 4
+
+
+def require_no_leak(exercise: Exercise, files: Mapping[str, bytes]) -> None:
+    """Raise if the handout quotes the reference, or if any file holds most of a secret one."""
+    manifest = exercise.manifest
+    shipped = {name: _lines(data) for name, data in _unpacked(files)}
+    public = set[str]().union(*(shipped[n] for n in (*manifest.submit, *manifest.public_checks)))
+    for secret, data in _secrets(exercise).items():
+        private = _lines(data) - public
+        for name, lines in shipped.items():
+            # A line or two in common is chance, unless the file is nothing else.
+            shared = len(private & lines)
+            if shared * 2 > len(private) and (shared > 2 or lines == _lines(data)):
+                raise UserError(
+                    f"Nothing was written: {name} would give students most of "
+                    f"{exercise.folder / secret}. Remove that copy, or take it out of `given`."
+                )
+    public = public.union(*(shipped[name] for name in exercise.given))
+    for file, data in exercise.reference().items():
+        for line in sorted((_lines(data) - public) & shipped["README.md"]):
+            raise UserError(
+                f"Nothing was written: {exercise.folder / 'README.md'} shows a line of the "
+                f"reference {file} that the starter leaves out. Reword or remove it:\n  {line}"
+            )
+
+
+def _secrets(exercise: Exercise) -> dict[str, bytes]:
+    manifest = exercise.manifest
+    hidden = r"mistakes\.toml|diagnoses\.json|checks/test_[^/]*\.py"
+    return {
+        name: data
+        for name, data in read_tree(exercise.folder).items()
+        if re.sub("^correct/[^/]*/", "", name) in manifest.submit
+        or (re.fullmatch(hidden, name) and name not in manifest.public_checks)
+    }
+
+
+def _lines(data: bytes) -> set[str]:
+    lines = (" ".join(line.split()) for line in decode(data)[0].splitlines())
+    return {line for line in lines if not _COMMONPLACE.match(line)}
+
+
+def _unpacked(files: Mapping[str, bytes], depth: int = 0) -> Iterator[tuple[str, bytes]]:
+    """Every file, and every file inside those. A tar holds its files as they are."""
+    for name, data in files.items():
+        yield name, data
+        inner = {}
+        with contextlib.suppress(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+            if data.startswith(b"\x1f\x8b"):
+                inner = {f"{name}, unpacked,": gzip.decompress(data)}
+            elif data.startswith(b"PK"):
+                archive = zipfile.ZipFile(io.BytesIO(data))
+                inner = {f"{name}/{member}": archive.read(member) for member in archive.namelist()}
+        if depth < _MAX_DEPTH:
+            yield from _unpacked(inner, depth + 1)

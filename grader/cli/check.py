@@ -1,0 +1,121 @@
+"""`grader check`."""
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+import click
+import msgspec
+
+from grader.cli.shared import course_option, print_utf8
+from grader.errors import UserError
+from grader.practice.checker import Checker, Standing, checking
+from grader.practice.command import own_command, quoted
+from grader.practice.hints import ask_for_hint, hints_shown
+from grader.practice.watch import watch
+from grader.practice.workplace import Workplace
+from grader.text import printable
+
+path_argument = click.argument(
+    "path", metavar="[DIR]", type=click.Path(exists=True, path_type=Path), default="."
+)
+
+
+@click.command()
+@path_argument
+@click.option("--watch", "-w", "watching", is_flag=True, help="Check again after every save.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@course_option
+@click.pass_context
+def command(
+    ctx: click.Context, path: Path, watching: bool, as_json: bool, course: Path | None
+) -> None:
+    """Run the public checks on your work in DIR, by default the current folder.
+
+    Exits with 1 while a check fails.
+    """
+    with checking(Workplace.find(path, course)) as checker:
+        checker.warm_up()  # the judge starts while the rest is imported
+        if watching:
+            with contextlib.suppress(KeyboardInterrupt):
+                _watch(checker, as_json, hint_command(path, course))
+            click.echo("\nStopped watching.", err=True)
+            return
+        from grader.practice.screen import print_standing
+
+        standing = checker.check()
+    if as_json:
+        print_utf8(msgspec.json.format(standing.to_json()).decode("utf-8") + "\n")
+    else:
+        print_standing(standing, _hints(checker, standing))
+        if standing.next and standing.next.hints:
+            click.echo(f"Stuck? Ask for a hint: {hint_command(path, course)}")
+    ctx.exit(0 if standing.passed else 1)
+
+
+def hint_command(path: Path, course: Path | None) -> str:
+    words = [own_command(), "hint"]
+    words += [quoted(path)] if path.resolve() != Path.cwd() else []
+    words += ["--course", quoted(course)] if course else []
+    return printable(" ".join(words))
+
+
+def _hints(checker: Checker, standing: Standing) -> tuple[str, ...]:
+    """Hints that were asked for stay on the screen until their check passes."""
+    with contextlib.suppress(UserError):  # `hint` reports that
+        if standing.next:
+            return hints_shown(checker.workplace.folder, standing.result.exercise, standing.next)
+    return ()
+
+
+def _watch(checker: Checker, as_json: bool, how_to_ask: str) -> None:
+    from grader.practice.screen import print_standing
+
+    at_keyboard = not as_json and all(s and s.isatty() for s in (sys.stdin, sys.stdout))
+    drawing = threading.RLock()
+    latest: Standing | Exception | None = None
+
+    def begin() -> None:
+        if at_keyboard:
+            click.echo("Checking ...")
+
+    def show(outcome: Standing | Exception, ask: bool = False) -> None:
+        nonlocal latest
+        if as_json:
+            error = {"passed": False, "error": printable(str(outcome))}
+            line = (
+                outcome.to_json() if isinstance(outcome, Standing) else msgspec.json.encode(error)
+            )
+            print_utf8(line.decode("utf-8") + "\n")
+            return
+        with drawing:
+            latest, offer = outcome, ""
+            click.clear()
+            if isinstance(outcome, Standing):
+                hints, check = _hints(checker, outcome), outcome.next
+                if ask and check:
+                    hints = ask_for_hint(checker.workplace.folder, outcome.result.exercise, check)
+                print_standing(outcome, hints, brief=True)
+                if check and hints != check.hints:
+                    offer = "Enter: a hint. " if at_keyboard else f"For a hint: {how_to_ask}\n"
+            else:
+                click.echo(f"Error: {printable(str(outcome))}")
+            click.echo(f"\n{time.strftime('%H:%M:%S')} Watching for saves. {offer}Ctrl-C: stop.")
+
+    def listen() -> None:
+        # Not through sys.stdin, whose lock a waiting thread would hold while Python exits.
+        with contextlib.suppress(OSError):
+            while os.read(0, 1024):
+                with drawing:
+                    try:
+                        if latest:
+                            show(latest, ask=True)
+                    except UserError as error:
+                        show(error)
+
+    if at_keyboard:
+        threading.Thread(target=listen, daemon=True).start()
+    watch(checker, begin, show)

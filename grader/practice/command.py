@@ -1,0 +1,43 @@
+"""The command that this user has to type, for messages. It needs only the standard library."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+VARIABLE = "GRADER_COMMAND"  # set by a bundle's launcher, which then changes to another Python
+
+
+def own_command() -> str:
+    """`grader`, or `python -m grader` with the right word for Python."""
+    as_module = getattr(sys.modules["__main__"], "__spec__", None)
+    if as_module and as_module.name == "grader.__main__":
+        return f"{python_command()} -m grader"
+    if told := os.environ.get(VARIABLE):
+        return told
+    return "grader" if shutil.which("grader") else quoted(sys.argv[0])
+
+
+def python_command() -> str:
+    """The shortest word that starts this Python."""
+    typed, in_venv = sys.orig_argv[0], sys.prefix != sys.base_prefix
+    if not os.path.dirname(typed):
+        return typed
+    if os.name == "nt" and not in_venv:
+        return "py" if shutil.which("py") else "python"
+    for name in ("python3", "python"):
+        with contextlib.suppress(OSError):
+            found, running = Path(shutil.which(name) or name), Path(sys.executable)
+            if found.parent == running.parent or (not in_venv and found.samefile(running)):
+                return name
+    return quoted(typed)
+
+
+def quoted(path: "str | Path") -> str:
+    """A path as one word of this system's shell."""
+    text = str(path)
+    if os.name == "nt":
+        return text if all(c.isalnum() or c in "\\/:._-" for c in text) else f'"{text}"'
+    return shlex.quote(text)
