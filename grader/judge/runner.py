@@ -100,8 +100,9 @@ class _Runner:
         try:
             session.load()
             problem = session.problem
-            for check, items in self._groups.items() if not problem else ():
-                verdicts[check.id] = self._run_check(session, check, items)
+            for number, check in enumerate(() if problem else self._groups, 1):
+                session.begin_check(check.uses_dataset, 1 - number / len(self._groups))
+                verdicts[check.id] = self._run_check(session, check)
                 if verdicts[check.id].status == "passed":
                     session.passed.add(check.id)
                 elif job.stop_at_first_failure:
@@ -113,15 +114,14 @@ class _Runner:
         notes = tuple(session.notes)
         return Outcome(verdicts, problem and problem[1], notes, session.seconds, session.requests)
 
-    def _run_check(self, session: Session, check: Check, items: list[pytest.Function]) -> Verdict:
+    def _run_check(self, session: Session, check: Check) -> Verdict:
         for other in self._groups:
             if other.id in check.needs and other.id not in session.passed:
                 return Verdict("not_run", Failure(f"This waits for: {other.title}"))
         if session.out_of_time:
             return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
-        session.begin_check(check.uses_dataset)
         failed = []
-        for item in items:
+        for item in self._groups[check]:
             random.seed(session.exercise.manifest.seed)
             # With the session named as the next item, its fixtures live on between submissions.
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.session)

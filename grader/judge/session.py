@@ -12,6 +12,7 @@ from grader.judge.failed import CheckFailed
 from grader.result import CheckStatus, Failure
 from grader.sandbox.process import Reply, Sandbox, Stopped, StudentProcess
 
+_RESERVE = 0.3  # of the time, shared equally among the checks
 _MAIN_GUARD = (
     "What it had defined by then was graded. Code that should run only when you start the file "
     'yourself belongs under `if __name__ == "__main__":`.'
@@ -53,10 +54,12 @@ class Session:
     def out_of_time(self) -> bool:
         return self.seconds >= self._deadline
 
-    def begin_check(self, uses_dataset: bool = False) -> None:
+    def begin_check(self, uses_dataset: bool = False, share_to_come: float = 0) -> None:
+        """Start a check's clock. It cannot eat into what is kept for the checks still to come."""
         extra = self._extra if uses_dataset else 0
         self._deadline = max(self._deadline, self._total + extra)
-        self._check_deadline = self.seconds + self.limits.check_seconds + extra
+        latest = self._deadline - self._total * _RESERVE * share_to_come
+        self._check_deadline = min(self.seconds + self.limits.check_seconds + extra, latest)
 
     def call_limit(self, seconds: float | None) -> float:
         """Once loops have cost a quarter of the time, later ones are cut short."""
@@ -72,10 +75,13 @@ class Session:
         if self.problem:
             raise CheckFailed(*self.problem)
         try:
-            return self._run(source, seconds, self._check_deadline, **request)
+            reply = self._run(source, seconds, self._check_deadline, **request)
         except Stopped as stop:
             self._lost_to_loops += seconds if stop.cause == "call" else 0
             raise
+        if reply.error and "MemoryError" in reply.error.types:
+            self.close()  # a global may still hold the memory
+        return reply
 
     def load(self) -> None:
         """Start a process and import the submission, or set `problem`."""

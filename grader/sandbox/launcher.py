@@ -30,7 +30,7 @@ class Child:
     replies: IO[bytes]
     errors: IO[bytes]  # a file with its stderr
     kill: Callable[[], None]
-    reap: Callable[[], int]  # the exit code, negative for a signal
+    reap: Callable[[], object]
 
 
 def _interpreter(settings: dict[str, Any], **streams: Any) -> "subprocess.Popen[bytes]":
@@ -74,10 +74,9 @@ class ForkingLauncher:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, 9)
 
-        def reap() -> int:
-            return os.waitstatus_to_exitcode(self._ask([]))
-
-        return Child(pid, open(requests, "wb"), open(replies, "rb"), errors, kill, reap)  # noqa: SIM115
+        return Child(
+            pid, open(requests, "wb"), open(replies, "rb"), errors, kill, lambda: self._ask([])
+        )  # noqa: SIM115
 
     def close(self) -> None:
         self._control.shutdown(socket.SHUT_RDWR)

@@ -134,10 +134,15 @@ def test_the_standard_library_and_given_code_win_a_clash(grader_for):
     assert grade(source, units="TWO = 3", colorsys="1 / 0", mine="").points == 10
 
 
-def test_one_budget_bounds_the_whole_submission(grader_for):
-    grade = grader_for({"exercise.toml": toy.MANIFEST + "total_seconds = 0.3"})
-    checks = grade(with_area("while True: pass")).checks
-    assert [check.status for check in checks] == ["timeout", "not_run"]
+def test_one_budget_bounds_the_submission_and_keeps_time_for_later_checks(grader_for):
+    manifest = toy.MANIFEST.replace("call_seconds = 0.6", "call_seconds = 99\ntotal_seconds = 2")
+    area, perimeter = grader_for({"exercise.toml": manifest})(with_area("while True: pass")).checks
+    assert "used up the time allowed" in area.message and perimeter.status == "passed"
+
+
+def test_memory_that_one_check_fills_is_free_again_for_the_next(grade):
+    source = with_area("while True:\n    HOG.append(bytes(10**7))") + "HOG = []"
+    assert grade(source.replace("return 2", "bytes(10**8)\n    return 2")).points == 4
 
 
 def test_slow_rows_are_limited_one_by_one_not_together(grade):

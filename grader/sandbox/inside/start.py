@@ -83,9 +83,11 @@ def _fork_on_request() -> int | None:
             os.close(descriptor)
         control.sendall(pid.to_bytes(4, "big"))
         # The child is reaped only when asked for, so its pid cannot be reused until then.
-        control.recv(1)
+        asked = control.recv(1)
         os.kill(pid, 9)
-        control.sendall(os.waitpid(pid, 0)[1].to_bytes(4, "big"))
+        os.waitpid(pid, 0)
+        if asked:
+            control.sendall(bytes(4))
     control.close()
     os.setsid()
     for standard, descriptor in enumerate(descriptors[:3]):

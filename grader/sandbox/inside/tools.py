@@ -94,6 +94,8 @@ class Tools:
             except BaseException as error:
                 errors.append([self.step(), type(error).__name__])
                 answers += [None] * width
+                if isinstance(error, MemoryError):  # each one takes long
+                    break
         objects = []
         try:
             wire.encode(answers)
