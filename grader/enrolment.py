@@ -40,7 +40,7 @@ def take_in(
     before = [(student, record.attempt(student.id)) for student in record.students()]
 
     skip = [record.out, *map(Path, rules.rosters)]
-    required = exercise.manifest.submit
+    required, newer = exercise.manifest.submit, []
     with read_class(path, roster, rules.zone, matches, skip=skip, required=required) as download:
         if rules.due:
             download.require_times()
@@ -48,7 +48,10 @@ def take_in(
             record.enrol(handin.student, handin.attention)
             marker = handin.marked_late or (False if download.format == "Canvas" else None)
             arrival = Arrival(handin.submitted_at, marker, intake.via_git, handin.time_doubt)
-            _hand_in(record, exercise, handin, arrival, origin)
+            if _superseded(arrival, origin, record.attempt(handin.student.id)):
+                newer.append(handin.student.label)
+            else:
+                _hand_in(record, exercise, handin, arrival, origin)
     for absent in download.absent:
         record.enrol(absent.student, absent.attention)
     record.set_fact("notices", [_storable(unplaced.message) for unplaced in download.unplaced])
@@ -59,7 +62,9 @@ def take_in(
     record.set_fact("ignored", ignored)
 
     intake.remarks += [f"Left out ({why}): {listed(names)}." for why, names in ignored.items()]
-    intake.format, intake.handins = download.format, len(download.handins)
+    if newer:
+        intake.remarks.append(f"Later work from elsewhere still counts for: {listed(newer)}.")
+    intake.format, intake.handins = download.format, len(download.handins + download.unplaced)
     intake.remarks += roster.warnings if roster else ()
     intake.remarks += _remarks(download, rules, intake.via_git)
     intake.remarks += _reconcile(record, before, download, roster, origin)
@@ -72,6 +77,13 @@ def _roster(record: Record, rules: Rules) -> Roster | None:
         return Roster(record.students(), [f"{lost[0]} is gone, so the class list stays as it was."])
     record.set_fact("rosters read", rules.rosters)
     return read_rosters(map(Path, rules.rosters), rules.zone) if rules.rosters else None
+
+
+def _superseded(arrival: Arrival, origin: str, current: Attempt | None) -> bool:
+    """Reading an old download again must not undo a later attempt from another one."""
+    if current is None or current.refusal or current.origin == origin:
+        return False
+    return bool(arrival.time and current.arrival.time and arrival.time < current.arrival.time)
 
 
 def _hand_in(

@@ -39,12 +39,11 @@ def publish_student(record: Record, student: Student) -> Result:
         if published != _stamp(result, folder):
             _sweep(folder)
             write_reports(result, folder)
+            row = (student.id, _stamp(result, folder), standing(result), standing(result))
             record.execute(
-                "INSERT INTO published VALUES (?1, ?2, ?3, ?3) "
-                "ON CONFLICT (student) DO UPDATE SET stamp = ?2, score = ?3",
-                student.id,
-                _stamp(result, folder),
-                str(result.score) if result.status == "graded" else result.status.replace("_", " "),
+                "INSERT INTO published VALUES (?, ?, ?, ?) ON CONFLICT (student) "
+                "DO UPDATE SET stamp = excluded.stamp, score = excluded.score",
+                *row,
             )
     return result
 
@@ -77,6 +76,11 @@ def take_moves(record: Record, students: list[Student]) -> list[Move]:
         for move in moves:
             record.execute("UPDATE published SET announced=score WHERE student=?", move.student.id)
     return moves
+
+
+def standing(result: Result) -> str:
+    """The score, or why there is none."""
+    return str(result.score) if result.status == "graded" else result.status.replace("_", " ")
 
 
 def _stamp(result: Result, folder: Path) -> str:

@@ -12,7 +12,7 @@ from grader.lms.roster import Roster
 from grader.lms.student import Student
 from grader.policy import Change, Rules
 from grader.policy.times import show_time
-from grader.publish import publish_class, publish_student, take_moves
+from grader.publish import publish_class, publish_student, standing, take_moves
 from grader.record import Record
 from grader.result import Points, rounded
 from grader.text import one_line, plural
@@ -120,9 +120,8 @@ def _apply(record: Record, student: Student, changes: list[Change], undo: int | 
             record.add_change(student.id, change)
     result = publish_student(record, student)
     publish_class(record)
-    score = result.score if result.status == "graded" else result.status.replace("_", " ")
     moves = [f"{move.before} -> {move.after}" for move in take_moves(record, [student])]
-    click.echo(f"{one_line(student.label)}: {moves[0] if moves else f'still {score}'}")
+    click.echo(f"{one_line(student.label)}: {moves[0] if moves else f'still {standing(result)}'}")
     for adjustment in result.adjustments:
         click.echo(f"  {adjustment.kind}: {adjustment.reason}")
 

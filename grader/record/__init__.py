@@ -53,7 +53,7 @@ class Record(Database):
     def open(cls, out: Path) -> "Record":
         if (out / FILE).is_file():
             record = cls(out / FILE)
-            if record.value("SELECT 1 FROM facts WHERE name = 'blank'"):
+            if record.value("SELECT 1 FROM students"):
                 return record
             record.close()
         raise UserError(f"{out} holds no grades. Name the --out folder of a `grader batch`.")
@@ -113,8 +113,8 @@ class Record(Database):
         query = "SELECT student, attention, id FROM students WHERE id = ? AND enrolled"
         if self.execute(query, student.id) != [row]:
             self.execute(
-                "INSERT INTO students (student, attention, id) VALUES (?1, ?2, ?3) "
-                "ON CONFLICT (id) DO UPDATE SET student = ?1, attention = ?2, enrolled = 1",
+                "INSERT INTO students (student, attention, id) VALUES (?, ?, ?) ON CONFLICT (id) "
+                "DO UPDATE SET student=excluded.student, attention=excluded.attention, enrolled=1",
                 *row,
             )
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import jinja2
 
+from grader.policy.lateness import NO_TIME
 from grader.result import Points, Result, Status, exact, rounded
 from grader.text import one_line, plural, printable, shorten
 
@@ -54,15 +55,18 @@ class Overview:
         self.tried: Counter[tuple[str, str, str]] = Counter()  # by category, id and title
         self.passed: Counter[tuple[str, str, str]] = Counter()
         self.mistakes: dict[str, list[Row]] = defaultdict(list)
+        self.untimed: list[Row] = []
         self.stopped: list[tuple[Row, str]] = []
 
     def add(self, result: Result) -> None:
-        person = result.student
+        person, attention = result.student, result.attention
+        for notice in self.notices if attention else ():
+            attention = attention.replace(notice, "")  # It is shown once, on its own.
         row = Row(
             *(person.id, person.name, person.email, result.status, result.score, result.points),
             adjustments=[(adjustment.kind, adjustment.points) for adjustment in result.adjustments],
             late=result.late,
-            attention=shorten(result.attention, 1000),
+            attention=shorten(attention.strip() or result.attention, 1000),
         )
         self.rows.append(row)
         if result.status != "graded" or not result.files:
@@ -73,6 +77,8 @@ class Overview:
             self.passed[key] += check.status == "passed"
         for diagnosis in result.diagnoses:
             self.mistakes[diagnosis.explanation].append(row)
+        if NO_TIME in result.notes:
+            self.untimed.append(row)
         if result.problem:
             self.stopped.append((row, shorten(one_line(result.problem.reason), 160)))
 
@@ -123,8 +129,8 @@ class Overview:
             undefined=jinja2.StrictUndefined,
         )
         environment.filters["plural"] = plural
-        rates: dict[str, list[tuple[str, int, int]]] = defaultdict(list)
-        for key, tried in self.tried.items():
+        rates: dict[str, list[tuple[str, int, int]]] = {key[0]: [] for key in self.tried}
+        for key, tried in sorted(self.tried.items(), key=lambda item: self.passed[item[0]]):
             rates[key[0]].append((key[2], self.passed[key], tried))
         page = environment.get_template("overview.html.j2").render(
             overview=self,

@@ -126,6 +126,9 @@ def test_an_extension_lifts_the_penalty_and_adjustments_outlast_regrades(week):
     moved = week.batch("--due", "2026-10-09", path="lms")
     assert "Graded 0 now" in moved and "3.3 -> 4.5" in moved
 
+    week.write("old/Shapes_renee_attempt_2026-10-03-00-20-00_shapes.py", toy.RIGHT)
+    assert "Later work from elsewhere still counts for: Renée" in week.batch(path="old")
+
     for arguments, fix in [
         (["ann", "--points", "2"], "--reason"),
         (["ann", "--points", "nan", "--reason", "x"], "+2 or -1.5"),
