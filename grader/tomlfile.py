@@ -37,7 +37,8 @@ def convert(data: Any, kind: type[T], path: Path) -> T:
     try:
         return msgspec.convert(data, kind)
     except msgspec.ValidationError as error:
-        problem = str(error).replace("`$.", "`").replace("Object ", "it ")
+        problem = str(error).replace("`$.", "`").replace("Object missing", "it lacks the")
+        problem = problem.replace("Object contains", "it has the")
         raise UserError(f"{path}: {problem}. {_fix(problem, kind)}") from error
 
 
@@ -51,4 +52,4 @@ def _fix(problem: str, kind: type) -> str:
         fields = {name for schema in schemas.values() for name in schema.get("properties", ())}
         close = difflib.get_close_matches(unknown[1], fields - {unknown[1]}, n=1)
         return f"Did you mean `{close[0]}`?" if close else "Remove it, or move it to its [table]."
-    return "Add that field." if "missing required" in problem else "Correct that value."
+    return "Add that field." if "required field" in problem else "Correct that value."
