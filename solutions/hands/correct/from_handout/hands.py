@@ -1,0 +1,181 @@
+"""Poker hands of five and of seven cards. README.md has the rules.
+
+A card is an int from 0 to 51. Its suit is `card % 4`, in the order ♠ ♣ ♥ ♦.
+Its rank is `card // 4`, where 0 is the ace, 1 the two and 12 the king.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from notation import RANKS, SUITS
+
+HIGH_CARD, ONE_PAIR, TWO_PAIR, THREE_OF_A_KIND, STRAIGHT = range(5)
+FLUSH, FULL_HOUSE, FOUR_OF_A_KIND, STRAIGHT_FLUSH, ROYAL_FLUSH = range(5, 10)
+ACE = 14
+
+
+def value_of(card: int) -> int:
+    """Return what a card is worth, from 2 up to 14 for the ace."""
+    if card // 4 == 0:
+        return ACE
+    return card // 4 + 1
+
+
+def card_names(cards: Sequence[int]) -> str:
+    """Return the names of the cards, with spaces between."""
+    return " ".join(RANKS[card // 4] + SUITS[card % 4] for card in cards)
+
+
+class Hand5:
+    """Five different cards, ranked by the rules of poker."""
+
+    def __init__(self, cards: Sequence[int]) -> None:
+        """Keep the five card numbers, which come in any order, in the field `cards`.
+
+        >>> sorted(Hand5([51, 0, 38, 5, 24]).cards)
+        [0, 5, 24, 38, 51]
+        >>> sorted(Hand5([4, 3, 2, 1, 0]).cards)
+        [0, 1, 2, 3, 4]
+        """
+        self.cards = tuple(cards)
+
+    def __str__(self) -> str:
+        """Name the cards in the order given, with one space between them.
+
+        >>> print(Hand5([51, 0, 38, 5, 24]))
+        K♦ A♠ T♥ 2♣ 7♠
+        >>> print(Hand5([0, 1, 2, 3, 4]))
+        A♠ A♣ A♥ A♦ 2♠
+        """
+        return card_names(self.cards)
+
+    def ordered_values(self) -> list[int]:
+        """Return the five values in the order in which they break ties."""
+        values = [value_of(card) for card in self.cards]
+        ordered = sorted(values, key=lambda value: (values.count(value), value), reverse=True)
+        if ordered == [ACE, 5, 4, 3, 2]:
+            return [5, 4, 3, 2, 1]
+        return ordered
+
+    def category(self) -> int:
+        """Return the category, from 0 (high card) to 9 (royal flush).
+
+        >>> from notation import parse
+        >>> int(Hand5(parse("K♥ 3♣ K♠ 8♦ 3♥")).category())
+        2
+        >>> int(Hand5(parse("9♦ 6♣ 8♠ 5♦ 7♥")).category())
+        4
+        """
+        values = self.ordered_values()
+        different = len(set(values))
+        biggest_group = values.count(values[0])
+        is_flush = len({card % 4 for card in self.cards}) == 1
+        is_straight = different == 5 and values[0] - values[4] == 4
+        if is_straight and is_flush:
+            return ROYAL_FLUSH if values[0] == ACE else STRAIGHT_FLUSH
+        if is_flush:
+            return FLUSH
+        if is_straight:
+            return STRAIGHT
+        if different == 2:
+            return FOUR_OF_A_KIND if biggest_group == 4 else FULL_HOUSE
+        if different == 3:
+            return THREE_OF_A_KIND if biggest_group == 3 else TWO_PAIR
+        return ONE_PAIR if different == 4 else HIGH_CARD
+
+    def compareTo(self, other: "Hand5") -> int:
+        """Return a positive number if this hand wins, a negative one if it loses, 0 for a tie.
+
+        >>> from notation import parse
+        >>> kings = Hand5(parse("K♥ K♠ 9♣ 5♦ 2♥"))
+        >>> kings.compareTo(Hand5(parse("Q♥ Q♠ J♣ 5♥ 2♦"))) > 0
+        True
+        >>> kings.compareTo(Hand5(parse("3♥ 3♠ 3♣ 7♥ 2♦"))) < 0
+        True
+        >>> kings.compareTo(Hand5(parse("K♦ K♣ 9♥ 5♠ 2♣"))) == 0
+        True
+        """
+        if self.category() != other.category():
+            return self.category() - other.category()
+        for mine, theirs in zip(self.ordered_values(), other.ordered_values()):
+            if mine != theirs:
+                return mine - theirs
+        return 0
+
+
+class Hand7:
+    """Seven different cards, worth as much as the best five of them."""
+
+    def __init__(self, cards: Sequence[int]) -> None:
+        """Keep the seven card numbers, which come in any order, in the field `cards`.
+
+        >>> sorted(Hand7([51, 0, 38, 5, 24, 9, 46]).cards)
+        [0, 5, 9, 24, 38, 46, 51]
+        >>> sorted(Hand7([6, 5, 4, 3, 2, 1, 0]).cards)
+        [0, 1, 2, 3, 4, 5, 6]
+        """
+        self.cards = tuple(cards)
+
+    def __str__(self) -> str:
+        """Name all seven cards in the order given, with one space between them.
+
+        >>> print(Hand7([51, 0, 38, 5, 24, 9, 46]))
+        K♦ A♠ T♥ 2♣ 7♠ 3♣ Q♥
+        """
+        return card_names(self.cards)
+
+    def best(self) -> Hand5:
+        """Return a strongest Hand5 among the seven cards. If several tie, any of them will do.
+
+        >>> from notation import parse
+        >>> five = Hand7(parse("K♥ 3♥ 9♠ K♠ 2♥ 9♥ J♥")).best()
+        >>> isinstance(five, Hand5)
+        True
+        >>> sorted(five.cards) == sorted(parse("K♥ J♥ 9♥ 3♥ 2♥"))
+        True
+        """
+        winner = Hand5(self.cards[:5])
+        for five in combinations(self.cards, 5):
+            hand = Hand5(sorted(five))
+            if hand.compareTo(winner) >= 0:
+                winner = hand
+        return winner
+
+    def category(self) -> int:
+        """Return the category of the best five cards.
+
+        >>> from notation import parse
+        >>> int(Hand7(parse("K♥ 3♣ 9♠ K♠ 2♦ 9♥ J♣")).category())
+        2
+        >>> int(Hand7(parse("K♥ 3♥ 9♠ K♠ 2♥ 9♥ J♥")).category())
+        5
+        """
+        return self.best().category()
+
+    def compareTo(self, other: "Hand7") -> int:
+        """Compare the best five cards of each hand, as Hand5.compareTo does.
+
+        >>> from notation import parse
+        >>> board = parse("K♦ 9♣ 7♥ 4♠ 2♦")
+        >>> kings, nines = Hand7(parse("K♥ Q♠") + board), Hand7(parse("9♥ Q♦") + board)
+        >>> kings.compareTo(nines) > 0
+        True
+        >>> nines.compareTo(kings) < 0
+        True
+        """
+        return self.best().compareTo(other.best())
+
+
+def census(deck: Sequence[int]) -> list[int]:
+    """Count the seven-card hands that `deck` can make, in each category from 0 to 9.
+
+    Eight cards make eight hands, one for each card that is left out.
+
+    >>> from notation import parse
+    >>> list(census(parse("K♥ K♠ 9♣ 9♦ 7♥ 4♠ 3♦ 2♣")))
+    [0, 4, 4, 0, 0, 0, 0, 0, 0, 0]
+    >>> list(census(parse("K♥ K♠ K♣ J♦ 7♥ 4♠ 3♦ 2♣")))
+    [0, 3, 0, 5, 0, 0, 0, 0, 0, 0]
+    """
+    found = [Hand7(seven).category() for seven in combinations(deck, 7)]
+    return [found.count(category) for category in range(10)]
