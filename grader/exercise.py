@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,9 @@ from grader.tomlfile import load_toml
 
 FORMAT = 1
 PUBLIC_MANIFEST = "checks/exercise.json"
+
+# `given` may borrow from another exercise, as in "../first/game", which is shipped as "game".
+_SIBLING = re.compile(r"^\.\./\w[^/]*/")
 
 Seconds = Annotated[float, Meta(gt=0)]
 
@@ -130,14 +134,11 @@ class Exercise:
 
     @cached_property
     def given(self) -> dict[str, bytes]:
-        """The given code and data, by relative path."""
+        """The given code and data, by the paths that they have in a student's folder."""
         files: dict[str, bytes] = {}
         for name in self.manifest.given:
-            path = self.folder / name
-            if path.is_dir():
-                files |= {f"{name.rstrip('/')}/{n}": data for n, data in read_tree(path).items()}
-            elif path.is_file():
-                files[name] = path.read_bytes()
+            shipped = _SIBLING.sub("", name).rstrip("/")
+            files |= _read(self.folder / (name if self.course else shipped), shipped)
         return files
 
     @cached_property
@@ -178,20 +179,22 @@ class Exercise:
         found = {folder.name: read_tree(folder) for folder in folders}
         return {name: self.reference() | files for name, files in found.items() if files}
 
-    def dataset_files(self) -> list[Path]:
-        if not (self.course and self.manifest.dataset):
-            return []
-        paths = (self.course / "datasets").glob(f"{self.manifest.dataset}*")
-        return sorted(path for path in paths if path.is_file())
+    def course_files(self) -> dict[str, bytes]:
+        """All that grading needs of the course, by its path there."""
+        assert self.course
+        files = _read(self.folder, f"solutions/{self.name}")
+        for name in filter(_SIBLING.match, self.manifest.given):
+            files |= _read(self.folder / name, f"solutions/{name[3:].rstrip('/')}")
+        if self.manifest.dataset:
+            for path in (self.course / "datasets").glob(f"{self.manifest.dataset}*"):
+                files |= _read(path, f"datasets/{path.name}")
+        return files
 
     @cached_property
     def digest(self) -> str:
         """A hash of the suite: it changes whenever a grade could."""
-        files = read_tree(self.folder)
-        files |= {f"datasets/{path.name}": path.read_bytes() for path in self.dataset_files()}
-        listing = "".join(
-            f"{name}\0{hashlib.sha256(files[name]).hexdigest()}" for name in sorted(files)
-        )
+        files = sorted(self.course_files().items())
+        listing = "".join(f"{name}\0{hashlib.sha256(data).hexdigest()}" for name, data in files)
         return hashlib.sha256(listing.encode("utf-8")).hexdigest()
 
     def _validate(self) -> None:
@@ -199,7 +202,8 @@ class Exercise:
         _require_format(manifest.format, source)
         for field in ("submit", "given", "public_checks"):
             for name in getattr(manifest, field):
-                if Path(name).is_absolute() or ".." in Path(name).parts:
+                inside = Path(_SIBLING.sub("", name) if field == "given" else name)
+                if inside.is_absolute() or ".." in inside.parts or not inside.parts:
                     raise UserError(f"{source}: `{field}` names {name}. Move it into the exercise.")
                 if not (self.folder / name).exists():
                     raise UserError(
@@ -237,6 +241,13 @@ def read_public_manifest(folder: Path) -> PublicManifest:
         ) from error
     _require_format(public.format, path)
     return public
+
+
+def _read(path: Path, name: str) -> dict[str, bytes]:
+    """A file as `name`, or a folder's files below `name`."""
+    if path.is_dir():
+        return {f"{name}/{inner}": data for inner, data in read_tree(path).items()}
+    return {name: path.read_bytes()} if path.is_file() else {}
 
 
 def _require_format(version: int, path: Path) -> None:

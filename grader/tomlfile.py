@@ -22,7 +22,7 @@ T = TypeVar("T")
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         text, _ = decode(path.read_bytes())
-        return tomllib.loads(re.sub("\r\n?", "\n", text))
+        return tomllib.loads(re.sub("\r\n?", "\n", text).replace("\xa0", " "))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except tomllib.TOMLDecodeError as error:

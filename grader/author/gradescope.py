@@ -7,20 +7,17 @@ from grader.deliver.gradescope import FILE, FORMAT, Autograder
 from grader.exercise import Exercise
 from grader.result import Feedback
 from grader.settings import Settings
-from grader.storage import read_tree
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 
 def autograder_zip(exercise: Exercise, settings: Settings, feedback: Feedback) -> bytes:
     autograder = Autograder(FORMAT, exercise.name, feedback, settings.style, settings.git)
-    solutions = f"course/solutions/{exercise.name}"
     files = {
         **{name: template(f"gradescope/{name}") for name in _SCRIPTS},
         FILE: msgspec.json.format(msgspec.json.encode(autograder)) + b"\n",
         "requirements.txt": requirements(exercise),
         **runner_files("runner"),
-        **{f"{solutions}/{name}": data for name, data in read_tree(exercise.folder).items()},
-        **{f"course/datasets/{path.name}": path.read_bytes() for path in exercise.dataset_files()},
+        **{f"course/{name}": data for name, data in exercise.course_files().items()},
     }
     return zipped(files, executable=_SCRIPTS)

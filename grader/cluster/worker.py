@@ -15,7 +15,7 @@ from grader.grading import Grader, engine_digest, versions
 from grader.intake.submission import Submission
 from grader.options import Options
 from grader.result import Person, Result
-from grader.storage import read_tree, write_tree
+from grader.storage import write_tree
 
 Work = tuple[Submission, Person] | None  # None asks only for the reference to be proved
 Reply = Result | Exception | None
@@ -49,9 +49,7 @@ class Station(WorkerPlugin):
     def __init__(self, exercise: Exercise, options: Options) -> None:
         self._exercise, self._digest = exercise.name, exercise.digest
         self._installation = installation()
-        own = read_tree(exercise.folder)
-        self._files = {f"solutions/{exercise.name}/{name}": data for name, data in own.items()}
-        self._files |= {f"datasets/{p.name}": p.read_bytes() for p in exercise.dataset_files()}
+        self._files = exercise.course_files()
         # As text, because one system cannot unpickle another's paths.
         self._dataset = f"own/{options.dataset.name}" if options.dataset else None
         if options.dataset and self._dataset:

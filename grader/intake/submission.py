@@ -223,7 +223,7 @@ def _nothing_found(exercise: Exercise, upload: dict[str, bytes]) -> str:
     found = f"It holds {_listed(list(upload))}." if upload else "It is empty."
     if any(name.lower().endswith(".zip") for name in upload):
         found += " The zip is damaged and could not be opened."
-    return f"The submission has no {wanted}. {found} Hand in that file, alone or in a zip."
+    return f"The submission has no {wanted}. {found} Hand in {wanted}, alone or in a zip."
 
 
 def _listed(names: list[str]) -> str:

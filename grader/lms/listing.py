@@ -76,5 +76,5 @@ def _zip_folders(names: list[str], prefix: str) -> dict[str, bool]:
 
 
 def _normal(name: str) -> str:
-    name = name.encode("utf-8", "backslashreplace").decode("utf-8")
+    name = name.encode("utf-8", "replace").decode("utf-8")
     return unicodedata.normalize("NFC", name).removeprefix("./")

@@ -124,3 +124,12 @@ def test_each_mutant_makes_one_change():
     made = {mutant.name: mutant.source for mutant in mutants("f.py", "def f(a: 1):\n return a < 2")}
     assert made["f: a < 2 -> a <= 2"] == "def f(a: 1):\n    return a <= 2"
     assert len(made) == len(set(made.values())) == 5
+
+
+def test_given_code_can_be_borrowed_from_another_exercise(tmp_path):
+    manifest = toy.MANIFEST.replace("submit =", 'given = ["../first/game"]\nsubmit =')
+    files = {"exercise.toml": manifest, "../first/game/dice.py": "SIDES = 6", "../first/key.py": ""}
+    exercise = Course.open(toy.write_course(tmp_path, files)).exercise("shapes")
+    assert exercise.given == {"game/dice.py": b"SIDES = 6"}
+    borrowed = [name for name in exercise.course_files() if "first" in name]
+    assert borrowed == ["solutions/first/game/dice.py"]
