@@ -2,10 +2,10 @@
 
 import contextlib
 import queue
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -76,34 +76,40 @@ class Cluster:
 
     def _run(self, work: Iterable[Work]) -> Iterator[tuple[Work, Reply]]:
         """Dask reruns what a dead worker held. What comes back as a fault is tried again here."""
-        client, waiting = self._client, iter(work)
-        running: dict[Any, tuple[Work, int]] = {}
-        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        client, waiting, running = self._client, iter(work), 0
+        finished: queue.SimpleQueue[tuple[Work, int, Reply]] = queue.SimpleQueue()
+
+        def ask(item: Work, tries: int) -> None:
+            """In a thread, since even a finished task blocks again if its worker then dies."""
+            reply: Reply
+            try:
+                reply = client.submit(worker.serve, self._name, *item or (), pure=False).result()
+            except distributed.KilledWorker as error:
+                reply = error
+            except Exception as error:
+                reply = self._lost(error)
+            finished.put((item, tries, reply))
 
         def submit(item: Work, tries: int) -> None:
-            with self._connected():
-                future = client.submit(worker.serve, self._name, *item or (), pure=False)
-            running[future] = item, tries
-            future.add_done_callback(finished.put)
+            threading.Thread(target=ask, args=(item, tries), daemon=True).start()
 
         while True:
-            for item in islice(waiting, max(self._capacity() - len(running), 0)):
+            for item in islice(waiting, max(self._capacity() - running, 0)):
                 submit(item, 1)
+                running += 1
             if not running:
                 return
             try:
-                future = finished.get(timeout=_POLL_SECONDS)
+                item, tries, reply = finished.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 continue
-            item, tries = running.pop(future)
-            with self._connected():
-                reply = future.exception() or future.result()
             faulty = isinstance(reply, Result) and reply.status == "grader_error"
             if (faulty or isinstance(reply, Exception)) and tries < _TRIES:
                 submit(item, tries + 1)
             elif isinstance(reply, GraderError | UserError):
                 raise reply
             else:
+                running -= 1
                 yield item, reply
 
     def _capacity(self) -> int:
@@ -143,12 +149,14 @@ class Cluster:
             yield
         except UserError:
             raise
-        except (Exception, CancelledError) as error:
-            raise GraderError(
-                f"The scheduler at {self._address} failed ({type(error).__name__}: {error}). See "
-                "that it is up and has the grader installed, and run the batch again: finished "
-                "grades are kept."
-            ) from error
+        except Exception as error:
+            raise self._lost(error) from error
+
+    def _lost(self, error: BaseException) -> GraderError:
+        return GraderError(
+            f"The scheduler at {self._address} failed ({type(error).__name__}: {error}). See that "
+            "it is up and has the grader installed, and run the batch again. No grade is lost."
+        )
 
 
 def _connect(address: str) -> Any:
