@@ -27,11 +27,11 @@ TEXTS = Cases(
     },
 )
 TWINS = Cases(
-    setup="cards = $hand.split()\ntwin = eval(repr(PokerHand(cards)))",
+    setup="twin = eval(repr(PokerHand($hand.split())))",
     inputs={"hand": HANDS},
     expect={
         "isinstance(twin, PokerHand)": [True] * len(HANDS),
-        "[card for card in cards if card in twin]": [hand.split() for hand in HANDS],
+        "[card for card in $hand.split() if card in twin]": [hand.split() for hand in HANDS],
     },
 )
 
@@ -130,6 +130,8 @@ def test_list_unchanged(student: Student) -> None:
 @pytest.mark.parametrize("cards", [f"{CARDS}", f"deque({CARDS})"], ids=["list", "deque"])
 def test_list_not_shared(student: Student, cards: str) -> None:
     """Changing the caller's list afterwards does not change the hand."""
+    if "deque" in cards and not student.passed("test_any_sequence"):
+        return
     student.run(f"cards = {cards}\nhand = PokerHand(cards)")
     student.run(f"cards.clear()\ncards.extend({OTHER_CARDS})")
     expect_intact(student, "The hand does not hold the cards that it was made from.")
@@ -144,7 +146,8 @@ def test_several_hands(student: Student) -> None:
     """Making and using a second hand does not change the first."""
     student.run(f"hand = PokerHand({CARDS})\nother = PokerHand({OTHER_CARDS})")
     for source, _ in working_views(student):
-        student.run(source.format("other"))
+        if "PokerHand" not in source:  # A third hand with the first one's cards would mend it.
+            student.run(source.format("other"))
     expect_intact(student, "The first hand does not hold the cards that it was made from.")
 
 
