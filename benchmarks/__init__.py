@@ -1,0 +1,1 @@
+"""The project's speed, measured beside other graders: `python run.py benchmarks`."""

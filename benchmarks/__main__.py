@@ -1,0 +1,63 @@
+"""Measure the grader against its targets and its peers. docs/benchmarks.md gives the method."""
+
+import os
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+if sys.platform != "linux":
+    sys.exit("The benchmarks need Linux, as the sandbox does. WSL 2 will do.")
+
+from benchmarks import classes, singles, table
+from benchmarks.lab import Lab
+from benchmarks.meter import Failed
+
+PARTS = {
+    "peers": classes.peers,
+    "suite": classes.suite,
+    "full": singles.full,
+    "regrade": classes.regrade,
+    "scale": classes.scale,
+    "course": singles.course,
+    "student": singles.student,
+    "robot": classes.robot,
+}
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+
+
+@click.command(help=f"Print the figures of these parts, or of all: {', '.join(PARTS)}.")
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[PART]...")
+@click.option("--quick", is_flag=True, help="Tiny sizes, only to see that everything runs.")
+@click.option("--write", is_flag=True, help="Put the table into docs/benchmarks.md.")
+@click.option(
+    "--environments",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default=CACHE / "cards-and-dice/peers",
+    show_default=True,
+    help="Where the other graders are installed, and kept for the next run.",
+)
+def main(parts: tuple[str, ...], quick: bool, write: bool, environments: Path) -> None:
+    if write and (parts or quick):
+        raise click.UsageError("--write takes one whole run. Leave out the parts and --quick.")
+    notes = table.machine() + ["**A quick run, with tiny classes and no million hands.**"] * quick
+    rows: list[tuple[str, table.Row]] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        lab = Lab(Path(scratch), environments, quick, notes)
+        for part in dict.fromkeys(parts or PARTS):
+            try:
+                for row in PARTS[part](lab):
+                    click.echo(f"{part}: {row.what}: {row.cells()[1]}", err=True)
+                    rows.append((part, replace(row, most=None) if quick else row))
+            except Failed as failure:
+                click.echo(f"{part}: {failure}", err=True)
+                rows.append((part, table.Row("The rest of this part", None)))
+    click.echo(figures := table.markdown(rows, notes))
+    if write:
+        table.write_page(figures)
+    sys.exit(any(row.value is None for _, row in rows))
+
+
+main(prog_name="python run.py benchmarks")

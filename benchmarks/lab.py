@@ -1,0 +1,128 @@
+"""One run of the benchmarks: invented classes, and measurements that several parts share."""
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from benchmarks import load
+from benchmarks.meter import Command, Failed, Usage, measure
+from benchmarks.peers import Peer
+from grader.course import Course
+from grader.exercise import Exercise
+from grader.judge.pool import usable_cores
+from grader.mistakes import load_mistakes, make_mistake
+from grader.result import Result
+from grader.storage import write_tree
+
+GRADER = [sys.executable, "-m", "grader"]
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What it took to grade a class."""
+
+    usage: Usage
+    students: int
+
+    @property
+    def cpu(self) -> float:
+        return self.usage.cpu / self.students
+
+    @property
+    def wall(self) -> float:
+        return self.usage.wall / self.students
+
+    def __str__(self) -> str:
+        return f"{self.students:,} students: {self.usage.wall:.1f} s, {self.usage.cpu:.1f} s of CPU"
+
+
+@dataclass
+class Lab:
+    scratch: Path
+    environments: Path
+    quick: bool
+    notes: list[str] = field(default_factory=list)
+    _peers: dict[str, Timing] = field(default_factory=dict)
+
+    @property
+    def students(self) -> int:
+        return 4 if self.quick else 300
+
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def write_class(self, solutions: Sequence[Files], size: int) -> list[Path]:
+        """The solutions in turn, each with a comment of its own, so that no grade is reused."""
+        folder = self.folder()
+        students = [folder / f"s{number}" for number in range(size)]
+        for number, student in enumerate(students):
+            mark = f"# Invented student {number}\n".encode()
+            files = solutions[number % len(solutions)].items()
+            write_tree(student, {name: data + mark * name.endswith(".py") for name, data in files})
+        return students
+
+    def batch(
+        self, exercise: Exercise, solutions: Sequence[Files], size: int, memory: bool = False
+    ) -> tuple[Timing, Command]:
+        """Time a first `grader batch`, check its grades, and give the command to repeat it."""
+        students, out = self.write_class(solutions, size), self.folder()
+        arguments = [*GRADER, "batch", exercise.name, str(students[0].parent), "--out", str(out)]
+        command = [*arguments, "--course", str(exercise.course)], self.scratch
+        usage = measure([command], memory=memory)
+        correct = [exercise.reference(), *exercise.correct_solutions().values()]
+        for number, student in enumerate(students):
+            right = solutions[number % len(solutions)] in correct
+            require_grade(out / "students" / student.name, right)
+        return Timing(usage, size), command
+
+    def peer(self, peer: Peer) -> Timing:
+        """A process for each student, one on each core, after one run to warm the caches."""
+        if peer.name not in self._peers:
+            home = self.environments / peer.name
+            self.notes.append(f"Peer: {peer.install(home)}.")
+            command = peer.set_up(home, self.folder(), self.hands)
+            size = usable_cores() * max(self.students // peer.share // usable_cores(), 1)
+            first, *students = self.write_class([load.EXERCISE.reference()], 1 + size)
+            measure([(command, first)])
+            usage = measure([(command, student) for student in students], usable_cores())
+            for student in students:
+                peer.require_full_marks(student)
+            self._peers[peer.name] = Timing(usage, size)
+        return self._peers[peer.name]
+
+    @cached_property
+    def hands(self) -> Path:
+        load.write_hands(path := self.scratch / "hands.txt")
+        return path
+
+    @cached_property
+    def ours(self) -> Timing:
+        """Our batch on the peers' load, after a small one to warm the caches."""
+        solutions = [load.EXERCISE.reference()]
+        self.batch(load.EXERCISE, solutions, 1)
+        return self.batch(load.EXERCISE, solutions, self.students, memory=True)[0]
+
+    @cached_property
+    def mixed_class(self) -> tuple[Timing, Command]:
+        """The real `poker_hand`: correct solutions and known mistakes, alternately."""
+        exercise = Course.open().exercise("poker_hand")
+        right = [exercise.reference(), *exercise.correct_solutions().values()]
+        wrong = [make_mistake(exercise, mistake) for mistake in load_mistakes(exercise).mistake]
+        mix = [one for n, files in enumerate(wrong) for one in (right[n % len(right)], files)]
+        return self.batch(exercise, mix, self.students)
+
+
+def require_grade(reports: Path, right: bool = True) -> None:
+    """Full marks if the work is right and fewer if not, in the sandbox, with reports written."""
+    result = Result.from_json((reports / "result.json").read_bytes())
+    if result.status != "graded" or (result.points == result.max_points) != right:
+        kind = "correct" if right else "wrong"
+        raise Failed(f"A {kind} {result.exercise} is {result.status} with {result.points} points.")
+    if not {"landlock", "seccomp"} <= set(result.protections):
+        raise Failed("The sandbox was off.")
+    if not all((reports / name).exists() for name in ("report.html", "report.txt")):
+        raise Failed("A report is missing.")

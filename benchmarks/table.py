@@ -1,0 +1,60 @@
+"""The figures of a run, as Markdown."""
+
+import platform
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import psutil
+
+from grader.grading import versions
+from grader.judge.pool import usable_cores
+from grader.storage import write_file
+
+PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
+START, END = "<!-- figures -->", "<!-- end of figures -->"
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    value: float | None  # None if it was not run
+    unit: str = "s"
+    most: float | None = None  # the target
+    detail: str = ""
+
+    def cells(self) -> tuple[str, ...]:
+        target = "" if self.most is None else f"at most {self._show(self.most)}"
+        if self.value is None:
+            return self.what, "not run", target, "", self.detail
+        verdict = "" if self.most is None else "met" if self.value <= self.most else "**missed**"
+        return self.what, self._show(self.value), target, verdict, self.detail
+
+    def _show(self, value: float) -> str:
+        return f"{value:,.0f} {self.unit}" if value >= 100 else f"{value:.3g} {self.unit}"
+
+
+def markdown(rows: Iterable[tuple[str, Row]], notes: Iterable[str]) -> str:
+    lines = [["Part", "What", "Figure", "Target", "Result", "Detail"], ["---"] * 6]
+    lines += [[part, *row.cells()] for part, row in rows]
+    cleaned = ([" ".join(cell.replace("|", "/").split()) for cell in line] for line in lines)
+    table = "".join(f"| {' | '.join(line)} |\n" for line in cleaned)
+    return table + "\n" + "".join(f"- {note}\n" for note in notes)
+
+
+def machine() -> list[str]:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
+    memory = psutil.virtual_memory().total / 2**30
+    return [
+        f"{date.today()}: {usable_cores()} cores of {model[1] if model else platform.machine()}, "
+        f"{memory:.0f} GiB, Linux {platform.release().partition('-')[0]}. "
+        f"Load average at the start: {psutil.getloadavg()[0]:.1f}.",
+        "Ours: " + ", ".join(map(" ".join, versions().items())) + ".",
+    ]
+
+
+def write_page(figures: str, page: Path = PAGE) -> None:
+    text = page.read_text(encoding="utf-8")
+    write_file(page, f"{text[: text.index(START)]}{START}\n{figures}{text[text.index(END) :]}")
