@@ -35,7 +35,8 @@ def strength(cards: Iterable[int]) -> int:
     except (ValueError, KeyError, TypeError):
         raise ValueError(f"strength() needs seven ints from 0 to 51, and got {hand}") from None
     if (total & _MASK).bit_count() != 7:
-        raise RepeatedCardError(f"strength() needs seven different cards, and got {hand}")
+        twice = max(hand, key=hand.count)
+        raise RepeatedCardError(f"strength() needs seven different cards: {hand} repeats {twice}")
     suit = _flush_suit(total >> 2 * _FIELD)
     if suit is None:
         return _unsuited(total >> _FIELD & _MASK)

@@ -3,6 +3,7 @@
 import argparse
 import io
 import sys
+from math import comb, factorial, prod
 from random import Random
 
 import odds
@@ -76,6 +77,11 @@ def printable_suits() -> str:
     return SUITS
 
 
+def every_deal(opponents: int) -> int:
+    """Return the number of deals: each opponent takes two cards, and seats do not matter."""
+    return prod(comb(45 - 2 * seat, 2) for seat in range(opponents)) // factorial(opponents)
+
+
 def row(
     hole: list[int], board: list[int], opponents: int, options: argparse.Namespace, rng: Random
 ) -> str:
@@ -87,9 +93,11 @@ def row(
         counts = getattr(odds, name)(list(hole), list(board), opponents, *extra)
     except NotImplementedError as error:
         return str(error) or f"Write {name}() in odds.py, and this row will fill in."
-    if not (isinstance(counts, tuple | list) and len(counts) == 3 and sum(counts) > 0):
+    if not (isinstance(counts, tuple | list) and len(counts) == 3):
         return f"{name}() returned {counts!r}, not three counts. Try: grader check"
-    deals = sum(counts)
+    deals = every_deal(opponents) if exact else options.trials
+    if sum(counts) != deals:
+        return f"The counts from {name}() add up to {sum(counts):,}, not to {deals:,}."
     shares = "  ".join(f"{count / deals:7.2%}" for count in counts)
     bar = "#" * round(BAR_WIDTH * counts[0] / deals)
     return f"{shares}  {bar:.<{BAR_WIDTH}}  {deals:,} {'deals' if exact else 'trials'}"

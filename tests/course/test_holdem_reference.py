@@ -153,9 +153,9 @@ def test_a_fair_estimate_fails_less_than_once_in_a_million_runs():
             likely = oracle.likely_counts(chance, spot.trials)
             outside = (count for count in range(spot.trials + 1) if count not in likely)
             tails.append(fsum(binomial(count, spot.trials, float(chance)) for count in outside))
-    # The public check also fails if eight seeds give the same wins in 300 trials against five.
-    win = float(oracle.chances(*KINGS, 5)[0])
-    all_alike = fsum(binomial(count, 300, win) ** 8 for count in range(301))
+    # The public check also fails if ten seeds give the same wins in 200 trials against six.
+    win = float(oracle.chances(*KINGS, 6)[0])
+    all_alike = fsum(binomial(count, 200, win) ** 10 for count in range(201))
     assert oracle.RISK / 100 < max(tails) <= oracle.RISK
     assert len(tails) * oracle.RISK + all_alike < 1e-6
     assert fsum(tails) + all_alike < 3e-8

@@ -67,10 +67,13 @@ def test_says_what_to_write_while_odds_is_a_stub():
     assert "Write estimate_odds() in odds.py" in done.stdout
 
 
-def test_points_out_a_function_that_returns_nothing(tmp_path):
+@pytest.mark.parametrize(
+    ("answer", "message"), [(None, "returned None"), ((890, 6, 94), "up to 990, not to 446,985")]
+)
+def test_points_out_an_answer_that_cannot_be_right(tmp_path, answer, message):
     folder = shutil.copytree(STARTER, tmp_path / "work")
-    (folder / "odds.py").write_text("def exact_odds(*args): pass", encoding="utf-8")
-    assert "exact_odds() returned None" in run(f"{KINGS} -o 1", folder).stdout
+    (folder / "odds.py").write_text(f"def exact_odds(*args): return {answer}", encoding="utf-8")
+    assert message in run(f"{KINGS} -o 2", folder).stdout
 
 
 @settings(derandomize=True)

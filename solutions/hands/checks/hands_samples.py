@@ -135,6 +135,16 @@ def rival(hand: Cards, rng: Random) -> Cards:
     return grown(rng.sample(hand, rng.choice([5, 6, 6])), 7, rng)
 
 
+def twin(hand: Cards, rng: Random) -> Cards:
+    """An equal hand: the same best five cards, beside two that set as few traps as possible."""
+    value = worth(hand)
+    five = next(five for five in combinations(hand, 5) if worth(five) == value)
+    spare = sorted(set(range(52)) - set(five))
+    tries = [(*five, *rng.sample(spare, 2)) for _ in range(4)]
+    equal = [seven for seven in tries if worth(seven) == value]
+    return disguised(min(equal, key=lambda seven: len(traps(seven)), default=hand), rng)
+
+
 def plain_deck(hand: Cards, size: int, rng: Random) -> Cards:
     """Grow a hand towards `size` cards without letting any seven of them set a trap."""
     deck = hand

@@ -45,7 +45,7 @@ AGAIN = second_answers(rng.sample(NO_ACE[1], 10) + rng.sample(NO_ACE[2], 10))
 
 @check(points=0.5, category="Hand5", hint="Keep the card numbers themselves, not their ranks.")
 def test_hand5_cards(student: Student) -> None:
-    """A Hand5 keeps its five card numbers in `cards`."""
+    """A Hand5 keeps its five card numbers in its field cards."""
     student.expect_all(FIELDS)
 
 
@@ -80,7 +80,7 @@ def test_hand5_groups(student: Student) -> None:
     category="Hand5",
     hint=[
         "A straight or a flush takes all five cards, in whatever order they come.",
-        "Work out `straight` and `flush` separately, and test for both before either alone.",
+        "Find out separately if it is a straight and if it is a flush. Test for both first.",
     ],
 )
 def test_hand5_runs_and_suits(student: Student) -> None:

@@ -1,14 +1,13 @@
 """Hand7. Plain hands earn most of the points, and each kind of trap has a check of its own."""
 
-from collections.abc import Sequence
-from itertools import combinations
 from random import Random
 
+from hands_best import BestCases, category_of
 from hands_cases import categories, contests, expect_signs, fields, second_answers, spellings
-from hands_oracle import CATEGORIES, Worth, names, worth
-from hands_samples import ACE, CROWDED, RUN, SUITED, Cards, rival, sevens, sevens_with, traps
+from hands_oracle import worth
+from hands_samples import ACE, CROWDED, RUN, SUITED, rival, sevens, sevens_with, traps, twin
 
-from grader import Cases, Student, check
+from grader import Student, check
 
 rng = Random(77)
 PLAIN = sevens_with()
@@ -21,59 +20,28 @@ CLEAR = [(a, b) for a, b in PLAIN_RIVALS if worth(a)[:2] != worth(b)[:2]]
 TRAP_CHECKS = ("test_hand7_crowded", "test_hand7_runs", "test_hand7_suits", "test_hand7_aces")
 
 
-class Best:
-    """Any five of a hand's cards that are worth as much as it is, to `depth` places."""
-
-    def __init__(self, hand: Cards, depth: int) -> None:
-        self.hand, self.depth = hand, depth
-
-    def matches(self, value: object) -> bool:
-        if not (is_five(value) and set(value) <= set(self.hand)):
-            return False
-        return worth(value)[: self.depth] == worth(self.hand)[: self.depth]
-
-    def __repr__(self) -> str:
-        five = sorted(max(combinations(self.hand, 5), key=worth))
-        return f"{five} ({CATEGORIES[worth(five)[0]]}: {names(five)}), or five cards as good"
-
-
-def is_five(value: object) -> bool:
-    if not (isinstance(value, list) and all(type(card) is int for card in value)):
-        return False
-    return len(value) == len(set(value) & set(range(52))) == 5
-
-
-def category_of(value: object) -> Worth:
-    return worth(value)[:1] if is_five(value) else ()
-
-
-def bests(hands: Sequence[Cards], depth: int = 6) -> Cases:
-    return Cases(
-        inputs={"cards": [names(hand) for hand in hands]},
-        expect={"sorted(Hand7(parse($cards)).best().cards)": [Best(h, depth) for h in hands]},
-    )
-
-
 FIELDS = fields(AWKWARD[::20])
 SPELLINGS = spellings(AWKWARD[::10])
 PLAIN_CATEGORIES = categories(PLAIN)
 CROWDS = categories(sevens_with(CROWDED))
 RUNS = categories(sevens_with(RUN))
 SUITS = categories(sevens_with(SUITED) + sevens_with(SUITED, RUN))
-ACES = categories([hand for hand in AWKWARD if sevens()[hand] == {ACE}])
-MIXED = categories([hand for hand in AWKWARD if ACE in sevens()[hand] and len(sevens()[hand]) > 1])
-BEST_CATEGORY = bests(PLAIN, depth=1)
-BEST_RANKS = bests(PLAIN)
-BEST_AWKWARD = bests(AWKWARD)
+ACES = categories(sevens_with(ACE))
+MIXED = categories([hand for hand, found in sevens().items() if found > {ACE}])
+BEST_CATEGORY = BestCases(PLAIN, depth=1)
+BEST_RANKS = BestCases(PLAIN)
+BEST_AWKWARD = BestCases(
+    [hand for hand in AWKWARD if sevens()[hand] != {ACE}] + sevens_with(ACE)[::2]
+)
 BY_RANK = contests(CLEAR[::2])
 BY_KICKER = contests(CLOSE + TIED)
-BY_TRAP = contests((hand, rival(hand, rng)) for hand in AWKWARD)
+BY_TRAP = contests((hand, (twin if n % 3 else rival)(hand, rng)) for n, hand in enumerate(AWKWARD))
 AGAIN = second_answers([hand for hand in PLAIN if worth(hand)[0] in (1, 2)][::6], "hand.best()")
 
 
 @check(points=0.5, category="Hand7", hint="Keep all seven numbers, not only the best five.")
 def test_hand7_cards(student: Student) -> None:
-    """A Hand7 keeps its seven card numbers in `cards`."""
+    """A Hand7 keeps its seven card numbers in its field cards."""
     student.expect_all(FIELDS)
 
 
@@ -169,7 +137,7 @@ def test_hand7_mixed(student: Student) -> None:
 )
 def test_hand7_best_category(student: Student) -> None:
     """best() picks five of the hand's cards that make its highest category."""
-    student.expect_all(BEST_CATEGORY, same=Best.matches, symptom=category_of)
+    BEST_CATEGORY.expect(student, symptom=category_of)
 
 
 @check(
@@ -179,23 +147,27 @@ def test_hand7_best_category(student: Student) -> None:
 )
 def test_hand7_best_ranks(student: Student) -> None:
     """best() picks the highest ranks that it can, kickers included."""
-    student.expect_all(BEST_RANKS, same=Best.matches, symptom="weaker ranks")
+    BEST_RANKS.expect(student, symptom="weaker ranks")
 
 
 @check(
     points=1.5,
     category="Hand7",
     hint=[
+        "best() can be no better than Hand5.compareTo(), so mend any failing Hand5 check first.",
         "Take the top five of a long run or a long flush. A third pair may lose to a single card.",
-        "If best() uses Hand5.compareTo(), mend any failing Hand5 check first.",
     ],
 )
 def test_hand7_best_awkward(student: Student) -> None:
     """best() is right with aces, spare pairs, long runs and long flushes."""
-    student.expect_all(BEST_AWKWARD, same=Best.matches, symptom="weaker ranks")
+    BEST_AWKWARD.expect(student, symptom="weaker ranks")
 
 
-@check(points=2, category="Hand7", hint="Compare self.best() with other.best().")
+@check(
+    points=2,
+    category="Hand7",
+    hint="Compare self.best() with other.best(), and print both to see that they are right.",
+)
 def test_hand7_compare(student: Student) -> None:
     """Between two Hand7s, the better five cards win."""
     expect_signs(student, BY_RANK)
@@ -205,7 +177,7 @@ def test_hand7_compare(student: Student) -> None:
     points=2,
     category="Hand7",
     hint=[
-        "Exactly five cards play. If those are equal, the hands tie.",
+        "Exactly five cards play. All five can decide, and if they are equal the hands tie.",
         "Compare the two best Hand5s, and look at nothing else.",
     ],
 )

@@ -21,7 +21,7 @@ def censuses(decks: Sequence[Cards]) -> Cases:
 
 
 def plain_decks(*categories: int) -> list[Cards]:
-    hands = [hand for hand in PLAIN if worth(hand)[0] in categories][::8]
+    hands = [hand for n in categories for hand in [h for h in PLAIN if worth(h)[0] == n][:4]]
     return sorted((plain_deck(hand, rng.choice([8, 9]), rng) for hand in hands), key=len)
 
 

@@ -20,7 +20,7 @@ def expect_fair(student: Student, spot: Spot) -> None:
     expected = ", ".join(f"{span(r)} {name}" for r, name in zip(LIKELY[spot], RESULTS, strict=True))
 
     def fail(reason: str, symptom: str) -> None:
-        student.fail(reason, expected=expected, actual=repr(counts), symptom=symptom)
+        student.fail(reason, expected=expected, actual=repr(counts), symptom=f"{seed} {symptom}")
 
     if not (isinstance(counts, tuple | list) and len(counts) == 3 and all(map(is_number, counts))):
         fail("The result should be three counts: (win, tie, lose).", "shape")
@@ -35,7 +35,13 @@ def expect_fair(student: Student, spot: Spot) -> None:
         if count not in likely
     ]
     if faults:
-        symptom = "all alike" if trials in counts and spot not in CERTAIN else " and ".join(faults)
+        # Diagnosis gets only the plainest fault, which does not change with the way of dealing.
+        if trials in counts and spot not in CERTAIN:
+            symptom = "all alike"
+        elif counts[1] > 0 and LIKELY[spot][1] == range(1):
+            symptom = "impossible ties"
+        else:
+            symptom = faults[0]
         fail(f"Luck cannot explain this: {' and '.join(faults)}.", symptom)
 
 

@@ -73,7 +73,7 @@ def test_estimate_examples(student: Student) -> None:
 def test_estimate_rng(student: Student) -> None:
     """estimate_odds takes all of its chance from the rng that it is given."""
     student.run(f"{KINGS}\nbefore = random.getstate()")
-    runs = "[estimate_odds(hole, board, 5, 300, Random(seed)) for seed in range(8)]"
+    runs = "[estimate_odds(hole, board, 6, 200, Random(seed)) for seed in range(10)]"
     first = student.run(runs)
     if student.run("random.getstate() == before") is not True:
         student.fail("The call used the random module's own generator.", symptom="global")
@@ -81,7 +81,7 @@ def test_estimate_rng(student: Student) -> None:
         student.fail("Each call should return three counts.", actual=repr(first), symptom="shape")
     if all(result == first[0] for result in first):
         student.fail(
-            "Eight different seeds all gave the same counts.", actual=repr(first), symptom="fixed"
+            "Ten different seeds all gave the same counts.", actual=repr(first), symptom="fixed"
         )
     if (second := student.run(runs)) != first:
         student.fail(
