@@ -18,6 +18,7 @@ from grader.judge.plugin import ChecksPlugin
 from grader.judge.session import Session
 from grader.judge.student_tests import StudentTests
 from grader.result import Failure, exact, rounded
+from grader.sandbox.inside import NO_SETTINGS
 
 _UNUSED = """cacheprovider capture doctest faulthandler junitxml logging pastebin
     setuponly setupplan stepwise threadexception unittest unraisableexception warnings"""
@@ -32,7 +33,7 @@ def serve(bench: Bench, jobs: Iterable[Job], send: Callable[[object], None]) -> 
     runner = _Runner(bench, jobs, send)
     os.chdir(exercise.folder)
     arguments = [str(path.relative_to(exercise.folder)) for path in public + hidden] or ["checks"]
-    arguments += ["-c", os.devnull, "--rootdir=.", "--confcutdir=checks", "-qq", "--tb=no"]
+    arguments += ["-c", NO_SETTINGS, "--rootdir=.", "--confcutdir=checks", "-qq", "--tb=no"]
     arguments += [f"-pno:{plugin}" for plugin in _UNUSED.split()] + jsonreport.OPTIONS
     status = pytest.main(arguments, plugins=[runner, runner.checks, runner.report])
     if runner.fault:

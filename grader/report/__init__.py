@@ -42,7 +42,7 @@ def environment(templates: Path | None = None) -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    jinja.filters.update(one_line=one_line, plural=plural, paragraph=_paragraph)
+    jinja.filters.update(one_line=one_line, plural=plural, paragraph=paragraph)
     jinja.filters.update(prompted=outline.prompted, pasteable=outline.pasteable)
     return jinja
 
@@ -60,7 +60,7 @@ def _render(name: str, result: Result, templates: Path | None, **values: object)
         ) from error
 
 
-def _paragraph(text: str, width: int, indent: int = 0, first: str = "") -> str:
+def paragraph(text: str, width: int, indent: int = 0, first: str = "") -> str:
     """Wrap prose. Lines that start with a space are code, and stay as they are."""
     margin = " " * indent
     lines = []

@@ -6,17 +6,17 @@ from typing import Any
 
 import click
 
-from grader.report import TEXT_WIDTH, environment, render_text
+from grader.report import TEXT_WIDTH, environment, paragraph, render_text
 from grader.report.outline import Entry
 from grader.result import CheckResult, Failure, Result
 from grader.text import printable
 
 _COLOURS = [
     (re.compile(r"^(FAIL|ERROR|TIME)\b"), "red"),
-    (re.compile(r"^(TODO|WAIT|NOTE)\b"), "yellow"),
+    (re.compile(r"^(TODO|WAIT|NOTE|Style)\b"), "yellow"),
     (re.compile(r"^PASS\b"), "green"),
     (re.compile(r"^Score: .*|^[A-Z][a-z ]+$"), None),
-    (re.compile(r"(?<=^ {6})(Hint:|Diagnosis:)"), "cyan"),
+    (re.compile(r"^Hint\b|(?<=^ {6})(Hint:|Diagnosis:)"), "cyan"),
 ]
 
 
@@ -30,6 +30,10 @@ def print_check(check: CheckResult) -> None:
 
 def print_failure(failure: Failure) -> None:
     _print(_macros().failure(failure, _width()))
+
+
+def print_paragraph(text: str, label: str = "") -> None:
+    _print(paragraph(text, _width(), 6 if label else 0, label))
 
 
 def _macros() -> Any:

@@ -45,9 +45,11 @@ def _interpreter(settings: dict[str, Any], **streams: Any) -> "subprocess.Popen[
     return subprocess.Popen(command, env=environment, cwd=root, start_new_session=True, **streams)
 
 
-def _kill_group(pid: int) -> None:
-    with contextlib.suppress(OSError, AttributeError):
-        os.killpg(pid, 9)
+def _kill(pid: int) -> None:
+    """End a process that has not been reaped, and its group where there are groups."""
+    for kill in (getattr(os, "killpg", os.kill), os.kill):
+        with contextlib.suppress(OSError):
+            kill(pid, 9)  # on Windows, 9 is just the exit code
 
 
 class ForkingLauncher:
@@ -69,14 +71,8 @@ class ForkingLauncher:
             os.close(their_requests)
             os.close(their_replies)
 
-        def kill() -> None:
-            _kill_group(pid)
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, 9)
-
-        return Child(
-            pid, open(requests, "wb"), open(replies, "rb"), errors, kill, lambda: self._ask([])
-        )  # noqa: SIM115
+        channel = open(requests, "wb"), open(replies, "rb")  # noqa: SIM115
+        return Child(pid, *channel, errors, kill=lambda: _kill(pid), reap=lambda: self._ask([]))
 
     def close(self) -> None:
         self._control.shutdown(socket.SHUT_RDWR)
@@ -115,7 +111,6 @@ class FreshLauncher:
 
         def kill() -> None:
             if process.returncode is None:
-                _kill_group(process.pid)
-                process.kill()
+                _kill(process.pid)
 
         return Child(process.pid, process.stdin, process.stdout, errors, kill, process.wait)

@@ -38,8 +38,7 @@ def main() -> None:
         from grader.sandbox.inside import tests
 
         tools["tests"] = tests
-        if settings["fork"]:
-            tests.warm_up()
+        tests.warm_up()
     _forget_the_grader()
     site.setquit()
     ruleset = _fork_on_request() if settings["fork"] else None

@@ -1,21 +1,25 @@
 """Running a student's own tests with pytest, on their code or on an implementation of ours."""
 
+import contextlib
 import importlib.util
+import io
 import marshal
 import os
 import sys
 import unittest
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pytest
 
+from grader.sandbox.inside import NO_SETTINGS
 from grader.sandbox.inside.tools import Tools
 
 _run_pytest = pytest.main
 _UNUSED = "cacheprovider faulthandler unraisableexception threadexception junitxml pastebin"
-_OPTIONS = ["-c", os.devnull, "--rootdir=.", "--confcutdir=.", "--capture=sys", "--color=no", "-qq"]
+_OPTIONS = ["--rootdir=.", "--confcutdir=.", "--capture=sys", "--color=no", "-qq"]
 _OPTIONS += [f"-pno:{plugin}" for plugin in _UNUSED.split()]
 
 
@@ -74,7 +78,8 @@ def run(tools: Tools, file: str, skip: list[int]) -> dict[str, Any]:
     for runner in (unittest, pytest):
         vars(runner)["main"] = lambda *arguments, **keywords: None
     recorder = _Recorder(tools, skip)
-    status = _run_pytest([*_OPTIONS, *options, file], plugins=[recorder])
+    Path("pytest.ini").write_bytes(b"")  # so that no settings of the student's apply
+    status = _run_pytest(["-c", "pytest.ini", *_OPTIONS, *options, file], plugins=[recorder])
     if status == pytest.ExitCode.USAGE_ERROR or status == pytest.ExitCode.INTERNAL_ERROR:
         recorder.problem = recorder.problem or "The file stopped pytest while it was being loaded."
     return {
@@ -87,6 +92,7 @@ def run(tools: Tools, file: str, skip: list[int]) -> dict[str, Any]:
 
 def warm_up() -> None:
     """Have pytest import all that it will need, so that each fork starts with that done."""
-    _run_pytest([*_OPTIONS, "--markers", "-pno:terminalprogress"])
+    with contextlib.redirect_stdout(io.StringIO()):
+        _run_pytest(["-c", NO_SETTINGS, *_OPTIONS, "--noconftest", "--markers"])
     for name in ("pdb", "unittest.mock", "_pytest._argcomplete"):
         importlib.import_module(name)
