@@ -10,12 +10,12 @@ from craps import PASS_LINE, Bet, CrapsTable, Outcome
 class Player(ABC):
     """What a player of any casino game needs: money, time, and a way to be paid.
 
-    This class is abstract. It declares `placeBets()` as an `@abstractmethod`, and leaves it to
-    the subclasses to say how they bet.
+    This class is abstract. Like `playing()`, its `placeBets()` has to be an `@abstractmethod`:
+    only a subclass can say how it bets.
     """
 
     def __init__(self) -> None:
-        """Make the fields `stake` and `roundsToGo`. The caller sets both before play."""
+        """Set up a player. The caller sets the fields `stake` and `roundsToGo` before play."""
         self.stake: int | Fraction = 0
         self.roundsToGo = 0
 

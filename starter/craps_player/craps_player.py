@@ -1,6 +1,6 @@
 """Players of craps. README.md has the rules, and `python -m craps` shows how they fare."""
 
-from abc import ABC
+from abc import ABC, abstractmethod
 
 from craps import Bet, CrapsTable
 
@@ -8,13 +8,17 @@ from craps import Bet, CrapsTable
 class Player(ABC):
     """What a player of any casino game needs: money, time, and a way to be paid.
 
-    This class is abstract. It declares `placeBets()` as an `@abstractmethod`, and leaves it to
-    the subclasses to say how they bet.
+    This class is abstract. Like `playing()`, its `placeBets()` has to be an `@abstractmethod`:
+    only a subclass can say how it bets.
     """
 
     def __init__(self) -> None:
-        """Make the fields `stake` and `roundsToGo`. The caller sets both before play."""
+        """Set up a player. The caller sets the fields `stake` and `roundsToGo` before play."""
         raise NotImplementedError
+
+    @abstractmethod
+    def playing(self) -> bool:
+        """Return whether this player is still in the game."""
 
     def win(self, bet: Bet) -> None:
         """Collect a bet that has won.

@@ -41,6 +41,12 @@ def test_it_compares_the_players_and_tells_how_to_repeat_a_run(craps):
     assert craps("--seed", seed) == (0, text)
 
 
+def test_it_says_how_much_of_a_mean_may_be_luck(craps):
+    # One $10 bet has a deviation of $10, so two standard errors over 100 sessions are $2.
+    _, text = craps("--sessions", "100", "--rounds", "1", "--seed", "1", source=REFERENCE)
+    assert "mean final stake of CrapsPlayerPass by $2 either way" in text
+
+
 def test_the_starter_gets_a_kind_word(craps):
     status, text = craps()
     assert status == 1

@@ -18,16 +18,16 @@ NEW = Cases(
     inputs=INPUTS,
     expect={"bet.price()": AMOUNTS, "bet.winAmount()": PAYOUTS, "bet.loseAmount()": AMOUNTS},
 )
-# A changed bet's win is compared with a new bet's, so that a wrong payout is not charged again.
+WIN_AS_NEW = "bet.winAmount(), Bet($amount, bet.outcome).winAmount()"
+LOSS_AS_NEW = "bet.loseAmount(), Bet($amount, bet.outcome).loseAmount()"
 MOVED = Cases(
     setup="bet = Bet($amount, Outcome('Come', 1))\n"
     "before = bet.winAmount()\n"
-    "point = Outcome('Point', $odds)\n"
-    "bet.setOutcome(point)",
+    "bet.setOutcome(Outcome('Point', $odds))",
     inputs=INPUTS,
     expect={
         "bet.outcome.name, bet.amount": [("Point", amount) for amount in AMOUNTS],
-        "bet.winAmount() == Bet($amount, point).winAmount()": [True] * len(ROWS),
+        WIN_AS_NEW: [(total, total) for total in PAYOUTS],
     },
 )
 RAISED = Cases(
@@ -35,10 +35,15 @@ RAISED = Cases(
     inputs=INPUTS,
     expect={
         "bet.price()": AMOUNTS,
-        "bet.loseAmount() == Bet($amount, bet.outcome).loseAmount()": [True] * len(ROWS),
-        "bet.winAmount() == Bet($amount, bet.outcome).winAmount()": [True] * len(ROWS),
+        WIN_AS_NEW: [(total, total) for total in PAYOUTS],
+        LOSS_AS_NEW: [(amount, amount) for amount in AMOUNTS],
     },
 )
+
+
+def agree(expected, answers):
+    """A changed bet need only answer as a new one does, so a wrong payout is not charged again."""
+    return answers[0] == answers[1]
 
 
 @check(points=1, category="Bet", needs="test_fields", hint="A plain bet has no fee, at any odds.")
@@ -88,6 +93,8 @@ def test_win_is_exact(student):
 def test_lose_amount(student):
     """A losing bet loses its amount."""
     student.expect_all(NEW.only("bet.loseAmount()"))
+    student.run("bet = Bet(10, Outcome('Four', 2))\nfirst = bet.loseAmount()")
+    student.expect("bet.loseAmount()", 10)
 
 
 @check(
@@ -101,7 +108,8 @@ def test_lose_amount(student):
 )
 def test_set_outcome(student):
     """setOutcome() moves the bet and keeps its amount."""
-    student.expect_all(MOVED)
+    student.expect_all(MOVED.only("bet.outcome.name, bet.amount"))
+    student.expect_all(MOVED.only(WIN_AS_NEW), same=agree)
 
 
 @check(
@@ -115,4 +123,5 @@ def test_set_outcome(student):
 )
 def test_amount_can_change(student):
     """A bet's amount can be changed."""
-    student.expect_all(RAISED)
+    student.expect_all(RAISED.only("bet.price()"))
+    student.expect_all(RAISED.only(WIN_AS_NEW, LOSS_AS_NEW), same=agree)

@@ -43,7 +43,8 @@ BROKEN_BUYS = cases(broken(bets(range(1, 130), BUY_ODDS[:2])))
 BROKEN_LAYS = cases(broken(bets(range(1, 130), LAY_ODDS[:3])))
 FLOAT_TRAPS = cases(TRAPS)
 NEW_VIG = f"{NEW_BET}\nbefore = bet.price()\nbet.vig = $vig"
-VIG_CHANGED = cases([row for row in WITH_VIGS if not trips_floats(*row)], NEW_VIG)
+VIG_CHANGED = cases(whole(WITH_VIGS), NEW_VIG)
+VIG_ROUNDED = cases(broken(WITH_VIGS), NEW_VIG)
 VIG_TRAPS = cases([row for row in WITH_VIGS if trips_floats(*row)], NEW_VIG)
 MOVED_FROM_BUY, MOVED_FROM_LAY = (
     cases(
@@ -171,7 +172,10 @@ def test_price_is_an_int(student):
 def test_vig_can_change(student):
     """The price follows a change of vig, for that bet only."""
     student.expect_all(VIG_CHANGED)
-    student.expect_all(VIG_TRAPS)
+    if student.passed("test_buy_rounds_up") and student.passed("test_lay_rounds_up"):
+        student.expect_all(VIG_ROUNDED)
+    if student.passed("test_no_float_error"):
+        student.expect_all(VIG_TRAPS)
     student.run("bet = CommissionBet(100, Outcome('Buy 4', 2))")
     student.run("other = CommissionBet(100, Outcome('Buy 4', 2))")
     student.run("bet.vig = Fraction(1, 10)")

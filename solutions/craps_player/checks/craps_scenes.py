@@ -62,8 +62,8 @@ def cases(kind: str, scenes: list[Scene], *asks: str, bets: int = 0) -> Cases:
         lines.append("game.play(player, $throws)")
         inputs["throws"] = [len(scene.totals) for scene in scenes]
     if any(then := inputs.pop("then")):
-        lines.append("player.stake, player.roundsToGo = $then")
-        inputs["then"] = then
+        lines.append("player.stake, player.roundsToGo = $new_stake, $new_rounds")
+        inputs["new_stake"], inputs["new_rounds"] = zip(*then, strict=True)
     lines += ["placed = player.placeBets()"] * bets
     answers = []
     for scene in scenes:

@@ -20,8 +20,11 @@ POINT_ON = [Scene([7], (100, 5))] + [
 LAST_ROUND = [Scene(stake=100, rounds=rounds) for rounds in (5, 1, 0, 2)]
 LAST_DOLLARS = [Scene(stake=stake) for stake in (11, 10, 9, 0, Fraction(19, 2), Fraction(21, 2))]
 LAST_DOLLARS += [Scene(stake=stake, minimum=25) for stake in (24, 10)]
-CLEAR_CUT = [Scene([], (100, 5), minimum) for minimum in MINIMUMS]
-CLEAR_CUT += [Scene([], (100, 0)), Scene([], (5, 5)), *POINT_ON]
+CLEAR_CUT = [
+    Scene(totals, then)
+    for totals in ([], [7], [4])
+    for then in ((100, 5), (37, 5), (100, 0), (5, 5))
+]
 
 AMOUNTS = bets(FIRST, "str(table)"), bets(LATER, "str(table)")
 PRICES = bets(CLEAR_CUT, "player.stake", "str(table)")
@@ -30,6 +33,7 @@ WITH_POINT = bets(POINT_ON, "str(table)")
 OUT_OF_TIME = bets(LAST_ROUND, "str(table)")
 OUT_OF_MONEY = bets(LAST_DOLLARS, "str(table)")
 RETURNS = bets(CLEAR_CUT, "placed", "str(table)")
+RETURNS_WITH_POINT = bets(POINT_ON, "placed")
 SESSIONS = cases(PASS, sessions(), "player.stake", "player.roundsToGo", "str(table)")
 
 
@@ -118,6 +122,8 @@ def test_line_bet_is_paid_for(student):
 def test_pass_reports_its_bet(student):
     """placeBets() returns whether it placed a bet."""
     student.expect_all(RETURNS, same=given_the_bets)
+    if student.passed("test_no_bet_with_a_point"):
+        student.expect_all(RETURNS_WITH_POINT)
 
 
 @rule(

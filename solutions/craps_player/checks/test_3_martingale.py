@@ -17,7 +17,7 @@ SEAT = (
     "player.stake = 100"
 )
 RICH = (1000, 5)
-LOSSES = range(9)
+LOSSES = range(13)
 
 
 def after_losses(expect, *more_lines):
@@ -50,22 +50,22 @@ DOUBLED = [
     for point in POINTS
 ]
 BACKED = [Scene([point, *more], RICH) for more in ([], [11], [2, 3, 12]) for point in POINTS]
-BACKED += [Scene([point, 7, point], RICH) for point in POINTS]
+BACKED += [Scene([point] * 3, RICH) for point in POINTS]
 LATE_ARRIVAL = [Scene([4], RICH)] + [Scene([point], RICH, stake=0, rounds=0) for point in POINTS]
 LAST_ROUND = [Scene([point], (100, rounds)) for point in POINTS for rounds in (2, 1, 0)]
 SHORT_STAKE = [
     Scene([2, 2, 4], (stake, 5))
-    for stake in (41, 40, 39, 25, 11, Fraction(51, 2), Fraction(199, 5))
+    for stake in (41, 40, 39, 25, 10, Fraction(51, 2), Fraction(199, 5))
 ]
-LOW_LIMIT = [Scene([2, 2, 5], RICH, limit=limit) for limit in (51, 50, 49, 45, 40, 21)]
+SHORT_STAKE += [Scene([2, 2, 9], (25, 5), limit=40)]
+LOW_LIMIT = [Scene([2, 2, 5], RICH, limit=limit) for limit in (51, 50, 49, 45, 40, 20)]
 LOW_LIMIT += [Scene([2] * 5 + [6], RICH), Scene([2, 2, 8], RICH, minimum=25, limit=99)]
+LOW_LIMIT += [Scene([2, 2, 9], (35, 5), limit=40)]
 TOO_LITTLE = [Scene([4], (stake, 5)) for stake in (10, 9, Fraction(19, 2), 1, 0)]
 TOO_LITTLE += [Scene([4], RICH, limit=limit) for limit in (20, 19, 10)]
-TOO_LITTLE += [Scene([2, 4], (10, 5)), Scene([2, 4], RICH, limit=20), Scene([4], (24, 5), 25)]
-BOTH_CUTS = [Scene([2, 2, 9], (stake, 5), limit=40) for stake in (35, 25)]
+TOO_LITTLE += [Scene([4], (24, 5), minimum=25)]
 CLEAR_CUT = [Scene(totals, RICH) for totals in ([], [4], [2, 5], [3, 12, 6], [4, 11])]
-CLEAR_CUT += [Scene(totals, then) for totals in ([], [4]) for then in ((100, 0), (5, 5))]
-CLEAR_CUT += [Scene([4], RICH, limit=15), Scene([4], RICH, stake=0, rounds=0)]
+CLEAR_CUT += [Scene([], (100, 0)), Scene([4], (100, 0)), Scene([], (5, 5))]
 
 SEVEN_OUTS = cases(
     MARTINGALE,
@@ -79,10 +79,28 @@ ONE_ODDS_BET = bets(BACKED, "str(table)")
 NO_LINE_BET = bets(LATE_ARRIVAL, "str(table)")
 OUT_OF_TIME = bets(LAST_ROUND, "str(table)")
 CUT_TO_STAKE = bets(SHORT_STAKE, "str(table)")
-CUT_TO_LIMIT = bets(LOW_LIMIT + BOTH_CUTS, "str(table)")
+CUT_TO_LIMIT = bets(LOW_LIMIT, "str(table)")
 CUT_TO_NOTHING = bets(TOO_LITTLE, "str(table)")
 PRICES = bets(CLEAR_CUT, "player.stake", "str(table)")
 RETURNS = bets(CLEAR_CUT, "placed", "str(table)")
+# What these cost and return is asked only of a player that places the right bets in them.
+EDGES = {
+    "test_odds_need_a_line_bet": LATE_ARRIVAL,
+    "test_cut_to_the_stake": SHORT_STAKE,
+    "test_cut_to_the_limit": LOW_LIMIT,
+    "test_cut_below_the_minimum": TOO_LITTLE,
+}
+EDGE_PRICES = {name: bets(scenes, "player.stake") for name, scenes in EDGES.items()}
+EDGE_RETURNS = {name: bets(scenes, "placed") for name, scenes in EDGES.items()}
+LEAVES = cases(
+    MARTINGALE,
+    [
+        Scene(totals, then)
+        for totals in ([], [2, 3], [4], [4, 5], [2] * 6)
+        for then in ((100, 1), (10, 5), (9, 5), (100, 0))
+    ],
+    "bool(player.playing())",
+)
 SESSIONS = cases(MARTINGALE, sessions(), "player.stake", "player.lossCount", "str(table)")
 
 
@@ -262,10 +280,12 @@ def test_cut_below_the_minimum(student):
 def test_odds_bet_is_paid_for(student):
     """The price of each Martingale bet leaves the stake when the bet is placed."""
     student.expect_all(PRICES, same=given_the_bets)
+    for name in filter(student.passed, EDGES):
+        student.expect_all(EDGE_PRICES[name])
 
 
 @rule(
-    points=0.5,
+    points=1,
     hint=[
         "Return True after a line bet or an odds bet, and False on every other path.",
         "If you call super().placeBets(), return its answer too.",
@@ -274,10 +294,24 @@ def test_odds_bet_is_paid_for(student):
 def test_martingale_reports_its_bet(student):
     """The Martingale's placeBets() returns whether it placed a bet."""
     student.expect_all(RETURNS, same=given_the_bets)
+    for name in filter(student.passed, EDGES):
+        student.expect_all(EDGE_RETURNS[name])
 
 
 @rule(
-    points=2,
+    points=0.5,
+    hint=[
+        "A Martingale player stays or leaves by the same rule as any other, whatever its losses.",
+        "It needs no playing() of its own. If the checks of that method fail, mend them first.",
+    ],
+)
+def test_martingale_playing(student):
+    """A Martingale player leaves when any other player would."""
+    student.expect_all(LEAVES)
+
+
+@rule(
+    points=1,
     hint=[
         "Mend any other failing check first: this one uses all the rules together.",
         "Then replay these lines one game.cycle(player) at a time, and print "

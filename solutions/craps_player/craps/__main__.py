@@ -9,7 +9,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from craps.display import charts, comparison
+from craps.display import charts, comparison, luck
 from craps.simulator import Simulator, Summary
 
 
@@ -81,9 +81,12 @@ def show(summaries: dict[str, Summary], options: argparse.Namespace) -> None:
     print(
         f"The table takes bets from ${options.minimum:,} to ${options.limit:,}.\n"
         f"Each player arrives with ${options.stake:,} and may bet on {options.rounds:,} throws.\n"
+        "A player with a live bet stays on until it is settled.\n"
         f"Sessions: {options.sessions:,}. Figures are the mean +/- the standard deviation.\n"
     )
     print(comparison(summaries))
+    if options.sessions >= 30:  # With fewer, the margin itself is mostly luck.
+        print("", *(luck(name, summary) for name, summary in summaries.items()), sep="\n")
     print("\nThe first session, with the same dice for everyone:\n")
     print(charts({name: summary.sessions[0] for name, summary in summaries.items()}))
     print(f"\nTo see these dice again, add --seed {options.seed}. For more to try, add --help.")

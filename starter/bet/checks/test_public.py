@@ -72,7 +72,7 @@ def test_move_example(student):
 
 
 @check(
-    points=1,
+    points=2,
     category="CommissionBet",
     hint=[
         "CommissionBet has to be a subclass of Bet, and to set up Bet's fields too.",
@@ -103,7 +103,7 @@ def test_default_vig(student):
 
 
 @check(
-    points=2,
+    points=1,
     category="CommissionBet",
     needs="test_is_a_bet",
     hint=[

@@ -34,9 +34,9 @@ def test_fields(student):
     category="CrapsPlayer",
     needs="test_fields",
     hint=[
-        "Inheriting from ABC is not enough: a class is abstract only if it has an abstract method.",
-        "Import abstractmethod from abc. Give Player a placeBets(self) with only a docstring for a "
-        "body, and put @abstractmethod on the line above it.",
+        "A class is abstract while it has an abstract method that it has not overridden.",
+        "Give Player a placeBets(self) with only a docstring for a body, and put @abstractmethod "
+        "on the line above it. Leave it out of CrapsPlayer.",
     ],
 )
 def test_abstract(student):
@@ -111,7 +111,7 @@ def test_pass_games(student, totals, stake):
     category="CrapsMartingale",
     needs="test_fields",
     hint=[
-        "lose() adds one to lossCount, win() sets it back to 0, and betMultiple is 2 ** lossCount.",
+        "lose() adds one to lossCount, win() sets it back to 0, and betMultiple follows it.",
         "A @property works betMultiple out whenever it is read, so that it is never out of date.",
     ],
 )

@@ -25,20 +25,25 @@ def _cell(spread: Spread, unit: str = "") -> str:
     return f"{unit}{spread.mean:,.0f} +/- {spread.deviation:,.0f}"
 
 
+def luck(name: str, summary: Summary) -> str:
+    """Say how far chance may have moved the mean final stake: two standard errors."""
+    margin = 2 * summary.final.deviation / math.sqrt(len(summary.sessions))
+    return f"Luck could move the mean final stake of {name} by ${margin:,.0f} either way."
+
+
 def charts(sessions: dict[str, Session]) -> str:
-    """Return a chart of stake over time for each player, all to the same scale."""
-    highest = max(session.highest for session in sessions.values())
-    step = max(1, math.ceil(highest / HEIGHT))
+    """Return a chart of stake over time for each player, all over the same throws."""
     throws = max(1, *(session.duration for session in sessions.values()))
     return "\n\n".join(
         f"{name} leaves with ${float(session.final):,.2f} after throw {session.duration}.\n"
-        + _chart(session, step, throws)
+        + _chart(session, throws)
         for name, session in sessions.items()
     )
 
 
-def _chart(session: Session, step: int, throws: int) -> str:
+def _chart(session: Session, throws: int) -> str:
     """Each row stands for `step` dollars, and the whole width for `throws` throws."""
+    step = max(1, math.ceil(session.highest / HEIGHT))
     levels = [max(0, round(stake / step)) for stake in session.stakes]
     grid = [["." if level == levels[0] else " "] * WIDTH for level in range(HEIGHT + 1)]
     for column in range(WIDTH):
