@@ -1,7 +1,7 @@
 """How soon the robot answers. Run `python benchmarks/robot.py`; it needs aiosmtpd and git.
 
 A real robot with its default settings grades invented students and mails a server on loopback.
-No two submissions are the same, and each report's score is checked.
+No two submissions are the same, and at the end each student must have full points.
 """
 
 import argparse

@@ -26,7 +26,7 @@ from grader.text import one_line
 )
 @click.option(
     "--inbox",
-    type=click.Path(path_type=Path),
+    type=click.Path(resolve_path=True, path_type=Path),
     envvar="GRADER_INBOX",
     show_envvar=True,
     metavar="DIR",

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 # Polling and publishing rest this many times as long as they took, so grading keeps the cores.
-_REST = 10
+_REST = 20
 
 
 def enrol(record: Record) -> Roster:
@@ -67,9 +67,7 @@ class Robot:
                     if (started := time.monotonic()) >= collect_at:
                         self._follow_rosters()
                         unsettled = self._inbox.collect()
-                        rest = max(_POLL_SECONDS, _REST * (time.monotonic() - started))
-                        rest = min(rest, 1 if unsettled is None else max(unsettled, 0.05))
-                        collect_at = time.monotonic() + rest
+                        collect_at = _next_poll(started, unsettled)
                     self._dispatch(workers, jobs)
                     if time.monotonic() >= self._publish_at:
                         self._publish()
@@ -130,3 +128,10 @@ class Robot:
         for student in roster.students:
             publish_student(self._record, student)
         self._unpublished = True
+
+
+def _next_poll(started: float, unsettled: float | None) -> float:
+    """Within a second however large the inbox, and as soon as a waiting copy will have settled."""
+    now = time.monotonic()
+    rest = min(max(_POLL_SECONDS, _REST * (now - started)), 1)
+    return now + (rest if unsettled is None else min(rest, max(unsettled, 0.05)))

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from grader.scoring import ungraded
 from toy import RIGHT, WRONG
 
 from grader.cli import main
@@ -25,6 +24,7 @@ from grader.result import Person
 from grader.robot.inbox import Inbox
 from grader.robot.parcel import Changed, find_parcels
 from grader.robot.setup import set_up
+from grader.scoring import ungraded
 
 ROSTER = Roster([Student("001", username="ada.l", student_id="001"), Student("002")])
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="acts as several users")

@@ -21,7 +21,7 @@ def templates_folder(course: Path | None) -> Path | None:
 def report_letter(result: Result, to: Mailbox, templates: Path | None, note: str = "") -> Letter:
     """`note` is shown to the student, but is no part of what the report says."""
     score = f"{result.score}/{result.max_points}"
-    subject = f"{result.title}: {'nothing received' if result.status == 'missing' else score}"
+    subject = f"{result.title}: {'not graded' if result.status == 'missing' else score}"
     shown = replace(result, notes=(note, *result.notes)) if note else result
     text, page = render_text(shown, templates=templates), render_html(shown, templates=templates)
     return Letter(result.student.id, to, subject, text, page, _digest(result, templates))
