@@ -37,17 +37,20 @@ class ChecksPlugin:
         self.loaded_dataset: Any = None
         self._dialogue: Dialogue | None = None
         self._comparison: Failure | None = None
+        self._seconds: float | None = None
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", f"{MARK}: set by grader.check")
 
-    def pytest_runtest_logstart(self) -> None:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._dialogue = self._comparison = None
+        self._seconds = declared(item).get("seconds")
 
     @pytest.fixture
-    def student(self, request: pytest.FixtureRequest) -> Student:
+    def student(self) -> Student:
         """The submission, running in a process of its own."""
-        self._dialogue = Dialogue(self.open_session(), declared(request.node).get("seconds"))
+        self._dialogue = Dialogue(self.open_session(), self._seconds)
         return Student(self._dialogue)
 
     @pytest.fixture
