@@ -1,0 +1,118 @@
+"""Three betting systems, and one player who can follow any. README.md has the rules."""
+
+from collections.abc import Sequence
+
+from betting import BettingStrategy
+from craps import Bet, CrapsTable
+from craps_player import CrapsPlayerPass
+
+
+class OneThreeTwoSix(BettingStrategy):
+    """Rides a run of wins with the multiples 1, 3, 2 and 6.
+
+    >>> from betting import trace
+    >>> trace(OneThreeTwoSix(), "WWLW")
+    [1, 3, 2, 1, 3]
+    """
+
+    def __init__(self) -> None:
+        """Start at the first of the four multiples."""
+        raise NotImplementedError
+
+    def multiple(self) -> int:
+        """Return the multiple for the next bet, and change nothing."""
+        raise NotImplementedError
+
+    def win(self) -> None:
+        """Move on to the next multiple. After the last, start again."""
+        raise NotImplementedError
+
+    def lose(self) -> None:
+        """Start again."""
+        raise NotImplementedError
+
+
+class Fibonacci(BettingStrategy):
+    """Chases losses along 1, 1, 2, 3, 5, 8, ..., where each number is the sum of the two before.
+
+    >>> from betting import trace
+    >>> trace(Fibonacci(), "LLLLW")
+    [1, 1, 2, 3, 5, 2]
+    """
+
+    def __init__(self) -> None:
+        """Start at the first 1."""
+        raise NotImplementedError
+
+    def multiple(self) -> int:
+        """Return the multiple for the next bet, and change nothing."""
+        raise NotImplementedError
+
+    def win(self) -> None:
+        """Move two places back, but no further than the first 1."""
+        raise NotImplementedError
+
+    def lose(self) -> None:
+        """Move one place on."""
+        raise NotImplementedError
+
+
+class Cancellation(BettingStrategy):
+    """Keeps a list of the amounts that it hopes to win, and bets the two at its ends.
+
+    >>> from betting import trace
+    >>> trace(Cancellation(), "LLW")
+    [5, 6, 7, 7]
+    >>> trace(Cancellation([2, 7, 1]), "WW")
+    [3, 7, 3]
+    """
+
+    def __init__(self, numbers: Sequence[int] = (1, 2, 3, 4)) -> None:
+        """Start with a copy of these numbers. Raise ValueError for none, or for one below 1."""
+        raise NotImplementedError
+
+    def multiple(self) -> int:
+        """Return the first number plus the last, or the only number. Change nothing."""
+        raise NotImplementedError
+
+    def win(self) -> None:
+        """Cross out what was bet. If no number is left, start again with the starting numbers."""
+        raise NotImplementedError
+
+    def lose(self) -> None:
+        """Write the multiple that was lost at the end of the list."""
+        raise NotImplementedError
+
+
+class StrategyPlayer(CrapsPlayerPass):
+    """Makes the usual line bet, and lets a strategy choose the size of the odds bet.
+
+    >>> from betting import Spy
+    >>> from craps import CrapsGame, CrapsTable, Dice
+    >>> table = CrapsTable(minimum=10)
+    >>> game = CrapsGame(Dice.scripted([4, 9, 4]), table)
+    >>> player = StrategyPlayer(table, Spy([3]))
+    >>> player.stake, player.roundsToGo = 100, 5
+    >>> game.play(player, 2)
+    >>> print(table)
+    $10 on Pass Line (1:1), $30 on Pass Line Odds (2:1)
+    >>> game.play(player, 1)
+    >>> print(player.stake, player.strategy.heard)
+    170 W
+    """
+
+    def __init__(self, table: CrapsTable, strategy: BettingStrategy) -> None:
+        """Set up a craps player with one more field, `strategy`."""
+        raise NotImplementedError
+
+    def placeBets(self) -> bool:
+        """Make the line bet or the odds bet, if one is due. Return whether a bet was placed."""
+        raise NotImplementedError
+
+    def win(self, bet: Bet) -> None:
+        """Collect the bet, as any player does. If it is an odds bet, tell the strategy."""
+        raise NotImplementedError
+
+    def lose(self, bet: Bet) -> None:
+        """If the lost bet is an odds bet, tell the strategy."""
+        raise NotImplementedError
