@@ -8,8 +8,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 
+from grader.course import Course
 from grader.errors import UserError
-from grader.exercise import Exercise
+from grader.exercise import Exercise, text_digest
 from grader.storage import read_tree
 from grader.text import decode
 
@@ -40,6 +41,18 @@ def require_no_leak(exercise: Exercise, files: Mapping[str, bytes]) -> None:
                 f"Nothing was written: {exercise.folder / 'README.md'} shows a line of the "
                 f"reference {file} that the starter leaves out. Reword or remove it:\n  {line}"
             )
+
+
+def answers_given(exercise: Exercise, course: Course) -> list[str]:
+    """The other exercises whose reference files this one hands out, as they are."""
+    given = set(map(text_digest, exercise.given.values()))
+    return [
+        name
+        for name in course.exercise_names()
+        for file in course.folder.glob(f"solutions/{name}/*.py")
+        if text_digest(file.read_bytes()) in given
+        and file.name in course.exercise(name).solution_files
+    ]
 
 
 def _secrets(exercise: Exercise) -> dict[str, bytes]:

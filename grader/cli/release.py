@@ -6,6 +6,7 @@ import click
 
 from grader.author.bundle import student_bundle
 from grader.author.gradescope import autograder_zip
+from grader.author.leaks import answers_given
 from grader.cli.shared import course_option
 from grader.course import Course
 from grader.errors import UserError
@@ -35,7 +36,8 @@ def command(
     name: str, to: Path, gradescope: bool, feedback: Feedback | None, course: Path | None
 ) -> None:
     """Write the bundle that students download, or a Gradescope autograder."""
-    exercise, settings = Course.open(course).exercise(name), load_settings(course)
+    opened = Course.open(course)
+    exercise, settings = opened.exercise(name), load_settings(course)
     if to.suffix.lower() != ".zip":
         raise UserError(f"--to names {to}. Give a name that ends in .zip.")
     if to.resolve().is_relative_to(exercise.folder):
@@ -53,5 +55,9 @@ def command(
         advice = (
             "Give it to students. They need only Python, and its README.md tells them the rest."
         )
+        for other in dict.fromkeys(answers_given(exercise, opened)):
+            advice += (
+                f"\nIt holds the answer to {other}: wait until that is past its last late day."
+            )
     write_file(to, data)
     click.echo(printable(f"Wrote {to} ({len(data) / 1000:,.0f} kB).\n{advice}"))

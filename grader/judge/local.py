@@ -1,4 +1,4 @@
-"""The plugin that a student's `conftest.py` loads, so that plain `pytest` runs the public checks."""
+"""The plugin that a student's `conftest.py` loads, so that `pytest` runs the public checks."""
 
 from collections.abc import Generator
 from functools import cached_property

@@ -86,7 +86,7 @@ def install_packages() -> None:
     import importlib
     import subprocess
 
-    sys.stderr.write("First run: installing what the checks need into .venv ...\n")
+    sys.stderr.write("First run: installing what the checks need into .venv. Give it a minute.\n")
     if not (works(PYTHON, "-m", "pip", "--version") or works(PYTHON, "-m", "ensurepip")):
         sys.exit(
             "This Python cannot install packages. On Debian or Ubuntu, run "

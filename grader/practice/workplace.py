@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +25,7 @@ STYLE_FILE = "checks/style.toml"
 @dataclass(frozen=True)
 class Workplace:
     folder: Path
-    home: Path  # holds the public checks: `folder` itself, or the course's starter
+    home: Path  # holds the public checks: mostly `folder` itself, or else a starter
     file: Path | None = None  # the one to check, where it was named
     course: Path | None = None
 
@@ -32,17 +34,17 @@ class Workplace:
         """Make sense of a folder, of a file in it, or of a folder just above or below it."""
         path = path.resolve()
         folder, file = (path, None) if path.is_dir() else (path.parent, path)
-        if file and _is_started(folder):
-            exercise = Exercise.from_student_folder(folder)
-            is_part = file.name in exercise.manifest.submit or not _accepts(exercise, [file])
-            return cls(folder, folder, None if is_part else file, course)
-        if _is_started(folder):
-            return cls(folder, folder, None, course)
-        above = [parent for parent in folder.parents[:2] if _is_started(parent)]
-        if not above and (recognised := _recognise(folder, file, course)):
+        files = [file] if file else _loose_files(folder)
+        if home := next(filter(_is_started, [folder, *folder.parents[:2]]), None):
+            exercise = Exercise.from_student_folder(home)
+            is_usual = home == folder and (not file or file.name in exercise.manifest.submit)
+            if is_usual or not _accepts(exercise, files):
+                return cls(home, home, None, course)
+            return cls(folder, home, file, course)  # another version of the work
+        if recognised := _recognise(path, files, course):
             return cls(folder, recognised.starter_folder, file, course)
-        near = above[:1] or [p.parents[1] for p in sorted(folder.glob(f"*/{PUBLIC_MANIFEST}"))]
-        if len(near) == 1 and (above or not file):
+        near = [found.parents[1] for found in sorted(folder.glob(f"*/{PUBLIC_MANIFEST}"))]
+        if len(near) == 1 and not file:
             return cls(near[0], near[0], None, course)
         if near and not file:
             names = ", ".join(found.name for found in near)
@@ -58,7 +60,7 @@ class Workplace:
     def entries(self) -> list[Entry]:
         """What would be handed in."""
         if self.file:
-            return self._with_companions([self.file])
+            return self._with_companions(self.file)
         return list(folder_entries(self.folder))
 
     def submission(self, exercise: Exercise) -> Submission:
@@ -67,10 +69,10 @@ class Workplace:
             submission = prepare(exercise, gather(self.entries()))
         except Refused as refusal:
             # Clutter, such as an older copy, is no reason to leave the real files unchecked.
-            required = [self.folder / name for name in exercise.solution_files]
-            if self.file or not all(path.is_file() for path in required):
+            main = self.folder / exercise.solution_files[0]
+            if self.file or not main.is_file():
                 raise
-            submission = prepare(exercise, gather(self._with_companions(required)))
+            submission = prepare(exercise, gather(self._with_companions(main)))
             warning = (
                 f"Only {' and '.join(exercise.manifest.submit)} in this folder was checked. "
                 f"The folder as a whole could not be handed in: {refusal}"
@@ -82,25 +84,23 @@ class Workplace:
         shipped = self.home / STYLE_FILE
         return (read_settings(shipped) if shipped.is_file() else load_settings(self.course)).style
 
-    def _with_companions(self, files: list[Path]) -> list[Entry]:
-        """These files, with the other required ones and the files that any of them mention."""
+    def _with_companions(self, main: Path) -> list[Entry]:
+        """One file, the other required files, and the modules beside them that they import."""
         exercise = self.exercise()
-        if files[0].suffix.lower() != ".zip":
-            tests = exercise.manifest.tests
-            wanted = exercise.manifest.submit if files[0].name in exercise.manifest.submit else ()
-            others = [self.folder / name for name in (*wanted, *([tests.file] if tests else []))]
-            files = [path for path in dict.fromkeys(files + others) if path.is_file()]
-            beside = [p for p in sorted(self.folder.glob("*.py")) if p.is_file()]
+        files = [main]
+        if main.suffix.lower() != ".zip":
+            # Under another name, it stands for the solution.
+            replaced = () if main.name in exercise.manifest.submit else exercise.solution_files
+            files += [self.folder / n for n in exercise.manifest.submit if n not in replaced]
+            files = [path for path in dict.fromkeys(files) if path.is_file()]
             for file in files:  # grows as it is read
-                text = file.read_bytes()
-                lines = b" ".join(line for line in text.splitlines() if b"import" in line)
-                words = lines.decode("utf-8", "replace").replace(",", " ").split()
-                files += [path for path in beside if path.stem in words and path not in files]
-        return [
-            file_entry(path.resolve(), path.relative_to(self.folder).as_posix())
-            for path in files
-            if path.is_file()
-        ]
+                imports = b" ".join(
+                    re.findall(rb"(?m)^[ \t]*(?:from|import) .*", file.read_bytes())
+                )
+                words = re.findall(r"\w+", imports.decode("utf-8", "replace"))
+                modules = (self.folder / f"{word}.py" for word in dict.fromkeys(words))
+                files += [path for path in modules if path not in files and os.path.isfile(path)]
+        return [file_entry(f.resolve(), f.relative_to(self.folder).as_posix()) for f in files]
 
     def _given_warnings(self) -> list[str]:
         warnings = []
@@ -118,25 +118,21 @@ class Workplace:
 
 def style_files(policy: StylePolicy) -> dict[str, bytes]:
     """What tells a student's folder of the course's style rules, unless those are the default."""
-    if policy == StylePolicy():
-        return {}
-    return {STYLE_FILE: settings_text(style=policy).encode("utf-8")}
-
-
-def settings_text(**tables: object) -> str:
-    """A `course.toml` with only these tables."""
-    lines = [f"format = {FORMAT}"]
-    for name, table in tables.items():
-        lines += ["", f"[{name}]"]
-        lines += [f"{key} = {json.dumps(value)}" for key, value in to_builtins(table).items()]
-    return "\n".join(lines) + "\n"
+    lines = [f"{key} = {json.dumps(value)}" for key, value in to_builtins(policy).items()]
+    text = "\n".join([f"format = {FORMAT}", "", "[style]", *lines, ""])
+    return {} if policy == StylePolicy() else {STYLE_FILE: text.encode("utf-8")}
 
 
 def _is_started(folder: Path) -> bool:
     return (folder / PUBLIC_MANIFEST).is_file()
 
 
-def _recognise(folder: Path, file: Path | None, course: Path | None) -> Exercise | None:
+def _loose_files(folder: Path) -> list[Path]:
+    paths = (path for path in sorted(folder.iterdir()) if not is_junk(path.name))
+    return [path for path in paths if ".py" in path.name.lower() and path.is_file()]
+
+
+def _recognise(path: Path, files: list[Path], course: Path | None) -> Exercise | None:
     """The course's exercise that asks for these files."""
     try:
         exercises = Course.open(course).exercises()
@@ -144,17 +140,15 @@ def _recognise(folder: Path, file: Path | None, course: Path | None) -> Exercise
         if course:
             raise
         raise UserError(
-            f"{folder} has no {PUBLIC_MANIFEST}. Go to the folder that you unpacked, or copy its "
+            f"{path} has no {PUBLIC_MANIFEST}. Go to the folder that you unpacked, or copy its "
             "`checks` folder from the download again."
         ) from None
-    loose = [p for p in folder.glob("*") if ".py" in p.name.lower() and not is_junk(p.name)]
-    files = [file] if file else [path for path in loose if path.is_file()]
-    names = {path.name for path in files}
+    names = {file.name for file in files}
     found = [exercise for exercise in exercises if names & set(exercise.manifest.submit)]
     found = found or [exercise for exercise in exercises if _accepts(exercise, files)]
     if len(found) > 1:
         raise UserError(
-            f"{file or folder} has work for {' and '.join(exercise.name for exercise in found)}. "
+            f"{path} has work for {' and '.join(exercise.name for exercise in found)}. "
             f"Name the file to check, or give each a folder with `{own_command()} start EXERCISE`."
         )
     return found[0] if found else None
