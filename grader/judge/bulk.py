@@ -123,7 +123,7 @@ def _fatal_row(dialogue: Dialogue, cases: Cases, killed: _Killed) -> int | None:
         except _Killed as again:
             stop = again.stop
     step = stop.beats[-1].step if stop.beats else -1
-    return killed.chunk.rows[step] if 0 <= step < len(killed.chunk.rows) else None
+    return killed.chunk.rows[step] if 0 <= step < len(killed.chunk) else None
 
 
 def _run(dialogue: Dialogue, cases: Cases) -> _Run:
@@ -143,12 +143,12 @@ def _run(dialogue: Dialogue, cases: Cases) -> _Run:
         if run.errors:
             break
         if len(cases.rows) >= _PROGRESS_FROM_ROWS:
-            dialogue.session.progress(done := done + len(chunk.rows), len(cases.rows))
+            dialogue.session.progress(done := done + len(chunk), len(cases.rows))
     return run
 
 
 def _run_chunk(dialogue: Dialogue, cases: Cases, chunk: Chunk, announce: bool = False) -> _Answers:
-    width, size, limit = len(cases.expressions), len(chunk.rows), dialogue.limit
+    width, size, limit = len(cases.expressions), len(chunk), dialogue.limit
     source = f"__tools__.bulk({cases.loop!r}, {width}, {announce})"
     try:
         reply = dialogue.send(source, data=chunk.data)

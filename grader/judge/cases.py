@@ -5,7 +5,7 @@ import copy
 import random
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from operator import itemgetter
@@ -24,9 +24,18 @@ Shuffle = Callable[[Sequence[Any]], list[Any]]
 class Chunk:
     """Some rows, shuffled. Only `data` is ever sent."""
 
-    rows: list[int]
+    in_order: Sequence[int]
+    shuffle: Shuffle
     data: str
     expected: list[list[Any]]  # one column for each expression
+
+    def __len__(self) -> int:
+        return len(self.in_order)
+
+    @cached_property
+    def rows(self) -> list[int]:
+        """The row at each place."""
+        return self.shuffle(self.in_order)
 
 
 class Cases:
@@ -48,7 +57,7 @@ class Cases:
         self.rows: Sequence[int] = range(max(lengths.values()))
         self.expressions = tuple(self.expect)
         self.whole = self
-        self._chunks: dict[int, list[Chunk]] = {}
+        self._chunks: dict[tuple[int, int], Chunk] = {}
 
     def only(self, *expressions: str, rows: Iterable[int] | None = None) -> "Cases":
         """A part of the table. Parts of one table share one run of it."""
@@ -80,34 +89,34 @@ class Cases:
         tree.body[0].body[0].body[:0] = body
         return ast.unparse(tree)
 
-    def chunks(self, seed: int) -> list[Chunk]:
-        """Rows are dealt out to the chunks in turn, and each chunk is shuffled."""
-        if seed not in self._chunks:
-            count = -(-len(self.rows) // CHUNK_ROWS)
-            self._chunks[seed] = [self._chunk(self.rows[n::count], seed) for n in range(count)]
-        return self._chunks[seed]
+    def chunks(self, seed: int) -> Iterator[Chunk]:
+        """The rows in runs, each one shuffled. A chunk is prepared when it is first needed."""
+        for start in range(0, len(self.rows), CHUNK_ROWS):
+            if (seed, start) not in self._chunks:
+                self._chunks[seed, start] = self._chunk(self.rows[start : start + CHUNK_ROWS], seed)
+            yield self._chunks[seed, start]
 
     def _chunk(self, rows: Sequence[int], seed: int) -> Chunk:
-        shuffled = _shuffle(len(rows), seed)(rows)
-        pick = _picker(shuffled)
+        shuffle = _shuffle(len(rows), seed)
+
+        def pick(column: Sequence[Any]) -> list[Any]:
+            if isinstance(rows, range) and rows.step == 1:
+                return shuffle(column[rows.start : rows.stop])
+            return shuffle([column[row] for row in rows])
+
         data = wire.dumps([wire.encode(pick(column)) for column in self.inputs.values()])
-        return Chunk(shuffled, data, [pick(self.expect[text]) for text in self.expressions])
+        expected = [pick(self.expect[text]) for text in self.expressions]
+        return Chunk(rows, shuffle, data, expected)
 
     def _fill(self, text: str, value: Callable[[str], str]) -> str:
         return _PLACEHOLDER.sub(lambda m: value(m[1]) if m[1] in self.inputs else m[0], text)
 
 
 def _column(values: Iterable[Any]) -> Sequence[Any]:
-    return values if isinstance(values, Sequence) else list(values)
-
-
-def _picker(indices: Sequence[int]) -> Shuffle:
-    if len(indices) == 1:
-        return lambda column: [column[indices[0]]]
-    getter = itemgetter(*indices)
-    return lambda column: list(getter(column))
+    return values if isinstance(values, list | tuple | range) else list(values)
 
 
 @cache
 def _shuffle(size: int, seed: int) -> Shuffle:
-    return _picker(random.Random(seed).sample(range(size), size))
+    getter = itemgetter(*random.Random(seed).sample(range(size), size))
+    return lambda column: list(getter(column) if size > 1 else column)

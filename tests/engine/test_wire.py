@@ -26,6 +26,12 @@ def test_plain_values_cross_unchanged(value):
     assert repr(crossed(value)) == repr(value)
 
 
+@pytest.mark.parametrize("last", ["", "7♦", "two\nlines", "\ud800", 5, None])
+def test_long_lists_of_text_cross_unchanged(last):
+    texts = ["a b"] * 200 + [last]
+    assert crossed(texts) == texts and crossed([texts, 1]) == [texts, 1]
+
+
 def test_a_subclass_crosses_as_its_base():
     class Agreeable(str):
         def __eq__(self, other):

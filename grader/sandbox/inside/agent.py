@@ -70,7 +70,7 @@ class Agent:
     def _send(self, reply: dict[str, Any]) -> None:
         try:
             message = wire.dumps(reply)
-            if len(message) > wire.MAX_REPLY_BYTES:
+            if len(message.encode("utf-8", "surrogatepass")) > wire.MAX_REPLY_BYTES:
                 raise OverflowError("the answer is too large to be checked")
         except (ValueError, OverflowError, MemoryError) as error:
             message = wire.dumps({"id": reply["id"], "error": self._describe(error)})

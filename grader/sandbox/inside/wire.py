@@ -1,5 +1,6 @@
 """The channel's format, for both ends: JSON with a length in front, and tags for other types."""
 
+import contextlib
 import json
 from collections.abc import Callable
 from fractions import Fraction
@@ -10,6 +11,7 @@ MAX_REPLY_BYTES = 8 * 1024 * 1024
 # Keys chosen to collide would make a larger set or dict slow to build.
 MAX_KEYS = 20_000
 
+_MANY = 100
 _SCALARS = {type(None), bool, int, float, str}
 
 
@@ -18,7 +20,7 @@ class NotPlain(TypeError):
 
 
 def send(stream: IO[bytes], message: str) -> None:
-    data = message.encode("ascii")
+    data = message.encode("utf-8", "surrogatepass")
     stream.write(len(data).to_bytes(4, "big") + data)
     stream.flush()
 
@@ -32,11 +34,11 @@ def receive(stream: IO[bytes], limit: int = 2**32) -> Any:
     data = stream.read(size)
     if len(header) < 4 or len(data) < size:
         raise EOFError
-    return json.loads(data)
+    return json.loads(data.decode("utf-8", "surrogatepass"))
 
 
 def dumps(encoded: Any) -> str:
-    return json.dumps(encoded, separators=(",", ":"), check_circular=False)
+    return json.dumps(encoded, separators=(",", ":"), check_circular=False, ensure_ascii=False)
 
 
 def encode(value: Any) -> Any:
@@ -75,6 +77,15 @@ def _items(values: Any) -> list[Any]:
     return items if _is_flat(items) else [encode(item) for item in items]
 
 
+def _list(items: list[Any]) -> Any:
+    """Many texts cross as one, which is several times faster."""
+    if len(items) >= _MANY and type(items[0]) is str:
+        with contextlib.suppress(TypeError):
+            if (joined := "\n".join(items)).count("\n") == len(items) - 1:
+                return {"lines": joined}
+    return _items(items)
+
+
 def _keyed(tag: str, values: Any) -> dict[str, Any]:
     items = _items(values)
     if len(items) > MAX_KEYS:
@@ -88,7 +99,7 @@ def _fraction(parts: list[Any]) -> Fraction:
 
 
 _ENCODERS: list[tuple[type, Callable[[Any], Any]]] = [
-    (list, lambda value: _items(list.__iter__(value))),
+    (list, lambda value: _list(list.copy(value))),
     (tuple, lambda value: {"tuple": _items(tuple.__iter__(value))}),
     (int, int.__int__),
     (str, str.__str__),
@@ -102,6 +113,7 @@ _ENCODERS: list[tuple[type, Callable[[Any], Any]]] = [
     (complex, lambda value: {"complex": [float(value.real), float(value.imag)]}),
 ]
 _DECODERS: dict[str, Callable[[Any], Any]] = {
+    "lines": lambda text: str.split(text, "\n"),
     "tuple": tuple,
     "fraction": _fraction,
     "dict": dict,
