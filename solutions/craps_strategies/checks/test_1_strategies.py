@@ -63,6 +63,7 @@ def expect_only_looks(student, name, results):
 @check(
     points=Fraction(3, 2),
     category="OneThreeTwoSix",
+    needs="test_1326_afresh",
     hint=["Where does the fourth win in a row lead?", "Back to the 1, and then round again."],
 )
 def test_1326_wins(student):
@@ -73,6 +74,7 @@ def test_1326_wins(student):
 @check(
     points=Fraction(3, 2),
     category="OneThreeTwoSix",
+    needs="test_1326_afresh",
     hint=["A loss ends the run, however long it was.", "lose() sets the position to the first."],
 )
 def test_1326_losses(student):
@@ -80,13 +82,13 @@ def test_1326_losses(student):
     student.expect_all(MIXED_1326)
 
 
-@check(points=1, category="OneThreeTwoSix", hint=OWN_PLACE)
+@check(points=1, category="OneThreeTwoSix", needs="test_1326_afresh", hint=OWN_PLACE)
 def test_1326_own_place(student):
     """Each OneThreeTwoSix keeps its own place."""
     expect_own_place(student, "OneThreeTwoSix", "WW", "W")
 
 
-@check(points=1, category="OneThreeTwoSix", hint=ONLY_LOOKS)
+@check(points=1, category="OneThreeTwoSix", needs="test_1326_afresh", hint=ONLY_LOOKS)
 def test_1326_only_looks(student):
     """Asking OneThreeTwoSix for its multiple changes nothing."""
     expect_only_looks(student, "OneThreeTwoSix", "WW")
@@ -95,6 +97,7 @@ def test_1326_only_looks(student):
 @check(
     points=1,
     category="Fibonacci",
+    needs="test_fibonacci_afresh",
     hint=["The sequence starts with two 1s, and has no end.", "Add the last two to get the next."],
 )
 def test_fibonacci_losses(student):
@@ -105,6 +108,7 @@ def test_fibonacci_losses(student):
 @check(
     points=2,
     category="Fibonacci",
+    needs="test_fibonacci_afresh",
     hint=[
         "Count the places back on 1, 1, 2, 3, 5. What if there are fewer than two to go?",
         "From either 1, and from the 2, a win leads to the first 1.",
@@ -115,13 +119,13 @@ def test_fibonacci_wins(student):
     student.expect_all(MIXED_FIBONACCI)
 
 
-@check(points=1, category="Fibonacci", hint=OWN_PLACE)
+@check(points=1, category="Fibonacci", needs="test_fibonacci_afresh", hint=OWN_PLACE)
 def test_fibonacci_own_place(student):
     """Each Fibonacci keeps its own place."""
     expect_own_place(student, "Fibonacci", "LLLL", "LL")
 
 
-@check(points=1, category="Fibonacci", hint=ONLY_LOOKS)
+@check(points=1, category="Fibonacci", needs="test_fibonacci_afresh", hint=ONLY_LOOKS)
 def test_fibonacci_only_looks(student):
     """Asking Fibonacci for its multiple changes nothing."""
     expect_only_looks(student, "Fibonacci", "LLL")
@@ -144,6 +148,7 @@ def test_fibonacci_long_run(student):
 @check(
     points=1,
     category="Cancellation",
+    needs="test_cancellation_afresh",
     hint=["What was lost has to be won back later.", "lose() appends multiple() to the list."],
 )
 def test_cancellation_losses(student):
@@ -154,6 +159,7 @@ def test_cancellation_losses(student):
 @check(
     points=2,
     category="Cancellation",
+    needs="test_cancellation_afresh",
     hint=[
         "Write the list down after each result. Watch it when one number is left, or none.",
         "One number is bet once, not twice. A new start needs a new copy of the starting numbers.",
@@ -167,6 +173,7 @@ def test_cancellation_wins(student):
 @check(
     points=2,
     category="Cancellation",
+    needs="test_cancellation_afresh",
     hint=[
         "The starting numbers can be any list or tuple, in any order, and can repeat.",
         "Keep them for the next start, and cross out by position: remove() goes by value.",
@@ -177,21 +184,22 @@ def test_cancellation_starts(student):
     student.expect_all(OTHER_STARTS)
 
 
-@check(points=1, category="Cancellation", hint=OWN_PLACE)
+@check(points=1, category="Cancellation", needs="test_cancellation_afresh", hint=OWN_PLACE)
 def test_cancellation_own_place(student):
     """Each Cancellation keeps its own list."""
     expect_own_place(student, "Cancellation", "LL", "L")
 
 
-@check(points=1, category="Cancellation", hint=ONLY_LOOKS)
+@check(points=1, category="Cancellation", needs="test_cancellation_afresh", hint=ONLY_LOOKS)
 def test_cancellation_only_looks(student):
     """Asking Cancellation for its multiple changes nothing."""
-    expect_only_looks(student, "Cancellation", "LL")
+    expect_only_looks(student, "Cancellation", "LLW")
 
 
 @check(
     points=1,
     category="Cancellation",
+    needs="test_cancellation_afresh",
     hint=[
         "`self.numbers = numbers` gives one list two names.",
         "Copy it with list(numbers): once to play with, and once to keep for the next start.",
@@ -209,6 +217,7 @@ def test_cancellation_copies(student):
 @check(
     points=1,
     category="Cancellation",
+    needs="test_cancellation_afresh",
     hint=[
         "Test the numbers in __init__: there has to be one, and every one has to be 1 or more.",
         "An empty list is not the same as no argument: `numbers or default` mixes them up.",

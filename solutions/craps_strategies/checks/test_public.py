@@ -2,10 +2,32 @@
 
 from grader import check
 
+AFRESH = [
+    "A new object has to start at the beginning, whatever earlier ones have heard.",
+    "Set every field on self in __init__. A class variable is shared by all objects.",
+    "So is a default argument such as [1, 2, 3, 4]. Copy it with list() before you change it.",
+]
+
+
+def expect_fresh_start(student, name, results):
+    """If objects leak into each other, no later example could be repeated. So this comes first."""
+    call = f'trace({name}(), "{results}")'
+    first = student.run(call)
+    if all(multiple == first[0] for multiple in first):
+        student.fail("The multiple never changes.", actual=str(first), symptom="constant")
+    student.expect(call, first)
+
+
+@check(points=1, category="OneThreeTwoSix", hint=AFRESH)
+def test_1326_afresh(student):
+    """A second OneThreeTwoSix moves just as the first one did."""
+    expect_fresh_start(student, "OneThreeTwoSix", "WW")
+
 
 @check(
-    points=2,
+    points=1,
     category="OneThreeTwoSix",
+    needs="test_1326_afresh",
     hint=[
         "The object has to remember how many wins in a row it has heard of.",
         "Keep a position in (1, 3, 2, 6). win() and lose() change it, and multiple() looks it up.",
@@ -18,9 +40,16 @@ def test_1326_examples(student):
     student.expect('trace(OneThreeTwoSix(), "WWWWWL")', [1, 3, 2, 6, 1, 3, 1])
 
 
+@check(points=1, category="Fibonacci", hint=AFRESH)
+def test_fibonacci_afresh(student):
+    """A second Fibonacci moves just as the first one did."""
+    expect_fresh_start(student, "Fibonacci", "LLL")
+
+
 @check(
-    points=2,
+    points=1,
     category="Fibonacci",
+    needs="test_fibonacci_afresh",
     hint=[
         "The sequence has two 1s, so the multiple alone does not say where you are in it.",
         "Keep a place: a loss adds 1 to it, and a win takes off 2, but never goes below 0.",
@@ -33,9 +62,16 @@ def test_fibonacci_examples(student):
     student.expect('trace(Fibonacci(), "LLLLLWWWLL")', [1, 1, 2, 3, 5, 8, 3, 1, 1, 1, 2])
 
 
+@check(points=1, category="Cancellation", hint=AFRESH)
+def test_cancellation_afresh(student):
+    """A second Cancellation moves just as the first one did."""
+    expect_fresh_start(student, "Cancellation", "LL")
+
+
 @check(
-    points=2,
+    points=1,
     category="Cancellation",
+    needs="test_cancellation_afresh",
     hint=[
         "Follow the table in step 3 with a pencil. What is special about a list of one number?",
         "Keep two things: the starting numbers, which never change, and the list in play.",
