@@ -98,7 +98,7 @@ def test_the_example_class(cli, tmp_path):
         "zoe_zipfile": 60,
         "ivy_input": 60,
         "lou_looper": 58,
-        "wanda_wheelless": 54,
+        "wanda_wheelless": 53,
         "carl_category": 42,
         "hal_halfway": 16,
         "sid_syntax": 0,

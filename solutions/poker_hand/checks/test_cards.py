@@ -66,10 +66,10 @@ def expect_intact(student: Student, reason: str) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="A card is in the hand only if one of the five has both its rank and its suit.",
+    hint="Look through all five cards for one with both the same rank and the same suit.",
 )
 def test_contains(student: Student) -> None:
-    """`card in hand` is true for the hand's five cards and for no other."""
+    """A card is in the hand only if it is one of the five."""
     student.expect_all(MEMBERSHIP)
 
 
@@ -125,7 +125,7 @@ def test_list_unchanged(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="`self.cards = cards` gives the caller's list a second name. Store a copy.",
+    hint="self.cards = cards only gives the caller's list a second name. Store a copy.",
 )
 @pytest.mark.parametrize("cards", [f"{CARDS}", f"deque({CARDS})"], ids=["list", "deque"])
 def test_list_not_shared(student: Student, cards: str) -> None:

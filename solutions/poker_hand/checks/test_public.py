@@ -44,11 +44,11 @@ PAIRS_ORDER = in_order(PAIRS)
     category=OTHER,
     hint=[
         "__init__ has to store the cards on self, so that __contains__ can look among them.",
-        "The `in` operator already works on a list or a tuple of cards. Return its answer.",
+        "A list or a tuple already knows how to search itself: return card in self.cards.",
     ],
 )
 def test_contains_examples(student: Student) -> None:
-    """The examples of `card in hand` work."""
+    """The examples of 'card in hand' work."""
     student.doctest("PokerHand.__contains__")
 
 
@@ -58,8 +58,8 @@ def test_contains_examples(student: Student) -> None:
     needs="test_contains_examples",
     hint=[
         "The hand needs its own copy of the cards, and must leave the caller's list alone.",
-        "`self.cards = cards` gives one list a second name. `tuple(cards)` makes a copy.",
-        "`cards.sort()` changes the caller's list. `sorted(cards)` makes a new one.",
+        "self.cards = cards only gives one list a second name. tuple(cards) makes a copy.",
+        "cards.sort() changes the caller's list, while sorted(cards) makes a new one.",
     ],
 )
 def test_init_examples(student: Student) -> None:
