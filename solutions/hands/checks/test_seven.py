@@ -23,7 +23,8 @@ TRAP_CHECKS = ("test_hand7_crowded", "test_hand7_runs", "test_hand7_suits", "tes
 FIELDS = fields(AWKWARD[::20])
 SPELLINGS = spellings(AWKWARD[::10])
 PLAIN_CATEGORIES = categories(PLAIN)
-CROWDS = categories(sevens_with(CROWDED))
+# Plain two pair is here so that missing it altogether is not diagnosed as a trouble with three.
+CROWDS = categories(sevens_with(CROWDED) + [hand for hand in PLAIN if worth(hand)[0] == 2][:5])
 RUNS = categories(sevens_with(RUN))
 SUITS = categories(sevens_with(SUITED) + sevens_with(SUITED, RUN))
 ACES = categories(sevens_with(ACE))
