@@ -39,17 +39,20 @@ def runner_files(prefix: str) -> dict[str, bytes]:
 
 def requirements(exercise: Exercise) -> bytes:
     """For pip: what grading one submission needs. Never the grader itself, which is shipped."""
-    project = _PACKAGE.parent / "pyproject.toml"
-    checkout = read_toml(project).get("project", {}) if project.is_file() else {}
-    is_ours = checkout.get("name") == _PROJECT
-    declared = checkout["dependencies"] if is_ours else metadata.requires(_PROJECT) or []
     needed = [
         need
-        for need in map(Requirement, declared)
+        for need in map(Requirement, _dependencies())
         if need.name not in _NOT_NEEDED and "extra" not in str(need.marker)
     ]
     needed += map(Requirement, exercise.manifest.packages)
     return "".join(sorted(f"{need}\n" for need in needed)).encode("utf-8")
+
+
+def _dependencies() -> list[str]:
+    """Those of this very copy: from the wheel's metadata beside it, or else from the checkout."""
+    for installed in metadata.distributions(name=_PROJECT, path=[str(_PACKAGE.parent)]):
+        return installed.requires or []
+    return list(read_toml(_PACKAGE.parent / "pyproject.toml")["project"]["dependencies"])
 
 
 def zipped(files: Mapping[str, bytes], executable: Collection[str] = ()) -> bytes:

@@ -41,16 +41,18 @@ def command(words: tuple[str, ...], course: Path | None) -> None:
             raise click.UsageError("Say what to make: `course DIR` or `exercise NAME`.")
 
     where = f"{exercise.name} --course {one_line(quoted(course))}"
-    click.echo(
-        f"Made {one_line(str(course / 'solutions' / exercise.name))}, a small exercise on leap "
-        "years for you to rewrite:\n\n"
-        "  README.md         the handout\n"
-        f"  {exercise.manifest.submit[0]:17} the reference solution\n"
-        "  exercise.toml     the points, and what students get\n"
-        "  checks/           the public and the hidden checks\n"
-        "  mistakes.toml     mistakes that must lose points\n"
-        "  correct/          other solutions that must get full marks\n\n"
-        "After each change:\n\n"
-        f"  {own_command()} build {where}\n"
-        f"  {own_command()} verify {where}"
-    )
+    parts = {
+        "README.md": "the handout",
+        exercise.manifest.submit[0]: "the reference solution",
+        "exercise.toml": "the points, and what students get",
+        "checks/": "the public and the hidden checks",
+        "mistakes.toml": "mistakes that must lose points",
+        "correct/": "other solutions that must get full marks",
+    }
+    made = one_line(str(course / "solutions" / exercise.name))
+    click.echo(f"Made {made}, a small exercise on leap years for you to rewrite:\n")
+    for part, purpose in parts.items():
+        click.echo(f"  {part:{max(map(len, parts))}}  {purpose}")
+    click.echo("\nAfter each change:\n")
+    for step in ("build", "verify"):
+        click.echo(f"  {own_command()} {step} {where}")

@@ -4,7 +4,7 @@ In a student's bundle this is `grader.py`, and the grader itself lies in `.grade
 The first run installs the packages that it needs into `.venv`, and nowhere else.
 """
 
-# Any Python must get as far as the message that it is too old, so the annotations are quoted.
+# An old Python 3 must get as far as the message that it is too old, so use no new syntax here.
 import os
 import sys
 
