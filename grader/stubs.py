@@ -87,13 +87,21 @@ class _Cutter:
             if not members and name not in self.public.stubs:
                 return ""
             inside = "\n\n".join(part for part in (self.docstring(node), members) if part)
-        elif isinstance(node, Definition) and name in self.public.stubs:
+        elif isinstance(node, Definition) and self._is_stub(prefix, node.name):
             stub = " " * (node.col_offset + 4) + "raise NotImplementedError"
             inside = "\n".join(part for part in (self.docstring(node), stub) if part)
         else:
             return ""
         self.found.add(name)
         return f"{self._header(node)}\n{inside or ' ' * (node.col_offset + 4) + 'pass'}"
+
+    def _is_stub(self, prefix: str, name: str) -> bool:
+        """Whether a function is listed, by name or, unless it is private, by "Class.*"."""
+        is_private = name.startswith("_") and not name.endswith("__")
+        if prefix and f"{prefix}*" in self.public.stubs and not is_private:
+            self.found.add(f"{prefix}*")
+            return True
+        return prefix + name in self.public.stubs
 
     def _header(self, node: Definition) -> str:
         """Decorators and signature, without the comments that may stand before the body."""

@@ -1,6 +1,5 @@
 """`grader dataset`."""
 
-from itertools import islice
 from pathlib import Path
 
 import click
@@ -9,6 +8,7 @@ from grader.cli.shared import course_option, print_utf8
 from grader.course import Course
 from grader.errors import UserError
 from grader.storage import write_file
+from grader.text import plural
 
 
 @click.command()
@@ -30,11 +30,13 @@ def command(
     if name is None and len(names) != 1:
         raise UserError(f"Name a dataset. The course has: {', '.join(names) or 'none'}.")
     try:
-        lines = iter(opened.dataset(name or names[0]).lines(count, category))
-        blocks = ("\n".join(block) + "\n" for block in iter(lambda: list(islice(lines, 9999)), []))
-        if to:
-            write_file(to, "".join(blocks))
-        for block in blocks:
-            print_utf8(block)
+        lines = list(opened.dataset(name or names[0]).lines(count, category))
     except ValueError as error:
         raise UserError(str(error)) from error
+    text = "\n".join([*lines, ""])
+    if to:
+        write_file(to, text)
+    else:
+        print_utf8(text)
+    if count and len(lines) < count:
+        click.echo(f"The dataset has only {plural(len(lines), 'such line')}.", err=True)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.judge.cases import Cases, Chunk
 from grader.judge.dialogue import Dialogue
-from grader.judge.explain import tidy
+from grader.judge.explain import NOT_ALONE, tidy
 from grader.judge.failed import CheckFailed
 from grader.sandbox.process import Stopped, Text
 
@@ -19,10 +19,6 @@ Describe = Callable[[Any], Any]
 # What a check's own code raises when an answer has a form that its author did not foresee.
 UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _PROGRESS_FROM_ROWS = 100_000
-_NOT_ALONE = (
-    "These lines alone do not go wrong, but they did after many similar ones. Look for data that "
-    "all your objects share, such as a global or a list in the class body."
-)
 
 
 class _Answers(msgspec.Struct):
@@ -64,11 +60,12 @@ def expect_all(dialogue: Dialogue, cases: Cases, same: Same | None, symptom: Des
     if wrong:
         row, place, answer = min(wrong, key=lambda found: found[:2])
         # A run ends early after many errors, so the simplest row may not have had its turn.
-        failed = _replay(dialogue, cases, min(rows), same) if run.errors else None
-        failed = failed or _replay(dialogue, cases, row, same)
+        failed = _replay(dialogue, cases, min(rows), -1, same) if run.errors else None
+        failed = failed or _replay(dialogue, cases, row, place, same)
         verdict = (failed or _not_alone(dialogue, cases, row, max(place, 0), answer)).verdict
         assert verdict.failure
         told = symptoms if verdict.status in ("failed", "error") else ()
+        dialogue.replayed = True
         raise CheckFailed(verdict.status, verdict.failure, told)
 
 
@@ -169,11 +166,19 @@ def _run_chunk(dialogue: Dialogue, cases: Cases, chunk: Chunk, announce: bool = 
     return answers
 
 
-def _replay(dialogue: Dialogue, cases: Cases, row: int, same: Same | None) -> CheckFailed | None:
-    """Run one row line by line: each expression alone, then all of the table's in turn."""
+def _replay(
+    dialogue: Dialogue, cases: Cases, row: int, place: int, same: Same | None
+) -> CheckFailed | None:
+    """Run one row line by line in a new process, to be sure that the lines shown go wrong.
+
+    The expression at `place`, or each one for -1, is tried alone, then all of the table's in turn.
+    """
     earlier = dialogue.lines
-    for texts in [*([text] for text in cases.expressions), list(cases.whole.expressions)]:
+    suspects = cases.expressions if place < 0 else cases.expressions[place : place + 1]
+    for texts in dict.fromkeys([*zip(suspects), cases.whole.expressions]):
         dialogue.lines = list(earlier)
+        if not earlier:
+            dialogue.session.start_afresh()
         try:
             if cases.setup:
                 dialogue.ask(cases.source(cases.setup, row))
@@ -193,4 +198,4 @@ def _not_alone(dialogue: Dialogue, cases: Cases, row: int, place: int, answer: A
     dialogue.lines += [cases.source(part, row) for part in (cases.setup, text) if part]
     failure = dialogue.mismatch(cases.expect[text][row], answer, ()).verdict.failure
     assert failure
-    return CheckFailed("failed", replace(failure, reason=_NOT_ALONE))
+    return CheckFailed("failed", replace(failure, reason=NOT_ALONE))

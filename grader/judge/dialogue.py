@@ -23,6 +23,7 @@ class Dialogue:
     def __init__(self, session: Session, seconds: float | None) -> None:
         self.session, self._seconds = session, seconds
         self.answered = False
+        self.replayed = False  # whether a failure has been tried again in a new process
         self.lines: list[str] = []
         self.last: Any = None
         self.output = ""

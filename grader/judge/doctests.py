@@ -47,11 +47,3 @@ def _run_example(dialogue: Dialogue, example: doctest.Example) -> None:
         want = (example.exc_msg or example.want).rstrip("\n") or "nothing"
         failure = Failure("", (), *contrast(want, shown.rstrip("\n") or "nothing"))
         raise dialogue.failed("failed", failure, dialogue.wrong_answer(shown))
-    # Lines that only showed a value are not needed to reproduce a later failure.
-    if example.want and _only_looks(source):
-        dialogue.lines.pop()
-
-
-def _only_looks(source: str) -> bool:
-    """Whether a line calls no method, which might have changed something."""
-    return "." not in source

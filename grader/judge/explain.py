@@ -13,6 +13,10 @@ from grader.text import printable, shorten
 _VALUE_WIDTH = 300
 _FRAMES_SHOWN = 6
 _FLOOD_BYTES = 1_000_000
+NOT_ALONE = (
+    "These lines go wrong only after other calls in the same program. Look for data that all "
+    "your objects share: a list in the class body, a default argument or a global."
+)
 _ADVICE = {
     "InputRequested": "Your code waits for input(), but nobody is there to type.",
     "SystemExit": "Your code tried to end the program.",
@@ -67,7 +71,8 @@ class Explainer:
     def stopped(self, stop: Stopped, seconds: float) -> tuple[CheckStatus, Failure]:
         limits = self._limits
         reason = {
-            "call": f"Your code was stopped after {seconds:g} s. Look for a loop that never ends.",
+            "call": f"Your code was stopped after {seconds:g} s. Look for a loop that never ends, "
+            "or for work that is done over and over.",
             "budget": "Your code was stopped because it used up the time allowed. It is too slow.",
             "memory": f"Your code was stopped because it used more than {limits.memory_mb} MB "
             "of memory.",

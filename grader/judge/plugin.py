@@ -58,6 +58,10 @@ class ChecksPlugin:
         """What the course's `load` made of the exercise's dataset."""
         return self.loaded_dataset
 
+    @property
+    def replayed(self) -> bool:
+        return bool(self._dialogue and self._dialogue.replayed)
+
     def open_session(self) -> Session:
         assert self.session
         return self.session

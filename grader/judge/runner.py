@@ -13,6 +13,7 @@ from grader.errors import GraderError, UserError
 from grader.judge import jsonreport
 from grader.judge.bench import Bench
 from grader.judge.declaration import group_checks
+from grader.judge.explain import NOT_ALONE
 from grader.judge.messages import Check, Job, Outcome, Progress, Suite, Verdict
 from grader.judge.plugin import ChecksPlugin
 from grader.judge.session import Session
@@ -123,10 +124,10 @@ class _Runner:
             return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
         failed = []
         for item in self._groups[check]:
-            random.seed(session.exercise.manifest.seed)
-            # With the session named as the next item, its fixtures live on between submissions.
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=item.session)
-            if (verdict := self.report.take(item)).status != "passed":
+            verdict = self._run_item(item)
+            if verdict.symptom and not failed and not self.checks.replayed:
+                verdict = self._confirm(session, item, verdict)
+            if verdict.status != "passed":
                 failed.append(verdict)
                 if not verdict.symptom:  # a timeout, say: more cases would tell nothing more
                     return replace(failed[0], symptom=None)
@@ -134,3 +135,17 @@ class _Runner:
             return Verdict("passed")
         counts, sums = zip(*(verdict.symptom for verdict in failed), strict=True)
         return replace(failed[0], symptom=(sum(counts), sum(sums)))
+
+    def _run_item(self, item: pytest.Function) -> Verdict:
+        random.seed(self._bench.exercise.manifest.seed)
+        # With the session named as the next item, its fixtures live on between submissions.
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.session)
+        return self.report.take(item)
+
+    def _confirm(self, session: Session, item: pytest.Function, verdict: Verdict) -> Verdict:
+        """A student tries a failure's lines in a new Python, so show what happens in one."""
+        if not (verdict.failure and session.start_afresh()):
+            return verdict
+        if (again := self._run_item(item)).status != "passed":
+            return again
+        return replace(verdict, failure=replace(verdict.failure, reason=NOT_ALONE))

@@ -13,6 +13,7 @@ from grader.result import CheckStatus, Failure
 from grader.sandbox.process import Reply, Sandbox, Stopped, StudentProcess
 
 _RESERVE = 0.3  # of the time, shared equally among the checks
+_QUICK_LOAD_SECONDS = 0.3
 _MAIN_GUARD = (
     "What it had defined by then was graded. Code that should run only when you start the file "
     'yourself belongs under `if __name__ == "__main__":`.'
@@ -41,7 +42,7 @@ class Session:
         self._sandbox, self._files = sandbox, files
         self._total, self._extra = seconds, extra_seconds
         self._process: StudentProcess | None = None
-        self._spent = self._lost_to_loops = 0.0
+        self._spent = self._lost_to_loops = self._load_seconds = 0.0
         self._check_deadline = self._deadline = seconds
         self._cuts: dict[str, int] = {}  # file: the line from which it is not run
         self._loaded_once = False
@@ -95,6 +96,13 @@ class Session:
                 for file, failure in troubles.items()
             ]
         self._loaded_once = True
+        self._load_seconds = self._process.seconds if self._process else 0
+
+    def start_afresh(self) -> bool:
+        """Have the next call get a new process, unless importing the submission is slow."""
+        if self._load_seconds < _QUICK_LOAD_SECONDS:
+            self.close()
+        return self._process is None
 
     def close(self) -> None:
         if self._process:

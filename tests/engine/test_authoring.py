@@ -55,6 +55,7 @@ class Box:
 def test_a_stub_keeps_only_what_is_listed(tmp_path):
     (path := tmp_path / "box.py").write_text(REFERENCE, encoding="utf-8")
     assert make_stub(path, Public(("Box.side", "Box.half"), ("LIMIT",))) == STUB
+    assert make_stub(path, Public(("Box.*",), ("LIMIT",))) == STUB
     assert make_stub(path, Public()) == '"""Module."""\n'
     with pytest.raises(UserError, match=r"exercise.toml.*lists Box.sied"):
         make_stub(path, Public(("Box.sied",)))

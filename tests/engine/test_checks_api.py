@@ -40,7 +40,7 @@ def stuck(n):
         pass
     return n
 def forgetful(n):
-    return n if counted(n) in calls[:-1] else -1
+    return n if counted(n) in calls[:1] else -1
 """
 )
 CHECKS = {
@@ -62,7 +62,9 @@ CHECKS = {
     "unforeseen": "assert len(student.area(1, 2)) == 2",
     "shared_one": "student.expect_all(TABLE.only('counted($n)', rows=range(5)))",
     "shared_two": "student.expect_all(TABLE.only('area($n, 1)')); student.expect('len(calls)', 50)",
-    "state": "student.expect_all(Cases(inputs={'n': [999]}, expect={'forgetful($n)': [999]}))",
+    "state": "student.expect_all(Cases(inputs={'n': [8, 9]}, expect={'forgetful($n)': [8, 9]}))",
+    "first": "student.run('counted(1)')",
+    "leftover": "student.expect('forgetful(77)', 77)",
     "killed": "student.expect_all(FATAL.only('stuck($n)'))",
     "spared": "student.expect_all(FATAL.only('stuck($n)', rows=[1, 2]))",
     "tolerance": "student.expect('area(0.1, 3)', 0.3, same=lambda a, b: abs(a - b) < 1e-9)",
@@ -98,7 +100,15 @@ def checks(grader_for):
 
 def test_what_passes(checks):
     passed = {title for title, check in checks.items() if check.status == "passed" and check.hidden}
-    assert passed == {"proxies", "errors", "shared_one", "shared_two", "spared", "tolerance"}
+    assert passed == {
+        "proxies",
+        "errors",
+        "shared_one",
+        "shared_two",
+        "spared",
+        "tolerance",
+        "first",
+    }
 
 
 def test_a_plain_assert_gives_lines_and_values_but_no_source(checks):
@@ -112,7 +122,8 @@ def test_a_plain_assert_gives_lines_and_values_but_no_source(checks):
 def test_other_failures_say_what_happened(checks):
     assert checks["no_error"].failure.expected == "ValueError to be raised"
     assert "could not use this answer" in checks["unforeseen"].message
-    assert "These lines alone do not go wrong" in checks["state"].message
+    assert "only after other calls" in checks["state"].message
+    assert "only after other calls" in checks["leftover"].message
     assert checks["killed"].failure.call == ("stuck(3)",)
     assert checks["object"].failure.actual == "<Box object>"
     assert checks["cases"].failure.call == ("from shapes import area", "area(2, 2)")
