@@ -33,4 +33,4 @@ def command(path: Path, course: Path | None) -> None:
         click.echo(f"\nFor a more specific hint, ask again: {hint_command(path, course)}")
     else:
         last = "That was the last hint." if hints else "This check has no hints."
-        click.echo(f"\n{last} Compare what your code does with the handout, README.md.")
+        click.echo(f"\n{last} Compare your code with the handout, README.md.")

@@ -32,7 +32,8 @@ def python_command() -> str:
             found, running = Path(shutil.which(name) or name), Path(sys.executable)
             if found.parent == running.parent or (not in_venv and found.samefile(running)):
                 return name
-    return quoted(typed)
+    is_below = in_venv and Path.cwd() in Path(sys.prefix).parents
+    return quoted(os.path.relpath(typed) if is_below else typed)
 
 
 def quoted(path: "str | Path") -> str:

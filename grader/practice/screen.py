@@ -6,6 +6,7 @@ import click
 from msgspec.structs import replace
 
 from grader.practice.checker import Standing
+from grader.practice.command import python_command
 from grader.report.outline import LABELS
 from grader.report.terminal import print_check, print_failure, print_paragraph
 from grader.text import one_line, plural
@@ -36,7 +37,11 @@ def print_next(standing: Standing, hints: Sequence[str]) -> None:
     if standing.result.problem:
         print_failure(standing.result.problem)
     elif check := standing.next:
-        print_check(replace(check, hints=(), max_points=0))
+        if failure := check.failure:  # a bundle has pytest only in its own .venv
+            ours = f"{python_command()} -m pytest"
+            call = tuple(line.replace("python -m pytest", ours) for line in failure.call)
+            failure = replace(failure, call=call)
+        print_check(replace(check, failure=failure, hints=(), max_points=0))
         for number, hint in enumerate(hints, 1):
             click.echo()
             print_paragraph(f"({number} of {len(check.hints)}) {hint}", "Hint")
