@@ -12,7 +12,8 @@ from grader.judge.messages import Check, Symptom, Verdict
 FILE = "diagnoses.json"
 FORMAT = 1
 _MOST_AT_ONCE = 3
-# With fewer wrong answers than this, a match may be chance, and needs a clean category around it.
+# A match in one check only, or in fewer wrong answers than this, may be part of a wider fault.
+# It counts only if nothing else in its category is wrong.
 _FIRM_EVIDENCE = 3
 
 Signature = dict[str, Symptom | None]  # each failed check's wrong answers
@@ -94,7 +95,7 @@ def _firm(group: list[Signature], student: Signature, categories: Mapping[str, s
     explained = set().union(*group)
     doubtful = {categories[check] for check in student if check not in explained and student[check]}
     return all(
-        sum(symptom[0] for symptom in theirs.values() if symptom) >= _FIRM_EVIDENCE
+        (len(theirs) > 1 and sum(found[0] for found in theirs.values() if found) >= _FIRM_EVIDENCE)
         or not doubtful & {categories[check] for check in theirs}
         for theirs in group
     )

@@ -45,7 +45,7 @@ _ANNOTATIONS = ("annotation", "returns")
 
 @dataclass(frozen=True)
 class Mutant:
-    name: str  # "Bet.price: a + b -> a - b", which outlasts a change of line numbers
+    name: str  # "Box.area: a * b -> a + b", which outlasts a change of line numbers
     file: str
     line: int
     source: str

@@ -18,7 +18,7 @@ _PACKAGE = Path(grader.__file__).resolve().parent
 # `bundled` is a whole course, and `author` has the solution of the sample exercise.
 _NEVER_SHIPPED = {"bundled", "author", "__pycache__"}
 # Only for rosters, mail, due dates and progress bars.
-_NOT_NEEDED = {"css-inline", "markdown-it-py", "python-calamine", "rich", "tzdata"}
+_NOT_NEEDED = {"css-inline", "python-calamine", "rich", "tzdata"}
 
 
 def template(name: str) -> bytes:

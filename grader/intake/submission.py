@@ -128,7 +128,7 @@ def _candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> li
 
 
 def _split(name: str) -> tuple[str, set[str]]:
-    """ "Bet.PY.txt" is the stem "bet" with the extensions py and txt."""
+    """Stem and extensions, in lower case: Work.PY.txt gives work, with py and txt."""
     stem, extensions = posixpath.basename(name).casefold().strip(), set()
     while found := re.search(r"\.([a-z]+~?)( ?\(\d+\)|[-.]\d+)?$", stem):
         stem = stem[: found.start()]

@@ -99,7 +99,7 @@ def _piece(file: Entry, sender: Sender, clone: bool) -> Piece:
 
 
 def _without(required: Iterable[str], stem: str) -> str:
-    """`stem` without a required file's name at either end: "ada" of "ada_poker_hand"."""
+    """`stem` without a required file's name at either end: "ada" of "ada_shapes"."""
     for name in required:
         letters = "[-_ ]?".join(squashed(name.rpartition(".")[0]))
         stem = re.sub(f"(?i)^{letters}[-_ .]+|[-_ .]+{letters}$", "", stem)

@@ -50,7 +50,7 @@ REASONS = {
     "T100": "A breakpoint was left in. Remove it before you hand in.",
 }
 _ABOUT_NAMES = ("A", "N", "E741")
-_FAIR_IN_TESTS = ("E711", "E712", "S307")  # as in `assert not bet == None`, `eval(repr(bet))`
+_FAIR_IN_TESTS = ("E711", "E712", "S307")  # as in `assert not x == None`, `eval(repr(x))`
 _CAMEL_CASE = re.compile(r"_*[a-z]\w*[a-z\d_][A-Z]\w*|_*[a-z][A-Z]\w*")
 
 

@@ -6,6 +6,6 @@ from pathlib import Path
 
 def pytest_configure(config):
     if find_spec("grader"):
-        from grader.judge.local import register
+        from grader.practice.plain_pytest import register
 
         register(config, Path(__file__).parent)

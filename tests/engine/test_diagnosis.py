@@ -13,6 +13,7 @@ KNOWN = {
     "wheel": {"straights": (4, 400), "all": (9, 900)},
     "kicker": {"pairs": (20, 77), "all": (30, 31)},
     "slight": {"text": (1, 5)},
+    "narrow": {"repr": (50, 6)},
     "loops": {"pairs": None},
 }
 CATEGORIES = {"straights": "A", "pairs": "A", "all": "A", "text": "B", "repr": "B"}
@@ -29,6 +30,8 @@ CATEGORIES = {"straights": "A", "pairs": "A", "all": "A", "text": "B", "repr": "
         ({"straights": (4, 401), "all": (9, 900)}, []),
         ({"pairs": None}, []),
         (KNOWN["slight"], ["slight"]),
+        (KNOWN["narrow"], ["narrow"]),
+        (KNOWN["narrow"] | {"text": (7, 7)}, []),
         (KNOWN["slight"] | {"repr": (2, 2)}, []),
     ],
 )
