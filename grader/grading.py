@@ -4,7 +4,6 @@ import hashlib
 import platform
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
-from importlib import metadata
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -32,7 +31,7 @@ class Grader:
         self, exercise: Exercise, options: Options | None = None, jobs: int | None = None
     ) -> None:
         self.exercise, self.options = exercise, options or Options()
-        if (self.options.full or self.options.dataset) and not exercise.manifest.dataset:
+        if self.options.whole_dataset and not exercise.manifest.dataset:
             raise UserError(f"{exercise.name} has no dataset. Leave out --full and --dataset.")
         self.pool = JudgePool(exercise, self.options, jobs)
         self.jobs = self.pool.size
@@ -133,6 +132,8 @@ def engine_digest() -> str:
 
 @cache
 def versions() -> dict[str, str]:
+    from importlib import metadata  # slow to import, so left until a judge has been started
+
     return {
         "grader": grader.__version__,
         "python": platform.python_version(),

@@ -21,3 +21,8 @@ class Options(Struct, frozen=True, kw_only=True):
     sandbox: SandboxMode = "required"
     # As `grader check` runs: public checks only, and the student's tests on their own code.
     practice: bool = False
+
+    @property
+    def whole_dataset(self) -> bool:
+        """Whether a dataset is used that may be far larger than the exercise's sample."""
+        return self.full or self.dataset is not None

@@ -45,10 +45,12 @@ def command(
     rules = Rules(style=load_settings(course).rules(exercise).style)
     with Grader(exercise, options, jobs=1) as grader:
         grader.pool.start(1)
-        # Imported here, while the judge starts.
-        from grader.report import write_reports
+        # Imported and compiled here, while the judge starts.
+        from grader.report import render_text, write_reports
         from grader.report.terminal import print_report
 
+        if not as_json:
+            render_text(ungraded(exercise, Person("")))
         result = _grade(grader, path, rules)
     if out:
         write_reports(result, out)

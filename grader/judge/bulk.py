@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -125,8 +126,10 @@ def _fatal_row(dialogue: Dialogue, cases: Cases, killed: _Killed) -> int | None:
 
 def _run(dialogue: Dialogue, cases: Cases) -> _Run:
     run, done = _Run({text: {} for text in cases.expressions}), 0
-    for chunk in cases.chunks(dialogue.session.exercise.manifest.seed):
-        answers = _run_chunk(dialogue, cases, chunk)
+    seed = dialogue.session.exercise.manifest.seed
+    while not run.errors and (chunk := cases.chunk(done, seed)):
+        done += len(chunk)
+        answers = _run_chunk(dialogue, cases, chunk, meanwhile=partial(cases.chunk, done, seed))
         run.errors = {chunk.rows[index]: kind for index, kind in answers.errors}
         for text, expected, got in zip(
             cases.expressions, chunk.expected, answers.columns, strict=True
@@ -137,18 +140,22 @@ def _run(dialogue: Dialogue, cases: Cases) -> _Run:
                     for row, right, answer in zip(chunk.rows, expected, got, strict=False)
                     if row not in run.errors and not matches(right, answer, None)
                 }
-        if run.errors:
-            break
         if len(cases.rows) >= _PROGRESS_FROM_ROWS:
-            dialogue.session.progress(done := done + len(chunk), len(cases.rows))
+            dialogue.session.progress(done, len(cases.rows))
     return run
 
 
-def _run_chunk(dialogue: Dialogue, cases: Cases, chunk: Chunk, announce: bool = False) -> _Answers:
+def _run_chunk(
+    dialogue: Dialogue,
+    cases: Cases,
+    chunk: Chunk,
+    announce: bool = False,
+    meanwhile: Callable[[], object] | None = None,
+) -> _Answers:
     width, size, limit = len(cases.expressions), len(chunk), dialogue.limit
     source = f"__tools__.bulk({cases.loop!r}, {width}, {announce})"
     try:
-        reply = dialogue.send(source, data=chunk.data)
+        reply = dialogue.send(source, data=chunk.data, meanwhile=meanwhile)
         if reply.error:
             raise Stopped("memory" if "MemoryError" in reply.error.types else "nonsense", [])
         try:

@@ -5,7 +5,7 @@ import copy
 import random
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from operator import itemgetter
@@ -14,7 +14,7 @@ from typing import Any
 from grader.errors import GraderError
 from grader.sandbox.inside import wire
 
-CHUNK_ROWS = 4000
+_CHUNK_ROWS = 4000
 _PLACEHOLDER = re.compile(r"\$(\w+)")
 
 Shuffle = Callable[[Sequence[Any]], list[Any]]
@@ -89,14 +89,13 @@ class Cases:
         tree.body[0].body[0].body[:0] = body
         return ast.unparse(tree)
 
-    def chunks(self, seed: int) -> Iterator[Chunk]:
-        """The rows in runs, each one shuffled. A chunk is prepared when it is first needed."""
-        for start in range(0, len(self.rows), CHUNK_ROWS):
-            if (seed, start) not in self._chunks:
-                self._chunks[seed, start] = self._chunk(self.rows[start : start + CHUNK_ROWS], seed)
-            yield self._chunks[seed, start]
+    def chunk(self, start: int, seed: int) -> Chunk | None:
+        """The next rows from place `start` on, shuffled. Each chunk is prepared only once."""
+        if (start, seed) not in self._chunks and (rows := self.rows[start : start + _CHUNK_ROWS]):
+            self._chunks[start, seed] = self._prepare(rows, seed)
+        return self._chunks.get((start, seed))
 
-    def _chunk(self, rows: Sequence[int], seed: int) -> Chunk:
+    def _prepare(self, rows: Sequence[int], seed: int) -> Chunk:
         shuffle = _shuffle(len(rows), seed)
 
         def pick(column: Sequence[Any]) -> list[Any]:

@@ -29,7 +29,7 @@ _PATIENCE = 12
 class Judge:
     def __init__(self, exercise: Exercise, options: Options) -> None:
         limits = exercise.manifest.limits
-        extra = limits.full_seconds if options.full or options.dataset else 0
+        extra = limits.full_seconds if options.whole_dataset else 0
         self._patience = _PATIENCE * max(limits.total_seconds + extra, 10)
         self._suite: Suite | None = None
         environment = {k: v for k, v in os.environ.items() if not k.startswith(_KEPT_OUT)}

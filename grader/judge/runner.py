@@ -8,8 +8,7 @@ from fractions import Fraction
 import pytest
 from msgspec.structs import replace
 
-from grader.course import Course
-from grader.errors import GraderError, UserError
+from grader.errors import GraderError
 from grader.judge import jsonreport
 from grader.judge.bench import Bench
 from grader.judge.declaration import group_checks
@@ -86,17 +85,11 @@ class _Runner:
                     f"{exercise.folder / 'exercise.toml'}: [categories] gives {name!r} {points} "
                     f"points, but its checks add up to {rounded(total)}. Change one or the other."
                 )
-        if any(check.uses_dataset for check in checks):
-            assert exercise.course and exercise.manifest.dataset
-            dataset = Course(exercise.course).dataset(exercise.manifest.dataset)
-            try:
-                self.checks.loaded_dataset = dataset.load(options.dataset, options.full)
-            except ValueError as error:
-                raise UserError(str(error)) from error
+        self.checks.loaded_dataset = self._bench.dataset.result()
         return Suite(checks, self._bench.confinement.protections)
 
     def _run(self, job: Job) -> Outcome:
-        session = self._bench.session(job.files, lambda *counts: self._send(Progress(*counts)))
+        session = Session(self._bench, job.files, lambda *counts: self._send(Progress(*counts)))
         self.checks.session = session
         verdicts: dict[str, Verdict] = {}
         try:
@@ -122,7 +115,7 @@ class _Runner:
                 return Verdict("not_run", Failure(f"This waits for: {other.title}"))
         if session.out_of_time:
             return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
-        failed = []
+        failed: list[Verdict] = []
         for item in self._groups[check]:
             verdict = self._run_item(item)
             if verdict.symptom and not failed and not self.checks.replayed:

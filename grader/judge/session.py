@@ -6,13 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.exercise import Exercise
+from grader.judge.bench import Bench
 from grader.judge.explain import Explainer
 from grader.judge.failed import CheckFailed
 from grader.result import CheckStatus, Failure
-from grader.sandbox.process import Reply, Sandbox, Stopped, StudentProcess
+from grader.sandbox.process import Reply, Stopped, StudentProcess
 
-_RESERVE = 0.3  # of the time, shared equally among the checks
+_TESTS_SHARE = 0.3  # of the time, kept for the student's own tests however the checks go
+_RESERVE = 0.3  # of the rest, shared equally among the checks
 _QUICK_LOAD_SECONDS = 0.3
 _MAIN_GUARD = (
     "What it had defined by then was graded. Code that should run only when you start the file "
@@ -23,15 +24,14 @@ _MAIN_GUARD = (
 class Session:
     def __init__(
         self,
-        exercise: Exercise,
-        sandbox: Sandbox,
+        bench: Bench,
         files: dict[str, bytes],
-        seconds: float,
-        extra_seconds: float = 0,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
-        self.exercise, self.progress = exercise, progress
-        self.limits = exercise.manifest.limits
+        self.exercise, self.progress = bench.exercise, progress
+        self.limits = self.exercise.manifest.limits
+        share = 1 - _TESTS_SHARE if self.exercise.manifest.tests else 1
+        seconds = self.limits.total_seconds * share
         self.explain = Explainer(files, self.limits)
         self.passed: set[str] = set()
         self.bulk_runs: dict[Any, Any] = {}  # what checks share
@@ -39,8 +39,9 @@ class Session:
         self.missing: dict[str, str] = {}  # a name that the student lacks: why
         self.notes: list[str] = []
         self.requests = 0
-        self._sandbox, self._files = sandbox, files
-        self._total, self._extra = seconds, extra_seconds
+        self._sandbox, self._files = bench.for_checks, files
+        self._total = seconds
+        self._extra = self.limits.full_seconds if bench.options.whole_dataset else 0
         self._process: StudentProcess | None = None
         self._spent = self._lost_to_loops = self._load_seconds = 0.0
         self._check_deadline = self._deadline = seconds

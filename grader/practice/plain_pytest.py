@@ -32,7 +32,7 @@ class _LocalChecks(ChecksPlugin):
         self._notes = submission.notes
         bench = Bench(exercise, PRACTICE)
         self._config.add_cleanup(bench.close)
-        session = bench.session(submission.files)
+        session = Session(bench, submission.files)
         self._config.add_cleanup(session.close)
         session.load()
         return session

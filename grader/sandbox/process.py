@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -114,6 +114,7 @@ class StudentProcess:
         self._child, self._folder = child, folder
         self._watchdog = Watchdog(child.pid, child.kill, folder, limits)
         self._requests = 0
+        self._call_seconds = 0.0
         self._errors = ""
 
     @property
@@ -123,7 +124,8 @@ class StudentProcess:
     def open(self, terms: dict[str, Any]) -> None:
         """Have the process confine itself. No student code has run, so a failure is ours."""
         try:
-            self._exchange(wire.dumps(terms), _START_SECONDS, _START_SECONDS)
+            self._send(wire.dumps(terms), _START_SECONDS, _START_SECONDS)
+            self._await()
         except Stopped as stop:
             cause = self._errors.strip()[-600:] or stop.cause
             raise GraderError(f"The student process could not be started: {cause}") from None
@@ -137,16 +139,21 @@ class StudentProcess:
         data: str = "null",
         fresh: bool = False,
         constructed: bool = False,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Reply:
         """Run source on the student's side. Raises `Stopped` if the process does not survive.
 
         `data` is a value in wire form, which the source finds in `__tools__.data`. `call_seconds`
         starts again at each step of a request that has several; `budget_seconds` does not.
+        `meanwhile` is called once the request is on its way.
         """
         self._requests += 1
         head = {"id": self._requests, "source": source, "fresh": fresh, "constructed": constructed}
         message = f'{wire.dumps(head)[:-1]},"data":{data}}}'
-        return self._exchange(message, call_seconds, budget_seconds)
+        self._send(message, call_seconds, budget_seconds)
+        if meanwhile:
+            meanwhile()
+        return self._await()
 
     def close(self) -> None:
         if not self.alive:
@@ -163,17 +170,22 @@ class StudentProcess:
                 stream.close()
         scratch.remove(self._folder)
 
-    def _exchange(self, message: str, call_seconds: float, budget_seconds: float) -> Reply:
-        watchdog = self._watchdog
+    def _send(self, message: str, call_seconds: float, budget_seconds: float) -> None:
+        """The clock starts first, since a process that does not read would block this."""
+        watchdog, self._call_seconds = self._watchdog, call_seconds
         watchdog.call_deadline = watchdog.seconds + call_seconds
         watchdog.budget_deadline = watchdog.seconds + budget_seconds
         watchdog.request = self._requests
+        with contextlib.suppress(OSError):  # if it is dead, `_await` finds out why
+            wire.send(self._child.requests, message)
+
+    def _await(self) -> Reply:
+        watchdog = self._watchdog
         beats: list[Beat] = []
         try:
-            wire.send(self._child.requests, message)
             while (reply := self._receive()).beat:
                 if reply.beat.step != (beats[-1].step if beats else 0):
-                    watchdog.call_deadline = watchdog.seconds + call_seconds
+                    watchdog.call_deadline = watchdog.seconds + self._call_seconds
                     beats.clear()
                 beats = [*beats[-_KEPT_BEATS:], reply.beat]
         except (EOFError, OSError):
