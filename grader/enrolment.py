@@ -7,13 +7,13 @@ from pathlib import Path
 from grader.errors import Refused
 from grader.exercise import Exercise
 from grader.intake.submission import prepare
-from grader.lms.download import read_class
+from grader.lms.download import RECEIPT, read_class
 from grader.lms.handin import Download, Handin
 from grader.lms.roster import Roster, read_rosters
 from grader.lms.student import Student, listed
 from grader.policy import Arrival, Rules
 from grader.record import Attempt, Record
-from grader.text import plural
+from grader.text import plural, printable
 
 
 @dataclass
@@ -30,13 +30,13 @@ def take_in(
     record: Record, exercise: Exercise, path: Path, matches: Mapping[str, str], git: bool | None
 ) -> Intake:
     """Record the download at `path`. `matches` and `git` are remembered for later runs."""
-    rules, origin = record.rules, _storable(str(path.resolve()))
+    rules, origin = record.rules, printable(str(path.resolve()))
     cloned = record.fact("cloned", dict[str, bool], {})
     intake = Intake(via_git=cloned.get(origin, False) if git is None else git)
     record.set_fact("cloned", cloned | {origin: intake.via_git})
     matches = record.fact("matches", dict[str, str], {}) | dict(matches)
     record.set_fact("matches", matches)
-    roster = _roster(record, rules)
+    roster = _roster(record, rules, intake.remarks)
     before = [(student, record.attempt(student.id)) for student in record.students()]
 
     skip = [record.out, *map(Path, rules.rosters)]
@@ -46,22 +46,25 @@ def take_in(
             download.require_times()
         for handin in download.handins:
             record.enrol(handin.student, handin.attention)
-            marker = handin.marked_late or (False if download.format == "Canvas" else None)
-            arrival = Arrival(handin.submitted_at, marker, intake.via_git, handin.time_doubt)
+            arrival = Arrival(
+                handin.submitted_at, handin.marked_late, intake.via_git, handin.time_doubt
+            )
             if _superseded(arrival, origin, record.attempt(handin.student.id)):
                 newer.append(handin.student.label)
             else:
                 _hand_in(record, exercise, handin, arrival, origin)
     for absent in download.absent:
         record.enrol(absent.student, absent.attention)
-    record.set_fact("notices", [_storable(unplaced.message) for unplaced in download.unplaced])
+    record.set_fact("notices", [printable(unplaced.message) for unplaced in download.unplaced])
 
     ignored: dict[str, list[str]] = {}
     for item in download.ignored:
-        ignored.setdefault(_storable(item.reason), []).append(_storable(item.entry))
+        ignored.setdefault(printable(item.reason), []).append(printable(item.entry))
     record.set_fact("ignored", ignored)
 
-    intake.remarks += [f"Left out ({why}): {listed(names)}." for why, names in ignored.items()]
+    for why, names in ignored.items():
+        shown = plural(len(names), "file") if why == RECEIPT else listed(names, 3)
+        intake.remarks.append(f"Left out ({why}): {shown}.")
     if newer:
         intake.remarks.append(f"Later work from elsewhere still counts for: {listed(newer)}.")
     intake.format, intake.handins = download.format, len(download.handins + download.unplaced)
@@ -71,10 +74,16 @@ def take_in(
     return intake
 
 
-def _roster(record: Record, rules: Rules) -> Roster | None:
+def _roster(record: Record, rules: Rules, remarks: list[str]) -> Roster | None:
+    before = record.fact("rosters read", tuple[str, ...], ())
     lost = [name for name in rules.rosters if not Path(name).exists()]
-    if lost and rules.rosters == record.fact("rosters read", tuple[str, ...], ()):
+    if lost and rules.rosters == before:
         return Roster(record.students(), [f"{lost[0]} is gone, so the class list stays as it was."])
+    if dropped := [Path(name).name for name in before if name not in rules.rosters]:
+        remarks.append(
+            f"No longer used as a roster: {listed(dropped)}. "
+            "To join rosters, give --roster once for each."
+        )
     record.set_fact("rosters read", rules.rosters)
     return read_rosters(map(Path, rules.rosters), rules.zone) if rules.rosters else None
 
@@ -92,7 +101,7 @@ def _hand_in(
     try:
         submission, refusal = prepare(exercise, handin.load()), ""
     except Refused as error:
-        submission, refusal = None, _storable(str(error))
+        submission, refusal = None, printable(str(error))
     attempt = Attempt("", refusal, arrival, origin, _source(handin.entries))
     record.hand_in(handin.student.id, attempt, submission)
 
@@ -101,16 +110,21 @@ def _remarks(download: Download, rules: Rules, via_git: bool) -> list[str]:
     remarks = [*download.warnings]
     untimed = [handin for handin in download.handins if handin.submitted_at is None]
     by_hand = "`grader adjust OUT STUDENT --submitted TIME` records a time that you trust."
-    if marked := sum(handin.marked_late for handin in untimed):
+    if marked := sum(bool(handin.marked_late) for handin in untimed):
         count = plural(marked, "submission")
         remarks.append(f"Canvas marks {count} late, with no time: that counts 1 day. {by_hand}")
-    elif rules.due and untimed and download.format != "Canvas":
+    # One with a doubt is explained under "Needs your attention".
+    unknown = sum(handin.marked_late is None and not handin.time_doubt for handin in untimed)
+    if rules.due and unknown:
         remarks.append(
-            f"No trustworthy time for {plural(len(untimed), 'submission')}, so no late penalty: "
+            f"No trustworthy time for {plural(unknown, 'submission')}, so no late penalty: "
             f"students can set the dates of files and commits. {by_hand}"
         )
-    elif not rules.due and len(untimed) < len(download.handins):
-        remarks.append("Nobody counts as late until you set a due date, with --due.")
+    elif not rules.due and (download.lacks_zone or len(untimed) < len(download.handins)):
+        flags = "--due" if rules.zone else "--due and --timezone"
+        remarks.append(f"Nobody counts as late until you set a due date, with {flags}.")
+    if not rules.rosters:
+        remarks.append("Add --roster FILE for names and addresses, and to see who is missing.")
     if not via_git and download.format == "Git clones":
         remarks.append("If you cloned these repositories yourself, add --git for the Git credit.")
     return remarks
@@ -158,9 +172,4 @@ def _reconcile(
 
 
 def _source(entries: tuple[str, ...]) -> str:
-    return _storable("\n".join(entries))
-
-
-def _storable(text: str) -> str:
-    """File names can hold bytes that are no text."""
-    return text.encode("utf-8", "backslashreplace").decode("utf-8")
+    return printable("\n".join(entries))

@@ -80,6 +80,8 @@ def take_moves(record: Record, students: list[Student]) -> list[Move]:
 
 def standing(result: Result) -> str:
     """The score, or why there is none."""
+    if result.status == "missing" and result.attention:
+        return "not graded"
     return str(result.score) if result.status == "graded" else result.status.replace("_", " ")
 
 

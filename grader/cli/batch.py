@@ -169,8 +169,8 @@ def _print_summary(overview: Overview, graded: int, moves: list[Move], out: Path
         click.secho("\nNeeds your attention:", bold=True)
     for notice in overview.notices:
         click.echo(f"  {printable(notice)}")
-    for row in overview.attention:
-        click.echo(f"  {row.label}: {shorten(one_line(row.attention), 400)}")
+    for reason, rows in overview.concerns.items():
+        click.echo(f"  {listed(row.label for row in rows)}: {shorten(one_line(reason), 400)}")
     if overview.missing:
         click.echo(f"\nNothing from: {listed(row.label for row in overview.missing)}")
     click.echo(f"\n{overview.summary()}")

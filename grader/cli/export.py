@@ -38,10 +38,9 @@ def command(
         raise UserError(f"The grades are written as text, not as a workbook. Use {to.stem}.csv.")
     with Record.open(out) as record:
         grades = list(record.results())
-        if to.exists() and any(
-            p and p.exists() and to.samefile(p) for p in (gradebook, record.path)
-        ):
-            raise UserError(f"--to would overwrite {to}, which is being read. Give another name.")
+        used = [gradebook, record.path, *map(Path, record.rules.rosters)]
+        if to.exists() and any(path and path.exists() and to.samefile(path) for path in used):
+            raise UserError(f"--to would overwrite {to}, which the grader uses. Give another name.")
     graded = [grade for grade in grades if grade[1].status == "graded"]
     held = [s for s, r in grades if r.status != "graded" and (r.attention or r.status != "missing")]
     left_out = {
@@ -53,7 +52,7 @@ def command(
 
     warnings: tuple[str, ...] = ()
     if gradebook is None:
-        write_file(to, grades_csv(graded))
+        _write(to, grades_csv(graded))
         click.echo(printable(f"Wrote {plural(len(graded), 'grade')} to {to}."))
     else:
         filled = fill_gradebook(gradebook, grades, column)
@@ -62,7 +61,7 @@ def command(
                 f"None of the graded students is in {gradebook}. Check that it is this class's, "
                 "or run `grader batch` again with it as a --roster."
             )
-        write_file(to, filled.data)
+        _write(to, filled.data)
         where = f"{filled.system}'s column {filled.column}"
         click.echo(printable(f"Wrote {plural(filled.written, 'grade')} to {to}, in {where}."))
         left_out["not in the gradebook"] = list(filled.unlisted)
@@ -73,3 +72,13 @@ def command(
     for warning in warnings:
         click.echo(printable(f"Warning: {warning}"), err=True)
     ctx.exit(1 if left_out.get("not in the gradebook") else 0)
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        write_file(path, data)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write {path}: {error.strerror}. Close any program that has it open, "
+            "or give --to another name."
+        ) from error

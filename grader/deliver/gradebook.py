@@ -12,7 +12,7 @@ from grader.deliver.export import Grade, inert
 from grader.deliver.gradecolumn import NUMBER, GradeColumn, choose_column, number
 from grader.errors import UserError
 from grader.lms.columns import BLACKBOARD_COLUMN, CANVAS_COLUMN
-from grader.lms.joining import Record, join
+from grader.lms.joining import Mention, join
 from grader.lms.sheet import Sheet, read_sheet
 from grader.lms.student import Student, kind_of, listed, squashed
 from grader.lms.table import Row, Table
@@ -88,28 +88,28 @@ def _pair(
 ) -> tuple[dict[Row, Result], tuple[Student, ...]]:
     """The result for each row of a graded student, and the graded students who have no row."""
     rows = {
-        Record(student, str(sheet.table.path), row.line): row
+        Mention(student, str(sheet.table.path), row.line): row
         for row, student in sheet.students.items()
     }
-    ours = {Record(_identified(student), "the batch"): result for student, result in grades}
+    ours = {Mention(_identified(student), "the batch"): result for student, result in grades}
     results, unlisted = {}, []
     for group in join([*ours, *rows], warnings):
-        record = next((record for record in group if record in ours), None)
-        if record is None or ours[record].status != "graded":
+        mention = next((mention for mention in group if mention in ours), None)
+        if mention is None or ours[mention].status != "graded":
             continue
         theirs = [other for other in group if other in rows]
         if not theirs:
-            unlisted.append(record.student)
+            unlisted.append(mention.student)
         for other in theirs:
-            results[rows[other]] = ours[record]
-            participants = {r.student.lms_ids.get("moodle") for r in (record, other)} - {None}
+            results[rows[other]] = ours[mention]
+            participants = {r.student.lms_ids.get("moodle") for r in (mention, other)} - {None}
             if len(participants) > 1:
                 raise UserError(
-                    f"{sheet.table.path} numbers {record.student.label} differently from the "
+                    f"{sheet.table.path} numbers {mention.student.label} differently from the "
                     "submissions, so it belongs to another assignment. Download this one's."
                 )
-            if ours[record].attention:
-                notes["Written, but still in need of attention"].append(record.student.label)
+            if ours[mention].attention:
+                notes["Written, but still in need of attention"].append(mention.student.label)
     return results, tuple(unlisted)
 
 

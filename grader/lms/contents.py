@@ -1,15 +1,16 @@
 """Recognising what kind of download a listing is, and splitting it into pieces of work."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from grader.errors import UserError
 from grader.intake.upload import Entry
 from grader.lms.formats import FORMATS, Format, Piece, Sender, endings
 from grader.lms.handin import Ignored
 from grader.lms.listing import Listing
 from grader.lms.roster import Roster
-from grader.lms.student import squashed
+from grader.lms.student import listed, squashed
 
 _NOT_WORK = re.compile(r"(?i)index\.html|readme(\.\w+)?|[^/]*\.(csv|tsv|xlsx?|ods|toml|md|ya?ml)")
 _EXTENSION = re.compile(r"(?i)(\.(py|zip|txt|ipynb|pdf|docx?|rar|7z|tar|gz|tgz))+$")
@@ -34,29 +35,29 @@ def read_contents(listing: Listing, roster: Roster | None, required: Sequence[st
     if format:
         found = [(file, format.pattern.fullmatch(file.name)) for file in files]
         pieces = list(format.read([(file, parts) for file, parts in found if parts]))
-        strays = [file for file, parts in found if not parts]
-        pieces += [_piece(file, Sender(_top(file.name)), False) for file in strays]
+        for file in (file for file, parts in found if not parts):
+            top = _top(file.name)
+            if file.name == top and _is_unpacked(top, listing):
+                ignored.append(Ignored(top, "the zip of these same files"))
+            else:  # such as work that came by mail, and was put with the rest
+                name = _without(required, _stem(top, folders))
+                pieces.append(_piece(file, Sender(top, name=name)))
         return Contents(format.name, pieces, ignored)
 
     tops = {_top(file.name) for file in files} | folders.keys()
-    if len(tops) == 1 and folders.get(top := min(tops)) is False:
-        inner = listing.inside(top)
-        if _recognise(inner.files) or _holds_class(top, inner, roster, required):
-            contents = read_contents(inner, roster, required)
-            return replace(contents, ignored=ignored + contents.ignored)
+    stems = {top: _stem(top, folders) for top in sorted(tops)}
+    if not any(folders.values()) and (inner := _wrapped(listing, stems, roster, required)):
+        contents = read_contents(inner, roster, required)
+        return replace(contents, ignored=ignored + contents.ignored)
 
-    stems = {top: top if top in folders else _EXTENSION.sub("", top) or top for top in sorted(tops)}
     logins = endings(stems.values(), "-") if len(tops) > 1 or any(folders.values()) else {}
     senders = {
         top: Sender(top, name=_without(required, stem), guesses=(stem, *logins.get(stem, ())))
         for top, stem in stems.items()
     }
-    pieces = [
-        _piece(file, senders[_top(file.name)], folders.get(_top(file.name), False))
-        for file in files
-    ]
+    pieces = [_piece(file, senders[_top(file.name)]) for file in files]
     empty = sorted(tops - {piece.sender.key for piece in pieces})
-    pieces += [Piece(f"{top}/", senders[top], None, clone=folders[top]) for top in empty]
+    pieces += [Piece(f"{top}/", senders[top], None) for top in empty]
     clones = sum(folders.values()) * 2 > len(tops)
     return Contents("Git clones" if clones else "plain folder", pieces, ignored)
 
@@ -74,28 +75,55 @@ def _recognise(files: list[Entry]) -> Format | None:
     return None
 
 
-def _holds_class(name: str, inner: Listing, roster: Roster | None, required: Sequence[str]) -> bool:
-    """Whether the only folder there is wraps the class, rather than being one student's."""
-    if roster and (roster.holders(name) or roster.named(name)):
-        return False
+def _wrapped(
+    listing: Listing, stems: dict[str, str], roster: Roster | None, required: Sequence[str]
+) -> Listing | None:
+    """The class, if all that the listing holds is a folder or zip around it."""
+    if not stems or any(_is_student(stem, roster) for stem in stems.values()):
+        return None  # What a student packs must never pass for the work of others.
+    if len(stems) == 1:
+        inner = listing.inside(min(stems))
+        return inner if _recognise(inner.files) or _holds_class(inner, roster, required) else None
+    if all(_recognise(listing.inside(top).files) for top in stems):
+        raise UserError(
+            f"There are several downloads here: {listed(stems)}. Name the one to grade. "
+            "For more, run `grader batch` on each in turn, oldest first, with the same --out."
+        )
+    return None
+
+
+def _is_student(name: str, roster: Roster | None) -> bool:
+    return bool(roster and (roster.holders(name) or roster.named(name)))
+
+
+def _is_unpacked(name: str, listing: Listing) -> bool:
+    """Whether `name` is a zip whose files all lie beside it."""
+    packed = {file.name for file in listing.inside(name).files}
+    return bool(packed) and packed <= {file.name for file in listing.files}
+
+
+def _holds_class(inner: Listing, roster: Roster | None, required: Sequence[str]) -> bool:
+    """Whether these are the entries of several students, rather than the files of one."""
     names = [file.name for file in inner.files if not _NOT_WORK.fullmatch(file.name)]
     if {_letters(name) for name in names} & {_letters(name) for name in required}:
         return False
     tops = {_top(name) for name in names}
-    if len(tops) == 1 and (top := min(tops)) in inner.folders():
-        deeper = inner.inside(top)
-        known = roster and roster.holders(top)
-        return bool(known or _recognise(deeper.files)) or _holds_class(
-            top, deeper, roster, required
-        )
+    if len(tops) == 1:
+        deeper = inner.inside(top := min(tops))
+        known = _is_student(_stem(top, inner.folders()), roster) or _recognise(deeper.files)
+        return bool(known) or _holds_class(deeper, roster, required)
     return len(tops) > 1 and not tops & {"src", "tests"}
 
 
-def _piece(file: Entry, sender: Sender, clone: bool) -> Piece:
+def _piece(file: Entry, sender: Sender) -> Piece:
     top, _, rest = file.name.partition("/")
     # A path that leaves the download keeps its whole name, for which it is refused.
     name = rest if rest and top not in ("", "..") else file.name
-    return Piece(file.name, sender, replace(file, name=name), clone=clone)
+    return Piece(file.name, sender, replace(file, name=name))
+
+
+def _stem(top: str, folders: Container[str]) -> str:
+    return top if top in folders else _EXTENSION.sub("", top) or top
 
 
 def _without(required: Iterable[str], stem: str) -> str:

@@ -21,6 +21,7 @@ from grader.lms.student import Student, folded, listed
 from grader.text import one_line
 
 IGNORE = "ignore"
+RECEIPT = "a receipt"
 _NO_MOODLE_TIME = (
     "Lateness is not known: Moodle gives times only in the assignment's grading worksheet. "
     "Download it after the submissions and add it with --roster."
@@ -121,9 +122,7 @@ def _latest(
     kept = [piece for piece in attempts if piece.time == last.time]
     for piece in pieces:
         if piece.time != last.time or (not piece.file and last.file):
-            ignored.append(
-                Ignored(piece.entry, "an earlier attempt" if piece.file else "a receipt")
-            )
+            ignored.append(Ignored(piece.entry, "an earlier attempt" if piece.file else RECEIPT))
 
     attention = []
     if last.time and any(piece.time and piece.time > last.time for piece in pieces):
@@ -145,8 +144,7 @@ def _latest(
         tuple(piece.entry for piece in kept),
         tuple(piece.file for piece in kept if piece.file),
         submitted_at=time if time and time.tzinfo else None,
-        marked_late=any(piece.late for piece in kept),
-        clone=last.clone,
+        marked_late=any(piece.late for piece in kept) or last.late,
         attention=" ".join(attention),
         time_doubt=doubt,
     )
@@ -182,10 +180,13 @@ def _unplaced(sender: Sender, doubt: Doubt, pieces: list[Piece], placed: set[str
     message = f"{shown} was not graded: {doubt.cause}."
     if candidates:
         message += f" It may be from {listed(student.label for student in candidates)}."
-    message += (
-        f" Run `grader batch` again with --match {_argument(sender.key, 'STUDENT')}, giving the "
-        f"student's id, or with --match {_argument(sender.key, IGNORE)}."
-    )
+    assign, aside = (f"--match {_argument(sender.key, value)}" for value in ("STUDENT", IGNORE))
+    if doubt.has_rival:
+        fix = f"{aside} to grade the other, or with {assign} if this is someone else's"
+    else:
+        export = f"{doubt.export} as a further --roster, or with " if doubt.export else ""
+        fix = f"{export}{assign}, giving the student's id, or with {aside}"
+    message += f" Run `grader batch` again with {fix}."
     return Unplaced(sender.key, tuple(piece.entry for piece in pieces), candidates, message)
 
 

@@ -51,8 +51,7 @@ class Piece:
     sender: Sender
     file: Entry | None  # under the student's name for it; None for a receipt or an empty folder
     time: datetime | None = None  # without a zone
-    late: bool = False
-    clone: bool = False
+    late: bool | None = None  # None where the LMS marks nobody
     assignment: str = ""
     time_doubt: str = ""
 

@@ -16,8 +16,7 @@ class Handin:
     entries: tuple[str, ...]  # their names in the download
     files: tuple[Entry, ...]  # under the names that the student gave them
     submitted_at: datetime | None = None  # with its zone
-    marked_late: bool = False  # Canvas's marker, which comes without a time
-    clone: bool = False  # the entry has a .git, which a student can upload as well
+    marked_late: bool | None = None  # Canvas's marker, which comes without a time
     attention: str = ""  # why the instructor has to look, although the work can be graded
     time_doubt: str = ""  # why a time is lacking that this LMS gives; matters with a due date
 

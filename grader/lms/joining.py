@@ -12,7 +12,7 @@ _COMMON = ("student_id", "username", "email", "blackboard")
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class Mention:
     """A student as one list has them."""
 
     student: Student
@@ -24,24 +24,24 @@ class Record:
         return f"{self.student.label} in {where}"
 
 
-def join(records: Sequence[Record], warnings: list[str]) -> list[list[Record]]:
-    """Group records by person: by any id, else by a name that nobody else has."""
-    groups = {record: [record] for record in records}
+def join(mentions: Sequence[Mention], warnings: list[str]) -> list[list[Mention]]:
+    """Group mentions by person: by any id, else by a name that nobody else has."""
+    groups = {mention: [mention] for mention in mentions}
 
-    def unite(first: Record, *others: Record) -> None:
+    def unite(first: Mention, *others: Mention) -> None:
         for other in others:
             if groups[other] is not groups[first]:
                 moved = groups[other]
                 groups[first] += moved
                 groups.update(dict.fromkeys(moved, groups[first]))
 
-    for linked in _links(records, warnings):
+    for linked in _links(mentions, warnings):
         unite(*linked)
     by_name: list[str] = []
     unsure: list[str] = []
-    for namesakes in _namesakes(records):
-        found = _distinct(groups[record] for record in namesakes)
-        sources = [{record.source for record in group} for group in found]
+    for namesakes in _namesakes(mentions):
+        found = _distinct(groups[mention] for mention in namesakes)
+        sources = [{mention.source for mention in group} for group in found]
         if len(found) == 1 or set.intersection(*sources):
             continue
         kinds = [{kind for r in group for kind in r.student.identifiers()} for group in found]
@@ -63,21 +63,21 @@ def join(records: Sequence[Record], warnings: list[str]) -> list[list[Record]]:
     return people
 
 
-def _links(records: Sequence[Record], warnings: list[str]) -> Iterable[list[Record]]:
-    holders: dict[tuple[str, str], dict[Record, tuple[str, str]]] = defaultdict(dict)
-    for record in records:
-        for kind, value in record.student.identifiers().items():
+def _links(mentions: Sequence[Mention], warnings: list[str]) -> Iterable[list[Mention]]:
+    holders: dict[tuple[str, str], dict[Mention, tuple[str, str]]] = defaultdict(dict)
+    for mention in mentions:
+        for kind, value in mention.student.identifiers().items():
             space = "" if kind in _COMMON else kind
-            holders[space, loose(value)].setdefault(record, (kind, folded(value)))
+            holders[space, loose(value)].setdefault(mention, (kind, folded(value)))
     for (_, value), held in holders.items():
-        people = {(record.source, folded(record.student.id)) for record in held}
-        if len(people) == len({record.source for record in held}):
+        people = {(mention.source, folded(mention.student.id)) for mention in held}
+        if len(people) == len({mention.source for mention in held}):
             yield list(held)
             continue
         # Several students of one list have it: 007 and 7, or an address that they share.
         exact = defaultdict(list)
-        for record, (kind, spelling) in held.items():
-            exact[kind, spelling].append(record)
+        for mention, (kind, spelling) in held.items():
+            exact[kind, spelling].append(mention)
         for (kind, _), same in exact.items():
             if kind != "email":
                 yield same
@@ -85,29 +85,29 @@ def _links(records: Sequence[Record], warnings: list[str]) -> Iterable[list[Reco
                 warnings.append(f"These share the address {value}: {listed(map(str, same))}.")
 
 
-def _namesakes(records: Sequence[Record]) -> Iterable[list[Record]]:
+def _namesakes(mentions: Sequence[Mention]) -> Iterable[list[Mention]]:
     found = defaultdict(list)
-    for record in records:
-        if keys := name_keys(record.student):
-            found[min(keys)].append(record)
+    for mention in mentions:
+        if keys := name_keys(mention.student):
+            found[min(keys)].append(mention)
     return found.values()
 
 
-def _distinct(groups: Iterable[list[Record]]) -> list[list[Record]]:
+def _distinct(groups: Iterable[list[Mention]]) -> list[list[Mention]]:
     return list({id(group): group for group in groups}.values())
 
 
-def _require_one_person(group: list[Record]) -> None:
-    first: dict[str, Record] = {}
-    for record in group:
-        if _differ(other := first.setdefault(record.source, record), record):
+def _require_one_person(group: list[Mention]) -> None:
+    first: dict[str, Mention] = {}
+    for mention in group:
+        if _differ(other := first.setdefault(mention.source, mention), mention):
             raise UserError(
-                f"{other} and {record} share an id or address with each other or with a row of "
+                f"{other} and {mention} share an id or address with each other or with a row of "
                 "another list, but differ. Correct or remove one of them."
             )
 
 
-def _differ(one: Record, other: Record) -> bool:
+def _differ(one: Mention, other: Mention) -> bool:
     """Whether two rows of one list are more than a repeat, as for a student in two sections."""
     a, b = one.student.identifiers(), other.student.identifiers()
     names = {tuple(sorted(words(r.student.name))) for r in (one, other) if r.student.name}

@@ -1,15 +1,24 @@
 """The files of a class's folder or zip, named from its top and not yet read."""
 
+import io
 import os
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.intake.upload import Entry, folder_entries, is_folder, is_junk, zip_entries, zip_name
+from grader.intake.upload import (
+    MAX_BYTES,
+    Entry,
+    folder_entries,
+    is_folder,
+    is_junk,
+    zip_entries,
+    zip_name,
+)
 
 
 @dataclass(frozen=True)
@@ -18,14 +27,22 @@ class Listing:
     # The folders directly below a prefix, empty ones too, and whether each has a .git.
     folders_in: Callable[[str], dict[str, bool]]
     prefix: str = ""
+    opens_zips: bool = True  # not in a zip that was itself opened so, as one can hold itself
 
     def folders(self) -> dict[str, bool]:
         return self.folders_in(self.prefix)
 
-    def inside(self, folder: str) -> "Listing":
-        top = f"{folder}/"
+    def inside(self, name: str) -> "Listing":
+        """What the folder or zip called `name` holds. Nothing, if it is neither."""
+        if file := next((file for file in self.files if file.name == name), None):
+            return _inner_zip(file) if self.opens_zips else _NOTHING
+        top = f"{name}/"
         files = [replace(f, name=f.name[len(top) :]) for f in self.files if f.name.startswith(top)]
-        return Listing(files, self.folders_in, self.prefix + top)
+        return replace(self, files=files, prefix=self.prefix + top)
+
+
+_NOTHING = Listing([], lambda prefix: {})
+_MAX_ZIP_RECORDS = 50_000
 
 
 @contextmanager
@@ -44,9 +61,22 @@ def open_listing(path: Path, skip: Iterable[Path] = ()) -> Iterator[Listing]:
             "For one student's file, use `grader grade`."
         ) from error
     with archive:
-        names = [_normal(zip_name(info)) for info in archive.infolist()]
-        files = [replace(entry, name=_normal(entry.name)) for entry in zip_entries(archive)]
-        yield Listing(files, lambda prefix: _zip_folders(names, prefix))
+        yield _zip_listing(archive)
+
+
+def _zip_listing(archive: zipfile.ZipFile) -> Listing:
+    names = [_normal(zip_name(info)) for info in archive.infolist()]
+    files = [replace(entry, name=_normal(entry.name)) for entry in zip_entries(archive)]
+    return Listing(files, lambda prefix: _zip_folders(names, prefix))
+
+
+def _inner_zip(file: Entry) -> Listing:
+    """It may be a student's, so it is opened only within a student's limits."""
+    if file.name.lower().endswith(".zip") and not file.link and file.size <= MAX_BYTES:
+        with suppress(Exception):  # Whatever is wrong with it is told when it is graded.
+            if (data := file.read()).count(b"PK\x01\x02") <= _MAX_ZIP_RECORDS:
+                return replace(_zip_listing(zipfile.ZipFile(io.BytesIO(data))), opens_zips=False)
+    return _NOTHING
 
 
 def _folder_listing(root: Path, skip: set[Path]) -> Listing:

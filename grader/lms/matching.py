@@ -10,11 +10,16 @@ from grader.lms.formats import Sender
 from grader.lms.roster import Roster
 from grader.lms.student import Student, folded, name_keys, safe_id, squashed
 
+# The only files that say whose the ids in these systems' downloads are.
+_EXPORTS = {"canvas": "Canvas's gradebook export", "moodle": "Moodle's grading worksheet"}
+
 
 @dataclass(frozen=True)
 class Doubt:
     cause: str
     candidates: tuple[Student, ...] = ()
+    export: str = ""  # the LMS's own list, if adding it would settle this
+    has_rival: bool = False  # another sender seems to be the same student
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ def match(
             else:
                 other = next(rival for rival in claims if rival != sender)
                 cause = f"{other.key!r} seems to be from the same student"
-                outcome[sender] = Doubt(cause, (claim.student,))
+                outcome[sender] = Doubt(cause, (claim.student,), has_rival=True)
     return outcome
 
 
@@ -95,13 +100,15 @@ def _on_roster(sender: Sender, roster: Roster) -> _Claim | Doubt:
     free = [student for student in named if sender.system not in student.lms_ids]
     if len(free) == 1 and len(named) == 1:
         return _Claim(free[0], by_name=True)
+    has_export = any(sender.system in student.lms_ids for student in roster.students)
+    export = "" if has_export else _EXPORTS.get(sender.system, "")
     if free:
-        return Doubt(f"{len(named)} students have this name", tuple(free))
+        return Doubt(f"{len(named)} students have this name", tuple(free), export)
     if named:
         cause = "the roster has this name under another id, so it may be an old or wrong export"
         return Doubt(cause, tuple(named))
     close = roster.resembling(sender.name or sender.key)
-    return Doubt("nobody on the roster has this id or name", tuple(close))
+    return Doubt("nobody on the roster has this id or name", tuple(close), export)
 
 
 def _id_and_name(sender: Sender, roster: Roster) -> list[Student]:

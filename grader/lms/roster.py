@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.lms.joining import Record, join
+from grader.lms.joining import Mention, join
 from grader.lms.sheet import provisional_id, read_sheet
 from grader.lms.student import (
     Student,
@@ -20,8 +20,6 @@ from grader.lms.student import (
     squashed,
     words,
 )
-
-__all__ = ["Roster", "Student", "read_rosters"]
 
 _INTERNAL = ("canvas", "moodle", "brightspace")  # numbers that mean nothing outside their LMS
 
@@ -54,10 +52,11 @@ class Roster:
         found = self.holders(key) or self.named(key)
         if len(found) == 1:
             return found[0]
-        if close := found or self.resembling(key):
-            options = listed(student.label for student in close)
+        options = listed(student.label for student in found or self.resembling(key))
+        if found:
             raise UserError(f"{key!r} is not one student. Give the id of one of these: {options}.")
-        raise UserError(f"No student has the id, username, address or name {key!r}.")
+        guess = f" Did you mean {options}?" if options else ""
+        raise UserError(f"No student has the id, username, address or name {key!r}.{guess}")
 
     def holders(self, key: str) -> list[Student]:
         exact = self._get("id", folded(key)) or self._get("exact", folded(key))
@@ -85,13 +84,13 @@ def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
     # Where rosters disagree, the instructor's own comes before an LMS's.
     sheets.sort(key=lambda sheet: (sheet.layout.system, sheet.table.path.name, sheet.table.path))
     warnings = [warning for sheet in sheets for warning in sheet.warnings]
-    records = [
-        Record(student, str(sheet.table.path), row.line)
+    mentions = [
+        Mention(student, str(sheet.table.path), row.line)
         for sheet in sheets
         for row, student in sheet.students.items()
     ]
-    rank = {record: index for index, record in enumerate(records)}
-    groups = [sorted(group, key=rank.__getitem__) for group in join(records, warnings)]
+    rank = {mention: index for index, mention in enumerate(mentions)}
+    groups = [sorted(group, key=rank.__getitem__) for group in join(mentions, warnings)]
     students: dict[str, Student] = {}
     for group in groups:
         student = _merged(group, warnings)
@@ -104,23 +103,23 @@ def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
     return Roster(by_id, dict.fromkeys(warnings))
 
 
-def _merged(group: list[Record], warnings: list[str]) -> Student:
-    chosen: dict[str, tuple[str, Record]] = {}
-    for record in group:
-        for kind, value in record.student.identifiers().items():
-            kept, origin = chosen.setdefault(kind, (value, record))
+def _merged(group: list[Mention], warnings: list[str]) -> Student:
+    chosen: dict[str, tuple[str, Mention]] = {}
+    for mention in group:
+        for kind, value in mention.student.identifiers().items():
+            kept, origin = chosen.setdefault(kind, (value, mention))
             if loose(kept) != loose(value):
-                _disagree(kind, origin, record, warnings)
+                _disagree(kind, origin, mention, warnings)
             elif len(kept) != len(value):
                 short, chosen[kind] = sorted(
-                    [chosen[kind], (value, record)], key=lambda c: len(c[0])
+                    [chosen[kind], (value, mention)], key=lambda c: len(c[0])
                 )
                 warnings.append(
                     f"Ids in {short[1].source} have lost their leading zeros. "
                     f"Those in {chosen[kind][1].source} are used."
                 )
     known = {kind: value for kind, (value, _) in chosen.items()}
-    names = list(dict.fromkeys(record.student.name for record in group if record.student.name))
+    names = list(dict.fromkeys(mention.student.name for mention in group if mention.student.name))
     if any(not set(words(name)) & set(words(names[0])) for name in names[1:]):
         warnings.append(f"These share an id, and count as one student: {listed(map(str, group))}.")
     timed = next((r for r in group if r.student.submitted_at or r.student.time_doubt), group[0])
@@ -136,7 +135,7 @@ def _merged(group: list[Record], warnings: list[str]) -> Student:
     return replace(student, id=safe_id(provisional_id(student)))
 
 
-def _disagree(kind: str, first: Record, second: Record, warnings: list[str]) -> None:
+def _disagree(kind: str, first: Mention, second: Mention, warnings: list[str]) -> None:
     if kind == "email":
         warnings.append(f"{first} has another address in {second.source}. The first is used.")
     elif kind != "username":

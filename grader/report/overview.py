@@ -87,6 +87,14 @@ class Overview:
         return [row for row in self.rows if row.attention or row.status == "grader_error"]
 
     @property
+    def concerns(self) -> dict[str, list[Row]]:
+        """Those who need attention, by reason. One cause may touch the whole class."""
+        found = defaultdict(list)
+        for row in self.attention:
+            found[row.attention or "The grader failed. Run the batch again."].append(row)
+        return dict(found)
+
+    @property
     def missing(self) -> list[Row]:
         return [row for row in self.rows if row.state == "missing"]
 

@@ -170,6 +170,48 @@ def test_git_credit_style_and_a_download_of_late_work(week):
     assert week.scores() == {"ann": 10.5, "cy": 10, "dee": 0}
 
 
+def test_a_grader_error_is_held_back_and_tried_again(week):
+    broken = week.folder / "broken"
+    fault = (
+        f"import os\n    if os.path.exists({str(broken)!r}) and student.perimeter(1, 1) == 2:\n"
+        "        os._exit(1)\n    student.expect"
+    )
+    hidden = toy.HIDDEN.replace("student.expect", fault)
+    toy.write_course(week.course, {"checks/test_hidden.py": hidden})
+    broken.touch()
+    assert "Needs your attention:\n  renee: " in week.batch(code=1)
+    assert week.scores() == {"ann": 10, "renee": None}
+    assert "in need of attention: renee" in week.run("export", "out", "--to", "grades.csv")
+    broken.unlink()
+    output = week.batch()
+    assert "Graded 1 now, 1 unchanged." in output and "renee: grader error -> 6" in output
+    assert week.scores() == {"ann": 10, "renee": 6}
+    week.write("class/renee/old/shapes (1).py", toy.RIGHT)
+    (week.folder / "class/renee/shapes.py").rename(week.folder / "class/renee/old/shapes (2).py")
+    assert "renee: 6 -> not graded" in week.batch(code=1)
+
+
+def test_what_is_lacking_is_said_once(week):
+    for number, name in enumerate(["Ann Able", "Cy Cee"]):
+        week.write(f"moodle/{name}_{number}_assignsubmission_file/shapes.py", toy.RIGHT)
+    output = week.batch(*DUE, path="moodle", code=1)
+    assert "Ann Able (0); Cy Cee (1): Lateness is not known" in output
+    assert output.count("worksheet") == 1 and "No trustworthy time" not in output
+    assert "Add --roster FILE" in output
+
+
+def test_rosters_and_due_dates_are_not_lost_in_silence(week):
+    week.write("lms/Shapes_ann_attempt_2026-10-03-00-20-00_shapes.py", toy.RIGHT)
+    week.write("lms/Shapes_ann_attempt_2026-10-03-00-20-00.txt", "")
+    output = week.batch("--roster", "roster.csv", path="lms")
+    assert "with --due and --timezone" in output and "Left out (a receipt): 1 file." in output
+    assert "would overwrite" in week.run("export", "out", "--to", "roster.csv", code=2)
+    assert "Cannot write" in week.run("export", "out", "--to", "roster.csv/x.csv", code=2)
+    assert "Did you mean Cy Cee (003, cy)?" in week.adjust("Cee", code=2)
+    week.write("mail.csv", "Student ID,Username,Email\n001,ann,ann@example.edu\n")
+    assert "No longer used as a roster: roster.csv" in week.batch("--roster=mail.csv", path="lms")
+
+
 def test_out_has_one_owner(week):
     with sole_owner(week.out):
         assert "Another grader command is grading" in week.batch(code=2)

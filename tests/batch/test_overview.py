@@ -94,6 +94,17 @@ def test_it_shows_the_class_and_markup_stays_text(page, index):
     assert page.evaluate("window.hacked") is None
 
 
+def test_one_cause_is_shown_once_however_many_it_touches(page):
+    overview = Overview(BLANK, "", [], {})
+    for number in range(300):
+        overview.add(replace(BLANK, student=Person(f"s{number}"), attention="No worksheet."))
+    page.set_content(overview.render())
+    concern = page.locator("#attention .lines > li")
+    assert concern.inner_text().strip() == "300 students: No worksheet."
+    concern.locator("summary").click()
+    assert concern.locator("a:visible").count() == 300
+
+
 def test_the_table_sorts_and_searches(page, index):
     page.goto(index)
     for order in (False, True):

@@ -11,7 +11,8 @@ from lms.samples import EXCEL, GRADEBOOKS, IMANI, RENEE, SAM, SAM2, TADHG, ZOE, 
 from grader.deliver.export import grades_csv
 from grader.deliver.gradebook import fill_gradebook
 from grader.errors import UserError
-from grader.lms.roster import Student, read_rosters
+from grader.lms.roster import read_rosters
+from grader.lms.student import Student
 from grader.result import Adjustment, Result
 
 SCORES = {ZOE: 63, TADHG: 48.6, SAM: 0, RENEE: 54}

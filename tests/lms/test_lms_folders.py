@@ -6,7 +6,20 @@ import shlex
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lms.samples import EXCEL, IMANI, RENEE, SAM, SAM2, TADHG, ZOE, saved, unpacked, zipped
+from lms.samples import (
+    EXCEL,
+    GRADEBOOKS,
+    IMANI,
+    RENEE,
+    SAM,
+    SAM2,
+    TADHG,
+    ZOE,
+    listing,
+    saved,
+    unpacked,
+    zipped,
+)
 
 from grader.errors import Refused, UserError
 from grader.lms.download import read_class
@@ -105,7 +118,6 @@ def test_clones_are_matched_by_the_login_after_the_slug(tmp_path, pack):
     download, loaded = read(pack(tmp_path, files), read_rosters([saved(tmp_path, roster), EXCEL]))
     assert download.format == "Git clones"
     assert loaded == {ZOE: {"poker_hand.py": b"zoe-qv"}, SAM: {"poker_hand.py": b"sam"}}
-    assert all(handin.clone for handin in download.handins)
     assert [item.key for item in download.unplaced] == ["as-05-mary-jane"]
 
 
@@ -192,3 +204,68 @@ def test_every_entry_is_accounted_for_once(tmp_path_factory, names):
     download, _ = read(path)
     seen = [entry for item in (*download.handins, *download.unplaced) for entry in item.entries]
     assert sorted(seen + [item.entry for item in download.ignored]) == sorted(names | {"z.py"})
+
+
+CANVAS = listing("canvas_entries.txt")
+
+
+def read_canvas(path, matches=None):
+    return read(path, read_rosters([GRADEBOOKS["canvas"]]), matches)
+
+
+@either
+@pytest.mark.parametrize("name", ["submissions.zip", "week5/Submissions (1).ZIP"])
+def test_a_download_that_is_still_zipped_is_opened(tmp_path, pack, name):
+    inner = zipped(tmp_path, CANVAS).read_bytes()
+    download, loaded = read_canvas(pack(tmp_path, {name: inner, "grades.csv": b""}))
+    assert download.format == "Canvas" and not download.unplaced
+    assert set(loaded) == {ZOE, TADHG, SAM, SAM2, RENEE}
+    assert loaded[SAM] == {"poker_hand.py": b"tarrowsam_5103_900128_poker_hand.py"}
+
+
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [(["ada/poker_hand.py", "bo.py"], {"ada", "bo"}), (["poker_hand.py", "cards.py"], {"work"})],
+)
+def test_the_only_zip_is_a_class_or_one_student_s(tmp_path, names, ids):
+    inner = zipped(tmp_path, dict.fromkeys(names, b"")).read_bytes()
+    assert set(read(unpacked(tmp_path, {"work.zip": inner}))[1]) == ids
+
+
+def test_a_download_beside_its_own_files_is_left_out(tmp_path):
+    files = CANVAS | {"submissions.zip": zipped(tmp_path, CANVAS).read_bytes()}
+    download, loaded = read_canvas(unpacked(tmp_path, files))
+    assert len(loaded) == 5 and not download.unplaced
+    assert "submissions.zip" in [item.entry for item in download.ignored]
+
+
+def test_several_downloads_are_not_taken_for_students(tmp_path):
+    files = {f"old/{name}": b"" for name in CANVAS}
+    files["new.zip"] = zipped(tmp_path, CANVAS).read_bytes()
+    with pytest.raises(UserError, match=r"several downloads here: new\.zip; old"):
+        read_canvas(unpacked(tmp_path, files))
+
+
+@pytest.mark.parametrize("as_zip", [True, False])
+def test_a_student_s_entry_never_passes_for_a_download(tmp_path, as_zip):
+    files = {f"iokwerra/{name}": b"" for name in CANVAS}
+    files = {"iokwerra.zip": zipped(tmp_path, CANVAS).read_bytes()} if as_zip else files
+    assert set(read_canvas(unpacked(tmp_path, files))[1]) == {IMANI}
+
+
+def test_work_that_was_added_to_a_download_is_matched_by_id(tmp_path):
+    added = {"iokwerra.py": b"by mail", f"{TADHG}/poker_hand.py": b"again"}
+    download, loaded = read_canvas(unpacked(tmp_path, CANVAS | added))
+    assert loaded[IMANI] == {"iokwerra.py": b"by mail"}
+    markers = {handin.student.id: handin.marked_late for handin in download.handins}
+    assert markers == {ZOE: False, SAM: False, SAM2: False, RENEE: True, IMANI: None}
+    assert {item.key for item in download.unplaced} == {"5102", TADHG}
+    assert "--match 5102=ignore to grade the other" in download.unplaced[1].message
+    _, loaded = read_canvas(tmp_path / "download", {"5102": "ignore"})
+    assert loaded[TADHG] == {"poker_hand.py": b"again"}
+
+
+def test_namesakes_are_told_of_the_export_that_settles_them(tmp_path):
+    download, _ = read(unpacked(tmp_path, CANVAS), read_rosters([EXCEL]))
+    advice = "Canvas's gradebook export as a further --roster, or with --match 5103=STUDENT"
+    assert advice in download.unplaced[0].message
