@@ -2,6 +2,7 @@
 
 import functools
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -157,7 +158,7 @@ def _send(plan: Plan, courier: Courier) -> bool:
     left, why = {item.student.id: item for item in plan.due}, ""
     with stop_on_signal() as stop, progress_bar("Sending") as progress:
         progress(0, len(plan.due))
-        for item, error in courier.deliver_all(plan.due, stop):
+        for item, error in courier.deliver_all(plan.due, stop, _tell_retry):
             if isinstance(error, Blocked | Unavailable):
                 why = f": {error}"
                 continue
@@ -177,6 +178,11 @@ def _send(plan: Plan, courier: Courier) -> bool:
     elif not plan.due:
         click.echo("There was nothing new to send.")
     return not (failed or left)
+
+
+def _tell_retry(item: Item, error: NotSent) -> None:
+    # Only through sys.stderr does the line go above the progress bar.
+    click.echo(one_line(f"Trying {item.student.id} again shortly: {error}."), file=sys.stderr)
 
 
 def _send_sample(plan: Plan, server: Server, sender: Sender, to: Mailbox) -> None:

@@ -50,6 +50,15 @@ def test_only_a_change_in_what_it_says_or_where_it_goes_sends_again(graded, smtp
     assert server.recipients[6:] == ["s2@example.edu", "new@example.edu", "s2@example.edu"]
 
 
+def test_a_wait_for_the_server_is_explained(graded, smtp):
+    server, replies = smtp(), ["421 4.7.0 Busy", "451 4.3.0 Greylisted"]
+    server.on["RCPT"] = lambda to: replies.pop(0) if replies else None
+    done = graded.send(server)
+    assert sorted(server.recipients) == graded.everyone
+    assert "Trying s1 again shortly: the server answered: 421 4.7.0 Busy." in done.output
+    assert "Trying s2 again shortly: the server answered: 451" in done.output
+
+
 def test_who_is_held_back_and_why(graded, smtp):
     server = smtp()
     graded.grade("s1", 0, status="grader_error", attention="The suite crashed.")

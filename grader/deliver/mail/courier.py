@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from grader.deliver.mail.message import Letter, Sender, encode
@@ -52,7 +52,10 @@ class Courier:
         return None
 
     def deliver_all(
-        self, items: Sequence[Item], stop: threading.Event
+        self,
+        items: Sequence[Item],
+        stop: threading.Event,
+        on_retry: Callable[[Item, NotSent], None] = lambda item, error: None,
     ) -> Iterator[tuple[Item, NotSent | None]]:
         """Yield each item as its fate is settled. A `Blocked` or `Unavailable` one ends the run."""
         waiting = deque((item, 0) for item in items)
@@ -67,10 +70,12 @@ class Courier:
                     return
             error = self.deliver(item.letter, item.number)
             if isinstance(error, Unavailable) and outages < len(BACK_OFF):
+                on_retry(item, error)
                 waiting.append((item, deferrals))
                 stop.wait(BACK_OFF[outages])
                 outages += 1
             elif isinstance(error, Deferred) and deferrals < len(BACK_OFF):
+                on_retry(item, error)
                 waiting.append((item, deferrals + 1))
             else:
                 outages = 0

@@ -10,6 +10,8 @@ from grader.lms.student import Student
 from grader.record.ledger import Ledger
 from grader.result import Result
 
+_NO_ADDRESS = "Put it in the roster, or add a further --roster that has it, and grade again."
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -55,7 +57,7 @@ def make_plan(
         try:
             to = Mailbox.checked(student.name, student.email)
         except ValueError as error:
-            plan.held.append(Item(student, f"{error}. Correct the roster and grade again."))
+            plan.held.append(Item(student, f"{error}. {_NO_ADDRESS}"))
             continue
 
         letter = report_letter(result, to, templates)
