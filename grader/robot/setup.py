@@ -31,10 +31,12 @@ def set_up(inbox: Path, exercise: str, roster: Roster) -> Iterator[tuple[Path, b
     inbox.chmod(0o755)
     layout.write_label(inbox, exercise)
     robot = inbox.stat().st_uid
+    existing = {s.id: path for path in sorted(inbox.iterdir()) if (s := roster.find(path.name))}
     for student in roster.students:
-        names = [safe_id(student.username or student.id), student.id]
-        names = [name for name in names if roster.find(name) == student] or [student.id]
-        folder = inbox / next((name for name in names if (inbox / name).exists()), names[0])
+        name = safe_id(student.username or student.id)
+        folder = inbox / (name if roster.find(name) == student else student.id)
+        if not folder.exists():
+            folder = existing.get(student.id, folder)
         repository = inbox / f"{folder.name}.git"
         if folder.is_symlink() or repository.is_symlink():
             raise UserError(f"{folder} or its repository is a link. Remove it and run this again.")

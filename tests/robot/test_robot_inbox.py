@@ -283,3 +283,11 @@ def test_nobody_can_read_or_replace_the_work_of_another(watched, robot):
                 as_robot(lambda: parcel.read(ada.pw_uid))
         os.chown(watched.path / "daemon/shapes.py", eve.pw_uid, -1)
         assert "belongs to another user" in watched.take(roster)[-1][1]
+
+
+def test_set_up_keeps_a_folder_that_was_made_by_hand(tmp_path):
+    (tmp_path / "Ada.L").mkdir()
+    list(set_up(tmp_path, "shapes", ROSTER))
+    names = {path.name.lower() for path in tmp_path.glob("[!.]*")}
+    assert names == {"ada.l", "ada.l.git", "002", "002.git"}
+    assert len(list(tmp_path.glob("[!.]*"))) == 4
