@@ -34,5 +34,6 @@ def test_every_flag_is_in_the_manual(cli, command):
 def test_the_readme_shows_a_real_report(cli):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     [shown] = re.findall(r"```text\n(Score: .*?)```", readme, re.DOTALL)
-    report = cli("grade", "poker_hand", ROOT / "examples/class/wanda_wheelless.py").stdout
+    work = ROOT / "examples/class/wanda_wheelless.py"
+    report = cli("grade", "poker_hand", work, env={"COLUMNS": "100"}).stdout
     assert report.startswith(shown)

@@ -87,6 +87,13 @@ def folder_entries(folder: Path, prefix: str = "") -> Iterator[Entry]:
             yield from folder_entries(path, name + "/")
 
 
+def open_zip(data: bytes) -> zipfile.ZipFile:
+    """Raises `Refused` for a zip whose mere listing would take long."""
+    if data.count(b"PK\x01\x02") > _MAX_ZIP_RECORDS:
+        raise _too_large()
+    return zipfile.ZipFile(io.BytesIO(data))
+
+
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
     named = [(zip_name(info), info) for info in archive.infolist()]
     suffix = "/pyvenv.cfg"
@@ -129,10 +136,8 @@ class _Upload:
         """Add a zip's files. A broken zip is left as a stray file, since it may not matter."""
         if depth == MAX_ZIP_DEPTH:
             raise Refused(f"{_shown(name)} is inside too many zips. Zip your folder only once.")
-        if data.count(b"PK\x01\x02") > _MAX_ZIP_RECORDS:
-            raise _too_large()
         try:
-            archive = zipfile.ZipFile(io.BytesIO(data))
+            archive = open_zip(data)
         except _DAMAGED:
             return False
         with archive:

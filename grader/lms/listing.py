@@ -1,6 +1,5 @@
 """The files of a class's folder or zip, named from its top and not yet read."""
 
-import io
 import os
 import unicodedata
 import zipfile
@@ -16,6 +15,7 @@ from grader.intake.upload import (
     folder_entries,
     is_folder,
     is_junk,
+    open_zip,
     zip_entries,
     zip_name,
 )
@@ -42,7 +42,6 @@ class Listing:
 
 
 _NOTHING = Listing([], lambda prefix: {})
-_MAX_ZIP_RECORDS = 50_000
 
 
 @contextmanager
@@ -74,8 +73,7 @@ def _inner_zip(file: Entry) -> Listing:
     """It may be a student's, so it is opened only within a student's limits."""
     if file.name.lower().endswith(".zip") and not file.link and file.size <= MAX_BYTES:
         with suppress(Exception):  # Whatever is wrong with it is told when it is graded.
-            if (data := file.read()).count(b"PK\x01\x02") <= _MAX_ZIP_RECORDS:
-                return replace(_zip_listing(zipfile.ZipFile(io.BytesIO(data))), opens_zips=False)
+            return replace(_zip_listing(open_zip(file.read())), opens_zips=False)
     return _NOTHING
 
 

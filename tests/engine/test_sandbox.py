@@ -50,11 +50,12 @@ ATTEMPTS = {
 }
 REPORTER = '''
 from grader import check
+from grader.judge.failed import CheckFailed, Failure
 
 @check(points=4, category="Perimeter")
 def test_attempts(student):
-    """Reports what succeeded."""
-    student.fail(repr(student.run("attempts()")))
+    """Reports what succeeded, as a failure that names no wrong answer and so is not run again."""
+    raise CheckFailed("failed", Failure(repr(student.run("attempts()"))))
 '''
 SUBMISSION = """
 import os, resource, signal, socket, subprocess, time

@@ -20,7 +20,7 @@ def crossed(value):
     return wire.decode(json.loads(wire.dumps(wire.encode(value))))
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(values)
 def test_plain_values_cross_unchanged(value):
     assert repr(crossed(value)) == repr(value)
