@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from grader.errors import UserError
 from grader.result import Points, exact, rounded
 from grader.storage import read_tree
+from grader.stubs import Public, make_stub
 from grader.tomlfile import load_toml
 
 FORMAT = 1
@@ -35,13 +36,6 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     full_seconds: Seconds = 900  # added to the last two by --full and --dataset
     memory_mb: Annotated[int, Meta(ge=128)] = 512
     scratch_mb: Annotated[int, Meta(gt=0)] = 16
-
-
-class Public(Struct, frozen=True, forbid_unknown_fields=True):
-    """What the starter keeps of one reference file."""
-
-    stubs: tuple[str, ...] = ()  # signature and docstring
-    keep: tuple[str, ...] = ()  # whole
 
 
 class StudentTests(Struct, frozen=True, forbid_unknown_fields=True):
@@ -125,8 +119,6 @@ class Exercise:
         """The untouched starter text of each file to hand in."""
         if self.course is None:
             return read_public_manifest(self.folder).stubs
-        from grader.stubs import make_stub
-
         return {
             name: make_stub(self.folder / name, self.manifest.starter.get(name, Public()))
             for name in self.manifest.submit

@@ -3,10 +3,18 @@
 import ast
 from pathlib import Path
 
+from msgspec import Struct
+
 from grader.errors import UserError
-from grader.exercise import Public
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+class Public(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the starter keeps of one reference file."""
+
+    stubs: tuple[str, ...] = ()  # signature and docstring
+    keep: tuple[str, ...] = ()  # whole
 
 
 def make_stub(path: Path, public: Public) -> str:

@@ -5,6 +5,7 @@ and a few names that stand in the student's own file. No text passes from one ru
 """
 
 import marshal
+import random
 import re
 from fractions import Fraction
 from functools import cached_property
@@ -23,7 +24,7 @@ from grader.text import plural, shorten
 
 _NAMES_SHOWN = 3
 _MAX_FATAL_TESTS = 4
-_CONTROL_RUNS = 2
+_CONTROL_RUNS = 3
 _HINTS = (
     "Test each rule of the handout once, with numbers for which a wrong formula gives a "
     "different answer.",
@@ -114,11 +115,7 @@ class StudentTests:
         sound = first.passed
         for implementation in self._correct[1:]:
             sound = sound and sound & runs.whole(implementation).passed
-        survivors = [runs.passed(code) if sound else set() for _, code in self._planted]
-        sound = self._steady(runs, sound)
-        missed = [
-            kind for (kind, _), ok in zip(self._planted, survivors, strict=True) if sound <= ok
-        ]
+        sound, missed = self._hunt(runs, sound)
         total, aside = len(self._planted), self._set_aside(runs, set(first.tests) - sound)
         if not missed:
             return Verdict("passed", Failure(aside) if aside else None)
@@ -127,18 +124,23 @@ class StudentTests:
         reason = "\n".join([*lines, aside]).strip()
         return Verdict("failed", Failure(reason), share=Fraction(total - len(missed), total))
 
-    def _steady(self, runs: "_Runs", sound: set[str]) -> set[str]:
-        """Tests that fail by chance would seem to catch everything, so try the reference again.
+    def _hunt(self, runs: "_Runs", sound: set[str]) -> tuple[set[str], list[str]]:
+        """The tests that count, and the kinds of mistake that they miss.
 
-        A few unsteady tests are set aside. If that never comes to an end, none can be trusted.
+        A test that fails by chance, or by counting runs, would seem to catch mistakes. So runs of
+        the reference are hidden among them, in an order that nobody can foresee. Tests that fail
+        there are set aside and the round is repeated, once.
         """
-        clean = 0
-        for _ in range(2 * _CONTROL_RUNS):
-            passed = runs.passed(self._correct[0]) if sound else set()
-            clean, sound = clean + 1 if sound <= passed else 0, sound & passed
-            if clean == _CONTROL_RUNS:
-                return sound
-        return set()
+        planted = len(self._planted)
+        codes = [code for _, code in self._planted] + [self._correct[0]] * _CONTROL_RUNS
+        for _ in range(2):
+            order = random.SystemRandom().sample(range(len(codes)), len(codes))
+            passed = {n: runs.passed(codes[n]) if sound else set() for n in order}
+            steady = sound.intersection(*(passed[n] for n in range(planted, len(codes))))
+            if steady == sound:
+                return sound, [self._planted[n][0] for n in range(planted) if sound <= passed[n]]
+            sound = steady
+        return set(), [kind for kind, _ in self._planted]
 
     def _set_aside(self, runs: "_Runs", tests: set[str]) -> str:
         if not tests:

@@ -6,8 +6,7 @@ import toy
 from grader.author.mutate import mutants
 from grader.course import Course
 from grader.errors import UserError
-from grader.exercise import Public
-from grader.stubs import make_stub
+from grader.stubs import Public, make_stub
 
 REFERENCE = '''"""Module."""
 
