@@ -32,7 +32,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     call_seconds: Seconds = 2
     import_seconds: Seconds = 6
     check_seconds: Seconds = 30
-    total_seconds: Seconds = 50
+    total_seconds: Seconds = 45
     full_seconds: Seconds = 900  # added to the last two by --full and --dataset
     memory_mb: Annotated[int, Meta(ge=128)] = 512
     scratch_mb: Annotated[int, Meta(gt=0)] = 16

@@ -39,10 +39,16 @@ def test_fields(student):
         "on the line above it. Leave it out of CrapsPlayer.",
     ],
 )
-def test_abstract(student):
+@pytest.mark.parametrize("kind", ["Player", "CrapsPlayer"])
+def test_abstract(student, kind):
     """Player and CrapsPlayer are abstract."""
-    student.expect("isabstract(Player)", True)
-    student.expect("isabstract(CrapsPlayer)", True)
+    try:
+        student.run(
+            f'isabstract({kind}) or hasattr({kind}, "placeBets") and {kind}.placeBets(None)'
+        )
+    except NotImplementedError:
+        return  # The older way to say that a method is abstract.
+    student.expect(f"isabstract({kind})", True)
 
 
 @check(
