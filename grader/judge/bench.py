@@ -24,6 +24,7 @@ class Bench:
         self.dataset = ThreadPoolExecutor(1).submit(self._load_dataset)
         try:
             self.for_checks = self._sandbox(pytest=False)
+            self.for_twins = self._sandbox(pytest=False) if options.whole_dataset else None
             self.for_tests = self._sandbox(pytest=True) if exercise.manifest.tests else None
         except BaseException:
             self.close()

@@ -14,7 +14,7 @@ from typing import Any
 from grader.errors import GraderError
 from grader.sandbox.inside import wire
 
-_CHUNK_ROWS = 4000
+CHUNK_ROWS = 4000
 _PLACEHOLDER = re.compile(r"\$(\w+)")
 
 Shuffle = Callable[[Sequence[Any]], list[Any]]
@@ -89,11 +89,12 @@ class Cases:
         tree.body[0].body[0].body[:0] = body
         return ast.unparse(tree)
 
-    def chunk(self, start: int, seed: int) -> Chunk | None:
-        """The next rows from place `start` on, shuffled. Each chunk is prepared only once."""
-        if (start, seed) not in self._chunks and (rows := self.rows[start : start + _CHUNK_ROWS]):
-            self._chunks[start, seed] = self._prepare(rows, seed)
-        return self._chunks.get((start, seed))
+    def chunk(self, number: int, seed: int) -> Chunk | None:
+        """One run of rows, shuffled, or None past the last. Each is prepared only once."""
+        rows = self.rows[number * CHUNK_ROWS : (number + 1) * CHUNK_ROWS]
+        if rows and (number, seed) not in self._chunks:
+            self._chunks[number, seed] = self._prepare(rows, seed)
+        return self._chunks.get((number, seed))
 
     def _prepare(self, rows: Sequence[int], seed: int) -> Chunk:
         shuffle = _shuffle(len(rows), seed)

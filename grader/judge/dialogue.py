@@ -21,7 +21,7 @@ _MAX_LINES = 40
 
 class Dialogue:
     def __init__(self, session: Session, seconds: float | None) -> None:
-        self.session, self._seconds = session, seconds
+        self.session, self.seconds = session, seconds
         self.answered = False
         self.replayed = False  # whether a failure has been tried again in a new process
         self.lines: list[str] = []
@@ -31,7 +31,7 @@ class Dialogue:
 
     @property
     def limit(self) -> float:
-        return self.session.call_limit(self._seconds)
+        return self.session.call_limit(self.seconds)
 
     def send(self, source: str, **request: Any) -> Reply:
         """The primitive, unrecorded. Raises `Stopped`."""

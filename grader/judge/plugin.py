@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from grader.errors import GraderError
-from grader.judge.bulk import UNFORESEEN
+from grader.judge.answers import UNFORESEEN
 from grader.judge.declaration import MARK, declared
 from grader.judge.dialogue import Dialogue
 from grader.judge.explain import contrast, tidy

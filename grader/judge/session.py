@@ -1,5 +1,6 @@
 """One submission's time with the judge: loading it, restarting it and counting its seconds."""
 
+import copy
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -39,7 +40,7 @@ class Session:
         self.missing: dict[str, str] = {}  # a name that the student lacks: why
         self.notes: list[str] = []
         self.requests = 0
-        self._sandbox, self._files = bench.for_checks, files
+        self._sandbox, self._for_twins, self._files = bench.for_checks, bench.for_twins, files
         self._total = seconds
         self._extra = self.limits.full_seconds if bench.options.whole_dataset else 0
         self._process: StudentProcess | None = None
@@ -98,6 +99,15 @@ class Session:
             ]
         self._loaded_once = True
         self._load_seconds = self._process.seconds if self._process else 0
+
+    def twin(self) -> "Session | None":
+        """The same submission in a second process, to share a large dataset with. Close it."""
+        if self._for_twins is None:
+            return None
+        twin = copy.copy(self)
+        twin._sandbox, twin._process, twin._spent = self._for_twins, None, self.seconds
+        twin.progress = lambda done, total: None
+        return twin
 
     def start_afresh(self) -> bool:
         """Have the next call get a new process, unless importing the submission is slow."""

@@ -1,23 +1,19 @@
 """The `student` fixture: all that a check can do with a submission. See docs/authors.md."""
 
-import contextlib
 import shlex
-from collections.abc import Callable, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from grader.judge import bulk
+from grader.judge.answers import Same, SymptomOf, describer, matches
 from grader.judge.cases import Cases
 from grader.judge.dialogue import Dialogue
 from grader.judge.doctests import run_doctest
 from grader.judge.explain import contrast, tidy
 from grader.judge.failed import CheckFailed
-from grader.judge.proxy import Proxy, show
+from grader.judge.proxy import show
+from grader.judge.replay import expect_all
 from grader.result import Failure
 from grader.text import shorten
-
-# What stands for a wrong answer in diagnosis: a text, or a function of the answer.
-SymptomOf = str | Callable[[Any], Any] | None
 
 
 class Student:
@@ -35,13 +31,13 @@ class Student:
         return self._dialogue.evaluate(source)
 
     def expect(
-        self, source: str, expected: Any, same: bulk.Same | None = None, symptom: SymptomOf = None
+        self, source: str, expected: Any, same: Same | None = None, symptom: SymptomOf = None
     ) -> None:
         """Run lines, and fail unless their value is the expected one."""
         dialogue = self._dialogue
         answer = dialogue.evaluate(source, named=False)
-        if not bulk.matches(expected, answer, same):
-            wrong = dialogue.wrong_answer(_describer(symptom)(answer))
+        if not matches(expected, answer, same):
+            wrong = dialogue.wrong_answer(describer(symptom)(answer))
             raise dialogue.mismatch(
                 expected, answer, [symptom] if isinstance(symptom, str) else wrong
             )
@@ -61,12 +57,10 @@ class Student:
         failure = Failure("", (), *contrast(f"{name} to be raised", show(answer)))
         raise dialogue.failed("failed", failure, dialogue.wrong_answer("no error"))
 
-    def expect_all(
-        self, cases: Cases, same: bulk.Same | None = None, symptom: SymptomOf = None
-    ) -> None:
+    def expect_all(self, cases: Cases, same: Same | None = None, symptom: SymptomOf = None) -> None:
         """Fail unless every row of `cases` gives the expected values."""
         try:
-            bulk.expect_all(self._dialogue, cases, same, _describer(symptom))
+            expect_all(self._dialogue, cases, same, describer(symptom))
         except CheckFailed as failed:
             verdict = failed.verdict
             if isinstance(symptom, str) and verdict.status == "failed" and verdict.failure:
@@ -101,22 +95,3 @@ class Student:
     def passed(self, check: str) -> bool:
         """Whether an earlier check passed."""
         return check in self._dialogue.session.passed
-
-
-def _describer(symptom: SymptomOf) -> Callable[[Any], str]:
-    def describe(answer: Any) -> str:
-        if callable(symptom) and not isinstance(answer, Proxy):
-            with contextlib.suppress(*bulk.UNFORESEEN):
-                answer = symptom(answer)
-        return _canonical(answer)
-
-    return describe
-
-
-def _canonical(value: Any) -> str:
-    """One spelling for answers that differ only in form, as 90, 90.0 and Fraction(90) do."""
-    if type(value) in (list, tuple):
-        return f"[{', '.join(map(_canonical, value))}]"
-    if type(value) in (int, float, Fraction) and abs(value) < 1e15:
-        return f"{float(value):.12g}"
-    return show(value)
