@@ -77,7 +77,7 @@ def mutate(grader: Grader) -> Finding:
         else:
             problems.append(f"{mutant.file}, line {mutant.line} survives: {mutant.name}")
     caught = len(made) - len(survivors)
-    claim = f"{caught} of {len(made)} mutants lose points, and {len(remarks)} are harmless"
+    claim = f"{caught} of {len(made)} mutants lose points; harmless: {len(remarks)}"
     return Finding(claim, problems, remarks)
 
 
