@@ -18,18 +18,18 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 def set_up(target: str) -> None:
     """Install `target` unless this checkout and this Python already have it."""
-    recipe = (ROOT / "pyproject.toml").read_bytes() + f"{ROOT} {target}".encode()
+    recipe = (ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)
     interpreter = VENV / f"python-{sys.version_info.major}.{sys.version_info.minor}"
     installed = VENV / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
     if not interpreter.exists():
         venv.create(VENV, with_pip=True, clear=True, symlinks=os.name != "nt")
         interpreter.touch()
-    if not installed.exists():
+    if not (installed.exists() and installed.read_text(encoding="utf-8").startswith(target)):
         print("Installing into .venv (first run only) ...", file=sys.stderr)
         pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", target]
         if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
             sys.exit("pip could not install the project. Mend what it reports, then try again.")
-        installed.touch()
+        installed.write_text(target, encoding="utf-8")
 
 
 def main(arguments: list[str]) -> int:

@@ -1,6 +1,7 @@
 """What a judge sets up once and uses for every submission: sandboxes and the dataset."""
 
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,12 @@ class Bench:
     def close(self) -> None:
         while self._sandboxes:
             self._sandboxes.pop().close()
-        scratch.remove(self._home)
+        # In mid-job, the thread that runs the checks may be clearing a scratch folder just now.
+        for _ in range(5):
+            scratch.remove(self._home)
+            if not self._home.exists():
+                break
+            time.sleep(0.05)
 
     def _load_dataset(self) -> Any:
         course, name, options = self.exercise.course, self.exercise.manifest.dataset, self.options

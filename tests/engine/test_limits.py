@@ -1,6 +1,8 @@
 """Code that loops, crashes or floods costs only the checks that reach it."""
 
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import toy
@@ -167,3 +169,14 @@ def test_a_scratch_folder_of_any_depth_is_removed(tmp_path):
     assert scratch.is_overfull(tmp_path / "scratch", os.getpid(), 10**9)
     scratch.remove(tmp_path / "scratch")
     assert not list(tmp_path.iterdir())
+
+
+def test_closing_the_grader_in_mid_job_leaves_nothing(grader_for, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    grade = grader_for({"exercise.toml": toy.MANIFEST.replace("0.6", "40")})
+    with ThreadPoolExecutor(1) as thread:
+        result = thread.submit(grade, with_area("open('started', 'w')\nwhile True: pass"))
+        while not (result.done() or list(tmp_path.glob("*/*/started"))):
+            time.sleep(0.01)
+        grade.grader.close()
+    assert result.result().status == "grader_error" and not list(tmp_path.iterdir())
