@@ -16,6 +16,7 @@ import _signal, os, posix, signal, sys
 for module in (os, posix):
     for name in "fork forkpty killpg setsid getuid geteuid chown O_NOFOLLOW O_NONBLOCK".split():
         vars(module).pop(name, None)
+os.supports_dir_fd.clear()  # or shutil would look for O_NONBLOCK
 for module in (signal, _signal):
     for name in "SIGALRM SIGKILL SIGHUP SIGCHLD SIGUSR1 SIGPIPE alarm setitimer".split():
         vars(module).pop(name, None)
