@@ -54,6 +54,8 @@ class Submission(Struct, frozen=True):
 
 def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     """Raises `Refused` if there is nothing to grade, or if it is unclear what to grade."""
+    if "exercise.toml" in upload:  # an author's own folder, which stands for its reference
+        upload = {name: data for name, data in upload.items() if not name.startswith("correct/")}
     chosen = {
         wanted: name
         for wanted in exercise.manifest.submit

@@ -96,6 +96,11 @@ def test_copies_starters_and_data_do_not_compete(exercise):
     assert prepare(exercise, upload).files["shapes.py"] == RIGHT
 
 
+def test_an_exercises_own_folder_stands_for_its_reference(exercise):
+    upload = {"exercise.toml": b"", "shapes.py": RIGHT, "correct/short/shapes.py": WRONG}
+    assert prepare(exercise, upload).files["shapes.py"] == RIGHT
+
+
 def test_helpers_get_their_names_back_and_count_as_sources(exercise):
     upload = {"shapes-1.py": b"from sides import *\n", "sides-1.py": RIGHT, "unused.py": b""}
     assert list(prepare(exercise, upload).sources(exercise)) == ["shapes.py", "sides.py"]
