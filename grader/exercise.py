@@ -136,7 +136,7 @@ class Exercise:
     @cached_property
     def names(self) -> dict[str, str]:
         """The names that a check can use, each with the line that imports it."""
-        names = {}
+        names = {"Fraction": "from fractions import Fraction"}  # plain values may hold one
         for file in self.solution_files:
             if file.endswith(".py") and file not in self.manifest.scripts:
                 public = self.manifest.starter.get(file, Public())

@@ -6,16 +6,13 @@ import click
 
 from grader.cli.shared import course_option, grading_options, print_utf8, progress_bar
 from grader.course import Course
-from grader.errors import Refused
 from grader.grading import Grader
-from grader.intake.submission import prepare
-from grader.intake.upload import read_upload
 from grader.options import Options
-from grader.policy import Rules, apply_policy
-from grader.policy.style import style_findings
-from grader.result import Person, Result
+from grader.policy import Arrival, Rules
+from grader.result import Person
 from grader.scoring import ungraded
 from grader.settings import load_settings
+from grader.single import grade_upload
 from grader.text import one_line, printable
 
 
@@ -51,7 +48,9 @@ def command(
 
         if not as_json:
             render_text(ungraded(exercise, Person("")))
-        result = _grade(grader, path, rules)
+        person = Person(one_line(path.resolve().name if path.is_dir() else path.stem))
+        with progress_bar("Dataset") as progress:
+            result = grade_upload(grader, path, person, rules, Arrival(), progress)
     if out:
         write_reports(result, out)
     if as_json:
@@ -61,15 +60,3 @@ def command(
     if result.attention:
         click.echo(f"Needs attention: {printable(result.attention)}", err=True)
         ctx.exit(1)
-
-
-def _grade(grader: Grader, path: Path, rules: Rules) -> Result:
-    exercise = grader.exercise
-    person = Person(one_line(path.resolve().name if path.is_dir() else path.stem))
-    try:
-        submission = prepare(exercise, read_upload(path))
-    except Refused as refusal:
-        return ungraded(exercise, person, reason=str(refusal), attention=str(refusal))
-    [style] = style_findings(exercise, [submission])
-    with progress_bar("Dataset") as progress:
-        return apply_policy(grader.grade(submission, person, progress), style, rules)

@@ -15,17 +15,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.course import Course
-from grader.errors import GraderError, Refused, UserError
+from grader.errors import GraderError, UserError
 from grader.grading import Grader
-from grader.intake.submission import prepare
-from grader.intake.upload import read_upload
 from grader.options import Options
-from grader.policy import Arrival, Rules, apply_policy
+from grader.policy import Arrival, Rules
 from grader.policy.rules import GitPolicy, StylePolicy
-from grader.policy.style import style_findings
 from grader.report import render_text
 from grader.result import Feedback, Person, Result
-from grader.scoring import ungraded
+from grader.single import grade_upload
 from grader.storage import write_file
 from grader.text import printable
 
@@ -55,7 +52,9 @@ def main(root: Path, prove_only: bool) -> None:
         if prove_only:
             print(f"The reference solution of {exercise.name} gets full marks.")
             return
-        result = _grade(grader, root, Rules(style=chosen.style, git=chosen.git))
+        rules = Rules(style=chosen.style, git=chosen.git)
+        arrival = Arrival(via_git=_came_through_git(root / "submission_metadata.json"))
+        result = grade_upload(grader, (root / "submission").resolve(), Person(""), rules, arrival)
     if result.status == "grader_error":
         raise GraderError(result.attention)
     found = results(result) | {"execution_time": round(time.monotonic() - started)}
@@ -90,17 +89,6 @@ def results(result: Result) -> dict[str, Any]:
             for check in result.checks
         ],
     }
-
-
-def _grade(grader: Grader, root: Path, rules: Rules) -> Result:
-    exercise, person = grader.exercise, Person("")
-    try:
-        submission = prepare(exercise, read_upload((root / "submission").resolve()))
-    except Refused as refusal:
-        return ungraded(exercise, person, reason=str(refusal))
-    [style] = style_findings(exercise, [submission])
-    arrival = Arrival(via_git=_came_through_git(root / "submission_metadata.json"))
-    return apply_policy(grader.grade(submission, person), style, rules, arrival)
 
 
 def _came_through_git(metadata: Path) -> bool:

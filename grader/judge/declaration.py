@@ -38,6 +38,11 @@ def declared(item: pytest.Item) -> dict[str, Any]:
     return dict(mark.kwargs) if mark else {}
 
 
+def title_of(item: pytest.Function) -> str:
+    """The first paragraph of the check's docstring."""
+    return " ".join((inspect.getdoc(item.function) or "").split("\n\n")[0].split())
+
+
 def group_checks(
     exercise: Exercise, items: Sequence[pytest.Item]
 ) -> dict[Check, list[pytest.Function]]:
@@ -63,7 +68,7 @@ def _read(
     fields = declared(item)
     if not fields:
         raise _fault(item, "has no points. Put @check(points=...) above it.")
-    title = " ".join((inspect.getdoc(item.function) or "").split("\n\n")[0].split())
+    title = title_of(item)
     if not title:
         raise _fault(item, "has no title. Give it a docstring that states its claim.")
     points = fields["points"]

@@ -106,11 +106,10 @@ class Dialogue:
 
     def _imports(self, lines: list[str]) -> list[str]:
         text = "\n".join(lines)
-        known = {"Fraction": "from fractions import Fraction"} | self.session.exercise.names
         used = set(re.findall(r"(?<![\w.])\w+", text))
         used |= self.session.exercise.stubbed_names if "eval(" in text else set()
         imports: dict[str, list[str]] = {}
-        for name, line in known.items():
+        for name, line in self.session.exercise.names.items():
             if name in used and not re.search(rf"import .*\b{name}\b", text):
                 module, _, what = line.rpartition("import ")
                 imports.setdefault(module, []).append(what)

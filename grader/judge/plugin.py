@@ -5,6 +5,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
 from grader.errors import GraderError
 from grader.judge.answers import UNFORESEEN
@@ -117,7 +118,4 @@ class ChecksPlugin:
             failure = dialogue.with_call(Failure("", (), *contrast("", show(dialogue.last))))
             message = message or "That is not what the handout asks for."
         wrong = [f"{failure.call[-1:]} {failure.actual}"]
-        failure = Failure(
-            message, failure.call, failure.expected, failure.actual, "", failure.output
-        )
-        return CheckFailed("failed", failure, wrong)
+        return CheckFailed("failed", replace(failure, reason=message), wrong)

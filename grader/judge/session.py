@@ -144,8 +144,7 @@ class Session:
                     if file in exercise.manifest.scripts:
                         self._give_up("error", file, troubles[file])
             modules = [name.removesuffix(".py") for name in present]
-            imports = {"Fraction": "from fractions import Fraction"} | exercise.names
-            lacking = self._tool(f"bind({modules!r}, {imports!r})").value
+            lacking = self._tool(f"bind({modules!r}, {exercise.names!r})").value
         except Stopped as stop:
             status, failure = self.explain.stopped(stop, self.limits.import_seconds)
             troubles.setdefault(file, failure)

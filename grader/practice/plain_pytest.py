@@ -8,7 +8,7 @@ import pytest
 
 from grader.errors import GraderError, Refused, UserError
 from grader.judge.bench import Bench
-from grader.judge.declaration import declared
+from grader.judge.declaration import declared, title_of
 from grader.judge.failed import CheckFailed
 from grader.judge.plugin import ChecksPlugin
 from grader.judge.session import Session
@@ -61,10 +61,9 @@ class _LocalChecks(ChecksPlugin):
             self.session.passed.discard(item.originalname)
             error = call.excinfo.value
             if isinstance(error, CheckFailed) and error.verdict.failure:
-                title = " ".join((item.function.__doc__ or "").split("\n\n")[0].split())
                 hints = [f"Hint: {hint}" for hint in check["hints"][:1]]
                 text = error.verdict.failure.as_text()
-                report.longrepr = printable("\n\n".join([title, text, *hints]))
+                report.longrepr = printable("\n\n".join([title_of(item), text, *hints]))
         return report
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
