@@ -110,6 +110,8 @@ def test_set_outcome(student):
     """setOutcome() moves the bet and keeps its amount."""
     student.expect_all(MOVED.only("bet.outcome.name, bet.amount"))
     student.expect_all(MOVED.only(WIN_AS_NEW), same=agree)
+    student.run("bet = Bet(10, Outcome('Point', 2))\nbet.setOutcome(Outcome('Point', 3))")
+    student.expect("bet.outcome.odds", 3)
 
 
 @check(

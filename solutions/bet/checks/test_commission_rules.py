@@ -11,6 +11,9 @@ rule = partial(check, category="CommissionBet", needs="test_is_a_bet")
 
 NEW_BET = "bet = CommissionBet($amount, Outcome('Point', $odds))"
 VIGS = [Fraction(percent, 100) for percent in (10, 2, 25, 7, 0, 100)] + [Fraction(1, 40)]
+# These leave less than a cent over a whole dollar, which has to round up all the same.
+FINE_ODDS = [Fraction(3, 7), Fraction(7, 11), Fraction(29, 30)]
+FINE_VIGS = [Fraction(3, 100), Fraction(1, 200), Fraction(1, 3), Fraction(37, 1000)]
 
 
 def cases(rows, setup=NEW_BET, ask="bet.price()", answer=price):
@@ -40,11 +43,16 @@ BUYS = cases(whole(ROUND_BUYS))
 EVENS = cases(bets(range(20, 601, 20), [Fraction(1)]))
 LAYS = cases(whole(ROUND_LAYS))
 BROKEN_BUYS = cases(broken(bets(range(1, 130), BUY_ODDS[:2])))
-BROKEN_LAYS = cases(broken(bets(range(1, 130), LAY_ODDS[:3])))
+BROKEN_LAYS = cases(broken(bets(range(1, 130), LAY_ODDS[:3] + FINE_ODDS)))
 FLOAT_TRAPS = cases(TRAPS)
 NEW_VIG = f"{NEW_BET}\nbefore = bet.price()\nbet.vig = $vig"
 VIG_CHANGED = cases(whole(WITH_VIGS), NEW_VIG)
-VIG_ROUNDED = cases(broken(WITH_VIGS), NEW_VIG)
+FINE = [
+    (*row, vig)
+    for row in bets(range(1, 140), [Fraction(2), Fraction(1, 2), FINE_ODDS[0]])
+    for vig in FINE_VIGS
+]
+VIG_ROUNDED = cases(broken(WITH_VIGS + FINE), NEW_VIG)
 VIG_TRAPS = cases([row for row in WITH_VIGS if trips_floats(*row)], NEW_VIG)
 MOVED_FROM_BUY, MOVED_FROM_LAY = (
     cases(
@@ -193,12 +201,20 @@ def test_price_follows_outcome(student):
     """The price follows a change of outcome."""
     student.expect_all(MOVED_FROM_BUY)
     student.expect_all(MOVED_FROM_LAY)
+    if student.passed("test_vig_can_change"):
+        student.run("bet = CommissionBet(100, Outcome('Buy 4', 2))\nbet.vig = Fraction(1, 10)")
+        student.run("bet.setOutcome(Outcome('Lay 4', Fraction(1, 2)))")
+        student.expect("bet.price()", 105)
 
 
 @rule(points=1, hint="Work the commission out from self.amount each time that price() is called.")
 def test_price_follows_amount(student):
     """The price follows a change of amount."""
     student.expect_all(RAISED)
+    if student.passed("test_vig_can_change"):
+        student.run("bet = CommissionBet(100, Outcome('Buy 4', 2))\nbet.vig = Fraction(1, 10)")
+        student.run("bet.amount = 200")
+        student.expect("bet.price()", 220)
 
 
 @rule(

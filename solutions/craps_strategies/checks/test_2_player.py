@@ -179,7 +179,7 @@ def test_sessions(student):
     category="StrategyPlayer",
     hint=[
         "The player must not care what class its strategy has.",
-        "Call multiple(), win() and lose() only, and leave out isinstance().",
+        "Call multiple(), win() and lose() only. Leave out isinstance() and `if strategy`.",
     ],
 )
 def test_stranger(student):
@@ -190,6 +190,7 @@ def test_stranger(student):
         "    def multiple(self): return self.rung\n"
         "    def win(self): self.rung -= 1\n"
         "    def lose(self): self.rung += 3\n"
+        "    def __bool__(self): return False\n"
     )
     seat(student, [4, 7, 5, 5, 6, 3], "Ladder()")
     student.run("game.play(player, 6)")

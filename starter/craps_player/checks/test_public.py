@@ -42,12 +42,18 @@ def test_fields(student):
 @pytest.mark.parametrize("kind", ["Player", "CrapsPlayer"])
 def test_abstract(student, kind):
     """Player and CrapsPlayer are abstract."""
-    try:
+    if student.run(f"isabstract({kind})"):
+        return
+    if student.run(f'hasattr({kind}, "placeBets")'):
         student.run(
-            f'isabstract({kind}) or hasattr({kind}, "placeBets") and {kind}.placeBets(None)'
+            f"player = object.__new__({kind})  # An abstract class would refuse this.\n"
+            "player.table = CrapsGame(Dice(), CrapsTable()).table\n"
+            "player.stake, player.roundsToGo = 100, 5"
         )
-    except NotImplementedError:
-        return  # The older way to say that a method is abstract.
+        try:
+            student.run("player.placeBets()")
+        except NotImplementedError:
+            return  # The older way to say that a method is abstract.
     student.expect(f"isabstract({kind})", True)
 
 
