@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.errors import Refused
 from grader.exercise import Exercise
-from grader.intake.submission import prepare
+from grader.intake.submission import Submission, prepare
 from grader.lms.download import RECEIPT, read_class
 from grader.lms.handin import Download, Handin
 from grader.lms.roster import Roster, read_rosters
@@ -14,6 +16,12 @@ from grader.lms.student import Student, listed
 from grader.policy import Arrival, Rules
 from grader.record import Attempt, Record
 from grader.text import plural, printable
+
+_STALE_TIME = (
+    "Lateness is not known: their files have changed, but their time in the grading worksheet has "
+    "not. Download the worksheet again and give it with --roster, or record the time with "
+    "`grader adjust OUT STUDENT --submitted TIME`."
+)
 
 
 @dataclass
@@ -27,9 +35,17 @@ class Intake:
 
 
 def take_in(
-    record: Record, exercise: Exercise, path: Path, matches: Mapping[str, str], git: bool | None
+    record: Record,
+    exercise: Exercise,
+    path: Path,
+    matches: Mapping[str, str],
+    git: bool | None,
+    alone: bool = False,
 ) -> Intake:
-    """Record the download at `path`. `matches` and `git` are remembered for later runs."""
+    """Record the download at `path`. `matches` and `git` are remembered for later runs.
+
+    With `alone`, work from other downloads no longer counts.
+    """
     rules, origin = record.rules, printable(str(path.resolve()))
     cloned = record.fact("cloned", dict[str, bool], {})
     intake = Intake(via_git=cloned.get(origin, False) if git is None else git)
@@ -37,6 +53,8 @@ def take_in(
     matches = record.fact("matches", dict[str, str], {}) | dict(matches)
     record.set_fact("matches", matches)
     roster = _roster(record, rules, intake.remarks)
+    for student in record.students() if alone else ():
+        record.withdraw(student.id)
     before = [(student, record.attempt(student.id)) for student in record.students()]
 
     skip = [record.out, *map(Path, rules.rosters)]
@@ -49,10 +67,11 @@ def take_in(
             arrival = Arrival(
                 handin.submitted_at, handin.marked_late, intake.via_git, handin.time_doubt
             )
-            if _superseded(arrival, origin, record.attempt(handin.student.id)):
+            attempt = Attempt("", "", arrival, origin, _source(handin.entries), handin.serial)
+            if _superseded(attempt, record.attempt(handin.student.id)):
                 newer.append(handin.student.label)
             else:
-                _hand_in(record, exercise, handin, arrival, origin)
+                _hand_in(record, exercise, handin, attempt)
     for absent in download.absent:
         record.enrol(absent.student, absent.attention)
     record.set_fact("notices", [printable(unplaced.message) for unplaced in download.unplaced])
@@ -66,7 +85,10 @@ def take_in(
         shown = plural(len(names), "file") if why == RECEIPT else listed(names, 3)
         intake.remarks.append(f"Left out ({why}): {shown}.")
     if newer:
-        intake.remarks.append(f"Later work from elsewhere still counts for: {listed(newer)}.")
+        intake.remarks.append(
+            f"Later work from elsewhere still counts for: {listed(newer)}. "
+            "To count this download alone, add --replace."
+        )
     intake.format, intake.handins = download.format, len(download.handins + download.unplaced)
     intake.remarks += roster.warnings if roster else ()
     intake.remarks += _remarks(download, rules, intake.via_git)
@@ -88,22 +110,37 @@ def _roster(record: Record, rules: Rules, remarks: list[str]) -> Roster | None:
     return read_rosters(map(Path, rules.rosters), rules.zone) if rules.rosters else None
 
 
-def _superseded(arrival: Arrival, origin: str, current: Attempt | None) -> bool:
+def _superseded(attempt: Attempt, current: Attempt | None) -> bool:
     """Reading an old download again must not undo a later attempt from another one."""
-    if current is None or current.refusal or current.origin == origin:
+    if current is None or current.refusal or current.origin == attempt.origin:
         return False
-    return bool(arrival.time and current.arrival.time and arrival.time < current.arrival.time)
+    if attempt.arrival.time and current.arrival.time:
+        return attempt.arrival.time < current.arrival.time
+    return 0 < attempt.serial < current.serial
 
 
-def _hand_in(
-    record: Record, exercise: Exercise, handin: Handin, arrival: Arrival, origin: str
-) -> None:
+def _hand_in(record: Record, exercise: Exercise, handin: Handin, attempt: Attempt) -> None:
     try:
-        submission, refusal = prepare(exercise, handin.load()), ""
+        submission = prepare(exercise, handin.load())
     except Refused as error:
-        submission, refusal = None, printable(str(error))
-    attempt = Attempt("", refusal, arrival, origin, _source(handin.entries))
+        record.hand_in(handin.student.id, replace(attempt, refusal=printable(str(error))), None)
+        return
+    if _has_stale_time(record, exercise, handin, submission):
+        attempt = replace(attempt, arrival=replace(attempt.arrival, doubt=_STALE_TIME))
     record.hand_in(handin.student.id, attempt, submission)
+
+
+def _has_stale_time(
+    record: Record, exercise: Exercise, handin: Handin, submission: Submission
+) -> bool:
+    """A time that comes from a roster was true of the files that it first came with."""
+    if handin.submitted_at is None or handin.student.submitted_at is None:
+        return False
+    attempts = record.attempts(handin.student.id)
+    first = next((a for a in attempts if a.digest and a.arrival.time == handin.submitted_at), None)
+    if first is None or first.digest == submission.digest:
+        return False
+    return record.submission(first.digest).sources(exercise) != submission.sources(exercise)
 
 
 def _remarks(download: Download, rules: Rules, via_git: bool) -> list[str]:
@@ -159,9 +196,12 @@ def _reconcile(
                 record.withdraw(student.id)
             continue
         # A roster that is added or completed gives the same people new ids.
-        heir = (roster and roster.find(student.id)) or owners.get(source or "")
+        heir = (roster and roster.successor(student)) or owners.get(source or "")
         if heir and heir.id not in known:
             record.unenrol(student.id, heir.id)
+            now = record.attempt(heir.id)
+            if attempt and stands and (now is None or _superseded(now, attempt)):
+                record.hand_in(heir.id, attempt, None)
         else:
             record.unenrol(student.id)
             where = "roster" if roster else "download"

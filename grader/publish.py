@@ -6,6 +6,7 @@ Each function holds the record's write lock, so that the last writer has seen th
 import contextlib
 import hashlib
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,8 +38,9 @@ def publish_student(record: Record, student: Student) -> Result:
         result = record.result(student)
         published = record.value("SELECT stamp FROM published WHERE student = ?", student.id)
         if published != _stamp(result, folder):
-            _sweep(folder)
-            write_reports(result, folder)
+            with _writing(folder):
+                _sweep(folder)
+                write_reports(result, folder)
             row = (student.id, _stamp(result, folder), standing(result), standing(result))
             record.execute(
                 "INSERT INTO published VALUES (?, ?, ?, ?) ON CONFLICT (student) "
@@ -101,11 +103,17 @@ def _sweep(folder: Path) -> None:
 
 
 def _refresh(path: Path, content: bytes) -> None:
-    try:
+    with _writing(path):
         if not path.is_file() or path.read_bytes() != content:
             write_file(path, content)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except PermissionError as error:
         raise UserError(
-            f"Cannot write {path}. Close any program that has it open, then run `grader batch` "
-            "again. Every grade is saved."
+            f"Cannot write {path}. Close any program that has it open, or make it writable, then "
+            "run `grader batch` again. The grades and adjustments so far are saved."
         ) from error

@@ -68,10 +68,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
 
 def load_settings(course: Path | None = None) -> Settings:
     """Read the file in the `--course` folder, or else the one in the current folder."""
-    for folder in filter(None, [course, Path()]):
-        if (folder / FILE).is_file():
-            return read_settings(folder / FILE)
-    return Settings()
+    path = find_settings(course)
+    return read_settings(path) if path else Settings()
+
+
+def find_settings(course: Path | None) -> Path | None:
+    paths = (folder / FILE for folder in (course, Path()) if folder)
+    return next(filter(Path.is_file, paths), None)
 
 
 def read_settings(path: Path) -> Settings:

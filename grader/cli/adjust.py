@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from grader.cli.shared import course_option
 from grader.errors import UserError
@@ -109,12 +110,15 @@ def _apply(record: Record, student: Student, changes: list[Change], undo: int | 
                 )
             record.undo_change(undo)
         for change in changes:
-            earlier = record.changes(student.id)
+            earlier, attempt = record.changes(student.id), record.attempt(student.id)
+            if change.kind == "points" and not (attempt and attempt.digest):
+                change = replace(change, is_grade=True)
             if change in earlier.values():
                 click.echo("That is recorded already, and counts once.")
                 continue
-            for number in earlier:
-                if earlier[number].kind == change.kind != "points":
+            for number, old in earlier.items():
+                repeated = replace(old, is_grade=change.is_grade) == change
+                if repeated or old.kind == change.kind != "points":
                     click.echo(f"This replaces #{number}.")
                     record.undo_change(number)
             record.add_change(student.id, change)

@@ -20,6 +20,7 @@ from grader.publish import Move, publish_class, publish_student, take_moves
 from grader.record import Record, sole_owner
 from grader.report.overview import Overview
 from grader.result import Person
+from grader.robot.layout import LABEL
 from grader.scoring import ungraded
 from grader.settings import load_settings
 from grader.text import one_line, plural, printable, shorten
@@ -70,6 +71,7 @@ def _matches(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
     help="Say whose work an entry is, or set it aside with ENTRY=ignore.",
 )
 @click.option("--git/--no-git", default=None, help="You cloned the entries: give the Git credit.")
+@click.option("--replace", is_flag=True, help="Work from earlier downloads no longer counts.")
 @jobs_option
 @click.option("--cluster", metavar="ADDRESS", help="Grade on this Dask scheduler's workers.")
 @grading_options
@@ -83,6 +85,7 @@ def command(
     flags: dict[str, Any],
     matches: dict[str, str],
     git: bool | None,
+    replace: bool,
     jobs: int | None,
     cluster: str | None,
     options: Options,
@@ -107,8 +110,9 @@ def command(
         with record.transaction():
             rules = record.adopt_rules(from_file, flags)
             record.set_fact("course", str(course.resolve()) if course else "")
-            intake = take_in(record, exercise, path, matches, git)
-            intake.remarks += _dropped_flags(record, options)
+            _refuse_inbox(path, record)
+            intake = take_in(record, exercise, path, matches, git, alone=replace)
+            intake.remarks += dropped_flags(record, options)
             _print_start(intake, settings.path, rules.describe_due(), rules.rosters)
             if record.pending(batch_key(exercise, options)):
                 pool.require_sound()
@@ -136,15 +140,25 @@ def _pool(
     return Cluster(cluster, exercise, options, jobs, functools.partial(click.echo, err=True))
 
 
-def _dropped_flags(record: Record, options: Options) -> list[str]:
+def _refuse_inbox(path: Path, record: Record) -> None:
+    if (path / LABEL).is_file() or record.fact("inbox", str, "") == printable(str(path.resolve())):
+        raise UserError(
+            f"{path} is a robot's inbox, and only the robot knows the order and times of what is "
+            "in it. Grade it with `grader robot --once`."
+        )
+
+
+def dropped_flags(
+    record: Record, options: Options, others: dict[str, bool] | None = None
+) -> list[str]:
     """These are not remembered, so say when one is left out."""
-    given = {
+    given = (others or {}) | {
         "--full": options.full,
         "--dataset": options.dataset is not None,
         "--feedback hints": options.feedback == "hints",
     }
     before = record.fact("flags", dict[str, bool], {})
-    record.set_fact("flags", given)
+    record.set_fact("flags", before | given)
     dropped = [flag for flag in given if before.get(flag) and not given[flag]]
     return [f"The last run used {flag}, and this one does not." for flag in dropped]
 

@@ -38,7 +38,7 @@ def command(
         raise UserError(f"The grades are written as text, not as a workbook. Use {to.stem}.csv.")
     with Record.open(out) as record:
         grades = list(record.results())
-        used = [gradebook, record.path, *map(Path, record.rules.rosters)]
+        used = [gradebook, record.path, out / "index.html", *map(Path, record.rules.rosters)]
         if to.exists() and any(path and path.exists() and to.samefile(path) for path in used):
             raise UserError(f"--to would overwrite {to}, which the grader uses. Give another name.")
     graded = [grade for grade in grades if grade[1].status == "graded"]
@@ -69,6 +69,9 @@ def command(
     for reason, students in left_out.items():
         if students:
             click.echo(f"Left out, {reason}: {listed((s.label for s in students), len(students))}.")
+    if flagged := [student.label for student, result in graded if result.attention]:
+        see = f"See {out / 'index.html'} before you import."
+        warnings += (f"These grades need your attention: {listed(flagged)}. {see}",)
     for warning in warnings:
         click.echo(printable(f"Warning: {warning}"), err=True)
     ctx.exit(1 if left_out.get("not in the gradebook") else 0)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from grader.batch import batch_key, grade_pending
-from grader.cli.batch import class_options
+from grader.cli.batch import class_options, dropped_flags
 from grader.cli.mail import mail_options, mail_settings, read_sender, read_server, stop_on_signal
 from grader.cli.shared import course_option, grading_options, jobs_option
 from grader.course import Course
@@ -18,22 +18,23 @@ from grader.deliver.mail.smtp import Connection
 from grader.errors import UserError
 from grader.grading import Grader
 from grader.lms.roster import Roster, read_rosters
+from grader.lms.student import listed
 from grader.options import Options
 from grader.record import Record, sole_owner
 from grader.record.arrivals import Arrivals
 from grader.record.ledger import Ledger
 from grader.result import Person
 from grader.robot import layout
+from grader.robot.classroom import NO_ROSTER, Classroom
 from grader.robot.desk import Desk
 from grader.robot.outbox import Outbox
 from grader.robot.setup import set_up
 from grader.scoring import ungraded
 from grader.settings import load_settings
-from grader.text import one_line, plural
+from grader.text import one_line, plural, printable
 
 log = logging.getLogger("grader.robot")
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
-_NO_ROSTER = "The robot needs the class list. Give --roster FILE, or `rosters` in course.toml."
 
 
 @click.command()
@@ -75,13 +76,13 @@ def command(
     if sys.platform == "win32":
         raise UserError("The robot needs Unix file permissions. Run it on Linux, or in WSL.")
     from grader.robot.inbox import Inbox
-    from grader.robot.service import Robot, enrol
+    from grader.robot.service import Robot
 
     exercise = Course.open(course).exercise(name)
     settings = load_settings(course)
     if setup:
         if not (rosters := flags["rosters"] or settings.rosters):
-            raise UserError(_NO_ROSTER)
+            raise UserError(NO_ROSTER)
         return _set_up(inbox, exercise.name, read_rosters(map(Path, rosters)))
     if out is None or out.is_relative_to(inbox):
         raise UserError("Give the results a folder outside the inbox, with --out DIR.")
@@ -98,35 +99,38 @@ def command(
         Record.create(out, blank) as record,
         Grader(exercise, options, jobs) as pool,
     ):
-        with record.transaction():
-            rules = record.adopt_rules(settings.rules(exercise) if settings.path else None, flags)
-            if not rules.rosters:
-                raise UserError(_NO_ROSTER)
-            record.set_fact("course", str(course.resolve()) if course else "")
-            roster = enrol(record)
+        classroom = Classroom(record, exercise, course)
+        roster = classroom.read(flags)
+        record.set_fact("course", str(course.resolve()) if course else "")
+        record.set_fact("inbox", printable(str(inbox)))
+        limit = attempts_per_day or settings.robot.attempts_per_day
+        for remark in dropped_flags(record, options, {"--attempts-per-day": bool(limit)}):
+            log.warning("%s", remark)
         _guard(inbox, out, roster)
         pool.require_sound()
         if regraded := grade_pending(record, exercise, options, pool):
             log.info("Regraded %s. `grader mail` sends what changed.", plural(regraded, "student"))
 
         arrivals, ledger = Arrivals(record), Ledger(record)
-        limit = attempts_per_day or settings.robot.attempts_per_day
         key = batch_key(exercise, options)
         with stop_on_signal() as stop:
             desk = Desk(
                 exercise, record, arrivals, ledger, pool, key, str(inbox), templates, limit, stop
             )
             outbox = Outbox(Courier(Connection(server), sender, ledger), out, stop)
-            robot = Robot(Inbox(inbox, exercise, arrivals, settle), desk, outbox, roster)
+            robot = Robot(Inbox(inbox, exercise, arrivals, settle), desk, outbox, classroom, roster)
             size = plural(len(roster.students), "student")
-            log.info("Watching %s for %s. %s", inbox, size, rules.describe_due())
+            log.info("Watching %s for %s. %s", inbox, size, record.rules.describe_due())
             robot.run(once)
 
         undelivered = ledger.undelivered()
         if undelivered:
             log.warning("Mail that is not confirmed as sent: %s.", ", ".join(undelivered))
+        flagged = [student.label for student, result in record.results() if result.attention]
+        if flagged:
+            log.warning("In need of your attention: %s.", listed(flagged))
         log.info("Stopped. Overview: %s", out / "index.html")
-        unwell = undelivered or record.notices or any(r.attention for _, r in record.results())
+        unwell = undelivered or record.notices or flagged
     click.get_current_context().exit(1 if once and unwell else 0)
 
 

@@ -92,7 +92,7 @@ def _own_folder(inbox: Path, student: str | None) -> Path:
         found = [path for path in folders if os.access(path, os.W_OK)]
     if len(found) != 1:
         raise UserError(
-            f"{inbox} has no folder for {login}. Give your student id or username with "
-            "--student, or ask your instructor to add you."
+            f"{inbox} has no folder for {login}. Give your folder's name, which is mostly your "
+            "username, with --student, or ask your instructor to add you."
         )
     return found[0]

@@ -74,7 +74,8 @@ def _read_gradebook(path: Path) -> Sheet:
     if not sheet.layout.system or sheet.layout.fields.get("canvas", 1) not in (1, 2):
         raise UserError(
             f"{path} is not a gradebook as Canvas, Moodle, Blackboard or Brightspace exports it. "
-            "Export it again, with its columns unchanged, or leave out --gradebook for plain CSV."
+            "Export it again, with its columns unchanged (from Moodle, the assignment's grading "
+            "worksheet), or leave out --gradebook for plain CSV."
         )
     if not sheet.table.delimiter:
         raise UserError(

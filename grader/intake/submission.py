@@ -82,6 +82,23 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     return Submission(files, tuple(notes))
 
 
+def strays(exercise: Exercise, upload: dict[str, bytes], submission: Submission) -> set[str]:
+    """The files at the top of `upload` whose names the submission's code never mentions."""
+    files = submission.files
+    found = {
+        name
+        for name, data in upload.items()
+        if "/" not in name and (name in files or len(data) > MAX_FILE_BYTES)
+    } - {*exercise.manifest.submit, "conftest.py"}
+    while True:
+        code = b"\n".join(files[n] for n in files if n.endswith(".py") and n not in found)
+        text = code.decode("utf-8", "replace")
+        used = {n for n in found if re.search(rf"\b{re.escape(n.removesuffix('.py'))}\b", text)}
+        if not used:
+            return found
+        found -= used
+
+
 def _choose(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> str | None:
     """The one file that stands for `wanted`. Copies, and untouched starters, do not compete."""
     versions: dict[str, str] = {}

@@ -147,6 +147,7 @@ def _latest(
         marked_late=any(piece.late for piece in kept) or last.late,
         attention=" ".join(attention),
         time_doubt=doubt,
+        serial=max(piece.serial for piece in kept),
     )
     return handin, time
 

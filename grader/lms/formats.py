@@ -16,7 +16,7 @@ from grader.text import decode
 _CANVAS = re.compile(
     r"(?:(?P<late>LATE_)?anon_(?P<code>[^_/]+)"
     r"|(?P<name>[^/]*?)_(?P<late_too>LATE_|late_)?(?P<id>\d+))"
-    r"_(?:\d+_(?P<file>.+)|(?P<page>(?:text|link)\.html))",
+    r"_(?:(?P<serial>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))",
     re.DOTALL,
 )
 _MOODLE = re.compile(
@@ -54,6 +54,7 @@ class Piece:
     late: bool | None = None  # None where the LMS marks nobody
     assignment: str = ""
     time_doubt: str = ""
+    serial: int = 0  # Canvas's attachment id
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def _canvas(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[Piece]:
         else:
             sender = Sender(parts["id"], "canvas", _name(parts))
         file = replace(entry, name=parts["file"] or parts["page"])
-        yield Piece(entry.name, sender, file, late=bool(parts["late"] or parts["late_too"]))
+        late, serial = bool(parts["late"] or parts["late_too"]), int((parts["serial"] or "0")[:18])
+        yield Piece(entry.name, sender, file, late=late, serial=serial)
 
 
 def _moodle(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[Piece]:

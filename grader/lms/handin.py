@@ -19,6 +19,7 @@ class Handin:
     marked_late: bool | None = None  # Canvas's marker, which comes without a time
     attention: str = ""  # why the instructor has to look, although the work can be graded
     time_doubt: str = ""  # why a time is lacking that this LMS gives; matters with a due date
+    serial: int = 0  # rises with each upload, where the LMS gives that in place of a time
 
     def load(self) -> dict[str, bytes]:
         """Read the files, while the download is open. Raises Refused."""

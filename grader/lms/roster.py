@@ -47,6 +47,12 @@ class Roster:
         found = self.holders(key)
         return found[0] if len(found) == 1 else None
 
+    def successor(self, student: Student) -> Student | None:
+        """Who a student of an earlier roster is on this one, if their ids agree on it."""
+        known = student.identifiers().items()
+        found = {s.id: s for kind, value in known for s in self._get(kind, loose(value))}
+        return self.find(student.id) or (found.popitem()[1] if len(found) == 1 else None)
+
     def require(self, key: str) -> Student:
         """Like `find`, for what a user typed: a name that only one student has will do."""
         found = self.holders(key) or self.named(key)
@@ -122,9 +128,8 @@ def _merged(group: list[Mention], warnings: list[str]) -> Student:
     names = list(dict.fromkeys(mention.student.name for mention in group if mention.student.name))
     if any(not set(words(name)) & set(words(names[0])) for name in names[1:]):
         warnings.append(f"These share an id, and count as one student: {listed(map(str, group))}.")
-    timed = next((r for r in group if r.student.submitted_at or r.student.time_doubt), group[0])
     student = replace(
-        timed.student,
+        _latest([mention.student for mention in group]),
         name=names[0] if names else "",
         other_names=tuple(names[1:]),
         student_id=known.pop("student_id", ""),
@@ -133,6 +138,13 @@ def _merged(group: list[Mention], warnings: list[str]) -> Student:
         lms_ids=known,
     )
     return replace(student, id=safe_id(provisional_id(student)))
+
+
+def _latest(rows: list[Student]) -> Student:
+    """The row to take the time from. Of two worksheets, the newer knows of a resubmission."""
+    timed = {row.submitted_at.timestamp(): row for row in rows if row.submitted_at}
+    doubtful = next((row for row in rows if row.time_doubt), None)
+    return doubtful or (timed[max(timed)] if timed else rows[0])
 
 
 def _disagree(kind: str, first: Mention, second: Mention, warnings: list[str]) -> None:

@@ -13,6 +13,11 @@ from grader.text import plural
 
 __all__ = ["Arrival", "Change", "Rules", "apply_policy", "style_percent"]
 
+_GRADED_TWICE = (
+    "Points that you gave while there was nothing to grade are now added to graded work. Take "
+    "them back with `grader adjust OUT STUDENT --undo NUMBER`, or repeat that change to keep them."
+)
+
 
 def apply_policy(
     result: Result,
@@ -52,7 +57,8 @@ def apply_policy(
 
     # Deductions stop at zero, so that they never eat into points that the instructor adds.
     shares = _stop_at_zero(points, shares)
-    attention = f"{result.attention} {late.attention}".strip()
+    twice = _GRADED_TWICE if any(c.is_grade and c.points > 0 for c in changes) else ""
+    attention = " ".join(filter(None, [result.attention, late.attention, twice]))
     result = replace(result, style=findings, late=late.days > 0, notes=tuple(notes))
     return _scored(replace(result, attention=attention), shares + manual)
 

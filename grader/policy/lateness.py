@@ -40,9 +40,10 @@ def lateness(rules: Rules, arrival: Arrival, changes: Sequence[Change] = ()) -> 
             f"Submitted {show_time(submitted, rules.zone)}, "
             f"due {show_time(due, rules.zone)} ({rules.zone}).{granted}"
         )
+        doubt = "" if "submitted" in latest else arrival.doubt
         if days := days_late(submitted, due, rules.late.grace_minutes):
-            return Lateness(days, f"{times} That is {plural(days, 'started day')} late.")
-        return Lateness(0, f"On time. {times}" if extension else "")
+            return Lateness(days, f"{times} That is {plural(days, 'started day')} late.", doubt)
+        return Lateness(0, f"On time. {times}" if extension else "", doubt)
     if arrival.marked_late and extension:
         return Lateness(0, f"Your extension ({extension.reason}) lifts Canvas's late marker.")
     if arrival.marked_late:

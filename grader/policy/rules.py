@@ -73,7 +73,7 @@ class Arrival(Struct, frozen=True, omit_defaults=True):
     time: datetime | None = None  # with its zone
     marked_late: bool | None = None  # None where the LMS marks nobody
     via_git: bool = False
-    doubt: str = ""  # why a time is lacking that should be known
+    doubt: str = ""  # why a time that should be known is lacking, or may be wrong
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
@@ -84,3 +84,4 @@ class Change(Struct, frozen=True, omit_defaults=True):
     points: Points = 0
     days: int = 0  # an extension has either this or `time`
     time: datetime | None = None
+    is_grade: bool = False  # the points were given while there was nothing to grade

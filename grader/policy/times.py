@@ -30,7 +30,8 @@ def named_zone(name: str) -> ZoneInfo:
     known = dict(_zones())
     if key not in known:
         known |= {zone.rpartition("/")[2]: known[zone] for zone in known}
-        close = difflib.get_close_matches(key, known, n=1, cutoff=0.8)
+        # Short names, such as EST, resemble places that have nothing to do with them.
+        close = difflib.get_close_matches(key, known, n=1, cutoff=0.8 if len(key) > 4 else 1)
         fix = f"Did you mean {known[close[0]]}?" if close else "Name one like America/Los_Angeles."
         raise UserError(f"{name!r} is not a named time zone. {fix}")
     return ZoneInfo(known[key])

@@ -31,6 +31,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     arrival: Arrival = Arrival()
     origin: str = ""  # the download or inbox
     source: str = ""  # the entry, receipt or commit there
+    serial: int = 0  # rises with each upload, where the LMS gives that in place of a time
 
 
 class Record(Database):
@@ -122,10 +123,9 @@ class Record(Database):
         """Take a student off the list, keeping their data. `successor` is their new id."""
         self.execute("UPDATE students SET enrolled = 0 WHERE id = ?", student)
         if successor:
-            self.execute("UPDATE adjustments SET student = ? WHERE student = ?", successor, student)
-            self.execute(
-                "UPDATE OR IGNORE published SET student=? WHERE student=?", successor, student
-            )
+            for table in ("adjustments", "grades", "published"):
+                update = f"UPDATE OR IGNORE {table} SET student = ? WHERE student = ?"
+                self.execute(update, successor, student)
 
     def hand_in(self, student: str, attempt: Attempt, submission: Submission | None) -> None:
         """Keep an attempt, with its files, and make it the one that counts."""

@@ -62,6 +62,10 @@ class Arrivals:
             submission and msgspec.msgpack.encode(submission),
         )
 
+    def rename(self, student: str, successor: str) -> None:
+        update = "UPDATE arrivals SET student = ? WHERE student = ?"
+        self._record.execute(update, successor, student)
+
     def touch(self, number: int, signature: str) -> None:
         self._record.execute("UPDATE arrivals SET signature = ? WHERE id = ?", signature, number)
 

@@ -17,7 +17,7 @@ from grader.lms.student import Student
 from grader.policy import Arrival
 from grader.policy.style import style_findings
 from grader.policy.times import show_time
-from grader.publish import publish_student
+from grader.publish import publish_student, take_moves
 from grader.record import Attempt, Record
 from grader.record.arrivals import Arrivals, Handed, Outcome
 from grader.record.ledger import Ledger
@@ -69,6 +69,7 @@ class Desk:
                 self.arrivals.settle(number, "error")
                 log.error("%s: grader error, not mailed: %s", student.id, error)
         publish_student(self.record, student)
+        take_moves(self.record, [student])  # the log has told of it
 
     def _grade(
         self, student: Student, number: int, handed: Handed, current: Attempt | None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.errors import Refused
 from grader.exercise import Exercise
-from grader.intake.submission import prepare
+from grader.intake.submission import prepare, strays
 from grader.intake.upload import is_junk
 from grader.lms.roster import Roster
 from grader.lms.student import Student
@@ -29,6 +29,7 @@ class Inbox:
     def __init__(self, path: Path, exercise: Exercise, arrivals: Arrivals, settle: float) -> None:
         self.path = path
         self.problems: dict[str, str] = {}  # by entry: what the instructor has to put right
+        self.unsettled: dict[str, float] = {}  # by student: their earliest work not yet taken
         self._exercise = exercise
         self._arrivals = arrivals
         self._settle = settle
@@ -44,7 +45,7 @@ class Inbox:
     def collect(self) -> float | None:
         """Take what has settled. Return the seconds until more will have, if any is unsettled."""
         before, self._first_seen = self._first_seen, {}
-        problems, waits = {}, []
+        problems, waits, self.unsettled = {}, [], {}
         try:
             names = sorted(name for name in os.listdir(self.path) if not is_junk(name))
         except OSError as error:  # a network folder may come back
@@ -88,6 +89,9 @@ class Inbox:
                 waits.append(0)
             else:
                 self._take(student, parcel)
+                continue
+            earliest = self.unsettled.get(student.id, parcel.changed)
+            self.unsettled[student.id] = min(earliest, parcel.changed)
         return waits
 
     def _new_parcels(self, folder: str, student: Student | None) -> list[Parcel]:
@@ -109,9 +113,16 @@ class Inbox:
         return sorted(parcels, key=lambda parcel: parcel.changed)
 
     def _take(self, student: Student, parcel: Parcel) -> None:
-        submission, digest, refusal = None, "", ""
+        submission, digest, refusal, signature = None, "", "", parcel.signature
         try:
-            submission = prepare(self._exercise, parcel.read(self._accounts[student.id]))
+            upload = parcel.read(self._accounts[student.id])
+            submission = prepare(self._exercise, upload)
+            # A note that is copied in after the deadline must not make the work beside it late.
+            if not parcel.name and (stray := strays(self._exercise, upload, submission)):
+                parcel = parcel.without(stray)
+                submission = prepare(
+                    self._exercise, {n: upload[n] for n in upload if n not in stray}
+                )
             digest = submission.digest
         except Refused as error:
             refusal = str(error)
@@ -128,7 +139,7 @@ class Inbox:
             elif handed.time <= earlier.time:  # a file was deleted, which only its folder shows
                 handed = handed._replace(time=max(parcel.folder_changed, earlier.time))
         if unchanged:
-            self._arrivals.touch(unchanged, parcel.signature)
+            self._arrivals.touch(unchanged, signature)
         else:
-            self._arrivals.add(handed, parcel.signature, submission)
-        self._taken[parcel.source] = parcel.signature
+            self._arrivals.add(handed, signature, submission)
+        self._taken[parcel.source] = signature

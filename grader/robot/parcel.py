@@ -13,7 +13,7 @@ import signal
 import stat
 import sys
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -73,6 +73,11 @@ class Parcel:
     def whole(self) -> bool:
         """Whether it appeared in one step."""
         return bool(self.commit or layout.SUBMITTED.fullmatch(self.name))
+
+    def without(self, names: Collection[str]) -> "Parcel":
+        return replace(
+            self, listing={n: info for n, info in self.listing.items() if n not in names}
+        )
 
     def being_written(self) -> bool:
         """Whether a program has a file open for writing. Only root and the owner can tell."""

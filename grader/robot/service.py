@@ -3,13 +3,12 @@
 import logging
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from grader.errors import UserError
-from grader.lms.roster import Roster, read_rosters
+from grader.lms.roster import Roster
 from grader.publish import publish_class, publish_student
-from grader.record import Record
+from grader.robot.classroom import Classroom
 from grader.robot.desk import Desk
 from grader.robot.inbox import Inbox
 from grader.robot.outbox import Outbox
@@ -21,27 +20,11 @@ _POLL_SECONDS = 0.2
 _REST = 20
 
 
-def enrol(record: Record) -> Roster:
-    """Make the class list that of the rosters. The work of those who left is kept."""
-    roster = read_rosters(map(Path, record.rules.rosters), record.rules.zone)
-    for warning in roster.warnings:
-        log.warning("%s", warning)
-    listed = {student.id for student in roster.students}
-    with record.transaction():
-        for student in roster.students:
-            record.enrol(student)
-        for student in record.students():
-            if student.id not in listed:
-                heir, attempt = roster.find(student.id), record.attempt(student.id)
-                record.unenrol(student.id, heir.id if heir else None)
-                if heir and attempt and not record.attempt(heir.id):
-                    record.hand_in(heir.id, attempt, None)
-                log.warning("%s is no longer in the roster under that id.", student.label)
-    return roster
-
-
 class Robot:
-    def __init__(self, inbox: Inbox, desk: Desk, outbox: Outbox, roster: Roster) -> None:
+    def __init__(
+        self, inbox: Inbox, desk: Desk, outbox: Outbox, classroom: Classroom, roster: Roster
+    ) -> None:
+        self._classroom = classroom
         self._inbox = inbox
         self._desk = desk
         self._outbox = outbox
@@ -51,7 +34,6 @@ class Robot:
         self._served_at: dict[str, float] = {}
         self._unpublished = True
         self._publish_at = 0.0
-        self._roster_stamp = self._stamp_rosters()
         self._use(roster)
 
     def run(self, once: bool) -> None:
@@ -65,7 +47,7 @@ class Robot:
                 while not (stop.is_set() or mailing.done()):
                     self._wake.clear()
                     if (started := time.monotonic()) >= collect_at:
-                        self._follow_rosters()
+                        self._follow_classroom()
                         unsettled = self._inbox.collect()
                         collect_at = _next_poll(started, unsettled)
                     self._dispatch(workers, jobs)
@@ -93,7 +75,8 @@ class Robot:
         heads = self._desk.arrivals.queue_heads() if len(self._running) < jobs else []
         for number, handed in sorted(heads, key=lambda h: self._served_at.get(h[1].student, 0)):
             who = self._students.get(handed.student)
-            if who and who.id not in self._running and len(self._running) < jobs:
+            in_order = handed.time <= self._inbox.unsettled.get(handed.student, handed.time)
+            if who and in_order and who.id not in self._running and len(self._running) < jobs:
                 self._running[who.id] = workers.submit(self._desk.answer, who, number, handed)
                 self._running[who.id].add_done_callback(lambda _: self._wake.set())
 
@@ -109,18 +92,17 @@ class Robot:
             self._unpublished = False
             self._publish_at = time.monotonic() + _REST * (time.monotonic() - started)
 
-    def _follow_rosters(self) -> None:
-        """A student who joins late, or a corrected address, needs no restart."""
-        if (stamp := self._stamp_rosters()) != self._roster_stamp:
-            self._roster_stamp = stamp
+    def _follow_classroom(self) -> None:
+        """A student who joins late, a corrected address or a new due date needs no restart."""
+        if self._classroom.changed():
+            wait(self._running.values())  # a student's id must not change in mid-grade
             try:
-                self._use(enrol(self._record))
+                self._use(self._classroom.read({}))
+                log.info(
+                    "Read the settings and rosters again. %s", self._record.rules.describe_due()
+                )
             except UserError as error:
-                log.warning("The class list stays as it was. %s", error)
-
-    def _stamp_rosters(self) -> list[int]:
-        paths = map(Path, self._record.rules.rosters)
-        return [path.stat().st_ctime_ns for path in paths if path.exists()]
+                log.warning("The rules and the class list stay as they were. %s", error)
 
     def _use(self, roster: Roster) -> None:
         self._students = {student.id: student for student in roster.students}

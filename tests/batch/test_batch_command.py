@@ -235,3 +235,58 @@ def test_a_killed_batch_carries_on(week):
     assert f"Graded {8 - done} now, {done} unchanged." in week.batch()
     assert week.scores() == {"ann": 10, "renee": 6} | {f"s{n}": 10 - n % 2 * 4 for n in range(6)}
     assert len(list(week.out.glob("students/*/*"))) == 3 * 8
+
+
+def test_a_grade_by_hand_is_not_added_to_later_work_in_silence(week):
+    by_hand = ("cy", "--points", "9", "--reason", "On paper")
+    week.batch("--roster", "roster.csv")
+    week.adjust(*by_hand)
+    week.write("class/cy/shapes.py", toy.RIGHT)
+    assert "now added to graded work" in week.batch(code=1)
+    assert "need your attention: Cy Cee" in week.run("export", "out", "--to", "grades.csv")
+    assert "still 19" in week.adjust(*by_hand)
+    assert "attention" not in week.batch()
+
+
+def test_a_resubmission_does_not_keep_the_time_of_an_old_worksheet(week):
+    head = "Identifier,Full name,Last modified (submission),Last modified (grade)\n"
+    row = 'Participant 7,Ann Able,"{} October 2026, 9:00 AM",-\n'
+    work = "moodle/Ann Able_7_assignsubmission_file/shapes.py"
+    week.write("old.csv", head + row.format("Friday, 2"))
+    week.write(work, toy.WRONG)
+    week.batch("--roster", "old.csv", *DUE, path="moodle")
+    week.write(work, toy.RIGHT)
+    for _ in range(2):
+        assert "Download the worksheet again" in week.batch(path="moodle", code=1)
+    week.write("recent.csv", head + row.format("Monday, 5"))
+    week.batch("--roster", "old.csv", "--roster", "recent.csv", path="moodle")
+    assert list(week.scores().values()) == [7]
+
+
+@pytest.mark.parametrize(
+    "older, newer",
+    [
+        ("ableann_5_900_shapes.py", "ableann_5_901_shapes.py"),
+        (
+            "HW_ann_attempt_2026-10-01-09-00-00_shapes.py",
+            "HW_ann_attempt_2026-10-02-09-00-00_shapes.py",
+        ),
+    ],
+)
+def test_an_older_download_counts_only_when_it_is_to_replace_the_others(week, older, newer):
+    week.write(f"older/{older}", toy.WRONG)
+    week.write(f"newer/{newer}", toy.RIGHT)
+    week.batch("--roster", "roster.csv", *DUE, path="newer")
+    assert "add --replace" in week.batch(path="older")
+    assert week.scores()["001"] == 10
+    week.batch("--replace", path="older")
+    assert week.scores()["001"] == 6
+
+
+def test_work_from_an_earlier_download_follows_a_corrected_id(week):
+    week.batch("--roster", "roster.csv")
+    week.adjust("renee", "--points", "+1", "--reason", "Talk")
+    week.write("late/cy/shapes.py", toy.RIGHT)
+    week.write("roster.csv", ROSTER.replace("002", "020"))
+    week.batch(path="late")
+    assert week.scores() == {"001": 10, "020": 7, "003": 10}

@@ -291,3 +291,36 @@ def test_set_up_keeps_a_folder_that_was_made_by_hand(tmp_path):
     names = {path.name.lower() for path in tmp_path.glob("[!.]*")}
     assert names == {"ada.l", "ada.l.git", "002", "002.git"}
     assert len(list(tmp_path.glob("[!.]*"))) == 4
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_a_stray_file_makes_no_new_or_later_attempt(watched, running):
+    write(watched.folder / "shapes.py", RIGHT)
+    deadline = mark()
+    found = watched.take() if running else []
+    for name, text in {"notes.txt": "", "scratch.py": "", "talk.pdf": "x" * 2_000_000}.items():
+        write(watched.folder / name, text)
+    [(handed, _)] = found + watched.take()
+    assert handed.time < deadline
+
+
+def test_a_stray_file_does_not_bring_back_a_draft(watched):
+    write(watched.folder / "shapes.py", WRONG)
+    mark()
+    with zipfile.ZipFile(watched.folder / "final.zip", "w") as archive:
+        archive.writestr("shapes.py", RIGHT)
+    assert watched.texts() == [WRONG, RIGHT]
+    write(watched.folder / "notes.txt", "")
+    assert watched.texts() == []
+
+
+def test_a_late_file_that_the_code_uses_is_late_and_one_that_it_hides_is_left_out(watched):
+    write(watched.folder / "shapes.py", f"{RIGHT}import os; import helper")
+    write(watched.folder / "helper.py", "open('table.txt'), open('ans' + 'wers')")
+    deadline = mark()
+    write(watched.folder / "table.txt", "")
+    write(watched.folder / "answers", "")
+    watched.start().collect()
+    [(number, handed)] = watched.arrivals.queue_heads()
+    assert handed.time > deadline
+    assert set(watched.arrivals.submission(number).files) == {"shapes.py", "helper.py", "table.txt"}

@@ -183,3 +183,45 @@ def test_a_grader_error_is_not_mailed_and_is_tried_again(site, smtp, tmp_path):
     assert (server.recipients, site.result("001")["status"]) == ([BOB], "grader_error")
     assert site.once(server) == 0
     assert (server.recipients, subjects(server, ADA)) == ([BOB, ADA], ["10/10"])
+
+
+def test_a_running_robot_follows_a_corrected_id_and_a_new_due_date(site, smtp, cli):
+    server, settings = smtp(), site.folder / "course.toml"
+    late = 'timezone = "UTC"\n[due]\nshapes = "2001-01-01"\n'
+    settings.write_text(late, encoding="utf-8")
+    site.start(server)
+    site.submit("ada.l", RIGHT)
+    wait_until(lambda: server.messages and site.result("001")["late"])
+    assert "0 -> 2" in cli("adjust", site.out, "ada.l", "--points", "2", "--reason", "Talk").stdout
+
+    settings.write_text("[due", encoding="utf-8")
+    wait_until(lambda: "stay as they were" in site.read("log"))
+    settings.write_text(late.replace("2001", "2999"), encoding="utf-8")
+    wait_until(lambda: site.result("001")["score"] == 12)
+
+    (site.folder / "roster.csv").write_text(ROSTER.replace("001", "010"), encoding="utf-8")
+    wait_until(lambda: site.result("010").get("score") == 12)
+    site.submit("ada.l", WRONG)
+    wait_until(lambda: len(server.messages) == 2)
+    assert subjects(server, ADA) == ["0/10", "8/10"]
+    assert "Attempt 2, received" in text_of(server.messages[1])
+    assert site.read("log").count("stay as they were") == 1
+
+
+def test_a_restart_answers_in_order_and_says_what_was_dropped(site, smtp, cli):
+    server = smtp()
+    assert site.once(server, "--feedback", "hints", "--attempts-per-day", "1") == 0
+    site.drop("ada.l", WRONG)
+    site.submit("ada.l", RIGHT)
+    assert site.once(server, "--settle", "1") == 0
+    assert subjects(server, ADA) == ["6/10", "10/10"]
+    for flag in ("--feedback hints", "--attempts-per-day"):
+        assert f"The last run used {flag}," in site.read("log")
+
+
+def test_batch_refuses_the_inbox(site, smtp, cli, toy_course):
+    site.submit("ada.l", RIGHT)
+    site.once(smtp(), "--due", "2001-01-01", "--timezone", "UTC")
+    done = cli("batch", "shapes", site.inbox, "--out", site.out, "--course", toy_course)
+    assert done.returncode == 2 and "robot --once" in done.stderr
+    assert site.result("001")["late"]
