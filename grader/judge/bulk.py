@@ -59,8 +59,10 @@ def _shared_run(dialogue: Dialogue, cases: Cases) -> Run | None:
         try:
             run = _run(dialogue, cases.whole)
             runs[cases.whole] = None if run.errors else run
-        except _Killed:
+        except _Killed as killed:
             runs[cases.whole] = None
+            if killed.stop.cause == "budget":
+                dialogue.session.extend_check()
     shared: Run | None = runs.get(cases.whole)
     return shared
 

@@ -73,7 +73,8 @@ class Explainer:
         reason = {
             "call": f"Your code was stopped after {seconds:g} s. Look for a loop that never ends, "
             "or for work that is done over and over.",
-            "budget": "Your code was stopped because it used up the time allowed. It is too slow.",
+            "budget": "Your code was stopped because it used up the time allowed. It is too slow, "
+            "though it may be right. Look for work that is done over and over.",
             "memory": f"Your code was stopped because it used more than {limits.memory_mb} MB "
             "of memory.",
             "scratch": f"Your code was stopped because it wrote more than {limits.scratch_mb} MB "

@@ -64,6 +64,10 @@ class Session:
         latest = self._deadline - self._total * _RESERVE * share_to_come
         self._check_deadline = min(self.seconds + self.limits.check_seconds + extra, latest)
 
+    def extend_check(self) -> None:
+        """Give the check a last few seconds, as its time went on a run that others share."""
+        self._check_deadline = self.seconds + self.limits.call_seconds
+
     def call_limit(self, seconds: float | None) -> float:
         """Once loops have cost a quarter of the time, later ones are cut short."""
         limit = seconds or self.limits.call_seconds

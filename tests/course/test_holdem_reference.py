@@ -148,11 +148,13 @@ def binomial(count, trials, chance):
 
 def test_a_fair_estimate_fails_less_than_once_in_a_million_runs():
     tails = []
-    for spot in spots.EVERY:
-        for chance in oracle.chances(*spot[:3]):
-            likely = oracle.likely_counts(chance, spot.trials)
-            outside = (count for count in range(spot.trials + 1) if count not in likely)
-            tails.append(fsum(binomial(count, spot.trials, float(chance)) for count in outside))
+    counted = [(oracle.chances(*spot[:3]), spot.trials) for spot in spots.EVERY]
+    counted += [(oracle.chances_in_two(*spot[:3]), spots.REPEATS) for spot in spots.REPEATED]
+    for chances, tries in counted:
+        for chance in chances:
+            likely = oracle.likely_counts(chance, tries)
+            outside = (count for count in range(tries + 1) if count not in likely)
+            tails.append(fsum(binomial(count, tries, float(chance)) for count in outside))
     # The public check also fails if ten seeds give the same wins in 200 trials against six.
     win = float(oracle.chances(*KINGS, 6)[0])
     all_alike = fsum(binomial(count, 200, win) ** 10 for count in range(201))

@@ -142,6 +142,15 @@ def test_one_budget_bounds_the_submission_and_keeps_time_for_later_checks(grader
     assert "used up the time allowed" in area.message and perimeter.status == "passed"
 
 
+def test_a_shared_run_that_is_too_slow_does_not_fail_a_check_of_a_few_rows(grader_for):
+    files = {
+        "exercise.toml": toy.MANIFEST + "check_seconds = 1\n",
+        "checks/test_hidden.py": toy.HIDDEN.replace("(OUTLINES)", "(OUTLINES.only(rows=[0, 1]))"),
+    }
+    slow = toy.RIGHT.replace("return 2", "import time; time.sleep(0.02)\n    return 2")
+    assert grader_for(files)(slow).points == 10
+
+
 def test_memory_that_one_check_fills_is_free_again_for_the_next(grade):
     source = with_area("while True:\n    HOG.append(bytes(10**7))") + "HOG = []"
     assert grade(source.replace("return 2", "bytes(10**8)\n    return 2")).points == 4

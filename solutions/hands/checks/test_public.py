@@ -96,7 +96,10 @@ def test_hand7_best_examples(student: Student) -> None:
 @check(
     points=1,
     category="Hand7",
-    hint=["Do not write the rules a second time.", "Ask self.best() for its category."],
+    hint=[
+        "A Hand7 has the category of its best five cards. Is Hand5 right about those five?",
+        "Do not write the rules a second time: ask self.best() for its category.",
+    ],
 )
 def test_hand7_category_examples(student: Student) -> None:
     """Hand7.category() is right for its examples and for one hand of each category."""

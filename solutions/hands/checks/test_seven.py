@@ -155,7 +155,7 @@ def test_hand7_best_ranks(student: Student) -> None:
     points=1.5,
     category="Hand7",
     hint=[
-        "best() can be no better than Hand5.compareTo(), so mend any failing Hand5 check first.",
+        "best() can be no better than Hand5.compareTo(), so if a Hand5 check fails, start there.",
         "Take the top five of a long run or a long flush. A third pair may lose to a single card.",
     ],
 )

@@ -75,6 +75,12 @@ def chances(hole: str, board: str, opponents: int) -> list[Fraction]:
     return [Fraction(count, sum(counts)) for count in counts]
 
 
+def chances_in_two(hole: str, board: str, opponents: int) -> list[Fraction]:
+    """The chances of no, one and two losses in two independent trials."""
+    lose = chances(hole, board, opponents)[2]
+    return [(1 - lose) ** 2, 2 * lose * (1 - lose), lose**2]
+
+
 def likely_counts(chance: Fraction, trials: int) -> range:
     """The counts outside which `trials` independent tries land with probability at most RISK.
 

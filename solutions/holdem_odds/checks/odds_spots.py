@@ -39,4 +39,11 @@ TABLES = [
     Spot("T♠ 2♦", "9♦ 8♣ 7♥ 6♠ 2♣", 6, 2000),
     Spot(*LOW_STRAIGHT, 2, 5000),
 ]
-EVERY = CERTAIN + ONE_OPPONENT + ONE_CARD + TIES + TABLES
+# A shuffle that never leaves a card in its place deals the card at that end half as often.
+ENDS = [Spot(hole, board, 1, 8000) for hole, board, _, _ in ONE_CARD]
+EVERY = CERTAIN + ONE_OPPONENT + ONE_CARD + TIES + TABLES + ENDS
+
+# Estimates of two trials each, which show whether the second depends on the first. One deck holds
+# two deals for nine, and the one card that beats you cannot be in both.
+REPEATED = [ONE_CARD[0]._replace(trials=2), ONE_OPPONENT[0]._replace(trials=2)]
+REPEATS = 150

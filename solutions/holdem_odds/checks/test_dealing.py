@@ -1,8 +1,19 @@
 """estimate_odds, against the true chances. odds_oracle.likely_counts sets the tolerance."""
 
 import pytest
-from odds_oracle import chances, likely_counts, parse
-from odds_spots import CERTAIN, EVERY, ONE_CARD, ONE_OPPONENT, TABLES, TIES, Spot
+from odds_oracle import chances, chances_in_two, likely_counts, parse
+from odds_spots import (
+    CERTAIN,
+    ENDS,
+    EVERY,
+    ONE_CARD,
+    ONE_OPPONENT,
+    REPEATED,
+    REPEATS,
+    TABLES,
+    TIES,
+    Spot,
+)
 
 from grader import Student, check
 
@@ -73,7 +84,7 @@ def test_estimate_certain(student: Student, spot: Spot) -> None:
 
 
 @check(
-    points=3,
+    points=2,
     category="Estimated odds",
     seconds=5,
     hint=[
@@ -100,6 +111,50 @@ def test_estimate_one(student: Student, spot: Spot) -> None:
 def test_estimate_fair_deal(student: Student, spot: Spot) -> None:
     """The one card that beats you is dealt as often as it would be at a real table."""
     expect_fair(student, spot)
+
+
+@check(
+    points=0.5,
+    category="Estimated odds",
+    seconds=5,
+    needs=("test_estimate_one", "test_estimate_fair_deal"),
+    hint=[
+        "Every card has to be able to land in every place, the one where it started too.",
+        "A shuffle is easy to get slightly wrong. Use rng.shuffle() or rng.sample().",
+    ],
+)
+@pytest.mark.parametrize("spot", ENDS)
+def test_estimate_ends(student: Student, spot: Spot) -> None:
+    """The cards at both ends of the deck are dealt as often as any other."""
+    expect_fair(student, spot)
+
+
+@check(
+    points=0.5,
+    category="Estimated odds",
+    seconds=10,
+    needs=("test_estimate_one", "test_estimate_fair_deal"),
+    hint=[
+        "What one trial deals must not change what the next one can get.",
+        "Deal every trial afresh from all 45 cards, not from what the last one left over.",
+    ],
+)
+@pytest.mark.parametrize("spot", REPEATED)
+def test_estimate_independent(student: Student, spot: Spot) -> None:
+    """Each trial is independent of the one before."""
+    hole, board, opponents, trials = spot
+    likely = [likely_counts(chance, REPEATS) for chance in chances_in_two(*spot[:3])]
+    call = f"estimate_odds(hole, board, {opponents}, {trials}, Random(seed))"
+    student.run(f"hole, board = parse({hole!r}), parse({board!r})")
+    student.run(f"losses = [{call}[2] for seed in range({REPEATS})]")
+    counts = student.run("losses.count(0), losses.count(1), losses.count(2)")
+    if not all(count in allowed for count, allowed in zip(counts, likely, strict=True)):
+        student.fail(
+            "Luck cannot explain how often none, one and both of two trials are lost.",
+            expected=", ".join(map(span, likely)),
+            actual=repr(counts),
+            symptom=f"{opponents} {[count == 0 for count in counts]}",
+        )
 
 
 @check(

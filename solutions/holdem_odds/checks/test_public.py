@@ -77,13 +77,14 @@ def test_estimate_rng(student: Student) -> None:
     first = student.run(runs)
     if student.run("random.getstate() == before") is not True:
         student.fail("The call used the random module's own generator.", symptom="global")
+    second = student.run(runs)
     if not all(isinstance(result, tuple | list) for result in first):
         student.fail("Each call should return three counts.", actual=repr(first), symptom="shape")
     if all(result == first[0] for result in first):
         student.fail(
             "Ten different seeds all gave the same counts.", actual=repr(first), symptom="fixed"
         )
-    if (second := student.run(runs)) != first:
+    if second != first:
         student.fail(
             "The same seeds gave different counts the second time.",
             expected=repr(first),

@@ -107,9 +107,12 @@ def part(rules: Names, *expressions: str) -> Cases:
 
 
 def expect(student: Student, rules: Names, *expressions: str) -> None:
-    # Which ties go wrong depends on the solution's order of suits, so only the operator is told.
-    symptom = f"{expressions} on a tie" if rules[0] in TIES else None
-    student.expect_all(part(rules, *expressions), symptom=symptom)
+    cases, symptom = part(rules, *expressions), None
+    if rules[0] in TIES:
+        # Which ties go wrong depends on the solution's order of suits, so that is not told.
+        symptom = f"{expressions} on a tie"
+        student.expect_all(cases, same=lambda _, got: got is not None, symptom=f"None {symptom}")
+    student.expect_all(cases, symptom=symptom)
 
 
 def ties_and_wins(
