@@ -77,6 +77,8 @@ def test_doubtful_times_are_refused_with_the_fix(text, fix):
 
 def test_zones_are_named():
     assert named_zone(" america/los angeles") is LA
+    with pytest.raises(UserError, match="Name one like"):
+        named_zone("EST")
     with pytest.raises(UserError, match="Did you mean Europe/Berlin"):
         named_zone("Berlin")
     for name in ("PST", "EST", "UTC+2", "Etc/GMT+2", "../x"):

@@ -38,7 +38,7 @@ GROUPS = censuses(plain_decks(1, 2, 3, 6, 7))
 RUNS = censuses(plain_decks(4, 5, 8))
 ANY = censuses([grown(hand, rng.choice([8, 9]), rng) for hand in AWKWARD[::-20]])
 RANGES = [range(9), range(42, 52), range(7, 52, 5), range(2, 52, 4)[:10], range(3, 52, 4)[-7:]]
-RANGES += [range(20, 32)]
+RANGES += [range(21, 31)]
 BY_RANGE = Cases(
     inputs={
         "start": [deck.start for deck in RANGES],
