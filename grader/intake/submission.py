@@ -90,13 +90,22 @@ def strays(exercise: Exercise, upload: dict[str, bytes], submission: Submission)
         for name, data in upload.items()
         if "/" not in name and (name in files or len(data) > MAX_FILE_BYTES)
     } - {*exercise.manifest.submit, "conftest.py"}
-    while True:
-        code = b"\n".join(files[n] for n in files if n.endswith(".py") and n not in found)
-        text = code.decode("utf-8", "replace")
-        used = {n for n in found if re.search(rf"\b{re.escape(n.removesuffix('.py'))}\b", text)}
-        if not used:
-            return found
-        found -= used
+    mentions = {name: _whole_word(name.removesuffix(".py")) for name in found}
+    waiting = [name for name in files if name not in found]
+    while waiting:
+        name = waiting.pop()
+        if name.endswith(".py") and name in files:
+            text = files[name].decode("utf-8", "replace")
+            used = {other for other in found if mentions[other].search(text)}
+            found -= used
+            waiting += used
+    return found
+
+
+def _whole_word(text: str) -> re.Pattern[str]:
+    """The text comes first, since `re` searches far faster for a pattern with a literal start."""
+    literal = re.escape(text)
+    return re.compile(rf"{literal}(?<=\b{literal})\b")
 
 
 def _choose(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> str | None:
