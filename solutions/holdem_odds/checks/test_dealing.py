@@ -1,5 +1,7 @@
 """estimate_odds, against the true chances. odds_oracle.likely_counts sets the tolerance."""
 
+from functools import partial
+
 import pytest
 from odds_oracle import chances, chances_in_two, likely_counts, parse
 from odds_spots import (
@@ -17,9 +19,15 @@ from odds_spots import (
 
 from grader import Student, check
 
+rule = partial(check, category="Estimated odds", seconds=5)
+
 RESULTS = ("wins", "ties", "losses")
 LIKELY = {
     spot: [likely_counts(chance, spot.trials) for chance in chances(*spot[:3])] for spot in EVERY
+}
+LIKELY_IN_TWO = {
+    spot: [likely_counts(chance, REPEATS) for chance in chances_in_two(*spot[:3])]
+    for spot in REPEATED
 }
 
 
@@ -68,10 +76,8 @@ def is_whole(value: float) -> bool:
     return value % 1 == 0
 
 
-@check(
+@rule(
     points=2,
-    category="Estimated odds",
-    seconds=5,
     hint=[
         "Each trial adds one to exactly one count, and nobody else can hold your hole cards.",
         "Deal from range(52) without the hole cards and without the board.",
@@ -83,10 +89,8 @@ def test_estimate_certain(student: Student, spot: Spot) -> None:
     expect_fair(student, spot)
 
 
-@check(
+@rule(
     points=2,
-    category="Estimated odds",
-    seconds=5,
     hint=[
         "Compare with exact_odds for the same cards: the shares should be close.",
         "Deal afresh inside the loop, from all 45 cards each time.",
@@ -98,10 +102,8 @@ def test_estimate_one(student: Student, spot: Spot) -> None:
     expect_fair(student, spot)
 
 
-@check(
+@rule(
     points=2,
-    category="Estimated odds",
-    seconds=5,
     hint=[
         "Can two of your opponents hold the same card? Is one of the 45 never dealt?",
         "Draw all 2 * opponents cards at once. Opponent i gets those at 2 * i and 2 * i + 1.",
@@ -113,10 +115,8 @@ def test_estimate_fair_deal(student: Student, spot: Spot) -> None:
     expect_fair(student, spot)
 
 
-@check(
+@rule(
     points=0.5,
-    category="Estimated odds",
-    seconds=5,
     needs=("test_estimate_one", "test_estimate_fair_deal"),
     hint=[
         "Every card has to be able to land in every place, the one where it started too.",
@@ -129,9 +129,8 @@ def test_estimate_ends(student: Student, spot: Spot) -> None:
     expect_fair(student, spot)
 
 
-@check(
+@rule(
     points=0.5,
-    category="Estimated odds",
     seconds=10,
     needs=("test_estimate_one", "test_estimate_fair_deal"),
     hint=[
@@ -143,7 +142,7 @@ def test_estimate_ends(student: Student, spot: Spot) -> None:
 def test_estimate_independent(student: Student, spot: Spot) -> None:
     """Each trial is independent of the one before."""
     hole, board, opponents, trials = spot
-    likely = [likely_counts(chance, REPEATS) for chance in chances_in_two(*spot[:3])]
+    likely = LIKELY_IN_TWO[spot]
     call = f"estimate_odds(hole, board, {opponents}, {trials}, Random(seed))"
     student.run(f"hole, board = parse({hole!r}), parse({board!r})")
     student.run(f"losses = [{call}[2] for seed in range({REPEATS})]")
@@ -157,10 +156,8 @@ def test_estimate_independent(student: Student, spot: Spot) -> None:
         )
 
 
-@check(
+@rule(
     points=2,
-    category="Estimated odds",
-    seconds=5,
     hint=[
         "If one opponent equals you and another beats you, you lose.",
         "Find the strongest opponent first, and compare yourself with that one only.",
@@ -172,10 +169,8 @@ def test_estimate_ties(student: Student, spot: Spot) -> None:
     expect_fair(student, spot)
 
 
-@check(
+@rule(
     points=2,
-    category="Estimated odds",
-    seconds=5,
     needs="test_estimate_fair_deal",
     hint=[
         "Every opponent gets two cards of their own, and any two cards can land together.",
@@ -188,10 +183,8 @@ def test_estimate_tables(student: Student, spot: Spot) -> None:
     expect_fair(student, spot)
 
 
-@check(
+@rule(
     points=1,
-    category="Estimated odds",
-    seconds=5,
     needs="test_estimate_one",
     hint="hole += board and board.extend(pair) change the caller's list. Build a new one.",
 )
