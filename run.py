@@ -28,7 +28,7 @@ def set_up(target: str) -> None:
         print("Installing into .venv (first run only) ...", file=sys.stderr)
         pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", target]
         if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
-            sys.exit("pip could not install the project. Mend what it reports, then try again.")
+            sys.exit("pip could not install the project. Fix what it reports, then try again.")
         installed.write_text(target, encoding="utf-8")
 
 

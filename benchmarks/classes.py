@@ -8,7 +8,7 @@ from benchmarks.lab import Lab
 from benchmarks.meter import Failed, measure
 from benchmarks.peers import GRADESCOPE, OTTER, PEERS, PYTEST
 from benchmarks.table import Row
-from grader.course import Course
+from grader.course.course import Course
 
 _SHARE_OF_CPU = {PYTEST.name: 1 / 2, OTTER.name: 1 / 15, GRADESCOPE.name: 1}
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from benchmarks import load
 from benchmarks.meter import Command, Failed, Usage, measure
 from benchmarks.peers import Peer
-from grader.course import Course
-from grader.exercise import Exercise
-from grader.judge.pool import usable_cores
-from grader.mistakes import load_mistakes, make_mistake
-from grader.result import Result
-from grader.storage import write_tree
+from grader.base.files import write_tree
+from grader.course.course import Course
+from grader.course.exercise import Exercise
+from grader.course.mistakes import load_mistakes, make_mistake
+from grader.judge.process.pool import usable_cores
+from grader.scores.result import Result
 
 GRADER = [sys.executable, "-m", "grader"]
 Files = dict[str, bytes]

@@ -4,7 +4,7 @@ import ast
 import sys
 from pathlib import Path
 
-from grader.course import Course
+from grader.course.course import Course
 
 COURSE = Course.open(Path(__file__).with_name("course"))
 EXERCISE = COURSE.exercise("poker_load")

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks import load
 from benchmarks.meter import Failed, measure
-from grader.storage import write_tree
+from grader.base.files import write_tree
 
 REPORT = "results.json"
 

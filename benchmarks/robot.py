@@ -19,23 +19,23 @@ from typing import Any
 
 from aiosmtpd.controller import Controller
 
-from grader.course import Course
-from grader.result import Result
-from grader.storage import write_tree
+from grader.base.files import write_tree
+from grader.course.course import Course
+from grader.scores.result import Result
 
 
 class _Mailbox:
     def __init__(self) -> None:
-        self.arrivals: queue.Queue[tuple[float, bytes]] = queue.Queue()
+        self.queue: queue.Queue[tuple[float, bytes]] = queue.Queue()
 
     async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
-        self.arrivals.put((time.monotonic(), envelope.content))
+        self.queue.put((time.monotonic(), envelope.content))
         return "250 OK"
 
     def wait(self, count: int, since: float) -> float:
         """The seconds from `since` to the last of `count` reports."""
         for _ in range(count):
-            arrived, content = self.arrivals.get(timeout=300)
+            arrived, content = self.queue.get(timeout=300)
             subject = email.message_from_bytes(content, policy=email.policy.default)["Subject"]
             assert "/" in subject, f"not a report: {subject}"
         return arrived - since

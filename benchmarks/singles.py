@@ -15,8 +15,8 @@ from benchmarks import load
 from benchmarks.lab import GRADER, Lab, require_grade
 from benchmarks.meter import Command, Failed, Usage, environment, measure
 from benchmarks.table import Row
-from grader.course import Course
-from grader.exercise import Exercise
+from grader.course.course import Course
+from grader.course.exercise import Exercise
 
 # Each prints its seconds. All 133,784,560 hands of seven cards hold 4,324 royal flushes.
 _CENSUS = """

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from grader.grading import versions
-from grader.judge.pool import usable_cores
-from grader.storage import write_file
+from grader.base.files import write_file
+from grader.grading.grader import versions
+from grader.judge.process.pool import usable_cores
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/benchmarks.md"
 START, END = "<!-- figures -->", "<!-- end of figures -->"

@@ -1,4 +1,4 @@
-"""The parts of the poker_hand exercise, loaded from their files for tests/course/test_poker_*."""
+"""The parts of the poker_hand exercise, loaded from their files for tests/exercises."""
 
 import importlib.util
 import sys

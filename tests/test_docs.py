@@ -28,7 +28,8 @@ def test_links_lead_somewhere(page):
 def test_every_flag_is_in_the_manual(cli, command):
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     flags = set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", cli(command, "--help").stdout))
-    assert flags and [flag for flag in flags if flag not in manual] == []
+    documented = set(re.findall(r"--[\w-]+", manual))  # whole flags: --to is not found in --token
+    assert "--course" in flags and flags - documented == set()
 
 
 def test_the_readme_shows_a_real_report(cli):

@@ -1,1 +1,1 @@
-"""Tools for those who write exercises."""
+"""Makes, builds, verifies and releases exercises."""

@@ -2,44 +2,15 @@
 
 import shutil
 
-import msgspec
-
-from grader import diagnosis
-from grader.errors import UserError
-from grader.exercise import FORMAT, PUBLIC_MANIFEST, Exercise, PublicManifest, text_digest
-from grader.grading import Grader
-from grader.judge.messages import Job
-from grader.mistakes import Mistake, load_mistakes, make_mistake
-from grader.storage import read_tree, write_file
-
-_CONFTEST = '''"""Lets pytest, and your editor's test button, run the checks in `checks/`."""
-
-from importlib.util import find_spec
-from pathlib import Path
-
-
-def pytest_configure(config):
-    if find_spec("grader"):
-        from grader.practice.plain_pytest import register
-
-        register(config, Path(__file__).parent)
-'''
-
-
-def starter_files(exercise: Exercise) -> dict[str, bytes]:
-    """All that a student receives. Nothing gets in that `exercise.toml` does not list."""
-    manifest, folder = exercise.manifest, exercise.folder
-    if not (folder / "README.md").is_file():
-        raise UserError(f"{folder} has no README.md. Write the handout there.")
-    digests = {name: text_digest(data) for name, data in exercise.given.items()}
-    public = PublicManifest(FORMAT, exercise.name, manifest, exercise.stubs, digests)
-    return {
-        **{name: (folder / name).read_bytes() for name in ("README.md", *manifest.public_checks)},
-        **exercise.given,
-        **{name: stub.encode("utf-8") for name, stub in exercise.stubs.items()},
-        "conftest.py": _CONFTEST.encode("utf-8"),
-        PUBLIC_MANIFEST: msgspec.json.format(msgspec.json.encode(public)) + b"\n",
-    }
+from grader.base.errors import UserError
+from grader.base.files import read_tree, write_file
+from grader.course.exercise import Exercise, text_digest
+from grader.course.mistakes import Mistake, load_mistakes, make_mistake
+from grader.course.starter import starter_files
+from grader.grading import diagnosis
+from grader.grading.grader import Grader
+from grader.judge.session.messages import Job
+from grader.judge.session.options import Options
 
 
 def stale_files(exercise: Exercise) -> list[str]:
@@ -78,7 +49,9 @@ def signatures(grader: Grader) -> dict[str, diagnosis.Signature]:
     return {mistake.id: found[mistake.id] for mistake in mistakes}
 
 
-def write_diagnoses(grader: Grader) -> int:
-    found = signatures(grader)
-    write_file(grader.exercise.folder / diagnosis.FILE, diagnosis.dump_signatures(found))
+def write_diagnoses(exercise: Exercise, jobs: int | None) -> int:
+    """Write diagnoses.json, and return how many mistakes it knows."""
+    with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
+        found = signatures(grader)
+    write_file(exercise.folder / diagnosis.FILE, diagnosis.dump_signatures(found))
     return len(found)

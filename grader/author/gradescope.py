@@ -1,12 +1,12 @@
-"""The Gradescope autograder zip. `grader.deliver.gradescope` is what runs inside it."""
+"""The Gradescope autograder zip. `grader.cli.gradescope` is what runs inside it."""
 
 import msgspec
 
-from grader.author.packing import requirements, runner_files, template, zipped
-from grader.deliver.gradescope import FILE, FORMAT, Autograder
-from grader.exercise import Exercise
-from grader.result import Feedback
-from grader.settings import Settings
+from grader.author.packing import GRADESCOPE_RUNNER, requirements, runner_files, template, zipped
+from grader.course.autograder import FILE, FORMAT, Autograder
+from grader.course.exercise import Exercise
+from grader.course.settings import Settings
+from grader.scores.result import Feedback
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 
@@ -16,8 +16,8 @@ def autograder_zip(exercise: Exercise, settings: Settings, feedback: Feedback) -
     files = {
         **{name: template(f"gradescope/{name}") for name in _SCRIPTS},
         FILE: msgspec.json.format(msgspec.json.encode(autograder)) + b"\n",
-        "requirements.txt": requirements(exercise),
-        **runner_files("runner"),
+        "requirements.txt": requirements(GRADESCOPE_RUNNER, exercise),
+        **runner_files(GRADESCOPE_RUNNER, "runner"),
         **{f"course/{name}": data for name, data in exercise.course_files().items()},
     }
     return zipped(files, executable=_SCRIPTS)

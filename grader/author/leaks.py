@@ -1,4 +1,4 @@
-"""Searching what students are about to get for what they must not see."""
+"""Checking that the files for students hold no solution or hidden check."""
 
 import contextlib
 import gzip
@@ -8,11 +8,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 
-from grader.course import Course
-from grader.errors import UserError
-from grader.exercise import Exercise, text_digest
-from grader.storage import read_tree
-from grader.text import decode
+from grader.base.errors import UserError
+from grader.base.files import read_tree
+from grader.base.text import decode
+from grader.course.course import Course
+from grader.course.exercise import Exercise, text_digest
 
 # Lines that give nothing away: short ones, imports, headers, decorators, comments and prose.
 _COMMONPLACE = re.compile(r""".{0,15}$|(import|from|def|class) |[@#"']|return NotImplemented""")
@@ -36,10 +36,11 @@ def require_no_leak(exercise: Exercise, files: Mapping[str, bytes]) -> None:
                 )
     public = public.union(*(shipped[name] for name in exercise.given))
     for file, data in exercise.reference().items():
-        for line in sorted((_lines(data) - public) & shipped["README.md"]):
+        if quoted := (_lines(data) - public) & shipped["README.md"]:
             raise UserError(
                 f"Nothing was written: {exercise.folder / 'README.md'} shows a line of the "
-                f"reference {file} that the starter leaves out. Reword or remove it:\n  {line}"
+                f"reference {file} that the starter leaves out. Reword or remove it:\n"
+                f"  {min(quoted)}"
             )
 
 

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.author.verify import Finding
-from grader.grading import Grader
-from grader.judge.messages import Job
-from grader.mistakes import load_mistakes
-from grader.stubs import Definition
-from grader.text import shorten
+from grader.author.claim import Claim
+from grader.base.text import shorten
+from grader.course.mistakes import load_mistakes
+from grader.course.stubs import Definition
+from grader.grading.grader import Grader
+from grader.judge.session.messages import Job
 
 _OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],
@@ -51,7 +51,7 @@ class Mutant:
     source: str
 
 
-def mutate(grader: Grader) -> Finding:
+def mutate(grader: Grader) -> Claim:
     exercise = grader.exercise
     reference = exercise.reference()
     files = [file for file in exercise.solution_files if file.endswith(".py")]
@@ -78,7 +78,7 @@ def mutate(grader: Grader) -> Finding:
             problems.append(f"{mutant.file}, line {mutant.line} survives: {mutant.name}")
     caught = len(made) - len(survivors)
     claim = f"{caught} of {len(made)} mutants lose points; harmless: {len(remarks)}"
-    return Finding(claim, problems, remarks)
+    return Claim(claim, problems, remarks)
 
 
 def mutants(file: str, source: str) -> Iterator[Mutant]:

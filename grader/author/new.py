@@ -1,4 +1,4 @@
-"""Scaffolding: a course, or an exercise that is sound from the start."""
+"""Making a new course or exercise, with a sample that already passes `grader verify`."""
 
 import keyword
 import re
@@ -7,12 +7,10 @@ import sys
 from pathlib import Path
 
 from grader.author.build import write_diagnoses, write_starter
-from grader.course import Course
-from grader.errors import UserError
-from grader.exercise import Exercise
-from grader.grading import Grader
-from grader.options import Options
-from grader.storage import read_tree, write_tree
+from grader.base.errors import UserError
+from grader.base.files import read_tree, write_tree
+from grader.course.course import Course
+from grader.course.exercise import Exercise
 
 SAMPLE = "leap_years"
 _TEMPLATE = Path(__file__).with_name("templates") / "exercise"
@@ -54,8 +52,7 @@ def new_exercise(course: Path, name: str) -> Exercise:
         write_tree(folders[0], _files(name, _next_place(Course.open(course))))
         exercise = Course.open(course).exercise(name)
         write_starter(exercise)
-        with Grader(exercise, Options(sandbox="preferred"), jobs=1) as grader:
-            write_diagnoses(grader)
+        write_diagnoses(exercise, jobs=1)
     except BaseException:  # so that the same command can be tried again
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)

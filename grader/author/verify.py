@@ -1,36 +1,43 @@
-"""Proving an exercise sound, one claim at a time."""
+"""Checking that an exercise grades correctly, one claim at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import combinations
 
-from grader import diagnosis
 from grader.author import build
-from grader.grading import Grader
-from grader.judge.messages import Job, Outcome
-from grader.mistakes import Mistake, load_mistakes, make_mistake
-from grader.result import Result
-from grader.text import plural
+from grader.author.claim import Claim
+from grader.author.mutate import mutate
+from grader.base.errors import GraderError
+from grader.base.text import plural
+from grader.course.exercise import Exercise
+from grader.course.mistakes import Mistake, load_mistakes, make_mistake
+from grader.grading import diagnosis
+from grader.grading.grader import Grader
+from grader.judge.session.messages import Job, JobResult
+from grader.judge.session.options import Options
+from grader.scores.result import Result
 
 # A correct solution may use this share of the time, so that a slower machine does not fail it.
 _TIME_SHARE = 1 / 5
 
 
-@dataclass(frozen=True)
-class Finding:
-    claim: str
-    problems: list[str] = field(default_factory=list)  # the claim holds if there are none
-    remarks: list[str] = field(default_factory=list)
+def verify_exercise(exercise: Exercise, with_mutants: bool, jobs: int | None) -> Iterator[Claim]:
+    with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
+        try:
+            yield from verify(grader)
+            if with_mutants:
+                yield mutate(grader)
+        except GraderError as fault:
+            yield Claim("the checks run", [str(fault)])
 
 
-def verify(grader: Grader) -> Iterator[Finding]:
+def verify(grader: Grader) -> Iterator[Claim]:
     exercise = grader.exercise
     grader.pool.start(grader.jobs)
     with grader.pool.judge() as judge:  # a judge starts only if the points add up
         count = plural(len(judge.suite.checks), "check")
-    yield Finding(f"{count} add up to {exercise.max_points} points")
+    yield Claim(f"{count} add up to {exercise.max_points} points")
     stale = [f"{name} is out of date. Run `grader build`." for name in build.stale_files(exercise)]
-    yield Finding("starter/ is current", stale)
+    yield Claim("starter/ is current", stale)
     yield _reference(grader)
     yield _correct_solutions(grader)
     yield _starter(grader)
@@ -39,7 +46,7 @@ def verify(grader: Grader) -> Iterator[Finding]:
     yield _diagnoses(grader, found)
 
 
-def _grade(grader: Grader, job: Job) -> tuple[Result, Outcome]:
+def _grade(grader: Grader, job: Job) -> tuple[Result, JobResult]:
     suite, outcome = grader.run(job)
     return grader.result(suite, outcome), outcome
 
@@ -50,7 +57,7 @@ def _losses(result: Result) -> list[str]:
     return [f"fails {c.id}:\n{c.message}" for c in result.checks if c.status != "passed"][:3]
 
 
-def _reference(grader: Grader) -> Finding:
+def _reference(grader: Grader) -> Claim:
     job = Job(grader.exercise.reference())
     with grader.pool.judge() as judge:
         first, second = judge.run(job), judge.run(Job(job.files, student_tests=False))
@@ -61,10 +68,10 @@ def _reference(grader: Grader) -> Finding:
             "The checks ask different things on a second run, so a grade would depend on who was "
             "graded before. Seed random numbers inside the check, and change no global in it."
         )
-    return Finding(f"the reference gets {result.points} of {result.max_points}", problems)
+    return Claim(f"the reference gets {result.points} of {result.max_points}", problems)
 
 
-def _correct_solutions(grader: Grader) -> Finding:
+def _correct_solutions(grader: Grader) -> Claim:
     allowed = grader.exercise.manifest.limits.total_seconds * _TIME_SHARE
 
     def judge(solution: tuple[str, dict[str, bytes]]) -> tuple[float, list[str]]:
@@ -76,14 +83,14 @@ def _correct_solutions(grader: Grader) -> Finding:
     found = list(grader.pool.each(judge, solutions.items()))
     slowest = max((seconds for seconds, _ in found), default=0)
     slow = f"The slowest took {slowest:.1f} s, over a fifth of `total_seconds`. Ask for less."
-    return Finding(
+    return Claim(
         f"full marks for {plural(len(solutions), 'other correct solution')}",
         sorted(loss for _, losses in found for loss in losses),
         [slow] if slowest > allowed else [],
     )
 
 
-def _starter(grader: Grader) -> Finding:
+def _starter(grader: Grader) -> Claim:
     stubs = {name: text.encode("utf-8") for name, text in grader.exercise.stubs.items()}
     result, outcome = _grade(grader, Job(stubs))
     problems = [
@@ -91,10 +98,10 @@ def _starter(grader: Grader) -> Finding:
     ]
     if trouble := (outcome.problem.as_text() if outcome.problem else "".join(outcome.notes)):
         problems.append(f"It does not import cleanly. List what it lacks under `keep`.\n{trouble}")
-    return Finding(f"the starter gets {result.points}", problems)
+    return Claim(f"the starter gets {result.points}", problems)
 
 
-def _mistakes(grader: Grader, found: dict[str, diagnosis.Signature]) -> Finding:
+def _mistakes(grader: Grader, found: dict[str, diagnosis.Signature]) -> Claim:
     with grader.pool.judge() as judge:
         counted = {check.id for check in judge.suite.checks if check.points}
     problems = [
@@ -106,13 +113,13 @@ def _mistakes(grader: Grader, found: dict[str, diagnosis.Signature]) -> Finding:
     if grader.exercise.manifest.tests and not planted:
         problems.append("No mistake has `plant`, so there is nothing for students' tests to catch.")
     claim = f"points are lost by {plural(len(found), 'known mistake')}"
-    return Finding(claim + f", {planted} of them planted" * bool(planted), problems)
+    return Claim(f"{claim}, {planted} of them planted" if planted else claim, problems)
 
 
-def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Finding:
+def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Claim:
     exercise = grader.exercise
     if found != diagnosis.load_signatures(exercise):
-        return Finding("diagnoses", [f"{diagnosis.FILE} is out of date. Run `grader build`."])
+        return Claim("diagnoses", [f"{diagnosis.FILE} is out of date. Run `grader build`."])
     problems = [
         f"{one} and {other} give the same wrong answers. Merge them, or add a check for one."
         for one, other in combinations(found, 2)
@@ -133,7 +140,7 @@ def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Finding
     cases = [(m, style) for m in load_mistakes(exercise).mistake for style in m.elsewhere]
     tried = sorted(grader.pool.each(attempt, cases))
     silent = [f"silent on {name}" for name, named, _ in tried if not named]
-    return Finding(
+    return Claim(
         f"{len(tried) - len(silent)} of {len(tried)} mistakes in other solutions are diagnosed",
         problems + [fault for _, _, faults in tried for fault in faults],
         silent,

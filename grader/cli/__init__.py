@@ -1,4 +1,7 @@
-"""The `grader` command. Each subcommand is the `command` of a module here, loaded on use."""
+"""The `grader` command. Each subcommand parses its flags, calls one function and prints.
+
+A subcommand is the `command` of the module of its name, which is imported only when it is used.
+"""
 
 import io
 import sys
@@ -7,9 +10,9 @@ from typing import Any
 
 import click
 
-from grader import __version__
-from grader.errors import GraderError, UserError
-from grader.text import printable
+from grader.base.errors import GraderError, UserError
+from grader.base.installation import VERSION
+from grader.base.text import printable
 
 SECTIONS = {
     "For students": {
@@ -31,7 +34,7 @@ SECTIONS = {
     "For exercise authors": {
         "new": "Make a course or an exercise.",
         "build": "Write starter/ from solutions/.",
-        "verify": "Prove exercises sound.",
+        "verify": "Check that an exercise grades correctly.",
         "release": "Write the student bundle or a Gradescope autograder.",
     },
 }
@@ -63,7 +66,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="grader")
+@click.version_option(VERSION, prog_name="grader")
 @click.option("--course", metavar="DIR", help="The course folder. Default: the bundled course.")
 @click.pass_context
 def main(ctx: click.Context, course: str | None) -> None:

@@ -5,11 +5,9 @@ from pathlib import Path
 import click
 
 from grader.author.build import write_diagnoses, write_starter
+from grader.base.text import plural
 from grader.cli.shared import course_option, jobs_option
-from grader.course import Course
-from grader.grading import Grader
-from grader.options import Options
-from grader.text import plural
+from grader.course.course import Course
 
 
 @click.command()
@@ -25,5 +23,5 @@ def command(name: str | None, starter_only: bool, jobs: int | None, course: Path
             kept = f"; whole: {', '.join(public.keep)}" if public.keep else ""
             click.echo(f"  {file} has stubs: {', '.join(public.stubs) or 'none'}{kept}")
         if not starter_only:
-            with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
-                click.echo(f"  diagnoses.json knows {plural(write_diagnoses(grader), 'mistake')}")
+            known = write_diagnoses(exercise, jobs)
+            click.echo(f"  diagnoses.json knows {plural(known, 'mistake')}")

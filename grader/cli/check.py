@@ -10,14 +10,14 @@ from pathlib import Path
 import click
 import msgspec
 
+from grader.base.errors import UserError
+from grader.base.text import printable
 from grader.cli.shared import course_option, print_utf8
-from grader.errors import UserError
-from grader.practice.checker import Checker, Standing, checking
+from grader.practice.checker import Checker, PracticeResult, checking
 from grader.practice.command import own_command, quoted
+from grader.practice.folder import StudentFolder
 from grader.practice.hints import ask_for_hint, hints_shown
 from grader.practice.watch import watch
-from grader.practice.workplace import Workplace
-from grader.text import printable
 
 path_argument = click.argument(
     "path", metavar="[DIR]", type=click.Path(exists=True, path_type=Path), default="."
@@ -37,23 +37,23 @@ def command(
 
     Exits with 1 while a check fails.
     """
-    with checking(Workplace.find(path, course)) as checker:
+    with checking(StudentFolder.find(path, course)) as checker:
         checker.warm_up()  # the judge starts while the rest is imported
         if watching:
             with contextlib.suppress(KeyboardInterrupt):
                 _watch(checker, as_json, hint_command(path, course))
             click.echo("\nStopped watching.", err=True)
             return
-        from grader.practice.screen import print_standing
+        from grader.practice.screen import print_practice_result
 
-        standing = checker.check()
+        practice = checker.check()
     if as_json:
-        print_utf8(msgspec.json.format(standing.to_json()).decode("utf-8") + "\n")
+        print_utf8(msgspec.json.format(practice.to_json()).decode("utf-8") + "\n")
     else:
-        print_standing(standing, _hints(checker, standing))
-        if standing.next and standing.next.hints:
+        print_practice_result(practice, _hints(checker, practice))
+        if practice.next and practice.next.hints:
             click.echo(f"Stuck? Ask for a hint: {hint_command(path, course)}")
-    ctx.exit(0 if standing.passed else 1)
+    ctx.exit(0 if practice.passed else 1)
 
 
 def hint_command(path: Path, course: Path | None) -> str:
@@ -63,42 +63,48 @@ def hint_command(path: Path, course: Path | None) -> str:
     return printable(" ".join(words))
 
 
-def _hints(checker: Checker, standing: Standing) -> tuple[str, ...]:
+def _hints(checker: Checker, practice: PracticeResult) -> tuple[str, ...]:
     """Hints that were asked for stay on the screen until their check passes."""
     with contextlib.suppress(UserError):  # `hint` reports that
-        if standing.next:
-            return hints_shown(checker.workplace.folder, standing.result.exercise, standing.next)
+        if practice.next:
+            return hints_shown(
+                checker.student_folder.folder, practice.result.exercise, practice.next
+            )
     return ()
 
 
 def _watch(checker: Checker, as_json: bool, how_to_ask: str) -> None:
-    from grader.practice.screen import print_standing
+    from grader.practice.screen import print_practice_result
 
     at_keyboard = not as_json and all(s and s.isatty() for s in (sys.stdin, sys.stdout))
     drawing = threading.RLock()
-    latest: Standing | Exception | None = None
+    latest: PracticeResult | Exception | None = None
 
     def begin() -> None:
         if at_keyboard:
             click.echo("Checking ...")
 
-    def show(outcome: Standing | Exception, ask: bool = False) -> None:
+    def show(outcome: PracticeResult | Exception, ask: bool = False) -> None:
         nonlocal latest
         if as_json:
             error = {"passed": False, "error": printable(str(outcome))}
             line = (
-                outcome.to_json() if isinstance(outcome, Standing) else msgspec.json.encode(error)
+                outcome.to_json()
+                if isinstance(outcome, PracticeResult)
+                else msgspec.json.encode(error)
             )
             print_utf8(line.decode("utf-8") + "\n")
             return
         with drawing:
             latest, offer = outcome, ""
             click.clear()
-            if isinstance(outcome, Standing):
+            if isinstance(outcome, PracticeResult):
                 hints, check = _hints(checker, outcome), outcome.next
                 if ask and check:
-                    hints = ask_for_hint(checker.workplace.folder, outcome.result.exercise, check)
-                print_standing(outcome, hints, brief=True)
+                    hints = ask_for_hint(
+                        checker.student_folder.folder, outcome.result.exercise, check
+                    )
+                print_practice_result(outcome, hints, brief=True)
                 if check and hints != check.hints:
                     offer = "Enter: a hint. " if at_keyboard else f"For a hint: {how_to_ask}\n"
             else:

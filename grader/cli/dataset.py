@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
+from grader.base.files import write_file
+from grader.base.text import plural
 from grader.cli.shared import course_option, print_utf8
-from grader.course import Course
-from grader.errors import UserError
-from grader.storage import write_file
-from grader.text import plural
+from grader.course.course import Course
 
 
 @click.command()
@@ -25,14 +24,7 @@ def command(
     name: str | None, count: int | None, category: str | None, to: Path | None, course: Path | None
 ) -> None:
     """Print a dataset, by default the course's only one."""
-    opened = Course.open(course)
-    names = opened.dataset_names()
-    if name is None and len(names) != 1:
-        raise UserError(f"Name a dataset. The course has: {', '.join(names) or 'none'}.")
-    try:
-        lines = list(opened.dataset(name or names[0]).lines(count, category))
-    except ValueError as error:
-        raise UserError(str(error)) from error
+    lines = Course.open(course).dataset_lines(name, count, category)
     text = "\n".join([*lines, ""])
     if to:
         write_file(to, text)

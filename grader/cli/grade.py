@@ -4,16 +4,10 @@ from pathlib import Path
 
 import click
 
+from grader.base.text import printable
 from grader.cli.shared import course_option, grading_options, print_utf8, progress_bar
-from grader.course import Course
-from grader.grading import Grader
-from grader.options import Options
-from grader.policy import Arrival, Rules
-from grader.result import Person
-from grader.scoring import ungraded
-from grader.settings import load_settings
-from grader.single import grade_upload
-from grader.text import one_line, printable
+from grader.grading.single import grade_path
+from grader.judge.session.options import Options
 
 
 @click.command()
@@ -38,19 +32,11 @@ def command(
     course: Path | None,
 ) -> None:
     """Grade one submission: a file, a folder or a zip."""
-    exercise = Course.open(course).exercise(name)
-    rules = Rules(style=load_settings(course).rules(exercise).style)
-    with Grader(exercise, options, jobs=1) as grader:
-        grader.pool.start(1)
-        # Imported and compiled here, while the judge starts.
-        from grader.report import render_text, write_reports
-        from grader.report.terminal import print_report
+    with progress_bar("Dataset") as progress:
+        result = grade_path(name, course, path, options, progress, lambda: _load_reports(as_json))
+    from grader.report.render import write_reports
+    from grader.report.terminal import print_report
 
-        if not as_json:
-            render_text(ungraded(exercise, Person("")))
-        person = Person(one_line(path.resolve().name if path.is_dir() else path.stem))
-        with progress_bar("Dataset") as progress:
-            result = grade_upload(grader, path, person, rules, Arrival(), progress)
     if out:
         write_reports(result, out)
     if as_json:
@@ -60,3 +46,11 @@ def command(
     if result.attention:
         click.echo(f"Needs attention: {printable(result.attention)}", err=True)
         ctx.exit(1)
+
+
+def _load_reports(as_json: bool) -> None:
+    """Import and compile the report's templates. It is slow, so it runs while the judge starts."""
+    from grader.report.render import environment
+
+    if not as_json:
+        environment().get_template("report.txt.j2")

@@ -7,9 +7,9 @@ import click
 from grader.cli.check import hint_command, path_argument
 from grader.cli.shared import course_option
 from grader.practice.checker import checking
+from grader.practice.folder import StudentFolder
 from grader.practice.hints import ask_for_hint
 from grader.practice.screen import print_next, print_progress
-from grader.practice.workplace import Workplace
 
 
 @click.command()
@@ -17,16 +17,16 @@ from grader.practice.workplace import Workplace
 @course_option
 def command(path: Path, course: Path | None) -> None:
     """Show the next hint for the first failing check. Each one is more specific."""
-    workplace = Workplace.find(path, course)
-    with checking(workplace) as checker:
-        standing = checker.check()
-    if standing.passed:
+    student_folder = StudentFolder.find(path, course)
+    with checking(student_folder) as checker:
+        practice = checker.check()
+    if practice.passed:
         click.echo("There is nothing to hint at.")
-        print_progress(standing)
+        print_progress(practice)
         return
-    check = standing.next
-    hints = ask_for_hint(workplace.folder, standing.result.exercise, check) if check else ()
-    print_next(standing, hints)
+    check = practice.next
+    hints = ask_for_hint(student_folder.folder, practice.result.exercise, check) if check else ()
+    print_next(practice, hints)
     if not check:
         click.echo("\nMend this first. Hints begin once the checks can run.")
     elif hints != check.hints:

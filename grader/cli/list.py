@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli.shared import course_option
-from grader.course import Course
+from grader.course.course import Course
 
 
 @click.command()

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from grader.author.new import is_course, new_course, new_exercise
+from grader.base.errors import UserError
+from grader.base.text import one_line
 from grader.cli.shared import course_option
-from grader.errors import UserError
 from grader.practice.command import own_command, quoted
-from grader.text import one_line
 
 
 @click.command()

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from grader.options import Options
+from grader.judge.session.options import Options
 
 Command = Callable[..., Any]
 

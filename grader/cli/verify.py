@@ -1,19 +1,15 @@
 """`grader verify`."""
 
 import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from grader.author.mutate import mutate
-from grader.author.verify import Finding, verify
+from grader.author.claim import Claim
+from grader.author.verify import verify_exercise
+from grader.base.text import printable
 from grader.cli.shared import course_option, jobs_option
-from grader.course import Course
-from grader.errors import GraderError
-from grader.grading import Grader
-from grader.options import Options
-from grader.text import printable
+from grader.course.course import Course
 
 
 @click.command()
@@ -25,28 +21,18 @@ from grader.text import printable
 def command(
     ctx: click.Context, name: str | None, mutants: bool, jobs: int | None, course: Path | None
 ) -> None:
-    """Prove one exercise sound, or all of them. Exits with 1 if one is not."""
-    sound = True
+    """Check that one exercise, or each of them, grades correctly. Exits with 1 if not."""
+    all_hold = True
     for exercise in Course.open(course).chosen(name):
         click.secho(exercise.name, bold=True)
-        with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
-            for finding in _findings(grader, mutants):
-                _print(finding)
-                sound = sound and not finding.problems
-    ctx.exit(0 if sound else 1)
+        for claim in verify_exercise(exercise, mutants, jobs):
+            _print(claim)
+            all_hold = all_hold and not claim.problems
+    ctx.exit(0 if all_hold else 1)
 
 
-def _findings(grader: Grader, mutants: bool) -> Iterator[Finding]:
-    try:
-        yield from verify(grader)
-        if mutants:
-            yield mutate(grader)
-    except GraderError as fault:
-        yield Finding("the checks run", [str(fault)])
-
-
-def _print(finding: Finding) -> None:
-    label, colour = ("FAIL", "red") if finding.problems else ("ok  ", "green")
-    click.echo(f"  {click.style(label, fg=colour, bold=True)}  {finding.claim}")
-    for text in (*finding.problems, *finding.remarks):
+def _print(claim: Claim) -> None:
+    label, colour = ("FAIL", "red") if claim.problems else ("ok  ", "green")
+    click.echo(f"  {click.style(label, fg=colour, bold=True)}  {claim.text}")
+    for text in (*claim.problems, *claim.remarks):
         click.echo(" " * 8 + textwrap.indent(printable(text), " " * 10).lstrip())

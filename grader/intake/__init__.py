@@ -1,1 +1,1 @@
-"""From what a student uploaded to the files that are graded."""
+"""Turns an upload into a `Submission`: the files that will be graded."""

@@ -6,10 +6,10 @@ import re
 
 from msgspec import Struct
 
-from grader.errors import Refused
-from grader.exercise import Exercise
+from grader.base.errors import Refused
+from grader.base.text import decode, one_line, shorten
+from grader.course.exercise import Exercise
 from grader.intake.upload import MB
-from grader.text import decode, one_line, shorten
 
 MAX_FILE_BYTES = 1 * MB
 MAX_EXTRA_BYTES = 4 * MB
@@ -82,7 +82,7 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     return Submission(files, tuple(notes))
 
 
-def strays(exercise: Exercise, upload: dict[str, bytes], submission: Submission) -> set[str]:
+def unused_files(exercise: Exercise, upload: dict[str, bytes], submission: Submission) -> set[str]:
     """The files at the top of `upload` whose names the submission's code never mentions."""
     files = submission.files
     found = {

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from grader.errors import Refused
-from grader.text import one_line, shorten
+from grader.base.errors import Refused
+from grader.base.text import one_line, shorten
 
 MB = 1024 * 1024
 MAX_BYTES = 50 * MB

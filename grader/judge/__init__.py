@@ -1,1 +1,1 @@
-"""The judge: the process that holds the checks and their answers, and never runs student code."""
+"""Runs an exercise's checks. The judge process holds the answers, and never runs student code."""

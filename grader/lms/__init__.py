@@ -1,1 +1,1 @@
-"""What learning management systems hand out: rosters, gradebooks and bulk downloads."""
+"""Reads and writes the files of learning management systems (LMSs), such as Canvas."""

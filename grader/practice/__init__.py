@@ -1,1 +1,1 @@
-"""A student at work: their folder, the public checks, hints, and watching for saves."""
+"""A student's own folder: start an exercise, run the public checks, get hints and hand in."""

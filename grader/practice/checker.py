@@ -6,23 +6,23 @@ from dataclasses import dataclass
 
 import msgspec
 
-from grader.errors import GraderError, Refused
-from grader.exercise import Exercise
-from grader.grading import Grader
-from grader.options import Options
-from grader.policy import Rules, apply_policy, style_percent
-from grader.policy.rules import StylePolicy
-from grader.policy.style import style_findings
-from grader.practice.workplace import Workplace
-from grader.result import CheckResult, Person, Points, Result, exact, rounded
-from grader.scoring import ungraded
-from grader.storage import read_tree
+from grader.base.errors import GraderError, Refused
+from grader.base.files import read_tree
+from grader.course.exercise import Exercise
+from grader.grading.grader import Grader
+from grader.grading.scoring import ungraded
+from grader.grading.style import style_findings
+from grader.judge.session.options import Options
+from grader.practice.folder import StudentFolder
+from grader.scores.adjustments import apply_policy, style_percent
+from grader.scores.result import CheckResult, Person, Points, Result, exact, rounded
+from grader.scores.rules import Rules, StylePolicy
 
 PRACTICE = Options(practice=True, sandbox="preferred")
 
 
 @dataclass(frozen=True)
-class Standing:
+class PracticeResult:
     """How far the work has come. `result` covers the public checks only."""
 
     result: Result
@@ -61,16 +61,16 @@ class Standing:
 
 
 class Checker:
-    """Checks one workplace again and again, with a judge that stays warm in between."""
+    """Checks one student's folder any number of times, with the same judge process."""
 
-    def __init__(self, workplace: Workplace) -> None:
-        self.workplace = workplace
+    def __init__(self, student_folder: StudentFolder) -> None:
+        self.student_folder = student_folder
         self._grader: Grader | None = None
         self._suite: object = None
 
     def warm_up(self) -> Grader:
         """Start a judge, unless there is one that has read today's checks and given code."""
-        exercise = self.workplace.exercise()
+        exercise = self.student_folder.exercise()
         suite = _suite(exercise)
         grader = self._grader
         if grader is None or suite != self._suite:
@@ -80,14 +80,14 @@ class Checker:
         grader.pool.start(1)
         return grader
 
-    def check(self) -> Standing:
-        grader, policy = self.warm_up(), self.workplace.style_policy()
+    def check(self) -> PracticeResult:
+        grader, policy = self.warm_up(), self.student_folder.style_policy()
         exercise, person = grader.exercise, Person("")
         try:
-            submission = self.workplace.submission(exercise)
+            submission = self.student_folder.submission(exercise)
         except Refused as refusal:
             refused = ungraded(exercise, person, reason=str(refusal))
-            return Standing(refused, exercise.max_points, policy)
+            return PracticeResult(refused, exercise.max_points, policy)
         with ThreadPoolExecutor(1) as thread:
             style = thread.submit(style_findings, exercise, [submission])
             result = grader.grade(submission, person)
@@ -97,7 +97,7 @@ class Checker:
                 f"`checks`, copy it from the starter again.\n{result.attention}"
             )
         result = apply_policy(result, style.result()[0], Rules(style=policy))
-        return Standing(result, exercise.max_points, policy)
+        return PracticeResult(result, exercise.max_points, policy)
 
     def close(self) -> None:
         """Stop the judge, from any thread and even in mid-check. `check` starts another."""
@@ -106,8 +106,8 @@ class Checker:
             grader.close()
 
 
-def checking(workplace: Workplace) -> "contextlib.closing[Checker]":
-    return contextlib.closing(Checker(workplace))
+def checking(student_folder: StudentFolder) -> "contextlib.closing[Checker]":
+    return contextlib.closing(Checker(student_folder))
 
 
 def _suite(exercise: Exercise) -> object:

@@ -10,18 +10,18 @@ from pathlib import Path
 VARIABLE = "GRADER_COMMAND"  # set by a bundle's launcher, which then changes to another Python
 
 
-def own_command() -> str:
-    """`grader`, or `python -m grader` with the right word for Python."""
+def own_command(folder: Path = Path()) -> str:
+    """`grader`, or `python -m grader` with the right word for Python, as typed in `folder`."""
     as_module = getattr(sys.modules["__main__"], "__spec__", None)
     if as_module and as_module.name == "grader.__main__":
-        return f"{python_command()} -m grader"
+        return f"{python_command(folder)} -m grader"
     if told := os.environ.get(VARIABLE):
         return told
-    return "grader" if shutil.which("grader") else quoted(sys.argv[0])
+    return "grader" if shutil.which("grader") else _seen_from(folder, sys.argv[0])
 
 
-def python_command() -> str:
-    """The shortest word that starts this Python."""
+def python_command(folder: Path = Path()) -> str:
+    """The shortest word that starts this Python, when it is typed in `folder`."""
     typed, in_venv = sys.orig_argv[0], sys.prefix != sys.base_prefix
     if not os.path.dirname(typed):
         return typed
@@ -32,8 +32,13 @@ def python_command() -> str:
             found, running = Path(shutil.which(name) or name), Path(sys.executable)
             if found.parent == running.parent or (not in_venv and found.samefile(running)):
                 return name
-    is_below = in_venv and Path.cwd() in Path(sys.prefix).parents
-    return quoted(os.path.relpath(typed) if is_below else typed)
+    return _seen_from(folder, typed)
+
+
+def _seen_from(folder: Path, program: str) -> str:
+    """A program's path: relative if it lies below `folder`, and otherwise in full."""
+    path, folder = Path(os.path.abspath(program)), folder.resolve()
+    return quoted(path.relative_to(folder) if folder in path.parent.parents else path)
 
 
 def quoted(path: "str | Path") -> str:

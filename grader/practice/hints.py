@@ -5,9 +5,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from grader.errors import UserError
-from grader.result import CheckResult
-from grader.storage import write_file
+from grader.base.errors import UserError
+from grader.base.files import write_file
+from grader.scores.result import CheckResult
 
 FORMAT = 1
 FILE = ".grader-hints.json"

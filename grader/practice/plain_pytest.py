@@ -6,33 +6,33 @@ from pathlib import Path
 
 import pytest
 
-from grader.errors import GraderError, Refused, UserError
-from grader.judge.bench import Bench
-from grader.judge.declaration import declared, title_of
-from grader.judge.failed import CheckFailed
-from grader.judge.plugin import ChecksPlugin
-from grader.judge.session import Session
+from grader.base.errors import GraderError, Refused, UserError
+from grader.base.text import printable
+from grader.judge.api.declaration import declared, title_of
+from grader.judge.api.plugin import ChecksPlugin
+from grader.judge.session.failed import CheckFailed
+from grader.judge.session.resources import JudgeResources
+from grader.judge.session.session import Session
 from grader.practice.checker import PRACTICE
-from grader.practice.workplace import Workplace
-from grader.result import exact, rounded
-from grader.text import printable
+from grader.practice.folder import StudentFolder
+from grader.scores.result import exact, rounded
 
 
 class _LocalChecks(ChecksPlugin):
     def __init__(self, folder: Path, config: pytest.Config) -> None:
         super().__init__()
-        self._workplace, self._config = Workplace(folder, folder), config
+        self._student_folder, self._config = StudentFolder(folder, folder), config
         self._notes: tuple[str, ...] = ()
         self._points: dict[str, float] = {}  # of the checks that ran
 
     @cached_property
     def _session(self) -> Session:
-        exercise = self._workplace.exercise()
-        submission = self._workplace.submission(exercise)
+        exercise = self._student_folder.exercise()
+        submission = self._student_folder.submission(exercise)
         self._notes = submission.notes
-        bench = Bench(exercise, PRACTICE)
-        self._config.add_cleanup(bench.close)
-        session = Session(bench, submission.files)
+        resources = JudgeResources(exercise, PRACTICE)
+        self._config.add_cleanup(resources.close)
+        session = Session(resources, submission.files)
         self._config.add_cleanup(session.close)
         session.load()
         return session

@@ -7,22 +7,22 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from grader.errors import GraderError, UserError
-from grader.practice.checker import Checker, Standing
-from grader.practice.workplace import Workplace
+from grader.base.errors import GraderError, UserError
+from grader.practice.checker import Checker, PracticeResult
+from grader.practice.folder import StudentFolder
 
 _POLL_SECONDS = 0.15
 _QUIET_MILLISECONDS = 20  # an editor may save in several steps: write, rename, delete
-_PATIENCE_SECONDS = 0.5  # for a check of code that has been saved over since
+_OLD_CHECK_SECONDS = 0.5  # for a check of code that has been saved over since
 
 
 def watch(
-    checker: Checker, begin: Callable[[], None], show: Callable[[Standing | Exception], None]
+    checker: Checker, begin: Callable[[], None], show: Callable[[PracticeResult | Exception], None]
 ) -> None:
     """Call `begin`, and then `show`, now and after every change. Only Ctrl-C ends it."""
 
     def run(outdated: threading.Event) -> None:
-        outcome: Standing | Exception
+        outcome: PracticeResult | Exception
         try:
             outcome = checker.check()
         except (UserError, GraderError, OSError) as error:
@@ -35,14 +35,14 @@ def watch(
     seen: object = None
     with ThreadPoolExecutor(1) as worker:
         try:
-            for _ in _moments(checker.workplace.folder):
+            for _ in _moments(checker.student_folder.folder):
                 if running and running.done():
                     running.result()  # a closed pipe, say
-                if (now := _snapshot(checker.workplace)) == seen:
+                if (now := _snapshot(checker.student_folder)) == seen:
                     continue
                 outdated.set()
-                while running and wait([running], _PATIENCE_SECONDS).not_done:
-                    checker.close()  # it is stuck in a loop that this save may have mended
+                while running and wait([running], _OLD_CHECK_SECONDS).not_done:
+                    checker.close()  # it is stuck in a loop that this save may have fixed
                 begin()
                 seen, outdated = now, threading.Event()
                 running = worker.submit(run, outdated)
@@ -51,9 +51,9 @@ def watch(
             checker.close()
 
 
-def _snapshot(workplace: Workplace) -> object:
+def _snapshot(student_folder: StudentFolder) -> object:
     try:
-        stats = {e.name: (workplace.folder / e.name).lstat() for e in workplace.entries()}
+        stats = {e.name: (student_folder.folder / e.name).lstat() for e in student_folder.entries()}
     except (OSError, UserError) as error:  # in the middle of a save, or broken for longer
         return str(error)
     return {name: (info.st_size, info.st_mtime_ns, info.st_ino) for name, info in stats.items()}

@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from grader.errors import UserError
+from grader.base.errors import UserError
+from grader.base.formats import require_format
 
 FORMAT = 1
 FILE = "grader.sqlite3"
@@ -56,10 +57,7 @@ class Database:
                     for statement in _TABLES.split(";"):
                         self.execute(statement)
                     self.execute(f"PRAGMA user_version = {FORMAT}")
-        if (version := self.value("PRAGMA user_version")) > FORMAT:
-            raise UserError(
-                f"{self.path} is in format {version}, from a later release. Upgrade the grader."
-            )
+        require_format(self.value("PRAGMA user_version"), FORMAT, self.path)
 
     def close(self) -> None:
         with self._lock:

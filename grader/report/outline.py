@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from grader.result import CheckResult, Result
+from grader.scores.result import CheckResult, Result
 
 LABELS = {
     "passed": "PASS",
@@ -18,7 +18,7 @@ _DETAIL_CHARACTERS = 16_000
 
 
 @dataclass
-class Entry:
+class FailedCheck:
     """A failed check, with the later ones that failed for the very same reason."""
 
     check: CheckResult
@@ -34,7 +34,7 @@ class Entry:
 @dataclass(frozen=True)
 class Outline:
     headline: str
-    failures: list[Entry]
+    failures: list[FailedCheck]
     waiting: list[CheckResult]
     passed: list[CheckResult]
 
@@ -72,17 +72,17 @@ def _continues(line: str) -> bool:
     return not line or line.startswith((" ", ")", "]", "}", "else:", "elif ", "except", "finally:"))
 
 
-def _entries(failed: list[CheckResult]) -> list[Entry]:
+def _entries(failed: list[CheckResult]) -> list[FailedCheck]:
     """Checks run causes first, so their order is kept, except that one mistake stays together."""
-    by_cause: dict[object, Entry] = {}
+    by_cause: dict[object, FailedCheck] = {}
     for check in failed:
         failure, cause = check.failure, object()
         if failure and check.status != "failed":
             cause = failure.reason, failure.traceback.split("\n")[-2:][0]
-        entry = by_cause.setdefault(cause, Entry(check))
+        entry = by_cause.setdefault(cause, FailedCheck(check))
         if entry.check is not check:
             entry.alike.append(check)
-    by_mistake: dict[str, list[Entry]] = {}
+    by_mistake: dict[str, list[FailedCheck]] = {}
     for entry in by_cause.values():
         by_mistake.setdefault(entry.check.diagnosis or entry.check.id, []).append(entry)
     entries, room = [], _DETAIL_CHARACTERS

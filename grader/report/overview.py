@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 import jinja2
 
-from grader.policy.lateness import NO_TIME
-from grader.result import Points, Result, Status, exact, rounded
-from grader.text import one_line, plural, printable, shorten
+from grader.base.text import one_line, plural, printable, shorten
+from grader.scores.lateness import NO_TIME
+from grader.scores.result import Points, Result, Status, exact, rounded
 
 _BANDS = 10
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from grader.report import TEXT_WIDTH, environment, paragraph, render_text
-from grader.report.outline import Entry
-from grader.result import CheckResult, Failure, Result
-from grader.text import printable
+from grader.base.text import printable
+from grader.report.outline import FailedCheck
+from grader.report.render import TEXT_WIDTH, environment, paragraph, render_text
+from grader.scores.result import CheckResult, Failure, Result
 
 _COLOURS = [
     (re.compile(r"^(FAIL|ERROR|TIME)\b"), "red"),
@@ -25,7 +25,7 @@ def print_report(result: Result) -> None:
 
 
 def print_check(check: CheckResult) -> None:
-    _print(_macros().entry(Entry(check, check.diagnosis), _width()))
+    _print(_macros().entry(FailedCheck(check, check.diagnosis), _width()))
 
 
 def print_failure(failure: Failure) -> None:

@@ -8,16 +8,17 @@ import os
 import time
 from pathlib import Path
 
-from grader.errors import Refused
-from grader.exercise import Exercise
-from grader.intake.submission import prepare, strays
+from grader.base.errors import Refused
+from grader.base.text import one_line
+from grader.course.exercise import Exercise
+from grader.intake import inbox as layout
+from grader.intake.submission import prepare, unused_files
 from grader.intake.upload import is_junk
-from grader.lms.roster import Roster
-from grader.lms.student import Student
-from grader.record.arrivals import Arrivals, Handed
-from grader.robot import layout
-from grader.robot.parcel import Changed, Parcel, find_parcels
-from grader.text import one_line
+from grader.lms.roster.member import ClassMember
+from grader.lms.roster.roster import Roster
+from grader.record.attempt_queue import AttemptQueue, QueuedAttempt
+from grader.robot.accounts import account
+from grader.robot.items import Changed, InboxItem, find_items
 
 log = logging.getLogger(__name__)
 
@@ -26,21 +27,21 @@ _TURN_SECONDS = 0.05  # how long one folder may go on being read before the next
 
 
 class Inbox:
-    def __init__(self, path: Path, exercise: Exercise, arrivals: Arrivals, settle: float) -> None:
+    def __init__(self, path: Path, exercise: Exercise, queue: AttemptQueue, settle: float) -> None:
         self.path = path
         self.problems: dict[str, str] = {}  # by entry: what the instructor has to put right
         self.unsettled: dict[str, float] = {}  # by student: their earliest work not yet taken
         self._exercise = exercise
-        self._arrivals = arrivals
+        self._queue = queue
         self._settle = settle
-        self._taken = arrivals.signatures()
+        self._taken = queue.signatures()
         self._first_seen: dict[tuple[str, str], float] = {}
         self._roster = Roster([])
         self._accounts: dict[str, int | None] = {}
 
     def use_roster(self, roster: Roster) -> None:
         self._roster = roster
-        self._accounts = {student.id: layout.account(student) for student in roster.students}
+        self._accounts = {student.id: account(student) for student in roster.students}
 
     def collect(self) -> float | None:
         """Take what has settled. Return the seconds until more will have, if any is unsettled."""
@@ -66,8 +67,8 @@ class Inbox:
     def _collect_from(self, name: str, before: dict[tuple[str, str], float]) -> list[float]:
         student = self._roster.find(name.removesuffix(".git"))
         folder = f"{name}/{layout.PUSHES}" if name.endswith(".git") else name
-        parcels = self._new_parcels(folder, student)
-        if student is None or not parcels:
+        items = self._new_items(folder, student)
+        if student is None or not items:
             return []
         owner = os.lstat(self.path / name).st_uid
         if owner not in (self._accounts[student.id], os.geteuid(), self.path.stat().st_uid) and (
@@ -77,26 +78,26 @@ class Inbox:
 
         waits = []
         started = time.monotonic()
-        for parcel in parcels:
-            key = parcel.source, parcel.signature
+        for item in items:
+            key = item.source, item.signature
             self._first_seen[key] = before.get(key, started)
             quiet = started - self._first_seen[key]
-            if not parcel.whole and quiet < self._settle:
+            if not item.whole and quiet < self._settle:
                 waits.append(self._settle - quiet)
-            elif not parcel.whole and quiet < OPEN_FILE_SECONDS and parcel.being_written():
+            elif not item.whole and quiet < OPEN_FILE_SECONDS and item.being_written():
                 waits.append(self._settle)
-            elif time.monotonic() > started + _TURN_SECONDS and parcel is not parcels[0]:
+            elif time.monotonic() > started + _TURN_SECONDS and item is not items[0]:
                 waits.append(0)
             else:
-                self._take(student, parcel)
+                self._take(student, item)
                 continue
-            earliest = self.unsettled.get(student.id, parcel.changed)
-            self.unsettled[student.id] = min(earliest, parcel.changed)
+            earliest = self.unsettled.get(student.id, item.changed)
+            self.unsettled[student.id] = min(earliest, item.changed)
         return waits
 
-    def _new_parcels(self, folder: str, student: Student | None) -> list[Parcel]:
+    def _new_items(self, folder: str, student: ClassMember | None) -> list[InboxItem]:
         try:
-            parcels = find_parcels(self.path, folder, self._exercise.manifest.submit)
+            items = find_items(self.path, folder, self._exercise.manifest.submit)
         except NotADirectoryError:
             if student is None and not folder.endswith((".py", ".zip")):
                 return []  # such as the instructor's README
@@ -106,40 +107,40 @@ class Inbox:
                 raise Refused("it was not made by `grader robot --setup`") from None
             return []
         if "/" in folder:
-            parcels = [parcel for parcel in parcels if parcel.commit or parcel.problem]
-        if parcels and student is None:
+            items = [item for item in items if item.commit or item.problem]
+        if items and student is None:
             raise Refused("the roster has nobody with this id or username")
-        parcels = [p for p in parcels if self._taken.get(p.source) != p.signature]
-        return sorted(parcels, key=lambda parcel: parcel.changed)
+        items = [p for p in items if self._taken.get(p.source) != p.signature]
+        return sorted(items, key=lambda item: item.changed)
 
-    def _take(self, student: Student, parcel: Parcel) -> None:
-        submission, digest, refusal, signature = None, "", "", parcel.signature
+    def _take(self, student: ClassMember, item: InboxItem) -> None:
+        submission, digest, refusal, signature = None, "", "", item.signature
         try:
-            upload = parcel.read(self._accounts[student.id])
+            upload = item.read(self._accounts[student.id])
             submission = prepare(self._exercise, upload)
             # A note that is copied in after the deadline must not make the work beside it late.
-            if not parcel.name and (stray := strays(self._exercise, upload, submission)):
-                parcel = parcel.without(stray)
+            if not item.name and (stray := unused_files(self._exercise, upload, submission)):
+                item = item.without(stray)
                 submission = prepare(
                     self._exercise, {n: upload[n] for n in upload if n not in stray}
                 )
             digest = submission.digest
         except Refused as error:
             refusal = str(error)
-        handed = Handed(student.id, parcel.source, parcel.changed, parcel.commit, digest, refusal)
+        queued = QueuedAttempt(student.id, item.source, item.changed, item.commit, digest, refusal)
 
         unchanged = None
-        if last := self._arrivals.last_from(parcel.source):
+        if last := self._queue.last_from(item.source):
             number, earlier, outcome = last
             # Copying the same files again means something only if they do not count now.
-            displaced = outcome == "over_limit" or number != self._arrivals.latest(earlier.student)
-            meant = displaced and parcel.written > earlier.time
+            displaced = outcome == "over_limit" or number != self._queue.latest(earlier.student)
+            meant = displaced and item.written > earlier.time
             if (earlier.digest, earlier.refusal) == (digest, refusal) and not meant:
                 unchanged = number
-            elif handed.time <= earlier.time:  # a file was deleted, which only its folder shows
-                handed = handed._replace(time=max(parcel.folder_changed, earlier.time))
+            elif queued.time <= earlier.time:  # a file was deleted, which only its folder shows
+                queued = queued._replace(time=max(item.folder_changed, earlier.time))
         if unchanged:
-            self._arrivals.touch(unchanged, signature)
+            self._queue.touch(unchanged, signature)
         else:
-            self._arrivals.add(handed, signature, submission)
-        self._taken[parcel.source] = signature
+            self._queue.add(queued, signature, submission)
+        self._taken[item.source] = signature

@@ -1,4 +1,4 @@
-"""Sending the robot's queued letters, beside the grading and for as long as it takes."""
+"""Sending the robot's queued emails while it grades. A failed one is tried again until it goes."""
 
 import logging
 import threading
@@ -9,11 +9,11 @@ from pathlib import Path
 
 import msgspec
 
-from grader.deliver.mail.courier import Courier
-from grader.deliver.mail.message import Letter
-from grader.deliver.mail.smtp import Blocked, Deferred, NotSent, Rejected, Unavailable, Unknown
-from grader.errors import UserError
-from grader.record import sole_owner
+from grader.base.errors import UserError
+from grader.mail.mailer import Mailer
+from grader.mail.message import Email
+from grader.mail.smtp import Blocked, Deferred, NotSent, Rejected, Unavailable, Unknown
+from grader.record.database import sole_owner
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +23,8 @@ _OUTAGE_SECONDS, _DEFERRED_SECONDS, _BLOCKED_SECONDS = 15, 600, 900
 
 
 class Outbox:
-    def __init__(self, courier: Courier, out: Path, stop: threading.Event) -> None:
-        self._courier = courier
+    def __init__(self, mailer: Mailer, out: Path, stop: threading.Event) -> None:
+        self._mailer = mailer
         self._out = out
         self._stop = stop
         self._wake = threading.Event()
@@ -43,7 +43,7 @@ class Outbox:
         self.wake()
 
     def run(self) -> None:
-        with closing(self._courier.connection) as connection:
+        with closing(self._mailer.connection) as connection:
             if error := connection.probe():  # while the instructor is still looking
                 self._hold(error)
             while not self._stop.wait(connection.pause()):
@@ -57,7 +57,7 @@ class Outbox:
 
     def _send_next(self) -> float:
         """Serve the student who has gone longest without. Return how long to wait for the next."""
-        heads = self._courier.ledger.queue_heads()
+        heads = self._mailer.mail_log.queue_heads()
         if not heads:
             return _IDLE_SECONDS
         student = min(heads, key=lambda student: self._turn_at.get(student, 0))
@@ -65,19 +65,19 @@ class Outbox:
             return wait
         try:
             with sole_owner(self._out, "mailing"):
-                if packed := self._courier.ledger.queued_letter(heads[student]):
-                    letter = msgspec.msgpack.decode(packed, type=Letter)
-                    self._note(letter, self._courier.deliver(letter, heads[student]))
-        except UserError as error:  # `grader mail` is at work, or the disk is full
-            self._hold(Unavailable(str(error).rstrip(".")))
+                if packed := self._mailer.mail_log.queued_email(heads[student]):
+                    email = msgspec.msgpack.decode(packed, type=Email)
+                    error = self._mailer.send(email, heads[student])
+                    self._note(student, email, error)
+        except UserError as busy:  # `grader mail` is at work, or the disk is full
+            self._hold(Unavailable(str(busy).rstrip(".")))
         return 0
 
-    def _note(self, letter: Letter, error: NotSent | None) -> None:
-        student = letter.student
+    def _note(self, student: str, email: Email, error: NotSent | None) -> None:
         self._turn_at[student] = time.monotonic()
         if error is None:
             self._outages = self._deferrals[student] = 0
-            log.info("%s: mailed to %s", student, letter.to.address)
+            log.info("%s: mailed to %s", student, email.to.address)
         elif isinstance(error, Deferred):
             self._turn_at[student] += min(2 ** self._deferrals[student], _DEFERRED_SECONDS)
             self._deferrals[student] += 1

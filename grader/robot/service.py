@@ -1,17 +1,18 @@
-"""The robot's loop: collect, hand out to the cores in turn, and keep the overview current."""
+"""The robot's loop: take new work from the inbox, grade it, and keep the overview current."""
 
 import logging
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from grader.errors import UserError
-from grader.lms.roster import Roster
-from grader.publish import publish_class, publish_student
-from grader.robot.classroom import Classroom
-from grader.robot.desk import Desk
+from grader.base.errors import UserError
+from grader.classroom.attempts import Attempts
+from grader.classroom.notices import set_inbox_notices
+from grader.classroom.publishing import publish_class, publish_student
+from grader.lms.roster.roster import Roster
 from grader.robot.inbox import Inbox
 from grader.robot.outbox import Outbox
+from grader.robot.settings_watch import SettingsWatch
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +23,18 @@ _REST = 20
 
 class Robot:
     def __init__(
-        self, inbox: Inbox, desk: Desk, outbox: Outbox, classroom: Classroom, roster: Roster
+        self,
+        inbox: Inbox,
+        attempts: Attempts,
+        outbox: Outbox,
+        settings: SettingsWatch,
+        roster: Roster,
     ) -> None:
-        self._classroom = classroom
+        self._settings = settings
         self._inbox = inbox
-        self._desk = desk
+        self._attempts = attempts
         self._outbox = outbox
-        self._record = desk.record
+        self._record = attempts.record
         self._wake = threading.Event()
         self._running: dict[str, Future[None]] = {}
         self._served_at: dict[str, float] = {}
@@ -38,16 +44,16 @@ class Robot:
 
     def run(self, once: bool) -> None:
         """Until asked to stop or, with `once`, until there is nothing left to do."""
-        stop, jobs = self._desk.stop, self._desk.pool.jobs
-        self._desk.arrivals.retry_errors()
-        with ThreadPoolExecutor(1) as post, ThreadPoolExecutor(jobs) as workers:
-            mailing = post.submit(self._outbox.run)
+        stop, jobs = self._attempts.stop, self._attempts.grader.jobs
+        self._attempts.queue.retry_errors()
+        with ThreadPoolExecutor(1) as mail_thread, ThreadPoolExecutor(jobs) as workers:
+            mailing = mail_thread.submit(self._outbox.run)
             try:
                 collect_at, unsettled = 0.0, None
                 while not (stop.is_set() or mailing.done()):
                     self._wake.clear()
                     if (started := time.monotonic()) >= collect_at:
-                        self._follow_classroom()
+                        self._follow_settings()
                         unsettled = self._inbox.collect()
                         collect_at = _next_poll(started, unsettled)
                     self._dispatch(workers, jobs)
@@ -61,7 +67,7 @@ class Robot:
             finally:
                 stop.set()
                 self._outbox.wake()
-                self._desk.pool.close()  # what was being graded stays in the queue
+                self._attempts.grader.close()  # what was being graded stays in the queue
         self._unpublished = True
         self._publish()
 
@@ -72,19 +78,18 @@ class Robot:
             self._served_at[student] = time.monotonic()
             self._unpublished = True
             self._outbox.wake()
-        heads = self._desk.arrivals.queue_heads() if len(self._running) < jobs else []
-        for number, handed in sorted(heads, key=lambda h: self._served_at.get(h[1].student, 0)):
-            who = self._students.get(handed.student)
-            in_order = handed.time <= self._inbox.unsettled.get(handed.student, handed.time)
+        heads = self._attempts.queue.queue_heads() if len(self._running) < jobs else []
+        for number, queued in sorted(heads, key=lambda h: self._served_at.get(h[1].student, 0)):
+            who = self._students.get(queued.student)
+            in_order = queued.time <= self._inbox.unsettled.get(queued.student, queued.time)
             if who and in_order and who.id not in self._running and len(self._running) < jobs:
-                self._running[who.id] = workers.submit(self._desk.answer, who, number, handed)
+                self._running[who.id] = workers.submit(self._attempts.answer, who, number, queued)
                 self._running[who.id].add_done_callback(lambda _: self._wake.set())
 
     def _publish(self) -> None:
-        notices = list(self._inbox.problems.values())
-        if self._unpublished or notices != self._record.notices:
+        problems = list(self._inbox.problems.values())
+        if set_inbox_notices(self._record, self._attempts.origin, problems) or self._unpublished:
             started = time.monotonic()
-            self._record.set_fact("notices", notices)
             try:
                 publish_class(self._record)
             except UserError as error:  # such as grades.csv being open in a spreadsheet
@@ -92,12 +97,12 @@ class Robot:
             self._unpublished = False
             self._publish_at = time.monotonic() + _REST * (time.monotonic() - started)
 
-    def _follow_classroom(self) -> None:
+    def _follow_settings(self) -> None:
         """A student who joins late, a corrected address or a new due date needs no restart."""
-        if self._classroom.changed():
+        if self._settings.changed():
             wait(self._running.values())  # a student's id must not change in mid-grade
             try:
-                self._use(self._classroom.read({}))
+                self._use(self._settings.read({}))
                 log.info(
                     "Read the settings and rosters again. %s", self._record.rules.describe_due()
                 )
@@ -113,7 +118,7 @@ class Robot:
 
 
 def _next_poll(started: float, unsettled: float | None) -> float:
-    """Within a second however large the inbox, and as soon as a waiting copy will have settled."""
+    """When to look again: within a second, or sooner if a waiting copy will be ready by then."""
     now = time.monotonic()
     rest = min(max(_POLL_SECONDS, _REST * (now - started)), 1)
     return now + (rest if unsettled is None else min(rest, max(unsettled, 0.05)))

@@ -4,14 +4,19 @@ import os
 import shutil
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from grader.errors import UserError
-from grader.lms.roster import Roster
-from grader.lms.student import safe_id
-from grader.robot import layout
-from grader.storage import write_tree
+from grader.base.errors import UserError
+from grader.base.files import write_tree
+from grader.course import Course
+from grader.course.settings import load_settings
+from grader.intake import inbox as layout
+from grader.lms.roster.member import safe_id
+from grader.lms.roster.roster import Roster, read_rosters
+from grader.robot.accounts import account
+from grader.robot.settings_watch import NO_ROSTER
 
 # Set here, these win over a student's own settings, which could switch the hook off.
 _CONFIG = b"""\
@@ -22,6 +27,27 @@ _CONFIG = b"""\
 [receive]
 \tmaxInputSize = 50m
 """
+
+
+@dataclass(frozen=True)
+class NewInbox:
+    students: int
+    warnings: tuple[str, ...]  # about the rosters
+    without_login: list[str]  # the folders of students who have no login on this machine
+    closed_parent: Path | None  # a folder above the inbox that students cannot pass through
+
+
+def make_inbox(
+    inbox: Path, exercise: str, course: Path | None, rosters: Sequence[str] | None
+) -> NewInbox:
+    """Set up the inbox for the class in `rosters`, or else in the rosters of course.toml."""
+    name = Course.open(course).exercise(exercise).name
+    if not (rosters := rosters or load_settings(course).rosters):
+        raise UserError(NO_ROSTER)
+    roster = read_rosters(map(Path, rosters))
+    without = [folder.name for folder, has_login in set_up(inbox, name, roster) if not has_login]
+    closed = next((folder for folder in inbox.parents if not folder.stat().st_mode & 0o011), None)
+    return NewInbox(len(roster.students), roster.warnings, without, closed)
 
 
 def set_up(inbox: Path, exercise: str, roster: Roster) -> Iterator[tuple[Path, bool]]:
@@ -44,7 +70,7 @@ def set_up(inbox: Path, exercise: str, roster: Roster) -> Iterator[tuple[Path, b
         folder.chmod(0o700)
         if not repository.exists():
             _make_repository(repository)
-        uid = layout.account(student)
+        uid = account(student)
         if uid is not None:
             _share(folder, uid, robot)
             info = repository.stat()

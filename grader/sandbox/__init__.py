@@ -1,1 +1,1 @@
-"""The student process: starting it, confining it, talking to it and stopping it."""
+"""Starts the student process, confines it, talks to it and stops it at a limit."""

@@ -5,10 +5,9 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from grader.errors import UserError
-from grader.exercise import Limits
-from grader.options import SandboxMode
+from grader.base.errors import UserError
 from grader.sandbox import paths
+from grader.sandbox.limits import Limits, SandboxMode
 from grader.sandbox.syscalls import seccomp_program
 
 MB = 1024 * 1024
@@ -70,7 +69,7 @@ class Confinement:
         }
         return tuple(name for name, holds in applied.items() if holds)
 
-    def terms(self, limits: Limits) -> dict[str, Any]:
+    def settings(self, limits: Limits) -> dict[str, Any]:
         """What the student process applies to itself: see `inside.confine`."""
         rlimits = {
             "RLIMIT_AS": limits.memory_mb * MB,

@@ -1,4 +1,4 @@
-"""Starting student processes that have never held a secret."""
+"""Starting student processes from an interpreter that has seen no check or solution."""
 
 import contextlib
 import json
@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import grader
-from grader.errors import GraderError
+from grader.base.errors import GraderError
+from grader.base.installation import PACKAGE
 
 _START = (
     "import sys; del sys.path[0]; sys.path.append(sys.argv.pop()); "
@@ -36,7 +36,7 @@ class Child:
 def _interpreter(settings: dict[str, Any], **streams: Any) -> "subprocess.Popen[bytes]":
     """A Python without site-packages, the environment or the terminal."""
     python = getattr(sys, "_base_executable", sys.executable)
-    home = str(Path(grader.__file__).resolve().parents[1])
+    home = str(PACKAGE.parent)
     command = [python, "-S", "-s", "-X", "utf8", "-c", _START, json.dumps(settings), home]
     environment = {name: os.environ[name] for name in _STARTUP_VARIABLES if name in os.environ}
     # One malloc arena, or each thread would reserve 64 MB of the memory limit.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from grader.errors import UserError
+from grader.base.errors import UserError
 
 
 @dataclass

@@ -36,7 +36,7 @@ def landlock_version() -> int:
     return int(get_abi_version())
 
 
-class Rules:
+class LandlockRules:
     """Makes rulesets that allow reading `readable` and working in one scratch folder."""
 
     def __init__(self, readable: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""The judge's end of the channel to one student process. All that arrives here is hostile."""
+"""The judge's end of the channel to one student process. Nothing that arrives is trusted."""
 
 import contextlib
 import os
@@ -11,15 +11,15 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from grader.errors import GraderError
-from grader.exercise import Limits
+from grader.base.errors import GraderError
+from grader.base.files import write_tree
 from grader.sandbox import paths, scratch
 from grader.sandbox.confinement import Confinement, can_fork
 from grader.sandbox.inside import wire
 from grader.sandbox.launcher import Child, ForkingLauncher, FreshLauncher
+from grader.sandbox.limits import Limits
 from grader.sandbox.packages import locate
 from grader.sandbox.watchdog import Breach, Watchdog
-from grader.storage import write_tree
 
 Frame = tuple[str, int, str]  # file, line, function
 Frames = Annotated[list[Frame], Meta(max_length=50)]
@@ -42,7 +42,7 @@ class Handle(Struct):
     text: Text
 
 
-class Beat(Struct):
+class Heartbeat(Struct):
     frames: Frames
     step: int
     printed: int
@@ -53,14 +53,16 @@ class Reply(Struct):
     value: Any = None
     handle: Handle | None = None
     error: Raised | None = None
-    beat: Beat | None = None
+    beat: Heartbeat | None = None
     output: Text = ""
 
 
 class Stopped(Exception):
-    """The process is dead: killed at a limit, ended by itself, or caught talking nonsense."""
+    """The process is dead: killed at a limit, ended by itself, or killed for an invalid reply."""
 
-    def __init__(self, cause: Breach | Literal["exit", "crash", "nonsense"], beats: list[Beat]):
+    def __init__(
+        self, cause: Breach | Literal["exit", "crash", "bad_reply"], beats: list[Heartbeat]
+    ):
         self.cause = cause
         self.beats = beats  # those of the last step
         self.crash_frames: list[Frame] = []
@@ -82,10 +84,10 @@ class Sandbox:
         launcher = ForkingLauncher if can_fork() else FreshLauncher
         self._launcher = launcher(allowed.origins, pytest)
         self._confinement, self._limits, self._home = confinement, limits, home
-        self._terms = confinement.terms(limits) | {"secrets": [str(path) for path in secrets]}
+        self._settings = confinement.settings(limits) | {"secrets": [str(path) for path in secrets]}
         self._rules = None
         if confinement.landlock:
-            self._rules = paths.Rules(paths.readable_paths(allowed.paths, [*secrets, home]))
+            self._rules = paths.LandlockRules(paths.readable_paths(allowed.paths, [*secrets, home]))
 
     def start(self, files: Mapping[str, bytes], seed: int) -> "StudentProcess":
         folder = Path(tempfile.mkdtemp(dir=self._home))
@@ -101,7 +103,7 @@ class Sandbox:
             if ruleset is not None:
                 os.close(ruleset)
         process = StudentProcess(child, folder, self._limits)
-        process.open(self._terms | {"folder": str(folder), "seed": seed})
+        process.open(self._settings | {"folder": str(folder), "seed": seed})
         return process
 
     def close(self) -> None:
@@ -121,10 +123,10 @@ class StudentProcess:
     def seconds(self) -> float:
         return self._watchdog.seconds
 
-    def open(self, terms: dict[str, Any]) -> None:
+    def open(self, settings: dict[str, Any]) -> None:
         """Have the process confine itself. No student code has run, so a failure is ours."""
         try:
-            self._send(wire.dumps(terms), _START_SECONDS, _START_SECONDS)
+            self._send(wire.dumps(settings), _START_SECONDS, _START_SECONDS)
             self._await()
         except Stopped as stop:
             cause = self._errors.strip()[-600:] or stop.cause
@@ -181,7 +183,7 @@ class StudentProcess:
 
     def _await(self) -> Reply:
         watchdog = self._watchdog
-        beats: list[Beat] = []
+        beats: list[Heartbeat] = []
         try:
             while (reply := self._receive()).beat:
                 if reply.beat.step != (beats[-1].step if beats else 0):
@@ -202,10 +204,10 @@ class StudentProcess:
         reply.value = wire.decode(reply.value)
         return reply
 
-    def _stopped(self, beats: list[Beat], garbled: bool) -> Stopped:
+    def _stopped(self, beats: list[Heartbeat], garbled: bool) -> Stopped:
         self.close()
         if self._watchdog.breach or garbled:
-            return Stopped(self._watchdog.breach or "nonsense", beats)
+            return Stopped(self._watchdog.breach or "bad_reply", beats)
         crashed = "fatal" in self._errors.lower()
         stop = Stopped("crash" if crashed else "exit", beats)
         # faulthandler wrote the stack, innermost call first.

@@ -1,4 +1,4 @@
-"""Measuring and removing a folder that student code has had its way with."""
+"""Measuring and removing a scratch folder, whatever student code has done to it."""
 
 import contextlib
 import itertools

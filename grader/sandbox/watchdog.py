@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from grader.exercise import Limits
 from grader.sandbox import scratch
 from grader.sandbox.confinement import MAX_THREADS, MB
+from grader.sandbox.limits import Limits
 
 TICK_SECONDS = 0.02
 _TICKS_PER_SCAN = 3

@@ -14,7 +14,7 @@ from benchmarks import load, table
 from benchmarks.lab import Lab, require_grade
 from benchmarks.meter import Failed, measure
 from benchmarks.peers import PYTEST
-from grader.mistakes import load_mistakes, make_mistake
+from grader.course.mistakes import load_mistakes, make_mistake
 
 # The grandchild leaves its session, and begins only when the command has ended.
 DETACHED = """

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from grader.storage import write_tree
+from grader.base.files import write_tree
 
 SAMPLES = Path(__file__).parent.parent / "lms-samples"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lms.samples import EXCEL, GRADEBOOKS, IMANI, RENEE, SAM, SAM2, TADHG, ZOE, saved
 
-from grader.deliver.export import grades_csv
-from grader.deliver.gradebook import fill_gradebook
-from grader.errors import UserError
-from grader.lms.roster import read_rosters
-from grader.lms.student import Student
-from grader.result import Adjustment, Result
+from grader.base.errors import UserError
+from grader.lms.gradebook.filling import fill_gradebook
+from grader.lms.gradebook.plain_csv import grades_csv
+from grader.lms.roster.member import ClassMember
+from grader.lms.roster.roster import read_rosters
+from grader.scores.result import Adjustment, Result
 
 SCORES = {ZOE: 63, TADHG: 48.6, SAM: 0, RENEE: 54}
 CANVAS = GRADEBOOKS["canvas"].read_text(encoding="utf-8")
@@ -123,8 +123,12 @@ def test_what_the_import_would_change_is_said():
 
 
 def test_students_graded_without_a_roster_find_their_rows():
-    students = [Student("5104", lms_ids={"canvas": "5104"}), Student("TOBRELLA"), Student("410021")]
-    students += [Student("Sam Tarrow"), Student("stranger")]
+    students = [
+        ClassMember("5104", lms_ids={"canvas": "5104"}),
+        ClassMember("TOBRELLA"),
+        ClassMember("410021"),
+    ]
+    students += [ClassMember("Sam Tarrow"), ClassMember("stranger")]
     filled = fill_gradebook(GRADEBOOKS["canvas"], [grade(s, n) for n, s in enumerate(students)])
     rows = list(csv.reader(io.StringIO(filled.data.decode())))[3:]
     assert {row[1]: row[-1] for row in rows} == {"5104": "0", "5102": "1", "5101": "2"}
@@ -134,7 +138,7 @@ def test_students_graded_without_a_roster_find_their_rows():
 def test_the_wrong_file_is_refused(tmp_path):
     with pytest.raises(UserError, match="not a gradebook"):
         fill_gradebook(EXCEL, grades())
-    student = Student("1", "Sam Tarrow", "starrow@example.edu", lms_ids={"moodle": "1"})
+    student = ClassMember("1", "Sam Tarrow", "starrow@example.edu", lms_ids={"moodle": "1"})
     with pytest.raises(UserError, match="another assignment"):
         fill_gradebook(GRADEBOOKS["moodle"], [grade(student, 1)])
     text = GRADEBOOKS["moodle"].read_text(encoding="utf-8").replace("60.00", "Pass")
@@ -165,7 +169,7 @@ def test_plain_csv():
 @settings(derandomize=True, deadline=None)
 @given(st.text('=+-@ \t\r\n";,a', max_size=6))
 def test_no_plain_cell_is_a_formula(text):
-    data = grades_csv([grade(Student(text, text, text, text), 1, attention=text)])
+    data = grades_csv([grade(ClassMember(text, text, text, text), 1, attention=text)])
     for delimiter in ",;":
         for row in csv.reader(io.StringIO(data.decode("utf-8-sig")), delimiter=delimiter):
             assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in row)

@@ -21,10 +21,10 @@ from lms.samples import (
     zipped,
 )
 
-from grader.errors import Refused, UserError
-from grader.lms.download import read_class
-from grader.lms.roster import read_rosters
-from grader.lms.student import safe_id
+from grader.base.errors import Refused, UserError
+from grader.lms.download.reading import read_class
+from grader.lms.roster.member import safe_id
+from grader.lms.roster.roster import read_rosters
 
 REQUIRED = ["poker_hand.py"]
 either = pytest.mark.parametrize("pack", [zipped, unpacked])
@@ -33,11 +33,11 @@ either = pytest.mark.parametrize("pack", [zipped, unpacked])
 def read(path, roster=None, matches=None, **more):
     with read_class(path, roster, None, matches, required=REQUIRED, **more) as download:
         loaded = {}
-        for handin in download.handins:
+        for upload in download.uploads:
             try:
-                loaded[handin.student.id] = handin.load()
+                loaded[upload.student.id] = upload.load()
             except Refused as error:
-                loaded[handin.student.id] = str(error)
+                loaded[upload.student.id] = str(error)
         return download, loaded
 
 
@@ -78,9 +78,9 @@ def test_entries_are_matched_by_anything_certain(tmp_path):
     assert loaded == {
         id: {n: b""} for id, n in zip([ZOE, TADHG, SAM, SAM2, RENEE], names, strict=False)
     }
-    ((unplaced,), (absent,)) = download.unplaced, download.absent
-    assert [student.id for student in unplaced.candidates] == [absent.student.id] == [IMANI]
-    assert unplaced.message in absent.attention
+    ((unmatched,), (absent,)) = download.unmatched, download.absent
+    assert [student.id for student in unmatched.candidates] == [absent.student.id] == [IMANI]
+    assert unmatched.message in absent.attention
 
 
 @pytest.mark.parametrize("other", ["ada.zip", "ada/a.py", "ADA.py"])
@@ -88,7 +88,7 @@ def test_two_entries_for_one_student_are_never_merged(tmp_path, other):
     path, key = zipped(tmp_path, {"ada.py": b"1", other: b"2", "bo.py": b""}), other.split("/")[0]
     download, loaded = read(path)
     assert list(loaded) == ["bo"]
-    assert {item.key for item in download.unplaced} == {"ada.py", key}
+    assert {item.key for item in download.unmatched} == {"ada.py", key}
     assert [bool(absent.attention) for absent in download.absent] == [True]
     assert read(path, matches={key: "ignore"})[1]["ada"] == {"ada.py": b"1"}
     assert list(read(path, matches={key: "ada2"})[1]) == ["ada", "ada2", "bo"]
@@ -103,7 +103,7 @@ def test_an_id_outranks_a_name(tmp_path):
     path = unpacked(tmp_path, {"iokwerra.py": b"1", "Imani Okwerra.py": b"2"})
     download, loaded = read(path, read_rosters([EXCEL]))
     assert loaded == {IMANI: {"iokwerra.py": b"1"}}
-    assert [item.key for item in download.unplaced] == ["Imani Okwerra.py"]
+    assert [item.key for item in download.unmatched] == ["Imani Okwerra.py"]
 
 
 @either
@@ -118,7 +118,7 @@ def test_clones_are_matched_by_the_login_after_the_slug(tmp_path, pack):
     download, loaded = read(pack(tmp_path, files), read_rosters([saved(tmp_path, roster), EXCEL]))
     assert download.format == "Git clones"
     assert loaded == {ZOE: {"poker_hand.py": b"zoe-qv"}, SAM: {"poker_hand.py": b"sam"}}
-    assert [item.key for item in download.unplaced] == ["as-05-mary-jane"]
+    assert [item.key for item in download.unmatched] == ["as-05-mary-jane"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
@@ -156,7 +156,7 @@ def test_what_is_no_class_is_refused(tmp_path):
 def test_the_suggested_command_is_safe_to_paste(tmp_path):
     name = "it's $(echo x) `y`.py"
     download, _ = read(zipped(tmp_path, {name: b""}), read_rosters([EXCEL]))
-    argument = download.unplaced[0].message.split("--match ")[1].split(", giving")[0]
+    argument = download.unmatched[0].message.split("--match ")[1].split(", giving")[0]
     assert argument.startswith("'") and shlex.split(argument) == [f"{name}=STUDENT"]
 
 
@@ -202,7 +202,7 @@ def test_every_entry_is_accounted_for_once(tmp_path_factory, names):
     names = {name for name in names if not any(part.startswith(".") for part in name.split("/"))}
     path = zipped(tmp_path_factory.mktemp("class"), dict.fromkeys(names | {"z.py"}, b""))
     download, _ = read(path)
-    seen = [entry for item in (*download.handins, *download.unplaced) for entry in item.entries]
+    seen = [entry for item in (*download.uploads, *download.unmatched) for entry in item.entries]
     assert sorted(seen + [item.entry for item in download.ignored]) == sorted(names | {"z.py"})
 
 
@@ -218,7 +218,7 @@ def read_canvas(path, matches=None):
 def test_a_download_that_is_still_zipped_is_opened(tmp_path, pack, name):
     inner = zipped(tmp_path, CANVAS).read_bytes()
     download, loaded = read_canvas(pack(tmp_path, {name: inner, "grades.csv": b""}))
-    assert download.format == "Canvas" and not download.unplaced
+    assert download.format == "Canvas" and not download.unmatched
     assert set(loaded) == {ZOE, TADHG, SAM, SAM2, RENEE}
     assert loaded[SAM] == {"poker_hand.py": b"tarrowsam_5103_900128_poker_hand.py"}
 
@@ -235,7 +235,7 @@ def test_the_only_zip_is_a_class_or_one_student_s(tmp_path, names, ids):
 def test_a_download_beside_its_own_files_is_left_out(tmp_path):
     files = CANVAS | {"submissions.zip": zipped(tmp_path, CANVAS).read_bytes()}
     download, loaded = read_canvas(unpacked(tmp_path, files))
-    assert len(loaded) == 5 and not download.unplaced
+    assert len(loaded) == 5 and not download.unmatched
     assert "submissions.zip" in [item.entry for item in download.ignored]
 
 
@@ -257,10 +257,10 @@ def test_work_that_was_added_to_a_download_is_matched_by_id(tmp_path):
     added = {"iokwerra.py": b"by mail", f"{TADHG}/poker_hand.py": b"again"}
     download, loaded = read_canvas(unpacked(tmp_path, CANVAS | added))
     assert loaded[IMANI] == {"iokwerra.py": b"by mail"}
-    markers = {handin.student.id: handin.marked_late for handin in download.handins}
+    markers = {upload.student.id: upload.marked_late for upload in download.uploads}
     assert markers == {ZOE: False, SAM: False, SAM2: False, RENEE: True, IMANI: None}
-    assert {item.key for item in download.unplaced} == {"5102", TADHG}
-    assert "--match 5102=ignore to grade the other" in download.unplaced[1].message
+    assert {item.key for item in download.unmatched} == {"5102", TADHG}
+    assert "--match 5102=ignore to grade the other" in download.unmatched[1].message
     _, loaded = read_canvas(tmp_path / "download", {"5102": "ignore"})
     assert loaded[TADHG] == {"poker_hand.py": b"again"}
 
@@ -268,4 +268,4 @@ def test_work_that_was_added_to_a_download_is_matched_by_id(tmp_path):
 def test_namesakes_are_told_of_the_export_that_settles_them(tmp_path):
     download, _ = read(unpacked(tmp_path, CANVAS), read_rosters([EXCEL]))
     advice = "Canvas's gradebook export as a further --roster, or with --match 5103=STUDENT"
-    assert advice in download.unplaced[0].message
+    assert advice in download.unmatched[0].message

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lms.samples import EXCEL, EXPECTED, GRADEBOOKS, RENEE, SAM, SAMPLES, ZOE, ZONE, saved
 
-from grader.errors import UserError
-from grader.lms.roster import read_rosters
-from grader.lms.times import day_comes_first, read_time
+from grader.base.errors import UserError
+from grader.base.lms_times import day_comes_first, read_time
+from grader.lms.roster.roster import read_rosters
 
 CLASS = [(s["id"], s["name"], s["email"], s["username"]) for s in EXPECTED["students"]]
 TEXT = EXCEL.read_text(encoding="utf-8-sig")
@@ -164,6 +164,7 @@ def test_moodle_columns_may_move_and_drafts_are_pointed_out(tmp_path):
         "13/10/26 1:15",
         "10/13/2026 1:15:00 AM",
         "13-Oct-26 01:15",
+        "2026年10月13日 上午1:15",
         "46308.05208333",
     ],
 )
@@ -174,7 +175,7 @@ def test_spellings_of_a_time(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["2026-10-13", "2026-10-13 1:15 EST", "2026年10月13日 下午1:15", "31 June 2026 1:15"]
+    "text", ["2026-10-13", "2026-10-13 1:15 EST", "02/10/2026 1:15", "31 June 2026 1:15"]
 )
 def test_a_time_that_is_not_certain_is_not_read(text):
     with pytest.raises(ValueError):

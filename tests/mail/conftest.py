@@ -4,11 +4,11 @@ from mailserver import USER, smtp  # noqa: F401
 from msgspec.structs import replace
 
 from grader.cli import main
-from grader.deliver.mail import courier
 from grader.intake.submission import Submission
-from grader.lms.student import Student
-from grader.record import Attempt, Record
-from grader.result import CheckResult, Person, Result
+from grader.lms.roster.member import ClassMember
+from grader.mail import mailer
+from grader.record.record import Attempt, Record
+from grader.scores.result import CheckResult, Person, Result
 
 BLANK = Result(
     exercise="shapes",
@@ -31,7 +31,7 @@ class Graded:
             self.grade(f"s{n}", n)
 
     def grade(self, id, points, email=None, **changes):
-        student = Student(id, f"Zoë {id}", f"{id}@example.edu" if email is None else email)
+        student = ClassMember(id, f"Zoë {id}", f"{id}@example.edu" if email is None else email)
         with Record.create(self.out, BLANK) as record, record.transaction():
             record.enrol(student)
             if points is not None:
@@ -39,7 +39,7 @@ class Graded:
                 fields = {"status": "graded", "points": points, "score": points, "checks": (check,)}
                 result = replace(BLANK, student=student.person, **fields | changes)
                 submission = Submission({"shapes.py": b""})
-                record.hand_in(id, Attempt(), submission)
+                record.add_attempt(id, Attempt(), submission)
                 record.save_grade(submission.digest, "key", result, ())
 
     def mail(self, *args, env=None):
@@ -54,5 +54,5 @@ class Graded:
 @pytest.fixture
 def graded(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(courier, "BACK_OFF", (0, 0, 0))
+    monkeypatch.setattr(mailer, "BACK_OFF", (0, 0, 0))
     return Graded(tmp_path / "out")

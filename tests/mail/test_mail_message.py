@@ -7,8 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from mailserver import parse, text_of
 
-from grader.deliver.mail.message import Letter, Mailbox, Sender, encode
-from grader.errors import UserError
+from grader.base.errors import UserError
+from grader.mail.message import Email, Mailbox, Sender, encode
 
 SENDER = Sender(Mailbox("Prof. Núñez, CS", "prof@example.edu"))
 HEADERS = ["From", "To", "Subject", "Date", "Message-ID", "Auto-Submitted"]
@@ -19,7 +19,7 @@ nasty = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10).map
 
 
 def letter(name="Ada", address="ada@example.edu", subject="Shapes: 6/10", text="6/10", html="6"):
-    return Letter("s1", Mailbox.checked(name, address), subject, text, html)
+    return Email("s1", Mailbox.checked(name, address), subject, text, html)
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

@@ -6,9 +6,9 @@ import sys
 import pytest
 from mailserver import PASSWORD, TOKEN, USER
 
-from grader.deliver.mail import smtp as transport
-from grader.deliver.mail.server import PASSWORD_VARIABLE, Server
-from grader.errors import UserError
+from grader.base.errors import UserError
+from grader.mail import smtp as transport
+from grader.mail.server import PASSWORD_VARIABLE, Server
 
 
 def token_command(folder, token):

@@ -77,7 +77,7 @@ def test_out_has_the_same_grades_and_adjustments_and_mails_nothing(here, run, se
 
 def test_a_regrade_moves_no_score_and_mails_only_what_then_changes(here, run, server):
     shutil.rmtree(here / "out/students")
-    run(*BATCH)
+    assert "Graded 5 now" in run(*BATCH)
     assert grades(here) == grades(FROZEN)
     assert read(here / "out/grades.csv") == read(FROZEN / "out/grades.csv")
     run("mail", "out", "--send", *server.flags)
@@ -98,7 +98,7 @@ def test_the_robot_answers_nothing_twice_and_goes_on_counting(here, run, server)
     assert "Attempt 3" in text_of(message)
 
 
-def test_the_course_is_still_sound_and_can_be_released(here, run):
+def test_the_course_still_verifies_and_can_be_released(here, run):
     assert "the reference gets 10 of 10" in run("verify", "--course", "course")
     run("release", "leap_years", "--to", "bundle.zip", "--course", "course")
     assert (here / "bundle.zip").is_file()

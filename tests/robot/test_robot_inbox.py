@@ -13,30 +13,30 @@ import pytest
 from click.testing import CliRunner
 from toy import RIGHT, WRONG
 
+from grader.base.errors import Refused
 from grader.cli import main
-from grader.course import Course
-from grader.errors import Refused
-from grader.lms.roster import Roster
-from grader.lms.student import Student
-from grader.record import Record
-from grader.record.arrivals import Arrivals
-from grader.result import Person
+from grader.course.course import Course
+from grader.grading.scoring import ungraded
+from grader.lms.roster.member import ClassMember
+from grader.lms.roster.roster import Roster
+from grader.record.attempt_queue import AttemptQueue
+from grader.record.record import Record
 from grader.robot.inbox import Inbox
-from grader.robot.parcel import Changed, find_parcels
+from grader.robot.items import Changed, find_items
 from grader.robot.setup import set_up
-from grader.scoring import ungraded
+from grader.scores.result import Person
 
-ROSTER = Roster([Student("001", username="ada.l", student_id="001"), Student("002")])
+ROSTER = Roster([ClassMember("001", username="ada.l", student_id="001"), ClassMember("002")])
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="acts as several users")
 
 
 class Watched:
     def __init__(self, exercise, record, inbox):
         self.exercise, self.path, self.folder = exercise, inbox, inbox / "ada.l"
-        self.arrivals = Arrivals(record)
+        self.queue = AttemptQueue(record)
 
     def start(self, settle=0, roster=ROSTER):
-        self.inbox = Inbox(self.path, self.exercise, self.arrivals, settle)
+        self.inbox = Inbox(self.path, self.exercise, self.queue, settle)
         self.inbox.use_roster(roster)
         return self.inbox
 
@@ -46,11 +46,11 @@ class Watched:
         while self.inbox.collect() is not None:
             pass
         found = []
-        while heads := self.arrivals.queue_heads():
+        while heads := self.queue.queue_heads():
             number, handed = heads[0]
-            text = handed.refusal or self.arrivals.submission(number).files["shapes.py"].decode()
+            text = handed.refusal or self.queue.submission(number).files["shapes.py"].decode()
             found.append((handed, text))
-            self.arrivals.settle(number, "graded")
+            self.queue.finish(number, "graded")
         return found
 
     def texts(self):
@@ -102,7 +102,7 @@ def test_folders_go_by_id_or_username_and_strangers_are_reported(watched):
 def test_files_have_to_settle(watched):
     write(watched.folder / "shapes.py", RIGHT)
     assert watched.start(settle=3600).collect() > 3000
-    assert watched.arrivals.queue_heads() == []
+    assert watched.queue.queue_heads() == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="leases")
@@ -183,7 +183,7 @@ def test_a_linked_inbox_folder_is_reported(watched, tmp_path):
 @pytest.mark.parametrize("swap", ["content", "folder"])
 def test_what_changes_after_it_was_listed_is_not_read(watched, tmp_path, swap):
     path = write(watched.folder / "work/shapes.py", WRONG)
-    [parcel] = find_parcels(watched.path, "ada.l", ["shapes.py"])
+    [item] = find_items(watched.path, "ada.l", ["shapes.py"])
     mark()
     if swap == "content":
         write(path, WRONG.swapcase())
@@ -191,7 +191,7 @@ def test_what_changes_after_it_was_listed_is_not_read(watched, tmp_path, swap):
         path.parent.rename(tmp_path / "moved")
         path.parent.symlink_to(tmp_path / "moved")
     with pytest.raises(Changed):
-        parcel.read(None)
+        item.read(None)
 
 
 def test_everything_handed_in_while_the_robot_is_down_keeps_its_own_time(watched, tmp_path):
@@ -235,7 +235,7 @@ def test_nobody_can_read_or_replace_the_work_of_another(watched, robot):
     import pwd
 
     ada, eve = pwd.getpwnam("daemon"), pwd.getpwnam("nobody")  # they stand in for students
-    roster = Roster([Student("ada", username="daemon"), Student("eve", username="nobody")])
+    roster = Roster([ClassMember("ada", username="daemon"), ClassMember("eve", username="nobody")])
 
     def user(account):
         return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
@@ -274,13 +274,13 @@ def test_nobody_can_read_or_replace_the_work_of_another(watched, robot):
         ):
             assert not can(eve, attempt), attempt
         for folder in ("daemon", "daemon.git/pushes"):
-            [parcel] = as_robot(lambda f=folder: find_parcels(watched.path, f, ["shapes.py"]))
-            assert "shapes.py" in as_robot(lambda p=parcel: p.read(ada.pw_uid))
+            [item] = as_robot(lambda f=folder: find_items(watched.path, f, ["shapes.py"]))
+            assert "shapes.py" in as_robot(lambda p=item: p.read(ada.pw_uid))
         if robot:
             assert can(ada, "mkdir -m 700 inbox/daemon/work")
-            [parcel] = as_robot(lambda: find_parcels(watched.path, "daemon", ["shapes.py"]))
+            [item] = as_robot(lambda: find_items(watched.path, "daemon", ["shapes.py"]))
             with pytest.raises(Refused, match="work/ cannot be read.*chmod"):
-                as_robot(lambda: parcel.read(ada.pw_uid))
+                as_robot(lambda: item.read(ada.pw_uid))
         os.chown(watched.path / "daemon/shapes.py", eve.pw_uid, -1)
         assert "belongs to another user" in watched.take(roster)[-1][1]
 
@@ -321,6 +321,6 @@ def test_a_late_file_that_the_code_uses_is_late_and_one_that_it_hides_is_left_ou
     write(watched.folder / "table.txt", "")
     write(watched.folder / "answers", "")
     watched.start().collect()
-    [(number, handed)] = watched.arrivals.queue_heads()
+    [(number, handed)] = watched.queue.queue_heads()
     assert handed.time > deadline
-    assert set(watched.arrivals.submission(number).files) == {"shapes.py", "helper.py", "table.txt"}
+    assert set(watched.queue.submission(number).files) == {"shapes.py", "helper.py", "table.txt"}

@@ -10,8 +10,9 @@ import pytest
 from mailserver import PASSWORD, USER, text_of, wait_until
 from toy import HIDDEN, RIGHT, WRONG, write_course
 
-from grader.record import Record
-from grader.robot.layout import new_zip_name
+from grader.base.files import write_tree
+from grader.intake.inbox import new_zip_name
+from grader.record.record import Record
 
 ADA, BOB = "ada@example.edu", "bob@example.edu"
 ROSTER = (
@@ -225,3 +226,44 @@ def test_batch_refuses_the_inbox(site, smtp, cli, toy_course):
     done = cli("batch", "shapes", site.inbox, "--out", site.out, "--course", toy_course)
     assert done.returncode == 2 and "robot --once" in done.stderr
     assert site.result("001")["late"]
+
+
+def batch(site, cli, toy_course, download, *flags):
+    arguments = ["batch", "shapes", download, "--out", "out", "--roster", "roster.csv", *flags]
+    return cli(*arguments, "--course", toy_course, "--jobs", 1, cwd=site.folder)
+
+
+def test_a_batchs_warning_stays_until_it_is_settled(site, smtp, cli, toy_course):
+    write_tree(site.folder, {"first/ada-something.py": RIGHT.encode(), "late/bob.b.py": b""})
+    assert batch(site, cli, toy_course, "first").returncode == 1
+    assert site.once(smtp()) == 1
+    assert batch(site, cli, toy_course, "late").returncode == 1
+    assert "ada-something.py was not graded" in site.read("out/index.html")
+    assert "may be unmatched" in site.result("001")["attention"]
+    assert batch(site, cli, toy_course, "first", "--match", "ada-something.py=001").returncode == 0
+    assert site.once(smtp()) == 0 and site.result("001")["score"] == 10
+
+
+def test_a_batch_leaves_the_robots_warning(site, smtp, cli, toy_course):
+    site.drop("stranger", RIGHT)
+    write_tree(site.folder, {"class/bob.b.py": RIGHT.encode()})
+    assert site.once(smtp()) == 1
+    assert "stranger in the inbox" in batch(site, cli, toy_course, "class").stdout
+    (site.inbox / "stranger/shapes.py").unlink()
+    assert site.once(smtp()) == 0
+
+
+def test_everything_follows_an_id_that_a_batch_changes(site, smtp, cli, toy_course):
+    server = smtp()
+    site.drop("ada.l", WRONG)
+    site.once(server, "--attempts-per-day", "1")
+    write_tree(site.folder, {"class/someone.py": RIGHT.encode()})
+    assert batch(site, cli, toy_course, "class", "--match", "someone.py=002").returncode == 0
+    write_tree(site.folder, {"roster.csv": ROSTER.replace("\n00", "\n90").encode()})
+    assert batch(site, cli, toy_course, "class").returncode == 0
+    site.drop("ada.l", RIGHT)
+    site.once(server, "--attempts-per-day", "1")
+    assert subjects(server, ADA) == ["6/10", "not graded"]
+    assert (site.result("901")["score"], site.result("902")["score"]) == (6, 10)
+    with Record.open(site.out) as record:
+        assert (len(record.attempts("901")), record.attempts("001")) == (1, [])

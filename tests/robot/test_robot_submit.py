@@ -6,11 +6,11 @@ import pytest
 from click.testing import CliRunner
 from toy import RIGHT
 
+from grader.base.files import write_tree
 from grader.cli import main
-from grader.course import Course
-from grader.exercise import PUBLIC_MANIFEST, PublicManifest
-from grader.robot import layout
-from grader.storage import write_tree
+from grader.course.course import Course
+from grader.course.exercise import PUBLIC_MANIFEST, PublicManifest
+from grader.intake import inbox as layout
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ class Agent:
 
     def _describe(self, error: BaseException) -> dict[str, Any]:
         frames = self._own_frames(traceback.walk_tb(error.__traceback__))
-        traceback.clear_frames(error.__traceback__)  # frees a memory hog's locals
+        traceback.clear_frames(error.__traceback__)  # frees the locals, which may be huge
         column = 0
         try:
             text = str(error)

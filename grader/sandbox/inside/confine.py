@@ -11,18 +11,18 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _SIGKILL = 9
 
 
-def confine(terms: dict[str, Any], ruleset: int | None) -> None:
-    if terms["rlimits"]:
+def confine(settings: dict[str, Any], ruleset: int | None) -> None:
+    if settings["rlimits"]:
         import resource
 
-        for name, value in terms["rlimits"].items():
+        for name, value in settings["rlimits"].items():
             _, ceiling = resource.getrlimit(getattr(resource, name))
             value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
             resource.setrlimit(getattr(resource, name), (value, value))
-    if terms["user"] is not None:
-        _become(terms["user"], terms["secrets"])
-    if ruleset is not None or terms["user"] is not None:
-        _restrict(ruleset, bytes.fromhex(terms["seccomp"]))
+    if settings["user"] is not None:
+        _become(settings["user"], settings["secrets"])
+    if ruleset is not None or settings["user"] is not None:
+        _restrict(ruleset, bytes.fromhex(settings["seccomp"]))
 
 
 def _become(user: int, secrets: list[str]) -> None:

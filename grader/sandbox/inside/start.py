@@ -39,13 +39,13 @@ def main() -> None:
 
         tools["tests"] = tests
         tests.warm_up()
-    _forget_the_grader()
+    _unload_the_grader()
     site.setquit()
     ruleset = _fork_on_request() if settings["fork"] else None
     _serve(ruleset, tools)
 
 
-def _forget_the_grader() -> None:
+def _unload_the_grader() -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]
     sys.path_importer_cache.pop(sys.path.pop(), None)
@@ -104,11 +104,11 @@ def _serve(ruleset: int | None, tools: dict[str, Any]) -> None:
     os.close(nothing)
     faulthandler.enable(2, all_threads=False)
     try:
-        terms = wire.receive(requests)
+        confinement = wire.receive(requests)
     except EOFError:
         os._exit(0)
-    os.chdir(terms["folder"])
+    os.chdir(confinement["folder"])
     sys.path.append(os.getcwd())
     sys.dont_write_bytecode = True
-    confine(terms, ruleset)
-    Agent(requests, replies, terms["seed"], tools).serve()
+    confine(confinement, ruleset)
+    Agent(requests, replies, confinement["seed"], tools).serve()

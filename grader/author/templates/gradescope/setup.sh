@@ -20,5 +20,5 @@ fi
 python3 -m venv "$root/venv"
 "$root/venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$source/requirements.txt"
 
-# An unsound exercise fails the build, before any student meets it.
+# A broken exercise fails the build, before any student meets it.
 AUTOGRADER_ROOT=$root bash "$source/run_autograder" --prove

@@ -1,0 +1,10 @@
+"""One line of what `grader verify` finds."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    problems: list[str] = field(default_factory=list)  # the claim holds if there are none
+    remarks: list[str] = field(default_factory=list)

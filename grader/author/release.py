@@ -1,0 +1,40 @@
+"""Writing the zip that students download, or the one that Gradescope runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.author.bundle import student_bundle
+from grader.author.gradescope import autograder_zip
+from grader.author.leaks import answers_given
+from grader.base.errors import UserError
+from grader.base.files import write_file
+from grader.course import Course
+from grader.course.settings import load_settings
+from grader.scores.result import Feedback, Points
+
+
+@dataclass(frozen=True)
+class Released:
+    size: int  # in bytes
+    points: Points
+    answers: list[str]  # the other exercises whose solutions students get with this one
+
+
+def release(
+    name: str, course: Path | None, to: Path, gradescope: bool, feedback: Feedback | None
+) -> Released:
+    opened = Course.open(course)
+    exercise, settings = opened.exercise(name), load_settings(course)
+    if to.suffix.lower() != ".zip":
+        raise UserError(f"--to names {to}. Give a name that ends in .zip.")
+    if to.resolve().is_relative_to(exercise.folder):
+        raise UserError(f"{to} would become part of the exercise. Write it to another folder.")
+    if feedback and not gradescope:
+        raise UserError("--feedback is for hidden checks, and a bundle has none. Add --gradescope.")
+    if gradescope:
+        data, answers = autograder_zip(exercise, settings, feedback or "full"), []
+    else:
+        data = student_bundle(exercise, settings)
+        answers = list(dict.fromkeys(answers_given(exercise, opened)))
+    write_file(to, data)
+    return Released(len(data), exercise.max_points, answers)

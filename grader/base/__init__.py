@@ -1,0 +1,1 @@
+"""What every other package needs: errors, text, files, format versions and times."""

@@ -1,0 +1,38 @@
+"""Reading and writing files. A file that is replaced is never seen half written."""
+
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step. Text is written as UTF-8 with its line ends untouched."""
+    data = content.encode("utf-8") if isinstance(content, str) else content
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.tmp")
+    try:
+        draft.write_bytes(data)
+        os.replace(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error  # not the draft's name
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_tree(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write files, named by relative paths that the caller has checked, below `folder`."""
+    for name, data in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+
+
+def read_tree(folder: Path) -> dict[str, bytes]:
+    """Read a trusted folder by relative path, leaving out caches and hidden files."""
+    files = {}
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder)
+        if path.is_file() and not any(p[0] == "." or p == "__pycache__" for p in name.parts):
+            files[name.as_posix()] = path.read_bytes()
+    return files

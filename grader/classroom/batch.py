@@ -1,0 +1,105 @@
+"""Grading a class from its download."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from grader.base.errors import UserError
+from grader.base.text import printable
+from grader.classroom.classroom import Classroom, RuleFlags, open_classroom
+from grader.classroom.download import DownloadChoices, DownloadSummary, take_in
+from grader.classroom.grading import AnyGrader, grade_pending, has_ungraded_work
+from grader.classroom.publishing import (
+    ScoreChange,
+    publish_class,
+    publish_student,
+    take_score_changes,
+)
+from grader.course import Course
+from grader.course.settings import load_settings
+from grader.grading.grader import Grader
+from grader.intake.inbox import LABEL
+from grader.judge.session.options import Options
+from grader.report.overview import Overview
+from grader.scores.rules import Rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchRequest:
+    exercise: str
+    course: Path | None
+    download: Path
+    out: Path
+    rules: RuleFlags
+    choices: DownloadChoices
+    options: Options
+    jobs: int | None
+    cluster: str | None  # a Dask scheduler's address
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    overview: Overview
+    graded: int  # in this run
+    changes: list[ScoreChange]
+
+
+class BatchListener(Protocol):
+    """Hears how a batch is getting on."""
+
+    def started(self, download: DownloadSummary, settings: Path | None, rules: Rules) -> None: ...
+
+    def grading(self) -> AbstractContextManager[Callable[[int, int], None]]:
+        """Entered while the class is graded. It gives a function that takes (done, total)."""
+
+    def remark(self, line: str) -> None: ...
+
+
+def grade_class(request: BatchRequest, listener: BatchListener) -> BatchResult:
+    exercise = Course.open(request.course).exercise(request.exercise)
+    settings = load_settings(request.course)
+    settings.rules(exercise)  # A bad setting is refused before OUT is made.
+    if request.out.resolve() == request.download.resolve():
+        raise UserError("--out is the folder of submissions. Give the results one of their own.")
+    with (
+        open_classroom(request.out, exercise, request.options, request.course) as classroom,
+        _grader(classroom, request, listener) as grader,
+    ):
+        record = classroom.record
+        # After bad input, or if the reference loses points, the record stays as it was.
+        with record.transaction():
+            classroom.adopt_settings(settings, request.rules)
+            _refuse_inbox(request.download, classroom)
+            download = take_in(classroom, request.download, request.choices)
+            download.remarks += classroom.dropped_flags()
+            listener.started(download, settings.path, record.rules)
+            if has_ungraded_work(classroom):
+                grader.check_reference()
+        with listener.grading() as progress:
+            graded = grade_pending(classroom, grader, progress)
+        students = record.students()
+        for student in students:
+            publish_student(record, student)
+        return BatchResult(publish_class(record), graded, take_score_changes(record, students))
+
+
+def _grader(
+    classroom: Classroom, request: BatchRequest, listener: BatchListener
+) -> AbstractContextManager[AnyGrader]:
+    exercise, options = classroom.exercise, classroom.options
+    if request.cluster is None:
+        return Grader(exercise, options, request.jobs)
+    from grader.grading.cluster.client import Cluster  # needs Dask
+
+    return Cluster(request.cluster, exercise, options, request.jobs, listener.remark)
+
+
+def _refuse_inbox(path: Path, classroom: Classroom) -> None:
+    watched = classroom.record.fact("inbox", str, "") == printable(str(path.resolve()))
+    if watched or (path / LABEL).is_file():
+        raise UserError(
+            f"{path} is a robot's inbox, and only the robot knows the order and times of what is "
+            "in it. Grade it with `grader robot --once`."
+        )

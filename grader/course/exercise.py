@@ -1,0 +1,232 @@
+"""One exercise: its `exercise.toml`, and the files that it names."""
+
+import ast
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from grader.base.errors import UserError
+from grader.base.files import read_tree
+from grader.base.formats import require_format
+from grader.base.tomlfile import load_toml
+from grader.course.stubs import Public, make_stub
+from grader.sandbox.limits import Limits
+from grader.scores.result import Points, exact, rounded
+
+FORMAT = 1
+PUBLIC_MANIFEST = "checks/exercise.json"
+
+# `given` may borrow from another exercise, as in "../first/game", which is shipped as "game".
+_SIBLING = re.compile(r"^\.\./\w[^/]*/")
+
+
+class StudentTests(Struct, frozen=True, forbid_unknown_fields=True):
+    file: str
+    category: str = "Your tests"
+
+
+class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """`exercise.toml`. docs/authors.md explains each field."""
+
+    format: int = FORMAT
+    title: str
+    order: int = 0
+    seed: int = 0
+    submit: Annotated[tuple[str, ...], Meta(min_length=1)]
+    scripts: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    imports: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    dataset: str | None = None
+    public_checks: tuple[str, ...] = ("checks/test_public.py",)
+    categories: Annotated[dict[str, Points], Meta(min_length=1)]
+    starter: dict[str, Public] = {}
+    tests: StudentTests | None = None
+    limits: Limits = Limits()
+
+
+class PublicManifest(Struct, frozen=True):
+    """What a student's folder knows of its exercise, so that `check` needs no course."""
+
+    format: int
+    name: str
+    manifest: Manifest
+    stubs: dict[str, str]
+    given: dict[str, str]  # name: `text_digest`
+
+
+def text_digest(data: bytes) -> str:
+    """A hash that a change of line ends leaves alone."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """An exercise, as a course holds it or, with `course` None, as a student's folder does."""
+
+    name: str
+    folder: Path
+    manifest: Manifest
+    course: Path | None
+
+    @classmethod
+    def from_course(cls, course: Path, name: str) -> "Exercise":
+        folder = course / "solutions" / name
+        exercise = cls(name, folder, load_toml(folder / "exercise.toml", Manifest), course)
+        exercise._validate()
+        return exercise
+
+    @classmethod
+    def from_student_folder(cls, folder: Path) -> "Exercise":
+        public = read_public_manifest(folder)
+        return cls(public.name, folder.resolve(), public.manifest, None)
+
+    @property
+    def max_points(self) -> Points:
+        points = [exact(points) for points in self.manifest.categories.values()]
+        return rounded(sum(points[1:], points[0]))
+
+    @property
+    def solution_files(self) -> tuple[str, ...]:
+        """The files to hand in, without the student's tests."""
+        tests = self.manifest.tests
+        return tuple(name for name in self.manifest.submit if not tests or name != tests.file)
+
+    @property
+    def starter_folder(self) -> Path:
+        return self.course / "starter" / self.name if self.course else self.folder
+
+    @cached_property
+    def stubs(self) -> dict[str, str]:
+        """The untouched starter text of each file to hand in."""
+        if self.course is None:
+            return read_public_manifest(self.folder).stubs
+        return {
+            name: make_stub(self.folder / name, self.manifest.starter.get(name, Public()))
+            for name in self.manifest.submit
+        }
+
+    @cached_property
+    def given(self) -> dict[str, bytes]:
+        """The given code and data, by the paths that they have in a student's folder."""
+        files: dict[str, bytes] = {}
+        for name in self.manifest.given:
+            shipped = _SIBLING.sub("", name).rstrip("/")
+            files |= _read(self.folder / (name if self.course else shipped), shipped)
+        return files
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The names that a check can use, each with the line that imports it."""
+        names = {"Fraction": "from fractions import Fraction"}  # plain values may hold one
+        for file in self.solution_files:
+            if file.endswith(".py") and file not in self.manifest.scripts:
+                public = self.manifest.starter.get(file, Public())
+                for name in (entry.partition(".")[0] for entry in public.stubs + public.keep):
+                    names[name] = f"from {file[:-3].replace('/', '.')} import {name}"
+        for line in self.manifest.imports:
+            match ast.parse(line).body:
+                case [ast.ImportFrom(module=module, names=aliases)]:
+                    for alias in aliases:
+                        name = alias.asname or alias.name
+                        names[name] = f"from {module} import {ast.unparse(alias)}"
+                case [ast.Import(names=aliases)]:
+                    for alias in aliases:
+                        name = alias.asname or alias.name.partition(".")[0]
+                        names[name] = f"import {ast.unparse(alias)}"
+                case _:
+                    raise SyntaxError(line)
+        return names
+
+    @property
+    def stubbed_names(self) -> set[str]:
+        """The classes and functions that students have to write."""
+        files = [self.manifest.starter.get(file, Public()) for file in self.solution_files]
+        return {entry.partition(".")[0] for public in files for entry in public.stubs}
+
+    def reference(self) -> dict[str, bytes]:
+        return {name: (self.folder / name).read_bytes() for name in self.manifest.submit}
+
+    def correct_solutions(self) -> dict[str, dict[str, bytes]]:
+        """The other correct solutions by name. A file that one lacks is the reference's."""
+        folders = sorted(path for path in (self.folder / "correct").glob("*") if path.is_dir())
+        found = {folder.name: read_tree(folder) for folder in folders}
+        return {name: self.reference() | files for name, files in found.items() if files}
+
+    def course_files(self) -> dict[str, bytes]:
+        """All that grading needs of the course, by its path there."""
+        assert self.course
+        files = _read(self.folder, f"solutions/{self.name}")
+        for name in filter(_SIBLING.match, self.manifest.given):
+            files |= _read(self.folder / name, f"solutions/{name[3:].rstrip('/')}")
+        if self.manifest.dataset:
+            for path in (self.course / "datasets").glob(f"{self.manifest.dataset}*"):
+                files |= _read(path, f"datasets/{path.name}")
+        return files
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the suite: it changes whenever a grade could."""
+        files = sorted(self.course_files().items())
+        listing = "".join(f"{name}\0{hashlib.sha256(data).hexdigest()}" for name, data in files)
+        return hashlib.sha256(listing.encode("utf-8")).hexdigest()
+
+    def _validate(self) -> None:
+        manifest, source = self.manifest, self.folder / "exercise.toml"
+        require_format(manifest.format, FORMAT, source)
+        for field in ("submit", "given", "public_checks"):
+            for name in getattr(manifest, field):
+                inside = Path(_SIBLING.sub("", name) if field == "given" else name)
+                if inside.is_absolute() or ".." in inside.parts or not inside.parts:
+                    raise UserError(f"{source}: `{field}` names {name}. Move it into the exercise.")
+                if not (self.folder / name).exists():
+                    raise UserError(
+                        f"{source}: `{field}` names {name}, which is not in {self.folder}. "
+                        "Create it or correct the name."
+                    )
+        tests = (manifest.tests.file,) if manifest.tests else ()
+        files = {"starter": tuple(manifest.starter), "scripts": manifest.scripts, "tests": tests}
+        for field, names in files.items():
+            if unlisted := set(names) - set(manifest.submit):
+                raise UserError(
+                    f"{source}: `{field}` names {min(unlisted)}. Add it to `submit` too."
+                )
+        if answers := set(manifest.submit) & set(self.given):
+            raise UserError(f"{source}: `given` would ship the answer {min(answers)}. Take it out.")
+        if manifest.tests and manifest.tests.category not in manifest.categories:
+            raise UserError(
+                f"{source}: `tests.category` is {manifest.tests.category!r}. "
+                "Give it its points under [categories]."
+            )
+        try:
+            _ = self.names
+        except SyntaxError as error:
+            raise UserError(
+                f"{source}: each entry of `imports` must be one import statement, "
+                'such as "from fractions import Fraction".'
+            ) from error
+
+
+def read_public_manifest(folder: Path) -> PublicManifest:
+    path = folder / PUBLIC_MANIFEST
+    try:
+        public = msgspec.json.decode(path.read_bytes(), type=PublicManifest)
+    except (OSError, msgspec.DecodeError) as error:
+        raise UserError(
+            f"{path} is missing or damaged. Copy the `checks` folder from the starter again."
+        ) from error
+    require_format(public.format, FORMAT, path)
+    return public
+
+
+def _read(path: Path, name: str) -> dict[str, bytes]:
+    """A file as `name`, or a folder's files below `name`."""
+    if path.is_dir():
+        return {f"{name}/{inner}": data for inner, data in read_tree(path).items()}
+    return {name: path.read_bytes()} if path.is_file() else {}

@@ -1,1 +1,0 @@
-"""Getting results to their readers: gradebooks and mail."""

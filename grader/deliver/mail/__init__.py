@@ -1,1 +1,0 @@
-"""Sending reports by mail, each exactly once."""

@@ -1,0 +1,53 @@
+"""Grading one upload outside a class: from its path to its score."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from grader.base.errors import Refused
+from grader.base.text import one_line
+from grader.course import Course
+from grader.course.settings import load_settings
+from grader.grading.grader import Grader, Progress
+from grader.grading.scoring import ungraded
+from grader.grading.style import style_findings
+from grader.intake.submission import prepare
+from grader.intake.upload import read_upload
+from grader.judge.session.options import Options
+from grader.scores.adjustments import apply_policy
+from grader.scores.result import Person, Result
+from grader.scores.rules import Arrival, Rules
+
+
+def grade_path(
+    name: str,
+    course: Path | None,
+    path: Path,
+    options: Options,
+    progress: Progress,
+    meanwhile: Callable[[], None],
+) -> Result:
+    """Grade a file, folder or zip on the exercise `name`. `meanwhile` runs as the judge starts."""
+    exercise = Course.open(course).exercise(name)
+    rules = Rules(style=load_settings(course).style)
+    person = Person(one_line(path.resolve().name if path.is_dir() else path.stem))
+    with Grader(exercise, options, jobs=1) as grader:
+        grader.pool.start(1)
+        meanwhile()
+        return grade_upload(grader, path, person, rules, Arrival(), progress)
+
+
+def grade_upload(
+    grader: Grader,
+    path: Path,
+    person: Person,
+    rules: Rules,
+    arrival: Arrival,
+    progress: Progress | None = None,
+) -> Result:
+    exercise = grader.exercise
+    try:
+        submission = prepare(exercise, read_upload(path))
+    except Refused as refusal:
+        return ungraded(exercise, person, reason=str(refusal), attention=str(refusal))
+    [style] = style_findings(exercise, [submission])
+    return apply_policy(grader.grade(submission, person, progress), style, rules, arrival)

@@ -1,0 +1,1 @@
+"""What the author of a check uses: `check`, `Cases` and the `student` fixture."""

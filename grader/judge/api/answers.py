@@ -1,0 +1,43 @@
+"""Comparing a student's answer with the expected one, and spelling it for diagnosis."""
+
+import contextlib
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from grader.judge.api.proxy import Proxy, show
+
+Same = Callable[[Any, Any], Any]
+Describe = Callable[[Any], str]
+# What stands for a wrong answer in diagnosis: a text, or a function of the answer.
+SymptomOf = str | Callable[[Any], Any] | None
+
+# What a check's own code raises when an answer has a form that its author did not foresee.
+UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
+
+def matches(expected: Any, answer: Any, same: Same | None) -> bool:
+    """An answer that makes the comparison raise is a wrong answer."""
+    try:
+        return bool(expected == answer or (same and same(expected, answer)))
+    except UNFORESEEN:
+        return False
+
+
+def describer(symptom: SymptomOf) -> Describe:
+    def describe(answer: Any) -> str:
+        if callable(symptom) and not isinstance(answer, Proxy):
+            with contextlib.suppress(*UNFORESEEN):
+                answer = symptom(answer)
+        return _canonical(answer)
+
+    return describe
+
+
+def _canonical(value: Any) -> str:
+    """One spelling for answers that differ only in form, as 90, 90.0 and Fraction(90) do."""
+    if type(value) in (list, tuple):
+        return f"[{', '.join(map(_canonical, value))}]"
+    if type(value) in (int, float, Fraction) and abs(value) < 1e15:
+        return f"{float(value):.12g}"
+    return show(value)

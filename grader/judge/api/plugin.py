@@ -1,0 +1,121 @@
+"""The pytest plugin behind checks: their fixtures, and what each kind of exception means."""
+
+import traceback
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from msgspec.structs import replace
+
+from grader.base.errors import GraderError
+from grader.base.text import shorten
+from grader.judge.api.answers import UNFORESEEN
+from grader.judge.api.declaration import MARK, declared
+from grader.judge.api.proxy import show
+from grader.judge.api.student import Student
+from grader.judge.api.transcript import Transcript
+from grader.judge.session.explain import contrast, tidy
+from grader.judge.session.failed import CheckFailed
+from grader.judge.session.messages import Verdict
+from grader.judge.session.session import Session
+from grader.scores.result import Failure
+
+_RELATIONS = {
+    "!=": "anything but",
+    "<": "less than",
+    "<=": "at most",
+    ">": "more than",
+    ">=": "at least",
+    "in": "one of",
+    "not in": "none of",
+    "is not": "anything but",
+}
+
+
+class ChecksPlugin:
+    def __init__(self) -> None:
+        self.session: Session | None = None
+        self.loaded_dataset: Any = None
+        self._transcript: Transcript | None = None
+        self._comparison: Failure | None = None
+        self._seconds: float | None = None
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", f"{MARK}: set by grader.check")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._transcript = self._comparison = None
+        self._seconds = declared(item).get("seconds")
+
+    @pytest.fixture
+    def student(self) -> Student:
+        """The submission, running in a process of its own."""
+        self._transcript = Transcript(self.open_session(), self._seconds)
+        return Student(self._transcript)
+
+    @pytest.fixture
+    def dataset(self) -> Any:
+        """What the course's `load` made of the exercise's dataset."""
+        return self.loaded_dataset
+
+    @property
+    def replayed(self) -> bool:
+        return bool(self._transcript and self._transcript.replayed)
+
+    def open_session(self) -> Session:
+        assert self.session
+        return self.session
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
+        """Keep both sides of a failed `assert`, before pytest's own look at them adds lines."""
+        if not (transcript := self._transcript):
+            return
+        if op in ("==", "!=") and right is transcript.last and left is not transcript.last:
+            left, right = right, left
+        expected = f"{_RELATIONS.get(op, '')} {show(right)}".strip()
+        if op in ("in", "not in") and right is transcript.last:
+            expected, left = f"something {'with' if op == 'in' else 'without'} {show(left)}", right
+        self._comparison = transcript.with_call(Failure("", (), *contrast(expected, show(left))))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self) -> Generator[None, Any, Any]:
+        try:
+            return (yield)
+        except CheckFailed:
+            raise
+        except (AssertionError, pytest.fail.Exception) as error:
+            if not self._transcript:
+                raise
+            raise self._assertion_failed(self._transcript, error) from None
+
+    def verdict(self, error: BaseException) -> Verdict:
+        """What an exception from a check means. Raises `GraderError` if the fault is ours."""
+        transcript = self._transcript
+        if isinstance(error, CheckFailed):
+            return error.verdict
+        if transcript and isinstance(error, AssertionError | pytest.fail.Exception):
+            return self._assertion_failed(transcript, error).verdict
+        if transcript and transcript.answered and isinstance(error, UNFORESEEN):
+            reason = (
+                "The check could not use this answer. Compare its type and form with the handout."
+            )
+            failure = Failure(reason, (), *contrast("", show(transcript.last)))
+            return Verdict("failed", transcript.with_call(failure), check_raised=True)
+        if isinstance(error, GraderError):
+            raise error
+        frames = traceback.extract_tb(error.__traceback__)
+        where = "".join(f" ({frame.filename}, line {frame.lineno})" for frame in frames[-1:])
+        raise GraderError(f"A check raised {type(error).__name__}: {error}{where}")
+
+    def _assertion_failed(self, transcript: Transcript, error: BaseException) -> CheckFailed:
+        """Only the author's message is kept of pytest's text, which quotes the check."""
+        message = f"\n{error}".partition("\nassert ")[0].strip()
+        message = shorten(tidy(message.replace("DID NOT RAISE", "It did not raise")), 1000)
+        failure = self._comparison
+        if not failure:
+            failure = transcript.with_call(Failure("", (), *contrast("", show(transcript.last))))
+            message = message or "That is not what the handout asks for."
+        wrong = [f"{failure.call[-1:]} {failure.actual}"]
+        return CheckFailed("failed", replace(failure, reason=message), wrong)

@@ -1,0 +1,1 @@
+"""The judge process: starting it, sending it jobs, and running pytest inside it."""

@@ -1,0 +1,94 @@
+"""Starting a judge process and handing it jobs. This side never imports pytest."""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from grader.base.errors import GraderError
+from grader.base.installation import PACKAGE
+from grader.course.exercise import Exercise
+from grader.judge.session.messages import Job, JobResult, Progress, Suite
+from grader.judge.session.options import Options
+
+# Import this very copy of the grader, and nothing from the current folder.
+_START = (
+    "import sys; home = sys.argv.pop(); sys.path[:] = [home, *filter(None, sys.path)]; "
+    "import grader; del sys.path[0]; from grader.judge.process.server import main; main()"
+)
+_KEPT_OUT = ("GRADER_SMTP", "PYTEST_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONINSPECT")
+# A judge that takes this many times the student's limit has hung, however busy the machine is.
+_HANG_FACTOR = 12
+
+
+class Judge:
+    def __init__(self, exercise: Exercise, options: Options) -> None:
+        limits = exercise.manifest.limits
+        extra = limits.full_seconds if options.whole_dataset else 0
+        self._hang_seconds = _HANG_FACTOR * max(limits.total_seconds + extra, 10)
+        self._suite: Suite | None = None
+        environment = {k: v for k, v in os.environ.items() if not k.startswith(_KEPT_OUT)}
+        environment |= {"PYTHONHASHSEED": "0", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        home = str(PACKAGE.parent)
+        self._process = subprocess.Popen(
+            [sys.executable, "-X", "utf8", "-c", _START, home],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            # Ctrl-C is for the grader, which then closes the pipe.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._send((exercise, options))
+
+    @property
+    def suite(self) -> Suite:
+        """Waits for the judge to be ready. Raises if the exercise or the machine is not."""
+        if self._suite is None:
+            self._suite = self._receive()
+        return self._suite
+
+    def run(self, job: Job, progress: Callable[[int, int], None] | None = None) -> JobResult:
+        _ = self.suite
+        self._send(job)
+        while isinstance(message := self._receive(), Progress):
+            if progress:
+                progress(message.done, message.total)
+        assert isinstance(message, JobResult)
+        return message
+
+    def close(self) -> None:
+        """Safe from any thread, and in mid-job."""
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+        try:
+            self._process.wait(10)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _send(self, message: object) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError, ValueError):  # its error is read next
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+
+    def _receive(self) -> Any:
+        assert self._process.stdout
+        timer = threading.Timer(self._hang_seconds, self.close)
+        timer.daemon = True
+        timer.start()
+        try:
+            message = pickle.load(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            message = GraderError("The judge process ended, or hung, before it gave a result.")
+        finally:
+            timer.cancel()
+        if isinstance(message, Exception):
+            raise message
+        return message

@@ -1,0 +1,1 @@
+"""One submission's time in the judge: its student process, its clock and its errors."""

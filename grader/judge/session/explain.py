@@ -1,0 +1,143 @@
+"""Putting what happened in the student process into words that a beginner can act on."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+from grader.base.text import printable, shorten
+from grader.sandbox.limits import Limits
+from grader.sandbox.process import Frame, Heartbeat, Raised, Stopped
+from grader.scores.result import CheckStatus, Failure
+
+_VALUE_WIDTH = 300
+_FRAMES_SHOWN = 6
+_FLOOD_BYTES = 1_000_000
+NEEDS_OTHER_CALLS = (
+    "These lines go wrong only after other calls in the same program. Look for data that all "
+    "your objects share: a list in the class body, a default argument or a global."
+)
+_ADVICE = {
+    "InputRequested": "Your code waits for input(), but nobody is there to type.",
+    "SystemExit": "Your code tried to end the program.",
+    "MemoryError": "Your code ran out of memory. Look for a list that never stops growing.",
+    "RecursionError": "Your code calls itself without end.",
+    "IndentationError": "Lines of one block must start in the same column. Use spaces only.",
+    "ModuleNotFoundError": "Only the standard library, the given code, packages that the handout "
+    "names and files that you hand in can be imported. Capital letters matter.",
+    "FileNotFoundError": "Only files that you hand in are there, and capital letters matter.",
+    "PermissionError": "Graded code cannot use other folders, the network or other programs.",
+}
+
+
+def tidy(text: str) -> str:
+    """Student text, safe to show and the same on every run."""
+    return printable(re.sub(r"(?<= at 0x)[0-9a-fA-F]{6,}", "...", text))
+
+
+def contrast(expected: str, actual: str) -> tuple[str, str]:
+    """Two values, shortened around their first difference."""
+    if max(len(expected), len(actual)) > _VALUE_WIDTH:
+        start = max(0, len(os.path.commonprefix([expected, actual])) - _VALUE_WIDTH // 3)
+        end = start + _VALUE_WIDTH
+        expected, actual = (
+            ("..." if start else "") + text[start:end] + ("..." if len(text) > end else "")
+            for text in (expected, actual)
+        )
+    return tidy(expected), tidy(actual)
+
+
+class Explainer:
+    """Explains errors with lines from the judge's copy of the student's own files."""
+
+    def __init__(self, own_files: Mapping[str, bytes], limits: Limits) -> None:
+        self._files, self._limits = own_files, limits
+
+    def raised(self, error: Raised) -> tuple[CheckStatus, Failure]:
+        kind, frames = error.types[0], self.own(error.frames)
+        if kind == "NotImplementedError" and frames:
+            file, line, function = frames[-1]
+            where = f"{shorten(function, 60)}() in {file}, line {line},"
+            return "not_implemented", Failure(tidy(f"{where} is not implemented yet."))
+        summary = shorten(f"{kind}: {error.text}" if error.text else kind, 400)
+        advice = next((_ADVICE[name] for name in error.types if name in _ADVICE), "")
+        if kind in ("InputRequested", "MemoryError"):
+            summary = ""
+        if kind in ("MemoryError", "RecursionError"):
+            frames = list(dict.fromkeys(frames))  # how deep it came depends on the machine
+        reason = tidy("\n".join(part for part in (summary, advice) if part))
+        return "error", Failure(reason, traceback=self._traceback(frames, error.column))
+
+    def stopped(self, stop: Stopped, seconds: float) -> tuple[CheckStatus, Failure]:
+        limits = self._limits
+        reason = {
+            "call": f"Your code was stopped after {seconds:g} s. Look for a loop that never ends, "
+            "or for work that is done over and over.",
+            "budget": "Your code was stopped because it used up the time allowed. It is too slow, "
+            "though it may be right. Look for work that is done over and over.",
+            "memory": f"Your code was stopped because it used more than {limits.memory_mb} MB "
+            "of memory.",
+            "scratch": f"Your code was stopped because it wrote more than {limits.scratch_mb} MB "
+            "of files, or too many.",
+            "threads": "Your code was stopped because it started too many threads.",
+            "exit": "Your code ended Python before it gave an answer.",
+            "crash": "Your code crashed Python.",
+            "bad_reply": "Your code was stopped because it interfered with the grader.",
+        }[stop.cause]
+        if stop.cause == "call" and stop.beats and stop.beats[-1].printed > _FLOOD_BYTES:
+            reason += " It was printing without end."
+        frames = self._stuck_at(stop.beats) if stop.cause == "call" else self.own(stop.crash_frames)
+        status: CheckStatus = "timeout" if stop.cause in ("call", "budget") else "error"
+        return status, Failure(reason, traceback=self._traceback(frames))
+
+    def own(self, frames: Sequence[Frame]) -> list[Frame]:
+        named = [(file.replace("\\", "/"), line, function) for file, line, function in frames]
+        return [frame for frame in named if frame[0] in self._files and frame[0].endswith(".py")]
+
+    def _stuck_at(self, beats: Sequence[Heartbeat]) -> list[Frame]:
+        """The calls that the later samples share, ending at the loop that they go round in."""
+        stacks = [self.own(beat.frames) for beat in beats[len(beats) // 4 :]]
+        shared: list[Frame] = []
+        for level in zip(*stacks, strict=False):
+            file, _, function = level[0]
+            if any((frame[0], frame[2]) != (file, function) for frame in level):
+                break
+            lines = sorted({frame[1] for frame in level})
+            if len(lines) > 1 or len(shared) + 1 == min(map(len, stacks)):
+                return [*shared, (file, self._loop_around(file, lines[0], lines[-1]), function)]
+            shared.append(level[0])
+        return shared
+
+    def _loop_around(self, file: str, first: int, last: int) -> int:
+        """The nearest `while` around these lines, else the nearest `for`, else `first`."""
+        lines = self._lines(file)
+        inside = min((_indent(line) for line in lines[first:last] if line.strip()), default=999)
+        loops: dict[str, int] = {}
+        for number in range(min(first, len(lines)), 0, -1):
+            line = lines[number - 1]
+            if line.strip() and _indent(line) < inside:
+                inside = _indent(line)
+                keyword = re.split(r"\W", line.strip(), maxsplit=1)[0]
+                if keyword == "def":
+                    break
+                loops.setdefault(keyword, number)
+        return loops.get("while") or loops.get("for") or first
+
+    def _traceback(self, frames: Sequence[Frame], column: int = 0) -> str:
+        shown = []
+        for file, number, function in [frame for frame, _ in groupby(frames)][-_FRAMES_SHOWN:]:
+            inside = f", in {shorten(function, 60)}" if function not in ("", "<module>") else ""
+            shown.append(f"{file}, line {number}{inside}")
+            lines = self._lines(file)
+            if 0 < number <= len(lines) and (line := lines[number - 1]).strip():
+                shown.append(f"    {shorten(line.strip(), 160)}")
+                if not function and _indent(line) < column <= len(line) + 1 < 160:
+                    shown.append(" " * (3 + column - _indent(line)) + "^")
+        return tidy("\n".join(shown))
+
+    def _lines(self, file: str) -> list[str]:
+        return self._files[file].decode("utf-8", "replace").split("\n")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,61 @@
+"""What a judge sets up once and uses for every submission: sandboxes and the dataset."""
+
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from grader.base.errors import UserError
+from grader.course.course import Course
+from grader.course.exercise import Exercise
+from grader.judge.session.options import Options
+from grader.sandbox import scratch
+from grader.sandbox.confinement import Confinement
+from grader.sandbox.process import Sandbox
+
+
+class JudgeResources:
+    def __init__(self, exercise: Exercise, options: Options) -> None:
+        self.exercise, self.options = exercise, options
+        self.confinement = Confinement.choose(options.sandbox)
+        self._home = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
+        self._sandboxes: list[Sandbox] = []
+        # In a thread, so that it is unpacked while pytest starts.
+        self.dataset = ThreadPoolExecutor(1).submit(self._load_dataset)
+        try:
+            self.for_checks = self._sandbox(pytest=False)
+            self.for_second_process = self._sandbox(pytest=False) if options.whole_dataset else None
+            self.for_tests = self._sandbox(pytest=True) if exercise.manifest.tests else None
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        while self._sandboxes:
+            self._sandboxes.pop().close()
+        # In mid-job, the thread that runs the checks may be clearing a scratch folder just now.
+        for _ in range(5):
+            scratch.remove(self._home)
+            if not self._home.exists():
+                break
+            time.sleep(0.05)
+
+    def _load_dataset(self) -> Any:
+        course, name, options = self.exercise.course, self.exercise.manifest.dataset, self.options
+        if options.practice or not (course and name):
+            return None
+        try:
+            return Course(course).dataset(name).load(options.dataset, options.full)
+        except ValueError as error:
+            raise UserError(str(error)) from error
+
+    def _sandbox(self, pytest: bool) -> Sandbox:
+        exercise, manifest = self.exercise, self.exercise.manifest
+        secrets = [exercise.folder] if exercise.course else []
+        self._sandboxes.append(
+            Sandbox(
+                self.confinement, manifest.limits, self._home, secrets, manifest.packages, pytest
+            )
+        )
+        return self._sandboxes[-1]

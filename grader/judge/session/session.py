@@ -1,0 +1,196 @@
+"""One submission in the judge: loading it, restarting its process and counting its seconds."""
+
+import copy
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.judge.session.explain import Explainer
+from grader.judge.session.failed import CheckFailed
+from grader.judge.session.resources import JudgeResources
+from grader.sandbox.process import Reply, Stopped, StudentProcess
+from grader.scores.result import CheckStatus, Failure
+
+_TESTS_SHARE = 0.3  # of the time, kept for the student's own tests however the checks go
+_RESERVE = 0.3  # of the rest, shared equally among the checks
+_QUICK_LOAD_SECONDS = 0.3
+_MAIN_GUARD = (
+    "What it had defined by then was graded. Code that should run only when you start the file "
+    'yourself belongs under `if __name__ == "__main__":`.'
+)
+
+
+class Session:
+    def __init__(
+        self,
+        resources: JudgeResources,
+        files: dict[str, bytes],
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        self.exercise, self.progress = resources.exercise, progress
+        self.limits = self.exercise.manifest.limits
+        share = 1 - _TESTS_SHARE if self.exercise.manifest.tests else 1
+        seconds = self.limits.total_seconds * share
+        self.explain = Explainer(files, self.limits)
+        self.passed: set[str] = set()
+        self.bulk_runs: dict[Any, Any] = {}  # what checks share
+        self.problem: tuple[CheckStatus, Failure] | None = None  # why nothing can be checked
+        self.missing: dict[str, str] = {}  # a name that the student lacks: why
+        self.notes: list[str] = []
+        self.requests = 0
+        self._sandbox, self._for_second_process, self._files = (
+            resources.for_checks,
+            resources.for_second_process,
+            files,
+        )
+        self._total = seconds
+        self._extra = self.limits.full_seconds if resources.options.whole_dataset else 0
+        self._process: StudentProcess | None = None
+        self._spent = self._timeout_seconds = self._load_seconds = 0.0
+        self._check_deadline = self._deadline = seconds
+        self._cuts: dict[str, int] = {}  # file: the line from which it is not run
+        self._loaded_once = False
+
+    @property
+    def seconds(self) -> float:
+        return self._spent + (self._process.seconds if self._process else 0)
+
+    @property
+    def out_of_time(self) -> bool:
+        return self.seconds >= self._deadline
+
+    def begin_check(self, uses_dataset: bool = False, share_to_come: float = 0) -> None:
+        """Start a check's clock. It cannot eat into what is kept for the checks still to come."""
+        extra = self._extra if uses_dataset else 0
+        self._deadline = max(self._deadline, self._total + extra)
+        latest = self._deadline - self._total * _RESERVE * share_to_come
+        self._check_deadline = min(self.seconds + self.limits.check_seconds + extra, latest)
+
+    def extend_check(self) -> None:
+        """Give the check one more call's time, since a run shared with others used up its own."""
+        self._check_deadline = self.seconds + self.limits.call_seconds
+
+    def call_limit(self, seconds: float | None) -> float:
+        """The seconds for one call: a quarter as many once timeouts have used 25% of the total."""
+        limit = seconds or self.limits.call_seconds
+        return limit / 4 if self._timeout_seconds >= self._total / 4 else limit
+
+    def run(self, source: str, seconds: float, **request: Any) -> Reply:
+        """Run source, in a new process if the last one died. Raises `Stopped` if this one does."""
+        self.requests = zlib.crc32(source.encode("utf-8", "replace"), self.requests)
+        if not (self._process and self._process.alive):
+            self.load()
+            request["fresh"] = True
+        if self.problem:
+            raise CheckFailed(*self.problem)
+        try:
+            reply = self._run(source, seconds, self._check_deadline, **request)
+        except Stopped as stop:
+            self._timeout_seconds += seconds if stop.cause == "call" else 0
+            raise
+        if reply.error and "MemoryError" in reply.error.types:
+            self.close()  # a global may still hold the memory
+        return reply
+
+    def load(self) -> None:
+        """Start a process and import the submission, or set `problem`."""
+        errors: dict[str, Failure] = {}
+        while not self.problem and not self._try_to_load(errors):
+            pass
+        if not self._loaded_once and not self.problem:
+            # Only the first load is reported: no hidden input has been seen by then.
+            self.notes += [
+                f"{file} stopped while it was being imported.\n{failure.as_text()}\n{_MAIN_GUARD}"
+                for file, failure in errors.items()
+            ]
+        self._loaded_once = True
+        self._load_seconds = self._process.seconds if self._process else 0
+
+    def second_process(self) -> "Session | None":
+        """The same submission in a second process, to share a large dataset with. Close it."""
+        if self._for_second_process is None:
+            return None
+        second_process = copy.copy(self)
+        second_process._sandbox, second_process._process, second_process._spent = (
+            self._for_second_process,
+            None,
+            self.seconds,
+        )
+        second_process.progress = lambda done, total: None
+        return second_process
+
+    def use_new_process(self) -> bool:
+        """Have the next call get a new process, unless importing the submission is slow."""
+        if self._load_seconds < _QUICK_LOAD_SECONDS:
+            self.close()
+        return self._process is None
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+            self._spent, self._process = self.seconds, None
+
+    def _run(self, source: str, seconds: float, deadline: float, **request: Any) -> Reply:
+        assert self._process
+        budget = min(deadline, self._deadline) - self.seconds
+        if budget <= 0:
+            raise Stopped("budget", [])
+        return self._process.run(source, call_seconds=seconds, budget_seconds=budget, **request)
+
+    def _try_to_load(self, errors: dict[str, Failure]) -> bool:
+        """Returns False if a file killed the process, and is to be tried with its end cut off."""
+        self.close()
+        exercise = self.exercise
+        self._process = self._sandbox.start(self._files | exercise.given, exercise.manifest.seed)
+        present = [n for n in exercise.solution_files if n in self._files and n.endswith(".py")]
+        file = ""
+        try:
+            for file in present:
+                call = f"load({file!r}, {self._cuts.get(file)})"
+                if file in exercise.manifest.scripts:
+                    call = f"parse({file!r}) and None"
+                if error := self._tool(call).error:
+                    errors.setdefault(file, self.explain.raised(error)[1])
+                    if file in exercise.manifest.scripts:
+                        self._set_problem("error", file, errors[file])
+            modules = [name.removesuffix(".py") for name in present]
+            lacking = self._tool(f"bind({modules!r}, {exercise.names!r})").value
+        except Stopped as stop:
+            status, failure = self.explain.stopped(stop, self.limits.import_seconds)
+            errors.setdefault(file, failure)
+            if file in self._cuts or self._loaded_once:
+                self._set_problem(status, file, errors[file])
+            frames = stop.crash_frames or (stop.beats[-1].frames if stop.beats else [])
+            self._cuts[file] = frames[0][1] if frames and frames[0][0] == file else 0
+            return False
+        self._note_missing(lacking if isinstance(lacking, list) else [], errors)
+        return True
+
+    def _tool(self, call: str) -> Reply:
+        seconds = self.limits.import_seconds
+        return self._run(f"__tools__.{call}", seconds, self._deadline, fresh=True)
+
+    def _note_missing(self, lacking: list[Any], errors: dict[str, Failure]) -> None:
+        asked: dict[str, str] = {}
+        for file in self.exercise.solution_files:
+            prefix = f"from {file.removesuffix('.py').replace('/', '.')} import "
+            asked |= {n: file for n, line in self.exercise.names.items() if line.startswith(prefix)}
+        self.missing = {
+            name: f"{file} does not define {name}. Check the spelling and the capital letters."
+            if file in self._files
+            else f"{file} was not handed in."
+            for name, file in asked.items()
+            if name in lacking
+        }
+        needed = self.exercise.stubbed_names & set(asked)
+        if needed and needed <= set(self.missing):
+            if errors:
+                self._set_problem("error", *next(iter(errors.items())))
+            else:
+                self.problem = "error", Failure("\n".join(self.missing[n] for n in sorted(needed)))
+
+    def _set_problem(self, status: CheckStatus, file: str, failure: Failure) -> None:
+        reason = f"{failure.reason}\nPython could not load {file}, so no check could run."
+        self.problem = self.problem or (status, replace(failure, reason=reason))

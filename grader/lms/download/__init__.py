@@ -1,0 +1,1 @@
+"""Splits an LMS's bulk download into one upload for each student."""

@@ -1,0 +1,1 @@
+"""Writes grades as plain CSV, or into the LMS's own gradebook file."""

@@ -1,0 +1,37 @@
+"""Grades as plain CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+
+from grader.base.text import one_line
+from grader.lms.roster.member import ClassMember
+from grader.scores.result import Result, exact, rounded
+
+Grade = tuple[ClassMember, Result]
+_KINDS = ("style", "git", "late", "manual")
+
+
+def as_plain_cell(text: str) -> str:
+    """Keep a spreadsheet from taking `text` for a formula, whichever separator it splits at."""
+    return re.sub(r'(^|[;\t\r\n])(?=[\s"]*[=+\-@])', r"\1'", text)
+
+
+def grades_csv(grades: Iterable[Grade]) -> bytes:
+    """One row a student, by id. A student who is not graded has a status and no numbers."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    about = ["id", "name", "email", "username", "status"]
+    writer.writerow([*about, "score", "max_points", "points", *_KINDS, "attention"])
+    for student, result in sorted(grades, key=lambda grade: grade[0].id):
+        texts = [student.id, student.name, student.email, student.username, result.status]
+        numbers = [result.score, result.max_points, result.points]
+        for kind in _KINDS:
+            parts = (exact(a.points) for a in result.adjustments if a.kind == kind)
+            numbers.append(rounded(sum(parts, Fraction())))
+        shown = [str(number) if result.status == "graded" else "" for number in numbers]
+        *texts, attention = (as_plain_cell(one_line(text)) for text in [*texts, result.attention])
+        writer.writerow([*texts, *shown, attention])
+    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents

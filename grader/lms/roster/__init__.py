@@ -1,0 +1,1 @@
+"""Reads class lists, and joins several into one `Roster`."""

@@ -1,0 +1,166 @@
+"""Reading a table, however a spreadsheet or an LMS saved it."""
+
+import codecs
+import csv
+import io
+import itertools
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.base.errors import UserError
+from grader.base.text import decode
+
+_DELIMITERS = ",;\t|"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MAX_TITLE_ROWS = 50
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a\0"))
+
+# Rates a row as a header: 0 if it is none, and higher the more columns it is known to name.
+HeaderScore = Callable[[Sequence[str]], int]
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: tuple[str, ...]  # trimmed
+    raw: str = ""  # as it stands in a text file, with its line end
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: Row
+    rows: tuple[Row, ...]  # without empty rows and repeats of the header
+    delimiter: str = ""  # empty for a workbook
+    encoding: str = "utf-8"
+    bom: bool = False
+    warnings: tuple[str, ...] = ()
+
+    def column(self, index: int) -> list[str]:
+        """The cells of a column that are not empty."""
+        return [cell for row in self.rows if (cell := row.cell(index))]
+
+    def error(self, row: Row, message: str) -> UserError:
+        return UserError(f"{self.path}, line {row.line}: {message}")
+
+
+def read_table(path: Path, score: HeaderScore) -> Table | None:
+    """The rows below the likeliest header, or None if no row is a header."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from error
+    if data.startswith(_WORKBOOKS):
+        return _read_workbook(path, data, score)
+
+    text, encoding = decode(data)
+    bom = encoding in ("utf-8-sig", "utf-16", "utf-32")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    if text.lstrip()[:1] == "<" and "</" in text:
+        raise UserError(f"{path} is a web page or XML. Open it in a spreadsheet and save as CSV.")
+    text = text.replace("\0", "")
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # Moodle has essays in cells
+    delimiter = max(_DELIMITERS, key=lambda d: _find_header(_text_rows(text, d), score)[0])
+    rows = list(_text_rows(text, delimiter))
+    if not (found := _split(rows, score)):
+        return None
+    warnings = () if encoding.startswith("utf") else (_encoding_warning(path, encoding, rows),)
+    table = Table(path, *found, delimiter, encoding.removesuffix("-sig"), bom, warnings)
+    for row in table.rows:
+        if _runs_on(row, delimiter):
+            raise table.error(row, "a quotation mark is not closed, so that rows run together.")
+        if any(row.cells[len(table.header.cells) :]):
+            fix = f"Put quotes round a value that holds {delimiter!r}, or add the column's title."
+            raise table.error(row, f"it has more cells than the header. {fix}")
+    return table
+
+
+def repaired(text: str, misread_as: str = "cp1252") -> str:
+    """Undo the reading of UTF-8 in another encoding, which makes "ZoÃ«" of "Zoë"."""
+    with suppress(UnicodeError):
+        return text.encode(misread_as).decode("utf-8")
+    return text
+
+
+def _text_rows(text: str, delimiter: str) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="").readlines()
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    start = 0
+    for cells in reader:
+        yield Row(start + 1, tuple(map(_tidy, cells)), "".join(lines[start : reader.line_num]))
+        start = reader.line_num
+
+
+def _runs_on(row: Row, delimiter: str) -> bool:
+    """Whether a stray quotation mark has made one row of several lines."""
+    lines = io.StringIO(row.raw, newline="").readlines()
+    try:
+        if len(lines) > 1 or row.raw.count('"') == 1:
+            list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    return False
+
+
+def _read_workbook(path: Path, data: bytes, score: HeaderScore) -> Table | None:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        grids = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
+    except CalamineError as error:
+        raise UserError(
+            f"{path} is not a workbook that can be read ({error}). If it has a password or is "
+            "damaged, open it in a spreadsheet and save it as CSV."
+        ) from error
+    sheets = {}
+    for name, grid in grids.items():
+        rows = [Row(line, tuple(map(_tidy, cells))) for line, cells in enumerate(grid, 1)]
+        if found := _split(rows, score):
+            sheets[name] = found
+    if len(sheets) > 1:
+        raise UserError(
+            f"{path} lists students on several sheets: {', '.join(map(repr, sheets))}. "
+            "Save each sheet that you mean as a file of its own."
+        )
+    return Table(path, *sheets.popitem()[1]) if sheets else None
+
+
+def _find_header(rows: Iterator[Row], score: HeaderScore) -> tuple[int, int]:
+    """The best score among the first rows, and the index of the first row that has it."""
+    filled = ((index, row) for index, row in enumerate(rows) if any(row.cells))
+    rated = ((score(row.cells), index) for index, row in itertools.islice(filled, _MAX_TITLE_ROWS))
+    return max(rated, key=lambda pair: pair[0], default=(0, 0))
+
+
+def _split(rows: list[Row], score: HeaderScore) -> tuple[Row, tuple[Row, ...]] | None:
+    best, index = _find_header(iter(rows), score)
+    if not best:
+        return None
+    header = rows[index]
+    return header, tuple(r for r in rows[index:] if any(r.cells) and r.cells != header.cells)
+
+
+def _tidy(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        # Beyond 15 digits a spreadsheet has rounded, which has to show.
+        value = int(value) if abs(value) < 1e15 else f"{value:.14E}"
+    return unicodedata.normalize("NFC", str(value).translate(_INVISIBLE)).strip()
+
+
+def _encoding_warning(path: Path, encoding: str, rows: list[Row]) -> str:
+    example = next((cell for row in rows for cell in row.cells if not cell.isascii()), "")
+    return (
+        f"{path} is not UTF-8 and was read as {encoding}: check that {example[:60]!r} is right. "
+        "The spreadsheet that saved it may also have dropped the leading zeros of ids."
+    )

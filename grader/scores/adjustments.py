@@ -1,0 +1,99 @@
+"""From points to a score: style, Git, lateness and manual changes, each with its arithmetic."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Literal
+
+from msgspec.structs import replace
+
+from grader.base.text import plural
+from grader.scores.lateness import lateness
+from grader.scores.result import Adjustment, Points, Result, StyleFinding, exact, rounded
+from grader.scores.rules import Arrival, Change, Rules, StylePolicy
+
+MOST_FINDINGS = 100  # style findings that count for one submission
+
+_GRADED_TWICE = (
+    "Points that you gave while there was nothing to grade are now added to graded work. Take "
+    "them back with `grader adjust OUT STUDENT --undo NUMBER`, or repeat that change to keep them."
+)
+
+
+def apply_policy(
+    result: Result,
+    style: Iterable[StyleFinding] = (),
+    rules: Rules = Rules(),  # noqa: B008 - frozen
+    arrival: Arrival = Arrival(),  # noqa: B008 - frozen
+    changes: Sequence[Change] = (),
+) -> Result:
+    """Give the checks' result its adjustments and its score."""
+    manual = [
+        Adjustment("manual", change.points, f"{change.reason}: {change.points:+}")
+        for change in changes
+        if change.kind == "points"
+    ]
+    if result.status == "grader_error" or (result.status == "missing" and not manual):
+        return result
+    if result.status == "missing":  # The instructor has graded it by hand.
+        return _scored(replace(result, status="graded", attention=""), manual)
+
+    findings = tuple(f for f in style if not f.code.startswith(rules.style.ignore))[:MOST_FINDINGS]
+    late, points, notes = lateness(rules, arrival, changes), result.points, list(result.notes)
+    shares = []
+    if percent := style_percent(len(findings), rules.style):
+        why = (
+            f"{plural(len(findings), 'style finding')} ({rules.style.free_findings} would be free)."
+        )
+        shares.append(_share("style", -percent, points, why))
+    if arrival.via_git and rules.git.percent:
+        shares.append(_share("git", exact(rules.git.percent), points, "Submitted through Git."))
+    daily = exact(rules.late.percent_per_day)
+    if percent := min(late.days * daily, exact(rules.late.max_percent)):
+        cap = f", {rounded(percent)}% at most" if percent < late.days * daily else ""
+        why = f"{late.remark} Each day costs {rounded(daily)}%{cap}."
+        shares.append(_share("late", -percent, points, why))
+    elif late.remark:
+        notes.append(late.remark)
+
+    # Deductions stop at zero, so that they never eat into points that the instructor adds.
+    shares = _stop_at_zero(points, shares)
+    twice = _GRADED_TWICE if any(c.is_grade and c.points > 0 for c in changes) else ""
+    attention = " ".join(filter(None, [result.attention, late.attention, twice]))
+    result = replace(result, style=findings, late=late.days > 0, notes=tuple(notes))
+    return _scored(replace(result, attention=attention), shares + manual)
+
+
+def style_percent(findings: int, policy: StylePolicy) -> Fraction:
+    """The percentage that so many findings cost."""
+    if findings <= policy.free_findings:
+        return Fraction(0)
+    further = (findings - policy.free_findings - 1) * exact(policy.step_percent)
+    return min(exact(policy.min_percent) + further, exact(policy.max_percent))
+
+
+def _share(
+    kind: Literal["style", "git", "late"], percent: Fraction, points: Points, why: str
+) -> Adjustment:
+    amount = rounded(exact(points) * percent / 100)
+    return Adjustment(kind, amount, f"{why} {rounded(percent):+}% of {points} = {amount:+}")
+
+
+def _total(points: Points, adjustments: Iterable[Adjustment]) -> Fraction:
+    return sum((exact(adjustment.points) for adjustment in adjustments), exact(points))
+
+
+def _stop_at_zero(points: Points, adjustments: list[Adjustment]) -> list[Adjustment]:
+    """Trim the last deductions, so that the figures shown still add up to the score."""
+    trimmed = list(adjustments)
+    for index, old in reversed(list(enumerate(adjustments))):
+        if old.points < 0 and (total := _total(points, trimmed)) < 0:
+            amount = rounded(min(exact(old.points) - total, Fraction(0)))
+            reason = f"{old.reason}, cut to {amount} as a score stops at 0"
+            trimmed[index] = Adjustment(old.kind, amount, reason)
+    return trimmed
+
+
+def _scored(result: Result, adjustments: list[Adjustment]) -> Result:
+    adjustments = _stop_at_zero(result.points, adjustments)
+    score = rounded(_total(result.points, adjustments))
+    return replace(result, adjustments=tuple(adjustments), score=score)

@@ -1,0 +1,138 @@
+"""The result of grading one student. Every report, email and gradebook is made from it."""
+
+import math
+from fractions import Fraction
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+FORMAT = 1
+
+Points = int | float
+Status = Literal["graded", "missing", "grader_error"]
+CheckStatus = Literal["passed", "failed", "not_implemented", "error", "timeout", "not_run"]
+Feedback = Literal["full", "hints"]
+
+
+def rounded(value: Fraction) -> Points:
+    """Round to two places, halves away from zero. Whole numbers become ints."""
+    cents = math.floor(abs(value) * 100 + Fraction(1, 2)) * (-1 if value < 0 else 1)
+    return cents // 100 if cents % 100 == 0 else cents / 100
+
+
+def exact(points: Points) -> Fraction:
+    """The decimal number that `points` is written as, free of binary error."""
+    return Fraction(str(points))
+
+
+class Person(Struct, frozen=True):
+    id: str
+    name: str = ""
+    email: str = ""
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """What went wrong, in the parts that a report lays out. Any part may be empty."""
+
+    reason: str = ""
+    call: tuple[str, ...] = ()  # lines to paste into Python
+    expected: str = ""
+    actual: str = ""
+    traceback: str = ""  # the student's frames only
+    output: str = ""  # the start of what the call printed
+
+    def parts(self) -> list[tuple[str, str]]:
+        """The labelled values that stand below the call."""
+        labelled = [("expected", self.expected), ("got", self.actual), ("printed", self.output)]
+        return [(label, text) for label, text in labelled if text]
+
+    def as_text(self) -> str:
+        lines = [*self.call]
+        lines += [f"{label:9}" + text.replace("\n", "\n" + " " * 9) for label, text in self.parts()]
+        return "\n".join(part for part in (*lines, self.traceback, self.reason) if part)
+
+
+class CheckResult(Struct, frozen=True):
+    id: str
+    title: str
+    category: str
+    status: CheckStatus
+    points: Points
+    max_points: Points
+    message: str = ""  # diagnosis, failure and first hint as one plain text
+    hidden: bool = False
+    failure: Failure | None = None
+    hints: tuple[str, ...] = ()  # from general to specific
+    diagnosis: str = ""
+
+
+class Category(Struct, frozen=True):
+    name: str
+    points: Points
+    max_points: Points
+
+
+class Diagnosis(Struct, frozen=True):
+    """A known mistake whose wrong answers the submission shares."""
+
+    id: str
+    explanation: str
+
+
+class StyleFinding(Struct, frozen=True):
+    file: str
+    line: int
+    code: str
+    reason: str
+
+
+class Adjustment(Struct, frozen=True):
+    kind: Literal["style", "git", "late", "manual"]
+    points: Points
+    reason: str  # ends with the arithmetic
+
+    @property
+    def label(self) -> str:
+        return {
+            "style": "Style and practices",
+            "git": "Submission through Git",
+            "late": "Lateness",
+            "manual": "Change by the instructor",
+        }[self.kind]
+
+    @property
+    def signed_points(self) -> str:
+        return f"{self.points:+}" if self.points else "0"
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    exercise: str
+    title: str
+    student: Person
+    status: Status
+    points: Points
+    max_points: Points
+    score: Points
+    late: bool = False
+    categories: tuple[Category, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()
+    diagnoses: tuple[Diagnosis, ...] = ()
+    style: tuple[StyleFinding, ...] = ()
+    problem: Failure | None = None  # one cause that stopped all checks, such as a syntax error
+    attention: str = ""  # why the instructor has to look; empty when there is no need
+    notes: tuple[str, ...] = ()  # for the student: what was forgiven, and other remarks
+    feedback: Feedback = "full"
+    files: dict[str, str] = {}  # name: SHA-256
+    seed: int = 0
+    versions: dict[str, str] = {}
+    protections: tuple[str, ...] = ()
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self)).decode("utf-8") + "\n"
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> "Result":
+        return msgspec.json.decode(text, type=cls)
