@@ -9,7 +9,7 @@ from craps_player import CrapsPlayerPass
 
 
 class OneThreeTwoSix(BettingStrategy):
-    """Rides a run of wins with the multiples 1, 3, 2 and 6.
+    """Bets the multiples 1, 3, 2 and 6 in turn, for as long as it keeps winning.
 
     >>> from betting import trace
     >>> trace(OneThreeTwoSix(), "WWLW")
@@ -36,7 +36,7 @@ class OneThreeTwoSix(BettingStrategy):
 
 
 class Fibonacci(BettingStrategy):
-    """Chases losses along 1, 1, 2, 3, 5, 8, ..., where each number is the sum of the two before.
+    """Bets more after losses: 1, 1, 2, 3, 5, 8, ... Each number is the sum of the two before.
 
     >>> from betting import trace
     >>> trace(Fibonacci(), "LLLLW")
@@ -64,7 +64,7 @@ class Fibonacci(BettingStrategy):
 
 
 class Cancellation(BettingStrategy):
-    """Keeps a list of the amounts that it hopes to win, and bets the two at its ends.
+    """Keeps a list of numbers, and bets the sum of the first and the last.
 
     >>> from betting import trace
     >>> trace(Cancellation(), "LLW")
@@ -74,7 +74,10 @@ class Cancellation(BettingStrategy):
     """
 
     def __init__(self, numbers: Sequence[int] = (1, 2, 3, 4)) -> None:
-        """Start with a copy of these numbers. Raise ValueError for none, or for one below 1."""
+        """Start with a copy of these numbers.
+
+        Raise ValueError if there are no numbers, or if any of them is below 1.
+        """
         if not numbers or min(numbers) < 1:
             raise ValueError(f"Give at least one number, and none below 1, not {numbers}.")
         self._start = tuple(numbers)
@@ -119,25 +122,34 @@ class StrategyPlayer(CrapsPlayerPass):
 
     def placeBets(self) -> bool:
         """Make the line bet or the odds bet, if one is due. Return whether a bet was placed."""
-        odds = self.table.game.pointOutcome()
-        if odds is None:
+        odds_outcome = self.table.game.pointOutcome()
+        if odds_outcome is None:  # There is no point, so only a line bet can be due.
             return super().placeBets()
-        if self._hasBetOn(PASS_LINE) and not self._hasBetOn(odds):
-            return self._tryBet(self._oddsAmount(), odds)
+        has_line_bet = self._hasBetOn(PASS_LINE)
+        has_odds_bet = self._hasBetOn(odds_outcome)
+        if has_line_bet and not has_odds_bet:
+            return self._tryBet(self._oddsAmount(), odds_outcome)
         return False
 
     def win(self, bet: Bet) -> None:
         """Collect the bet, as any player does. If it is an odds bet, tell the strategy."""
         super().win(bet)
-        if bet.outcome != PASS_LINE:
+        if self._isOddsBet(bet):
             self.strategy.win()
 
     def lose(self, bet: Bet) -> None:
         """If the lost bet is an odds bet, tell the strategy."""
-        if bet.outcome != PASS_LINE:
+        if self._isOddsBet(bet):
             self.strategy.lose()
 
+    def _isOddsBet(self, bet: Bet) -> bool:
+        """This player makes two kinds of bet, so one that is not a line bet is an odds bet."""
+        return bet.outcome != PASS_LINE
+
     def _oddsAmount(self) -> int:
+        """Return what the strategy wants to bet, or less if the limit or the stake is too low."""
         wanted = self.table.minimum * self.strategy.multiple()
-        room = self.table.limit - sum(bet.amount for bet in self.table)
-        return min(wanted, room, math.floor(self.stake))
+        already_bet = sum(bet.amount for bet in self.table)
+        allowed = self.table.limit - already_bet
+        affordable = math.floor(self.stake)  # whole dollars only
+        return min(wanted, allowed, affordable)

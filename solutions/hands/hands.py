@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import cache, cmp_to_key
 from itertools import combinations
-from math import comb
 
 RANKS = "A23456789TJQK"
 SUITS = "♠♣♥♦"
@@ -89,11 +88,15 @@ class Hand5:
         >>> kings.compareTo(Hand5(parse("K♦ K♣ 9♥ 5♠ 2♣"))) == 0
         True
         """
-        return (self._key > other._key) - (self._key < other._key)
+        if self._key > other._key:
+            return 1
+        if self._key < other._key:
+            return -1
+        return 0
 
 
 class Hand7:
-    """Seven different cards, worth as much as the best five of them."""
+    """Seven different cards. The hand is as strong as the best five of them."""
 
     def __init__(self, cards: Sequence[int]) -> None:
         """Keep the seven card numbers, which come in any order, in the field `cards`.
@@ -163,22 +166,10 @@ def census(deck: Sequence[int]) -> list[int]:
     >>> list(census(parse("K♥ K♠ K♣ J♦ 7♥ 4♠ 3♦ 2♣")))
     [0, 3, 0, 5, 0, 0, 0, 0, 0, 0]
     """
-    # Without a flush only the values matter, so all hands with the same values are counted at
-    # once. With a flush only the suited cards matter: the two cards that can be left over are
-    # too few to make a full house or four of a kind.
     counts = [0] * len(Category)
-    unsuited = _patterns(deck, 7)
-    for suit in range(len(SUITS)):
-        suited = _values([card for card in deck if card % 4 == suit])
-        others = [card for card in deck if card % 4 != suit]
-        for size in (5, 6, 7):
-            fillings = _patterns(others, 7 - size)
-            for values in combinations(suited, size):
-                counts[_best_category(values, flush=True)] += sum(fillings.values())
-                for filling, ways in fillings.items():
-                    unsuited[tuple(sorted(values + filling, reverse=True))] -= ways
-    for values, ways in unsuited.items():
-        counts[_best_category(values, flush=False)] += ways
+    for seven in combinations(deck, 7):
+        category = Hand7(seven).category()
+        counts[category] += 1
     return counts
 
 
@@ -187,7 +178,7 @@ def _names(cards: Sequence[int]) -> str:
 
 
 def _values(cards: Sequence[int]) -> Values:
-    """Translate card numbers into what they are worth. Only here is the ace rank 0."""
+    """Return what the cards are worth, highest first: 2 for a two, up to 14 for an ace."""
     return tuple(sorted([ACE if card < 4 else card // 4 + 1 for card in cards], reverse=True))
 
 
@@ -212,23 +203,3 @@ def _sort_key(values: Values, flush: bool) -> tuple[Category, Values]:
     else:
         category = BY_SHAPE[tuple(size for _, size in groups)]
     return category, order
-
-
-def _best_category(values: Values, flush: bool) -> Category:
-    return max(_sort_key(five, flush)[0] for five in combinations(values, 5))
-
-
-def _patterns(cards: Sequence[int], size: int) -> dict[Values, int]:
-    """Count the ways to pick `size` of the cards, by the values picked.
-
-    >>> _patterns([0, 1, 2, 51], 2)  # three aces and a king
-    {(14, 13): 3, (14, 14): 3}
-    """
-    picks: dict[Values, int] = {(): 1}
-    for value, available in Counter(_values(cards)).items():
-        picks = {
-            picked + (value,) * more: ways * comb(available, more)
-            for picked, ways in picks.items()
-            for more in range(min(available, size - len(picked)) + 1)
-        }
-    return {picked: ways for picked, ways in picks.items() if len(picked) == size}

@@ -1,4 +1,4 @@
-"""How often two hole cards hold up, once all five board cards are out. README.md has the rules.
+"""How often two hole cards win, tie and lose on a full board. README.md has the rules.
 
 Cards are ints from 0 to 51. To rate seven of them, use `from evaluator import strength`.
 """
@@ -17,7 +17,7 @@ Pair = tuple[int, int]
 def exact_odds(hole: Sequence[int], board: Sequence[int], opponents: int) -> tuple[int, int, int]:
     """Count every possible deal to one or two opponents, and return (win, tie, lose).
 
-    A win beats every opponent. A tie is beaten by none and equalled by one or more.
+    You win if you beat every opponent. You tie if nobody beats you and someone equals you.
     Two opponents never share a card, and swapping their hands does not make a new deal.
 
     >>> from notation import parse
@@ -43,7 +43,7 @@ def estimate_odds(
     """Deal to one to nine opponents `trials` times, and return the counts (win, tie, lose).
 
     The counts add up to `trials`. Every trial is a fresh, fair deal, and `rng` is the only
-    source of chance.
+    source of random numbers.
 
     >>> from random import Random
     >>> from notation import parse

@@ -85,7 +85,7 @@ class PokerHand:
         self._strength = rate(tuple(values), len(suits) == 1)
 
     def __contains__(self, card: str) -> bool:
-        """Return whether the hand holds this very card, rank and suit alike.
+        """Return whether the hand holds a card with this rank and this suit.
 
         >>> hand = PokerHand(["K♥", "3♣", "K♠", "8♦", "3♥"])
         >>> "8♦" in hand

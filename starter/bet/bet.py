@@ -58,14 +58,14 @@ class CommissionBet(Bet):
     """A bet that costs a commission on top of its amount."""
 
     def __init__(self, amount: int, outcome: Outcome) -> None:
-        """Set up a bet with one more field: `vig`, which starts at 5%, as a share of one."""
+        """Set up a bet with one more field: `vig`, which starts at 5% (5/100, not 5)."""
         raise NotImplementedError
 
     def price(self) -> int:
         """Return the amount plus the commission, rounded up to a whole dollar.
 
-        At odds of 1:1 or better (a buy bet), the commission is `vig` of the amount.
-        Below 1:1 (a lay bet), it is `vig` of the profit.
+        At odds of 1:1 or better (a buy bet), the commission is `vig` times the amount.
+        Below 1:1 (a lay bet), it is `vig` times the profit.
 
         >>> from fractions import Fraction
         >>> from outcome import Outcome

@@ -41,7 +41,7 @@ class Player(ABC):
         self.stake += bet.winAmount()
 
     def lose(self, bet: Bet) -> None:
-        """Hear that a bet has lost. No money moves: it was paid for when it was placed."""
+        """Take note of a lost bet. The stake stays the same: the bet was paid for when placed."""
         return
 
 
@@ -54,7 +54,10 @@ class CrapsPlayer(Player):
         self.table = table
 
     def playing(self) -> bool:
-        """Return True while a bet is live, or while rounds remain and the minimum is covered.
+        """Return whether this player is still in the game.
+
+        That is so while a bet is live. It is also so while rounds remain and the stake is at
+        least the table minimum.
 
         >>> from craps import CrapsGame, CrapsTable, Dice
         >>> game = CrapsGame(Dice(), CrapsTable(minimum=10))
@@ -88,7 +91,9 @@ class CrapsPlayerPass(CrapsPlayer):
     """Bets the table minimum on the Pass Line, and nothing else."""
 
     def placeBets(self) -> bool:
-        """Make a line bet, on a come-out roll that has none. Return whether a bet was placed.
+        """Make a line bet, if this is a come-out roll and there is no line bet yet.
+
+        Return whether a bet was placed.
 
         >>> from craps import CrapsGame, CrapsTable, Dice
         >>> table = CrapsTable(minimum=10)

@@ -8,7 +8,7 @@ from craps_player import CrapsPlayerPass
 
 
 class OneThreeTwoSix(BettingStrategy):
-    """Rides a run of wins with the multiples 1, 3, 2 and 6.
+    """Bets the multiples 1, 3, 2 and 6 in turn, for as long as it keeps winning.
 
     >>> from betting import trace
     >>> trace(OneThreeTwoSix(), "WWLW")
@@ -33,7 +33,7 @@ class OneThreeTwoSix(BettingStrategy):
 
 
 class Fibonacci(BettingStrategy):
-    """Chases losses along 1, 1, 2, 3, 5, 8, ..., where each number is the sum of the two before.
+    """Bets more after losses: 1, 1, 2, 3, 5, 8, ... Each number is the sum of the two before.
 
     >>> from betting import trace
     >>> trace(Fibonacci(), "LLLLW")
@@ -58,7 +58,7 @@ class Fibonacci(BettingStrategy):
 
 
 class Cancellation(BettingStrategy):
-    """Keeps a list of the amounts that it hopes to win, and bets the two at its ends.
+    """Keeps a list of numbers, and bets the sum of the first and the last.
 
     >>> from betting import trace
     >>> trace(Cancellation(), "LLW")
@@ -68,7 +68,10 @@ class Cancellation(BettingStrategy):
     """
 
     def __init__(self, numbers: Sequence[int] = (1, 2, 3, 4)) -> None:
-        """Start with a copy of these numbers. Raise ValueError for none, or for one below 1."""
+        """Start with a copy of these numbers.
+
+        Raise ValueError if there are no numbers, or if any of them is below 1.
+        """
         raise NotImplementedError
 
     def multiple(self) -> int:

@@ -57,7 +57,7 @@ class Hand5:
 
 
 class Hand7:
-    """Seven different cards, worth as much as the best five of them."""
+    """Seven different cards. The hand is as strong as the best five of them."""
 
     def __init__(self, cards: Sequence[int]) -> None:
         """Keep the seven card numbers, which come in any order, in the field `cards`.

@@ -27,7 +27,7 @@ class PokerHand:
         raise NotImplementedError
 
     def __contains__(self, card: str) -> bool:
-        """Return whether the hand holds this very card, rank and suit alike.
+        """Return whether the hand holds a card with this rank and this suit.
 
         >>> hand = PokerHand(["K♥", "3♣", "K♠", "8♦", "3♥"])
         >>> "8♦" in hand

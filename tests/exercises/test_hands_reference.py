@@ -2,11 +2,13 @@
 
 import doctest
 import runpy
+import sys
 from collections import Counter
 from itertools import combinations, pairwise
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -18,6 +20,8 @@ hands, oracle, notation = (
     SimpleNamespace(**runpy.run_path(str(FOLDER / name)))
     for name in ("hands.py", "checks/hands_oracle.py", "notation.py")
 )
+with patch.dict(sys.modules, hands=hands):
+    fast_census = SimpleNamespace(**runpy.run_path(str(FOLDER / "fast_census.py")))
 # phevaluator numbers hand values from 1, a royal flush. These are the last of each category.
 WEAKEST = (7462, 6185, 3325, 2467, 1609, 1599, 322, 166, 10, 1)
 
@@ -40,7 +44,7 @@ def crowded_hands(size, count):
 
 
 def test_census_of_the_whole_deck_gives_the_published_counts():
-    assert hands.census(range(52)) == [
+    assert fast_census.census(range(52)) == [
         *(23_294_460, 58_627_800, 31_433_400, 6_461_620, 6_180_020),
         *(4_047_644, 3_473_184, 224_848, 37_260, 4_324),
     ]
@@ -50,11 +54,12 @@ def test_census_of_the_whole_deck_gives_the_published_counts():
 def test_census_of_any_deck_matches_brute_force(size):
     for deck in crowded_hands(size, 25):
         found = Counter(map(outside_category, combinations(deck, 7)))
-        assert hands.census(deck) == oracle.census(deck) == [found[n] for n in range(10)]
+        counts = [found[n] for n in range(10)]
+        assert hands.census(deck) == fast_census.census(deck) == oracle.census(deck) == counts
 
 
 def test_a_deck_too_small_for_a_hand_counts_nothing():
-    assert hands.census(range(0, 24, 4)) == [0] * 10
+    assert hands.census(range(0, 24, 4)) == fast_census.census(range(0, 24, 4)) == [0] * 10
 
 
 @pytest.mark.parametrize("size", [5, 7])
@@ -86,7 +91,7 @@ def test_notation_names_the_word_that_is_no_card():
 
 def test_examples_of_given_code_and_helpers_are_true():
     runner = doctest.DocTestRunner()
-    for function in (notation.parse, hands._sort_key.__wrapped__, hands._patterns):
+    for function in (notation.parse, hands._sort_key.__wrapped__, fast_census.ways_to_pick):
         [examples] = doctest.DocTestFinder().find(
             function, module=False, globs=function.__globals__
         )

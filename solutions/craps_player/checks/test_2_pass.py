@@ -129,7 +129,7 @@ def test_pass_reports_its_bet(student):
 @rule(
     points=1,
     hint=[
-        "Mend any other failing check first: this one uses all the rules together.",
+        "Fix any other failing check first: this one uses all the rules together.",
         "Then replay these lines one game.cycle(player) at a time. Only the "
         "game lowers roundsToGo.",
     ],

@@ -302,7 +302,7 @@ def test_martingale_reports_its_bet(student):
     points=0.5,
     hint=[
         "A Martingale player stays or leaves by the same rule as any other, whatever its losses.",
-        "It needs no playing() of its own. If the checks of that method fail, mend them first.",
+        "It needs no playing() of its own. If the checks of that method fail, fix them first.",
     ],
 )
 def test_martingale_playing(student):
@@ -313,7 +313,7 @@ def test_martingale_playing(student):
 @rule(
     points=1,
     hint=[
-        "Mend any other failing check first: this one uses all the rules together.",
+        "Fix any other failing check first: this one uses all the rules together.",
         "Then replay these lines one game.cycle(player) at a time, and print "
         "the stake and the table.",
     ],

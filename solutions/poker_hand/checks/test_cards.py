@@ -146,7 +146,7 @@ def test_several_hands(student: Student) -> None:
     """Making and using a second hand does not change the first."""
     student.run(f"hand = PokerHand({CARDS})\nother = PokerHand({OTHER_CARDS})")
     for source, _ in working_views(student):
-        if "PokerHand" not in source:  # A third hand with the first one's cards would mend it.
+        if "PokerHand" not in source:  # A third hand like the first would hide the fault.
             student.run(source.format("other"))
     expect_intact(student, "The first hand does not hold the cards that it was made from.")
 

@@ -112,7 +112,7 @@ def test_near_straights(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="Spell each name as the handout does. If int(hand) is wrong here too, mend that first.",
+    hint="Spell each name as the handout does. If int(hand) is wrong here too, fix that first.",
 )
 def test_names(student: Student) -> None:
     """describe() names each of the ten categories."""
@@ -122,7 +122,7 @@ def test_names(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="If int(hand) is wrong here too, mend that first. Then look the name up by int(self).",
+    hint="If int(hand) is wrong here too, fix that first. Then look the name up by int(self).",
 )
 def test_names_of_odd_straights(student: Student) -> None:
     """describe() is right for A-2-3-4-5 and for hands that are nearly straights."""

@@ -19,7 +19,7 @@ def labelled(dataset: Any) -> Cases:
 @check(
     points=1,
     category=OTHER,
-    hint="Mend any failure above first. A hand's category cannot depend on its cards' order.",
+    hint="Fix any failure above first. A hand's category cannot depend on its cards' order.",
 )
 def test_dataset(student: Student, dataset: Any) -> None:
     """int(hand) is right for every hand in the dataset."""
