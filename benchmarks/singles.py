@@ -20,8 +20,8 @@ from grader.course.exercise import Exercise
 
 # Each prints its seconds. All 133,784,560 hands of seven cards hold 4,324 royal flushes.
 _CENSUS = """
-import time, hands
-counts = hands.census(range(52))
+import time, fast_census
+counts = fast_census.census(range(52))
 assert (sum(counts), counts[9]) == (133_784_560, 4_324), counts
 print(time.process_time())
 """
@@ -56,7 +56,9 @@ def course(lab: Lab) -> Iterator[Row]:
         [folder] = lab.write_class([exercise.reference()], 1)
         usage = _grade(lab, exercise, folder, 3)
         yield Row(f"`grade {exercise.name}`, CPU", usage.cpu, "s", 5, f"wall {usage.wall:.2f} s")
-    yield Row("`census(range(52))`, CPU", _printed(bundled.exercise("hands"), _CENSUS), most=5)
+    yield Row(
+        "The fast `census(range(52))`, CPU", _printed(bundled.exercise("hands"), _CENSUS), most=5
+    )
     seconds = _printed(bundled.exercise("holdem_odds"), _ODDS)
     yield Row("`exact_odds`, three opponents", 1000 * seconds, "ms", 20)
 

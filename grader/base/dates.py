@@ -8,7 +8,7 @@ from typing import Any
 _LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "ru", "tr"]
 _LANGUAGES += ["zh", "ja", "ko"]
 YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
-_YEAR_FIRST = re.compile(r"\d{4}[-/. ]+\d\d?[-/. ]+\d")
+_YEAR_FIRST = re.compile(r"\d{4}[-/. ]+(\d\d?)[-/. ]+\d\d?(?![\d:])")
 
 
 class AmbiguousDate(ValueError):
@@ -27,7 +27,9 @@ def read_date(text: str, day_first: bool | None = None) -> datetime:
     import dateparser  # slow to import
 
     settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
-    if _YEAR_FIRST.search(text):
+    if numbers := _YEAR_FIRST.search(text):
+        if int(numbers[1]) > 12:  # the library would swap it with the day
+            raise ValueError(f"there is no month {numbers[1]}")
         settings["DATE_ORDER"] = "YMD"
     elif numbers := YEAR_LAST.search(text):
         first, second, year = map(int, numbers.group(1, 3, 4))

@@ -150,7 +150,7 @@ def _candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> li
         name
         for name in names
         if (name in alike or name.lower().endswith(".py"))
-        and _split(name)[1] <= {"py", "txt"}
+        and (_split(name)[1] <= {"py", "txt"} or (name.endswith(".py") and "py" in _split(name)[1]))
         and defined <= set(re.findall(r"(?m)^(?:class|def) (\w+)", _source(upload[name])[0]))
     ]
 

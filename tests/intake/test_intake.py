@@ -41,6 +41,7 @@ def upload_of(data, name="work.zip"):
         *("shapes-0f8fad5b-d9cb-469f-a165-70867728950e.py", "shapes (1)-3.py", "shapes - Copy.py"),
         *("shapes.py.txt", "shapes.py.py", "shapes.txt", "shapes", "shapes.py (1)", "homework5.py"),
         *("Copy of shapes.py", "as05/as05/shapes.py", "shapes.py-1.txt", "sam_shapes_final.py"),
+        "sam.tarrow.py",
     ],
 )
 def test_a_mangled_name_is_forgiven_with_a_note(exercise, name):

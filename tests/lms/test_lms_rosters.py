@@ -175,7 +175,14 @@ def test_spellings_of_a_time(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["2026-10-13", "2026-10-13 1:15 EST", "02/10/2026 1:15", "31 June 2026 1:15"]
+    "text",
+    [
+        "2026-10-13",
+        "2026-10-13 1:15 EST",
+        "02/10/2026 1:15",
+        "2026-13-01 1:15",
+        "31 June 2026 1:15",
+    ],
 )
 def test_a_time_that_is_not_certain_is_not_read(text):
     with pytest.raises(ValueError):

@@ -234,7 +234,9 @@ def batch(site, cli, toy_course, download, *flags):
 
 
 def test_a_batchs_warning_stays_until_it_is_settled(site, smtp, cli, toy_course):
-    write_tree(site.folder, {"first/ada-something.py": RIGHT.encode(), "late/bob.b.py": b""})
+    write_tree(
+        site.folder, {"first/ada-something.py": RIGHT.encode(), "late/bob.b.py": WRONG.encode()}
+    )
     assert batch(site, cli, toy_course, "first").returncode == 1
     assert site.once(smtp()) == 1
     assert batch(site, cli, toy_course, "late").returncode == 1
