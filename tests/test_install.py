@@ -32,3 +32,8 @@ def test_an_installed_grader_grades(source, tmp_path):
         result = json.loads(run(tmp_path / "env/bin/grader", "grade", "poker_hand", file, "--json"))
         assert (result["status"], result["score"]) == ("graded", score)
     assert "PermissionError" in result["problem"]["reason"]
+
+    run(tmp_path / "env/bin/grader", "batch", "poker_hand", ROOT / "examples/class", "--out", "out")
+    results = [json.loads(path.read_bytes()) for path in tmp_path.glob("out/students/*/*.json")]
+    points = {result["student"]["id"]: result["points"] for result in results}
+    assert len(points) == 9 and (points["ada_allright"], points["wanda_wheelless"]) == (60, 53)
