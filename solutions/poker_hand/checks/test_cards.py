@@ -77,7 +77,7 @@ def test_contains(student: Student) -> None:
     points=1,
     category=OTHER,
     needs="test_repr_examples",
-    hint="repr(hand) has to name all five cards, each with its own suit.",
+    hint="repr(hand) has to be a call of PokerHand with all five cards. This check also uses 'in'.",
 )
 def test_repr(student: Student) -> None:
     """eval(repr(hand)) is a PokerHand with the same cards."""
@@ -87,7 +87,7 @@ def test_repr(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="Keep the cards in the order given, and end with what describe() should say.",
+    hint="Show the cards in the order given, a space, and the right category in parentheses.",
 )
 def test_str(student: Student) -> None:
     """str(hand) shows the cards in the order given, then the category."""
@@ -98,6 +98,7 @@ def test_str(student: Student) -> None:
     points=1,
     category=OTHER,
     hint=[
+        "A tuple or a deque of cards must make the same, right hand as a list of them.",
         "Not every sequence is a list: a tuple has no copy() or sort(), and a deque has no slices.",
         "tuple(cards) and list(cards) accept any sequence.",
     ],
@@ -112,7 +113,10 @@ def test_any_sequence(student: Student, kind: str) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="sort(), reverse() and pop() change the list that they are called on. Work on a copy.",
+    hint=[
+        "The caller's list must stay as it was, and the hand must hold those same cards.",
+        "sort(), reverse() and pop() change the list that they are called on. Work on a copy.",
+    ],
 )
 def test_list_unchanged(student: Student) -> None:
     """Making and using a hand leaves the caller's list as it was."""
@@ -125,7 +129,10 @@ def test_list_unchanged(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="self.cards = cards only gives the caller's list a second name. Store a copy.",
+    hint=[
+        "The hand must keep the cards that it was made from, whatever happens to the list.",
+        "self.cards = cards only gives the caller's list a second name. Store a copy.",
+    ],
 )
 @pytest.mark.parametrize("cards", [f"{CARDS}", f"deque({CARDS})"], ids=["list", "deque"])
 def test_list_not_shared(student: Student, cards: str) -> None:
@@ -140,7 +147,10 @@ def test_list_not_shared(student: Student, cards: str) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="Every hand shares a global or class variable. Keep what belongs to one hand on self.",
+    hint=[
+        "A hand must keep its own cards and answers, whatever other hands are made.",
+        "A global or class variable is shared by all hands. Keep what belongs to one hand on self.",
+    ],
 )
 def test_several_hands(student: Student) -> None:
     """Making and using a second hand does not change the first."""
@@ -154,7 +164,10 @@ def test_several_hands(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="A method that sorts or pops the hand's own list changes it for good. Work on a copy.",
+    hint=[
+        "A hand must give the same, right answers each time that it is asked.",
+        "A method that sorts or pops the hand's own list changes it for good. Work on a copy.",
+    ],
 )
 def test_using_changes_nothing(student: Student) -> None:
     """A hand gives the same answers after it has been used and compared."""

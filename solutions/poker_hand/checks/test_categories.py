@@ -49,7 +49,10 @@ OTHER_NAMES = CLASSIFIED.only("hand.describe()", rows=ROWS["low ace"] + ROWS["ne
 @check(
     points=1,
     category=OTHER,
-    hint="Count how often each rank occurs. Cards of one rank need not lie side by side.",
+    hint=[
+        "This hand is neither a straight nor a flush. Count how often each rank occurs.",
+        "A straight or a flush needs all five cards. Cards of one rank need not lie side by side.",
+    ],
 )
 def test_small_groups(student: Student) -> None:
     """int(hand) knows high card, one pair, two pair and three of a kind."""
@@ -59,7 +62,10 @@ def test_small_groups(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="A full house also holds three of a kind and a pair. Test for stronger categories first.",
+    hint=[
+        "Three of one rank and two of another are a full house (6). Four of one rank are 7.",
+        "Both also hold three of a kind and a pair, so test for the stronger categories first.",
+    ],
 )
 def test_big_groups(student: Student) -> None:
     """int(hand) knows a full house and four of a kind."""
@@ -70,8 +76,8 @@ def test_big_groups(student: Student) -> None:
     points=1,
     category=OTHER,
     hint=[
-        "A straight is five ranks in a row, given in any order. A flush is any five of one suit.",
-        "Sort ranks as numbers. As characters they sort A, J, K, Q, T.",
+        "This hand is either five ranks in a row (4) or five cards of one suit (5), but not both.",
+        "Cards come in any order. Sort ranks as numbers: as characters they sort A, J, K, Q, T.",
     ],
 )
 def test_straights_and_flushes(student: Student) -> None:
@@ -102,7 +108,10 @@ def test_low_ace(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="A straight needs five different ranks in a row, and cannot run through K-A-2.",
+    hint=[
+        "This hand is not a straight, so its matching ranks or its suits decide the category.",
+        "A straight needs five different ranks in a row, and cannot run through K-A-2.",
+    ],
 )
 def test_near_straights(student: Student) -> None:
     """Hands such as 5-6-6-8-9 and Q-K-A-2-3 are not straights."""
@@ -122,7 +131,10 @@ def test_names(student: Student) -> None:
 @check(
     points=1,
     category=OTHER,
-    hint="If int(hand) is wrong here too, fix that first. Then look the name up by int(self).",
+    hint=[
+        "If int(hand) is wrong here too, fix that first. Spell each name as the handout does.",
+        "Look the name up by int(self), so that describe() needs no rules of its own.",
+    ],
 )
 def test_names_of_odd_straights(student: Student) -> None:
     """describe() is right for A-2-3-4-5 and for hands that are nearly straights."""

@@ -126,13 +126,27 @@ def ties_and_wins(
 # Different categories: 15 points here and 3 in the public checks.
 
 
-@check(points=2, category=COMPARISON, hint="a < b when a has the lower category, whatever ranks.")
+@check(
+    points=2,
+    category=COMPARISON,
+    hint=[
+        "a < b is True if a has the lower category, and False if it has the higher one.",
+        "The ranks do not matter here. If int(a) or int(b) is wrong, fix that first.",
+    ],
+)
 def test_less(student: Student) -> None:
     """< is true when the left hand has the lower category."""
     expect(student, ("easy",), "a < b")
 
 
-@check(points=2, category=COMPARISON, hint="a > b should give the same answer as b < a.")
+@check(
+    points=2,
+    category=COMPARISON,
+    hint=[
+        "a > b is True if a has the higher category, and False if it has the lower one.",
+        "It should give the same answer as b < a. Are int(a) and int(b) right?",
+    ],
+)
 def test_greater(student: Student) -> None:
     """> is true when the left hand has the higher category."""
     expect(student, ("easy",), "a > b")
@@ -141,7 +155,10 @@ def test_greater(student: Student) -> None:
 @check(
     points=2,
     category=COMPARISON,
-    hint="a <= b is true when a loses. With total_ordering, delete the stub of __le__.",
+    hint=[
+        "a <= b is True if a has the lower category, and False if it has the higher one.",
+        "Are int(a) and int(b) right? With total_ordering, delete the __le__ stub.",
+    ],
 )
 def test_less_or_equal(student: Student) -> None:
     """<= orders hands of different categories."""
@@ -151,7 +168,10 @@ def test_less_or_equal(student: Student) -> None:
 @check(
     points=2,
     category=COMPARISON,
-    hint="a >= b is true when a wins. With total_ordering, delete the stub of __ge__.",
+    hint=[
+        "a >= b is True if a has the higher category, and False if it has the lower one.",
+        "Are int(a) and int(b) right? With total_ordering, delete the __ge__ stub.",
+    ],
 )
 def test_greater_or_equal(student: Student) -> None:
     """>= orders hands of different categories."""
@@ -172,7 +192,7 @@ def test_unequal(student: Student) -> None:
 @check(
     points=3,
     category=COMPARISON,
-    hint="Print int(a) and int(b): the hand with the higher number should win.",
+    hint="Print int(a) and int(b). Are both right? Then the higher number should win.",
 )
 def test_all_categories(student: Student) -> None:
     """Each of the ten categories beats those below it."""
@@ -184,7 +204,7 @@ def test_all_categories(student: Student) -> None:
     category=COMPARISON,
     hint=[
         "First see whether int(a) and int(b) are right. The higher number always wins.",
-        "The weakest straight is A-2-3-4-5. Every operator has to follow the same rules.",
+        "Every operator has to compare the categories before it looks at any rank.",
     ],
 )
 def test_category_edges(student: Student) -> None:
@@ -198,7 +218,10 @@ def test_category_edges(student: Student) -> None:
 @check(
     points=1,
     category=COMPARISON,
-    hint="Compare ranks as numbers, highest first. The ace is above the king.",
+    hint=[
+        "The categories are equal, so the higher top card wins. Ranks run 23456789TJQKA.",
+        "Compare ranks as numbers, not as characters. Are int(a) and int(b) right?",
+    ],
 )
 def test_top_card(student: Student) -> None:
     """Between two high cards or two flushes, the higher top card wins."""
@@ -218,7 +241,10 @@ def test_lower_cards(student: Student) -> None:
 @check(
     points=2,
     category=COMPARISON,
-    hint="The rank of the matching cards counts before any other card: 3-3-5-4-2 beats 2-2-A-K-Q.",
+    hint=[
+        "Both hands have the same category, so the higher rank of the matching cards wins.",
+        "3-3-5-4-2 beats 2-2-A-K-Q. If int(a) or int(b) is wrong, fix that first.",
+    ],
 )
 def test_higher_group(student: Student) -> None:
     """The higher pair, three of a kind or four of a kind wins."""
@@ -248,14 +274,24 @@ def test_kickers(student: Student) -> None:
 @check(
     points=1,
     category=COMPARISON,
-    hint="The three counts first even if the pair ranks higher: 3-3-3-2-2 beats 2-2-2-A-A.",
+    hint=[
+        "In a full house, the higher three wins. If the threes are equal, the higher pair wins.",
+        "3-3-3-2-2 beats 2-2-2-A-A, and 2-2-2-5-5 beats 2-2-2-4-4. Is int() 6 for both hands?",
+    ],
 )
 def test_full_houses(student: Student) -> None:
     """A full house is decided by its three, then by its pair."""
     expect(student, ("full house",), "a < b")
 
 
-@check(points=1, category=COMPARISON, hint="Compare the top cards. T-J-Q-K-A is the best straight.")
+@check(
+    points=1,
+    category=COMPARISON,
+    hint=[
+        "Both hands are straights, or both are straight flushes. The higher top card wins.",
+        "T-J-Q-K-A is the best straight. If int(a) or int(b) is wrong, fix that first.",
+    ],
+)
 def test_straights(student: Student) -> None:
     """The higher straight or straight flush wins."""
     expect(student, ("straight",), "a < b")
@@ -264,7 +300,10 @@ def test_straights(student: Student) -> None:
 @check(
     points=1,
     category=COMPARISON,
-    hint="A-2-3-4-5 is a straight whose top card is the five, so it loses to 2-3-4-5-6.",
+    hint=[
+        "A-2-3-4-5 is a straight, or in one suit a straight flush. Its top card is the five.",
+        "It loses to every other hand of its category, and beats every hand of a lower category.",
+    ],
 )
 def test_lowest_straight(student: Student) -> None:
     """A-2-3-4-5 is the lowest straight."""
@@ -285,7 +324,10 @@ def test_ties_are_equal(student: Student, rules: Names, expressions: Names) -> N
 @check(
     points=1,
     category=COMPARISON,
-    hint="Ranks pick the winner and suits never do. The opposite of < is >=, not >.",
+    hint=[
+        "The ranks pick the winner. If they are all the same, < and > must both return False.",
+        "Suits never break a tie. The opposite of < is >=, not >.",
+    ],
 )
 @ties_and_wins("a < b", "a > b")
 def test_ties_have_no_winner(student: Student, rules: Names, expressions: Names) -> None:
@@ -296,7 +338,10 @@ def test_ties_have_no_winner(student: Student, rules: Names, expressions: Names)
 @check(
     points=1,
     category=COMPARISON,
-    hint="<= and >= are both true only if the hands tie: the same ranks, whatever the suits.",
+    hint=[
+        "If the hands tie, <= and >= are both True. If not, the ranks decide which one is True.",
+        "Hands of one category tie when they have the same ranks, whatever their suits.",
+    ],
 )
 @ties_and_wins("a <= b", "a >= b")
 def test_ties_are_or_equal(student: Student, rules: Names, expressions: Names) -> None:
@@ -307,7 +352,10 @@ def test_ties_are_or_equal(student: Student, rules: Names, expressions: Names) -
 @check(
     points=1,
     category=COMPARISON,
-    hint="Work out one value for a hand's strength, and let all six operators compare that.",
+    hint=[
+        "Fix any failure above first: this check uses all the rules with all six operators.",
+        "Work out one value for a hand's strength, and let all six operators compare that.",
+    ],
 )
 @ties_and_wins(*OPERATORS, ties=TIES, wins=WITHIN)
 def test_every_operator_everywhere(student: Student, rules: Names, expressions: Names) -> None:
