@@ -1,4 +1,6 @@
-"""The checks that you can run. They try the examples in the docstrings and in README.md."""
+"""The checks that you can run. Most try the examples in the docstrings and in README.md."""
+
+import pytest
 
 from grader import check
 
@@ -96,3 +98,56 @@ def test_cancellation_examples(student):
 def test_player_example(student):
     """StrategyPlayer agrees with the example in its docstring."""
     student.doctest("StrategyPlayer")
+
+
+# The checks below carry no points. They show you slips that would cost many points in grading.
+
+
+def play(student, totals, multiples, stake=500, limit=300):
+    """Play these throws with a strategy that asks for the multiples in turn."""
+    student.run(
+        f"table = CrapsTable(minimum=10, limit={limit})\n"
+        f"game = CrapsGame(Dice.scripted({totals}), table)\n"
+        f"spy = Spy({multiples})\n"
+        "player = StrategyPlayer(table, spy)\n"
+        f"player.stake, player.roundsToGo = {stake}, 20\n"
+        f"game.play(player, {len(totals)})"
+    )
+
+
+@check(
+    points=0,
+    category="StrategyPlayer",
+    hint=[
+        "The strategy is told once about each odds bet that is settled, and about no line bet.",
+        "In both win() and lose(), compare bet.outcome with PASS_LINE before you tell it.",
+    ],
+)
+@pytest.mark.parametrize("totals, heard", [([4, 4], "W"), ([4, 7], "L"), ([7], ""), ([2], "")])
+def test_player_tells_examples(student, totals, heard):
+    """The strategy is told about odds bets, and not about line bets."""
+    play(student, totals, [2])
+    student.expect("spy.heard", heard)
+
+
+@check(
+    points=0,
+    category="StrategyPlayer",
+    hint=[
+        "Each odds bet is the minimum times the strategy's multiple at that time, cut if need be.",
+        "Take the smallest of three amounts: that bet, the stake, and the limit less the line bet.",
+    ],
+)
+@pytest.mark.parametrize(
+    "totals, stake, limit, amounts",
+    [
+        ([4, 9], 500, 300, [10, 50]),
+        ([4, 4, 6, 9], 500, 300, [10, 20]),
+        ([4, 9], 40, 300, [10, 30]),
+        ([4, 9], 500, 50, [10, 40]),
+    ],
+)
+def test_player_amount_examples(student, totals, stake, limit, amounts):
+    """The odds bet follows the strategy, and is cut to fit the stake and the limit."""
+    play(student, totals, [5, 2], stake, limit)
+    student.expect("[bet.amount for bet in table]", amounts)

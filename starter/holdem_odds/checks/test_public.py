@@ -91,3 +91,18 @@ def test_estimate_rng(student: Student) -> None:
             actual=repr(second),
             symptom="unrepeatable",
         )
+
+
+@check(
+    points=0,
+    category="Estimated odds",
+    seconds=5,
+    hint=[
+        "This hand wins about 9 trials in 10 against one opponent, and loses most of the others.",
+        "Deal new cards in every trial: the dealing belongs inside the loop over the trials.",
+    ],
+)
+def test_estimate_mixed_results(student: Student) -> None:
+    """In 1,000 trials, a good hand wins most of the time, but not every time."""
+    student.run(f"{KINGS}\nwin, tie, lose = estimate_odds(hole, board, 1, 1000, Random(1))")
+    student.expect("win > lose > 0", True)

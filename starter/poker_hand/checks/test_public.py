@@ -24,13 +24,18 @@ LADDER = [
 PAIRS = ["5♠ 5♥ A♦ 8♣ 2♠", "9♠ 9♥ Q♦ 6♣ 2♠", "9♣ 9♦ K♠ 6♥ 2♦", "9♠ 9♥ K♦ 6♣ 3♠"]
 
 
-def in_order(hands: list[str]) -> Cases:
-    """Try `<` on every two of these hands, which are listed from weakest to strongest."""
-    places = list(permutations(range(len(hands)), 2))
+def in_order(*lists: list[str]) -> Cases:
+    """Try `<` on every two hands of each list. A list runs from weakest to strongest."""
+    left, right, answers = [], [], []
+    for hands in lists:
+        for a, b in permutations(range(len(hands)), 2):
+            left.append(hands[a])
+            right.append(hands[b])
+            answers.append(a < b)
     return Cases(
         setup="a = PokerHand($a.split())\nb = PokerHand($b.split())",
-        inputs={"a": [hands[a] for a, _ in places], "b": [hands[b] for _, b in places]},
-        expect={"a < b": [a < b for a, b in places]},
+        inputs={"a": left, "b": right},
+        expect={"a < b": answers},
     )
 
 
@@ -98,7 +103,7 @@ def test_int_examples(student: Student) -> None:
     points=1,
     category=OTHER,
     hint=[
-        "A hand belongs to the highest category that it fits, so test for the strongest first.",
+        "Find this hand in the handout's table. It belongs to the highest category that it fits.",
         "Turn ranks into numbers before sorting: as characters, A comes before K, and T after Q.",
         "RANKS.index(card[0]) gives a card's rank as a number.",
     ],
@@ -151,8 +156,8 @@ def test_less_and_greater_examples(student: Student) -> None:
     points=1,
     category=COMPARISON,
     hint=[
-        "Write __le__ and __ge__, or use functools.total_ordering and delete their stubs.",
         "a <= b means that a loses or ties. a >= b means that a wins or ties.",
+        "Write __le__ and __ge__, or use functools.total_ordering and delete their stubs.",
     ],
 )
 def test_or_equal_examples(student: Student) -> None:
@@ -198,3 +203,144 @@ def test_equal_examples(student: Student) -> None:
 def test_pairs_and_kickers(student: Student) -> None:
     """< orders four hands that each hold one pair."""
     student.expect_all(PAIRS_ORDER)
+
+
+# The checks below carry no points. They show you slips that would cost many points in grading.
+
+# Each table gives some hands, and the category of each.
+FLUSHES = {
+    "9♠ 2♠ K♠ 5♠ J♠": 5,
+    "9♣ 2♣ K♣ 5♣ J♣": 5,
+    "9♥ 2♥ K♥ 5♥ J♥": 5,
+    "9♦ 2♦ K♦ 5♦ J♦": 5,
+    "9♠ 2♥ K♥ 5♥ J♥": 0,
+    "9♥ 2♦ K♥ 5♥ J♥": 0,
+    "9♣ 2♣ K♠ 5♣ J♣": 0,
+    "9♠ 2♠ K♠ 5♦ J♠": 0,
+    "9♦ 2♦ K♦ 5♦ J♣": 0,
+    "9♥ 2♥ K♣ 5♠ J♥": 0,
+}
+STRAIGHTS = {
+    "2♠ 3♥ 4♦ 5♣ 6♠": 4,
+    "9♠ 8♥ 7♦ 6♣ 5♠": 4,
+    "8♠ T♥ 6♦ 9♣ 7♠": 4,
+    "J♠ 9♥ K♦ T♣ Q♠": 4,
+    "Q♠ A♥ T♦ K♣ J♠": 4,
+    "3♠ 6♥ 7♦ 8♣ 9♠": 0,
+    "4♠ 5♥ 7♦ 8♣ 9♠": 0,
+    "4♠ 5♥ 6♦ 8♣ 9♠": 0,
+    "4♠ 5♥ 6♦ 7♣ 9♠": 0,
+    "Q♠ K♥ A♦ 2♣ 3♠": 0,
+    "5♠ 6♥ 6♦ 8♣ 9♠": 1,
+}
+GROUPS = {
+    "3♠ 6♥ 9♦ Q♣ 3♥": 1,
+    "6♠ 3♥ 9♦ 6♣ Q♥": 1,
+    "Q♠ 9♥ 9♦ 3♣ 6♥": 1,
+    "9♠ 3♥ 6♦ Q♣ Q♥": 1,
+    "3♠ 8♥ 3♦ 8♣ Q♥": 2,
+    "8♠ Q♥ 3♦ 3♣ Q♦": 2,
+    "Q♠ Q♥ 3♦ 8♣ 8♥": 2,
+    "3♠ 8♥ 3♦ Q♣ 3♥": 3,
+    "Q♠ 8♥ 8♦ 8♣ 3♥": 3,
+    "Q♠ 3♥ 8♦ Q♣ Q♥": 3,
+    "3♠ Q♥ 3♦ Q♣ 3♥": 6,
+    "3♠ 3♥ Q♦ Q♣ Q♥": 6,
+    "Q♠ 3♥ 3♦ 3♣ 3♠": 7,
+    "Q♠ Q♥ Q♦ Q♣ 3♠": 7,
+}
+ROYALS = {
+    "K♥ T♥ A♥ J♥ Q♥": 9,
+    "K♥ T♥ 9♥ J♥ Q♥": 8,
+    "K♥ 9♥ A♥ J♥ Q♥": 5,
+    "7♣ 2♣ A♣ 9♣ 4♣": 5,
+    "K♥ T♥ A♠ J♥ Q♥": 4,
+}
+# Each list holds hands of one category, from weakest to strongest.
+SAME_CATEGORY = [
+    ["Q♠ J♥ 9♦ 8♣ 7♠", "K♠ 9♥ 7♦ 4♣ 2♠", "K♠ 9♥ 7♦ 4♣ 3♠", "K♠ 9♥ 7♦ 5♣ 2♠", "K♠ 9♥ 8♦ 3♣ 2♠"],
+    ["T♠ T♥ A♦ K♣ Q♠", "J♠ J♥ 5♦ 4♣ 2♠", "Q♠ Q♥ 5♦ 4♣ 2♠", "K♠ K♥ 5♦ 4♣ 2♠", "A♠ A♥ 5♦ 4♣ 2♠"],
+    ["9♠ 9♥ 8♦ 8♣ A♠", "J♠ J♥ 2♦ 2♣ K♠", "J♠ J♥ 3♦ 3♣ 4♠", "J♠ J♥ 3♦ 3♣ 5♠"],
+    ["4♠ 4♥ 4♦ A♣ K♠", "5♠ 5♥ 5♦ 8♣ 7♠", "5♠ 5♥ 5♦ 9♣ 2♠", "5♠ 5♥ 5♦ 9♣ 3♠"],
+    ["2♠ 3♥ 4♦ 5♣ 6♠", "9♠ T♥ J♦ Q♣ K♠", "T♠ J♥ Q♦ K♣ A♠"],
+    ["Q♠ J♠ 9♠ 8♠ 7♠", "K♦ 9♦ 7♦ 4♦ 2♦", "K♣ 9♣ 7♣ 4♣ 3♣", "K♥ T♥ 4♥ 3♥ 2♥"],
+    ["2♠ 2♥ 2♦ A♣ A♠", "3♠ 3♥ 3♦ 4♣ 4♠", "3♠ 3♥ 3♦ 5♣ 5♠"],
+    ["6♠ 6♥ 6♦ 6♣ A♠", "7♠ 7♥ 7♦ 7♣ 2♠", "7♠ 7♥ 7♦ 7♣ 3♠"],
+]
+
+
+def categories(table: dict[str, int]) -> Cases:
+    """Try int() on each hand of a table."""
+    return Cases(inputs={"hand": table}, expect={"int(PokerHand($hand.split()))": table.values()})
+
+
+FLUSH_CASES = categories(FLUSHES)
+STRAIGHT_CASES = categories(STRAIGHTS)
+GROUP_CASES = categories(GROUPS)
+ROYAL_CASES = categories(ROYALS)
+SAME_CATEGORY_ORDER = in_order(*SAME_CATEGORY)
+
+
+@check(
+    points=0,
+    category=OTHER,
+    hint=[
+        "A hand is a flush when all five cards have the same suit. Four are not enough.",
+        "Look at every card. In a loop, return True only after the loop has ended.",
+    ],
+)
+def test_flush_or_not(student: Student) -> None:
+    """Five cards of one suit are a flush, and four are not."""
+    student.expect_all(FLUSH_CASES)
+
+
+@check(
+    points=0,
+    category=OTHER,
+    hint=[
+        "A straight is five different ranks in a row, given in any order. It cannot include K-A-2.",
+        "Sort the ranks as numbers. Then test that each is one more than the one before it.",
+    ],
+)
+def test_straight_or_not(student: Student) -> None:
+    """Five ranks in a row are a straight, and a near miss is not."""
+    student.expect_all(STRAIGHT_CASES)
+
+
+@check(
+    points=0,
+    category=OTHER,
+    hint=[
+        "This hand is neither a straight nor a flush. Count how often each rank occurs.",
+        "Count each rank and sort the counts. Then it does not matter where the cards are.",
+    ],
+)
+def test_groups_anywhere(student: Student) -> None:
+    """Cards of one rank are found wherever they are in the hand."""
+    student.expect_all(GROUP_CASES)
+
+
+@check(
+    points=0,
+    category=OTHER,
+    hint=[
+        "Is the hand a straight, a flush, or both? It is royal only if it is both, from T to A.",
+        "Test for a straight and for a flush separately. If both hold, look at the lowest card.",
+    ],
+)
+def test_royal_or_not(student: Student) -> None:
+    """Only T-J-Q-K-A in one suit is a royal flush."""
+    student.expect_all(ROYAL_CASES)
+
+
+@check(
+    points=0,
+    category=COMPARISON,
+    hint=[
+        "int() should be the same for both hands. Then the handout's table 'Who wins' decides.",
+        "Compare one rank at a time. Start with the largest group, and end with the lowest kicker.",
+    ],
+)
+def test_same_category(student: Student) -> None:
+    """< orders a few hands within each category, from high card to four of a kind."""
+    student.expect_all(SAME_CATEGORY_ORDER)
