@@ -35,6 +35,6 @@ def test_every_flag_is_in_the_manual(cli, command):
 def test_the_readme_shows_a_real_report(cli):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     [shown] = re.findall(r"```text\n(Score: .*?)```", readme, re.DOTALL)
-    work = ROOT / "examples/class/wanda_wheelless.py"
+    work = ROOT / "examples/otto_offbyone"
     report = cli("grade", "poker_hand", work, env={"COLUMNS": "100"}).stdout
-    assert report.startswith(shown)
+    assert report == shown and "\n  > " in shown

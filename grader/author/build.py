@@ -1,6 +1,8 @@
 """Writing what is made from `solutions/<exercise>/`: the starter, and the diagnoses."""
 
 import shutil
+from fractions import Fraction
+from typing import NamedTuple
 
 from grader.base.errors import UserError
 from grader.base.files import read_tree, write_file
@@ -31,18 +33,30 @@ def write_starter(exercise: Exercise) -> list[str]:
     return sorted(files)
 
 
-def signatures(grader: Grader) -> dict[str, diagnosis.Signature]:
-    """Run the checks on each known mistake, and note its wrong answers."""
+class Observed(NamedTuple):
+    """What the checks make of one known mistake."""
+
+    signature: diagnosis.Signature
+    lost: Fraction
+    passes_public: bool
+
+
+def observe_mistakes(grader: Grader) -> dict[str, Observed]:
+    """Run the checks on each known mistake."""
     exercise = grader.exercise
 
-    def observe(mistake: Mistake) -> tuple[str, diagnosis.Signature]:
+    def observe(mistake: Mistake) -> tuple[str, Observed]:
         suite, outcome = grader.run(Job(make_mistake(exercise, mistake), student_tests=False))
         if outcome.problem:
             raise UserError(
                 f"{exercise.folder / 'mistakes.toml'}: the `edits` of {mistake.id!r} give code "
                 f"that cannot be loaded. Correct them.\n{outcome.problem.as_text()}"
             )
-        return mistake.id, diagnosis.signature(suite.checks, outcome.verdicts)
+        verdicts = outcome.verdicts
+        failed = [c for c in suite.checks if c.id in verdicts and verdicts[c.id].status != "passed"]
+        lost = sum((check.points for check in failed), Fraction(0))
+        signature = diagnosis.signature(suite.checks, verdicts)
+        return mistake.id, Observed(signature, lost, all(check.hidden for check in failed))
 
     mistakes = load_mistakes(exercise).mistake
     found = dict(grader.pool.each(observe, mistakes))
@@ -52,6 +66,6 @@ def signatures(grader: Grader) -> dict[str, diagnosis.Signature]:
 def write_diagnoses(exercise: Exercise, jobs: int | None) -> int:
     """Write diagnoses.json, and return how many mistakes it knows."""
     with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
-        found = signatures(grader)
+        found = {id: seen.signature for id, seen in observe_mistakes(grader).items()}
     write_file(exercise.folder / diagnosis.FILE, diagnosis.dump_signatures(found))
     return len(found)

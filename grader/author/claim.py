@@ -8,3 +8,4 @@ class Claim:
     text: str
     problems: list[str] = field(default_factory=list)  # the claim holds if there are none
     remarks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # it does not hold, but grades are right

@@ -12,7 +12,9 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 
 
 def autograder_zip(exercise: Exercise, settings: Settings, feedback: Feedback) -> bytes:
-    autograder = Autograder(FORMAT, exercise.name, feedback, settings.style, settings.git)
+    autograder = Autograder(
+        FORMAT, exercise.name, feedback, settings.style, settings.git, settings.slips
+    )
     files = {
         **{name: template(f"gradescope/{name}") for name in _SCRIPTS},
         FILE: msgspec.json.format(msgspec.json.encode(autograder)) + b"\n",

@@ -23,7 +23,8 @@ _ENGINE = """
     cli/__init__.py
 """
 _LEFT_OUT = """
-    grading/cluster report/overview.py report/templates/overview base/lms_times.py base/signals.py
+    grading/cluster report/overview.py report/templates/overview report/templates/format1
+    base/lms_times.py base/signals.py
 """
 _ENGINE_NEEDS = """
     charset-normalizer click jinja2 msgspec packaging psutil py-landlock pyseccomp pytest

@@ -14,7 +14,7 @@ from grader.grading import diagnosis
 from grader.grading.grader import Grader
 from grader.judge.session.messages import Job, JobResult
 from grader.judge.session.options import Options
-from grader.scores.result import Result
+from grader.scores.result import Result, exact, rounded
 
 # A correct solution may use this share of the time, so that a slower machine does not fail it.
 _TIME_SHARE = 1 / 5
@@ -41,8 +41,10 @@ def verify(grader: Grader) -> Iterator[Claim]:
     yield _reference(grader)
     yield _correct_solutions(grader)
     yield _starter(grader)
-    found = build.signatures(grader)
+    observed = build.observe_mistakes(grader)
+    found = {id: seen.signature for id, seen in observed.items()}
     yield _mistakes(grader, found)
+    yield _public_checks(exercise, observed)
     yield _diagnoses(grader, found)
 
 
@@ -114,6 +116,18 @@ def _mistakes(grader: Grader, found: dict[str, diagnosis.Signature]) -> Claim:
         problems.append("No mistake has `plant`, so there is nothing for students' tests to catch.")
     claim = f"points are lost by {plural(len(found), 'known mistake')}"
     return Claim(f"{claim}, {planted} of them planted" if planted else claim, problems)
+
+
+def _public_checks(exercise: Exercise, observed: dict[str, build.Observed]) -> Claim:
+    """A student who passes every public check should not then lose many points."""
+    warnings = [
+        f"{id} passes every public check, and then loses {rounded(seen.lost)} of "
+        f"{exercise.max_points} points. Add a public check that it fails; that may have points=0."
+        for id, seen in observed.items()
+        if seen.passes_public and seen.lost > exact(exercise.max_points) / 4
+    ]
+    text = "the public checks catch each known mistake that costs over a quarter of the points"
+    return Claim(text, warnings=warnings)
 
 
 def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Claim:

@@ -143,7 +143,9 @@ class Attempts:
 
     def _queue_email(self, email: Email) -> None:
         packed = msgspec.msgpack.encode(email)
-        self.mail_log.add(email.student, email.to.address, email.digest, "queued", packed)
+        self.mail_log.add(
+            email.student, email.to.address, email.digest, email.basis, "queued", packed
+        )
 
     def _note(self, queued: QueuedAttempt, counts: bool) -> str:
         attempt = len(self.queue.times(queued.student, "graded"))

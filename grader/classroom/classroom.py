@@ -14,6 +14,7 @@ from grader.course.settings import Settings
 from grader.grading.scoring import ungraded
 from grader.judge.session.options import Options
 from grader.lms.roster.roster import Roster, read_rosters
+from grader.mail.reports import recognise_old_reports, templates_folder
 from grader.record.database import sole_owner
 from grader.record.record import Record
 from grader.scores.result import Person
@@ -76,6 +77,7 @@ def open_classroom(
 ) -> Iterator[Classroom]:
     """Open or start the class in `out`. Only one process at a time can."""
     with sole_owner(out), Record.create(out, ungraded(exercise, Person(""))) as record:
+        recognise_old_reports(record, templates_folder(course))
         yield Classroom(record, exercise, options, course)
 
 

@@ -16,7 +16,7 @@ from grader.lms.roster.roster import Roster
 from grader.mail.mailer import Mailer
 from grader.mail.message import Mailbox, Sender, encode
 from grader.mail.plan import Choices, Plan, PlannedEmail, make_plan
-from grader.mail.reports import templates_folder
+from grader.mail.reports import recognise_old_reports, templates_folder
 from grader.mail.server import Server
 from grader.mail.settings import mail_settings, read_sender, read_server
 from grader.mail.smtp import Blocked, Connection, NotSent, Unavailable, Unknown
@@ -61,6 +61,7 @@ def mail_class(request: MailRequest, progress_bar: ProgressBar, on_retry: OnRetr
         server = read_server(settings) if request.send or request.sample else None
         if (request.send and not request.sample) or request.mark_arrived:
             stack.enter_context(sole_owner(request.out, "mailing"))
+        recognise_old_reports(record, templates_folder(course))
         log, roster = MailLog(record), Roster(record.students())
         chosen = {roster.require(key).id for key in request.only}
         results = ((s, r) for s, r in record.results() if not chosen or s.id in chosen)

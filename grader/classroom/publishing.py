@@ -56,7 +56,9 @@ def publish_class(record: Record) -> Overview:
         grades = []
         for student, result in record.results():
             overview.add(result)
-            grades.append((student, replace(result, checks=(), style=(), problem=None)))
+            grades.append(
+                (student, replace(result, checks=(), causes=(), edits=(), style=(), problem=None))
+            )
         _remove_drafts(record.out)
         _refresh(record.out / "index.html", overview.render().encode("utf-8"))
         _refresh(record.out / "grades.csv", grades_csv(grades))

@@ -10,13 +10,13 @@ from pathlib import Path
 import click
 import msgspec
 
-from grader.base.errors import UserError
+from grader.base.errors import GraderError, UserError
 from grader.base.text import printable
 from grader.cli.shared import course_option, print_utf8
 from grader.practice.checker import Checker, PracticeResult, checking
 from grader.practice.command import own_command, quoted
 from grader.practice.folder import StudentFolder
-from grader.practice.hints import ask_for_hint, hints_shown
+from grader.practice.hints import Help
 from grader.practice.watch import watch
 
 path_argument = click.argument(
@@ -44,15 +44,17 @@ def command(
                 _watch(checker, as_json, hint_command(path, course))
             click.echo("\nStopped watching.", err=True)
             return
-        from grader.practice.screen import print_practice_result
+        from grader.practice.screen import offer_of_help, print_practice_result
 
-        practice = checker.check()
+        practice, help = checker.check(locate=as_json), Help()
+        if not as_json:
+            practice, help = _with_help(checker, practice)
     if as_json:
         print_utf8(msgspec.json.format(practice.to_json()).decode("utf-8") + "\n")
     else:
-        print_practice_result(practice, _hints(checker, practice))
-        if practice.next and practice.next.hints:
-            click.echo(f"Stuck? Ask for a hint: {hint_command(path, course)}")
+        print_practice_result(practice, help)
+        if offer := offer_of_help(practice, help):
+            click.echo(f"Stuck? Ask for {offer}: {hint_command(path, course)}")
     ctx.exit(0 if practice.passed else 1)
 
 
@@ -63,18 +65,15 @@ def hint_command(path: Path, course: Path | None) -> str:
     return printable(" ".join(words))
 
 
-def _hints(checker: Checker, practice: PracticeResult) -> tuple[str, ...]:
+def _with_help(checker: Checker, practice: PracticeResult) -> tuple[PracticeResult, Help]:
     """Hints that were asked for stay on the screen until their check passes."""
     with contextlib.suppress(UserError):  # `hint` reports that
-        if practice.next:
-            return hints_shown(
-                checker.student_folder.folder, practice.result.exercise, practice.next
-            )
-    return ()
+        return checker.with_help(practice)
+    return practice, Help()
 
 
 def _watch(checker: Checker, as_json: bool, how_to_ask: str) -> None:
-    from grader.practice.screen import print_practice_result
+    from grader.practice.screen import offer_of_help, print_practice_result
 
     at_keyboard = not as_json and all(s and s.isatty() for s in (sys.stdin, sys.stdout))
     drawing = threading.RLock()
@@ -99,14 +98,12 @@ def _watch(checker: Checker, as_json: bool, how_to_ask: str) -> None:
             latest, offer = outcome, ""
             click.clear()
             if isinstance(outcome, PracticeResult):
-                hints, check = _hints(checker, outcome), outcome.next
-                if ask and check:
-                    hints = ask_for_hint(
-                        checker.student_folder.folder, outcome.result.exercise, check
-                    )
-                print_practice_result(outcome, hints, brief=True)
-                if check and hints != check.hints:
-                    offer = "Enter: a hint. " if at_keyboard else f"For a hint: {how_to_ask}\n"
+                practice, help = (
+                    checker.with_help(outcome, ask) if ask else _with_help(checker, outcome)
+                )
+                print_practice_result(practice, help, brief=True)
+                if step := offer_of_help(practice, help):
+                    offer = f"Enter: {step}. " if at_keyboard else f"For {step}: {how_to_ask}\n"
             else:
                 click.echo(f"Error: {printable(str(outcome))}")
             click.echo(f"\n{time.strftime('%H:%M:%S')} Watching for saves. {offer}Ctrl-C: stop.")
@@ -119,7 +116,7 @@ def _watch(checker: Checker, as_json: bool, how_to_ask: str) -> None:
                     try:
                         if latest:
                             show(latest, ask=True)
-                    except UserError as error:
+                    except (UserError, GraderError) as error:
                         show(error)
 
     if at_keyboard:

@@ -19,6 +19,7 @@ from grader.judge.session.options import Options
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write result.json, report.html and report.txt into this folder.",
 )
+@click.option("--edits", is_flag=True, help="For staff: also show the edits that made checks pass.")
 @grading_options
 @course_option
 @click.pass_context
@@ -28,6 +29,7 @@ def command(
     path: Path,
     as_json: bool,
     out: Path | None,
+    edits: bool,
     options: Options,
     course: Path | None,
 ) -> None:
@@ -35,14 +37,16 @@ def command(
     with progress_bar("Dataset") as progress:
         result = grade_path(name, course, path, options, progress, lambda: _load_reports(as_json))
     from grader.report.render import write_reports
-    from grader.report.terminal import print_report
+    from grader.report.terminal import print_edits, print_report
 
     if out:
         write_reports(result, out)
     if as_json:
-        print_utf8(result.to_json())
+        print_utf8(result.to_json(with_edits=edits))
     else:
         print_report(result)
+        if edits:
+            print_edits(result)
     if result.attention:
         click.echo(f"Needs attention: {printable(result.attention)}", err=True)
         ctx.exit(1)

@@ -50,13 +50,21 @@ def grading_options(command: Command) -> Command:
         default="full",
         help="For hidden checks, show a failing call (full, the default) or only the hint.",
     )
+    @click.option("--no-locate", is_flag=True, help="Do not search for the line that is wrong.")
     @no_sandbox_option
     @functools.wraps(command)
     def wrapper(
-        full: bool, dataset: Path | None, feedback: Any, no_sandbox: bool, **rest: Any
+        full: bool,
+        dataset: Path | None,
+        feedback: Any,
+        no_locate: bool,
+        no_sandbox: bool,
+        **rest: Any,
     ) -> Any:
         sandbox: Any = "off" if no_sandbox else "required"
-        options = Options(full=full, dataset=dataset, feedback=feedback, sandbox=sandbox)
+        options = Options(
+            full=full, dataset=dataset, feedback=feedback, sandbox=sandbox, locate=not no_locate
+        )
         return command(options=options, **rest)
 
     return wrapper

@@ -33,6 +33,8 @@ def command(
 
 def _print(claim: Claim) -> None:
     label, colour = ("FAIL", "red") if claim.problems else ("ok  ", "green")
+    if claim.warnings and not claim.problems:
+        label, colour = "WARN", "yellow"
     click.echo(f"  {click.style(label, fg=colour, bold=True)}  {claim.text}")
-    for text in (*claim.problems, *claim.remarks):
+    for text in (*claim.problems, *claim.warnings, *claim.remarks):
         click.echo(" " * 8 + textwrap.indent(printable(text), " " * 10).lstrip())

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from grader.scores.result import Feedback
-from grader.scores.rules import GitPolicy, StylePolicy
+from grader.scores.rules import GitPolicy, SlipPolicy, StylePolicy
 
 FORMAT = 1
 FILE = "autograder.json"
@@ -17,3 +17,4 @@ class Autograder(Struct, frozen=True):
     feedback: Feedback
     style: StylePolicy
     git: GitPolicy
+    slips: SlipPolicy = SlipPolicy()

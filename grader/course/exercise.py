@@ -150,6 +150,13 @@ class Exercise:
         files = [self.manifest.starter.get(file, Public()) for file in self.solution_files]
         return {entry.partition(".")[0] for public in files for entry in public.stubs}
 
+    @cached_property
+    def given_names(self) -> set[str]:
+        """The classes, functions and attributes that the starter and the given code define."""
+        given = (data for name, data in self.given.items() if name.endswith(".py"))
+        text = "\n".join([*self.stubs.values(), *(d.decode("utf-8", "replace") for d in given)])
+        return set(re.findall(r"(?:\bdef |\bclass |\bself\.)(\w+)", text))
+
     def reference(self) -> dict[str, bytes]:
         return {name: (self.folder / name).read_bytes() for name in self.manifest.submit}
 

@@ -15,7 +15,7 @@ from grader.base.formats import require_format
 from grader.base.tomlfile import convert, read_toml
 from grader.course.course import Course
 from grader.course.exercise import Exercise
-from grader.scores.rules import GitPolicy, LatePolicy, Rules, StylePolicy
+from grader.scores.rules import GitPolicy, LatePolicy, Rules, SlipPolicy, StylePolicy
 
 FORMAT = 1
 FILE = "course.toml"
@@ -43,6 +43,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     late: LatePolicy = LatePolicy()
     style: StylePolicy = StylePolicy()
     git: GitPolicy = GitPolicy()
+    slips: SlipPolicy = SlipPolicy()
     mail: MailSettings = MailSettings()
     robot: RobotSettings = RobotSettings()
 
@@ -71,6 +72,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             late=self.late,
             style=self.style,
             git=self.git,
+            slips=self.slips,
         )
 
 

@@ -15,6 +15,7 @@ _MOST_AT_ONCE = 3
 # A match in one check only, or in fewer wrong answers than this, may be part of a wider fault.
 # It counts only if nothing else in its category is wrong.
 _FIRM_EVIDENCE = 3
+_WIDER = 5  # an unknown bug that fails this many times as many checks may be the real one
 
 Signature = dict[str, Symptom | None]  # each failed check's wrong answers
 
@@ -56,9 +57,61 @@ def dump_signatures(signatures: Mapping[str, Signature]) -> bytes:
 def diagnose(
     student: Signature, known: Mapping[str, Signature], categories: Mapping[str, str]
 ) -> list[str]:
+    """The known mistakes that give exactly the student's wrong answers. Others may be wrong too."""
+    found = _exact_matches(student, known, categories)
+    return [name for name in found if not _may_be_a_side_effect(name, student, known, found)]
+
+
+def suspects(student: Signature, known: Mapping[str, Signature], found: list[str]) -> list[str]:
+    """Mistakes that match exactly in some checks, while a second bug may add to their others.
+
+    The best match comes first. None may be named until its wrong answers are compared one by one.
+    """
+    unexplained = student.keys() - set().union(*(known[name] for name in found))
+    matches = {}
+    for name, theirs in known.items():
+        same = same_answers(theirs, student)
+        wrong = sum(_count(theirs[check]) for check in same)
+        is_firm = len(same) > 1 and wrong >= _FIRM_EVIDENCE and 4 * len(same) >= len(theirs)
+        has_second_bug = unexplained - theirs.keys()
+        if is_firm and same <= unexplained and has_second_bug and _is_within(theirs, student):
+            matches[name] = len(same), wrong
+    likely = (n for n in matches if not _may_be_a_side_effect(n, student, known, [*found, n]))
+    return sorted(likely, key=matches.__getitem__, reverse=True)[:_MOST_AT_ONCE]
+
+
+def _may_be_a_side_effect(
+    name: str, student: Signature, known: Mapping[str, Signature], found: list[str]
+) -> bool:
+    """Whether a far wider bug could be giving this mistake's wrong answers."""
+    unexplained = student.keys() - set().union(*(known[other] for other in found))
+    return len(unexplained) > _WIDER * len(known[name]) + 2
+
+
+def same_answers(mistake: Signature, student: Signature) -> set[str]:
+    return {
+        check for check, symptom in mistake.items() if symptom and student.get(check) == symptom
+    }
+
+
+def _is_within(mistake: Signature, student: Signature) -> bool:
+    """Whether the student fails every check that the mistake fails, and at least as often."""
+    return all(
+        check in student and (not student[check] or _count(student[check]) >= _count(symptom))
+        for check, symptom in mistake.items()
+    )
+
+
+def _count(symptom: Symptom | None) -> int:
+    return symptom[0] if symptom else 0
+
+
+def _exact_matches(
+    student: Signature, known: Mapping[str, Signature], categories: Mapping[str, str]
+) -> list[str]:
     """The mistakes, three at most, that together give exactly the student's wrong answers.
 
-    They must do so in every check that any of them fails. Other checks may fail as well.
+    They must do so in every check that any of them fails.
     """
     candidates = [
         name

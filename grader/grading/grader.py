@@ -1,6 +1,7 @@
 """Grading: a submission goes to a judge, and its verdicts come back as a `Result`."""
 
 import hashlib
+import logging
 import platform
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
@@ -11,15 +12,18 @@ from grader.base.errors import GraderError, UserError
 from grader.base.installation import PACKAGE, VERSION
 from grader.base.text import printable
 from grader.course.exercise import Exercise
-from grader.course.mistakes import load_mistakes
-from grader.grading import diagnosis
-from grader.grading.scoring import score, ungraded
+from grader.grading.explaining import Explaining
+from grader.grading.scoring import ungraded
 from grader.intake.submission import Submission
+from grader.judge.process.client import Judge
 from grader.judge.process.pool import JudgePool
 from grader.judge.session.messages import Job, JobResult, Suite
 from grader.judge.session.options import Options
-from grader.scores.result import Diagnosis, Person, Result
+from grader.scores.result import Person, Result
 
+log = logging.getLogger(__name__)
+
+_NO_FILES = Submission({})
 Progress = Callable[[int, int], None]
 
 
@@ -34,6 +38,7 @@ class Grader:
             raise UserError(f"{exercise.name} has no dataset. Leave out --full and --dataset.")
         self.pool = JudgePool(exercise, self.options, jobs)
         self.jobs = self.pool.size
+        self._explaining = Explaining(exercise, self.options)
 
     def __enter__(self) -> "Grader":
         return self
@@ -59,17 +64,22 @@ class Grader:
             )
 
     def grade(
-        self, submission: Submission, person: Person, progress: Progress | None = None
+        self,
+        submission: Submission,
+        person: Person,
+        progress: Progress | None = None,
+        locate: bool = False,
     ) -> Result:
-        """Run the checks. A fault of the grader gives the status `grader_error`, not a zero."""
+        """Run the checks. A fault of the grader gives the status `grader_error`, not a zero.
+
+        `locate` searches for the wrong line this once, even if the options say not to.
+        """
         try:
-            suite, outcome = self.run(Job(submission.files), progress)
-            self._require_checks_work(outcome)
+            result = self._grade(submission, progress, locate or self.options.locate)
         except GraderError as fault:
             reason = "The grader had a fault of its own. Your work has not been graded yet."
             failed = ungraded(self.exercise, person, "grader_error", reason, printable(str(fault)))
             return replace(failed, files=submission.hashes(), versions=versions())
-        result = self.result(suite, outcome, submission.notes)
         return replace(result, student=person, files=submission.hashes())
 
     def grade_all(self, work: Iterable[tuple[Submission, Person]]) -> Iterator[Result]:
@@ -80,27 +90,38 @@ class Grader:
         with self.pool.judge() as judge:
             return judge.suite, judge.run(job, progress)
 
-    def result(self, suite: Suite, outcome: JobResult, notes: tuple[str, ...] = ()) -> Result:
+    def result(
+        self,
+        suite: Suite,
+        outcome: JobResult,
+        submission: Submission = _NO_FILES,
+        judge: Judge | None = None,
+        locate: bool = False,
+    ) -> Result:
+        """With the `judge` that has just graded the submission, its causes get more evidence."""
         blank = ungraded(self.exercise, Person(""))
-        blank = replace(blank, notes=notes, versions=versions(), protections=suite.protections)
-        signature = diagnosis.signature(suite.checks, outcome.verdicts)
-        categories = {check.id: check.category for check in suite.checks}
-        found = diagnosis.diagnose(signature, self._signatures, categories) if signature else []
-        told = {Diagnosis(name, self._explanations[name]): self._signatures[name] for name in found}
-        return score(blank, suite.checks, outcome, told, self.options.feedback)
+        notes, protections = submission.notes, suite.protections
+        blank = replace(blank, notes=notes, versions=versions(), protections=protections)
+        return self._explaining.result(blank, suite, outcome, submission.files, judge, locate)
+
+    def _grade(self, submission: Submission, progress: Progress | None, locate: bool) -> Result:
+        outcome = None
+        try:
+            with self.pool.judge() as judge:
+                suite, outcome = judge.suite, judge.run(Job(submission.files), progress)
+                result = self.result(suite, outcome, submission, judge, locate)
+        except GraderError as fault:
+            if outcome is None:
+                raise
+            # The checks have run, so a fault while explaining them costs no grade.
+            log.info("No evidence on the causes: %s", fault)
+            result = self.result(suite, outcome, submission)
+        self._require_checks_work(outcome)
+        return result
 
     @cached_property
     def _reference(self) -> tuple[Suite, JobResult]:
         return self.run(Job(self.exercise.reference()))
-
-    @cached_property
-    def _explanations(self) -> dict[str, str]:
-        return {m.id: m.explanation for m in load_mistakes(self.exercise).mistake}
-
-    @cached_property
-    def _signatures(self) -> dict[str, diagnosis.Signature]:
-        stored = diagnosis.load_signatures(self.exercise)
-        return {name: stored[name] for name in self._explanations if name in stored}
 
     def _require_checks_work(self, outcome: JobResult) -> None:
         """A check that raised an error counts as failed only if the reference passes it."""

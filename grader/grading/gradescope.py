@@ -13,6 +13,7 @@ import msgspec
 from grader.base.errors import GraderError
 from grader.base.files import write_file
 from grader.base.formats import require_format
+from grader.base.text import printable
 from grader.course.autograder import FILE, FORMAT, Autograder
 from grader.course.course import Course
 from grader.grading.grader import Grader
@@ -35,13 +36,15 @@ def grade_for_gradescope(root: Path, reference_only: bool) -> str:
         grader.check_reference()
         if reference_only:
             return f"The reference solution of {exercise.name} gets full marks."
-        rules = Rules(style=chosen.style, git=chosen.git)
+        rules = Rules(style=chosen.style, git=chosen.git, slips=chosen.slips)
         arrival = Arrival(via_git=_came_through_git(root / "submission_metadata.json"))
         result = grade_upload(grader, (root / "submission").resolve(), Person(""), rules, arrival)
     if result.status == "grader_error":
         raise GraderError(result.attention)
     found = results(result) | {"execution_time": round(time.monotonic() - started)}
     write_file(root / "results" / "results.json", json.dumps(found, indent=2) + "\n")
+    for edit in result.edits or ():
+        print(printable(f"{edit.file}, line {edit.line}:\n{edit.before}\nbecomes\n{edit.after}"))
     return f"Score: {result.score}. Protections: {', '.join(result.protections) or 'nothing ran'}."
 
 

@@ -109,7 +109,7 @@ def _check_result(
     if check.hidden and feedback == "hints":
         failure, diagnosis = None, ""
     parts = [diagnosis, failure.as_text() if failure else ""]
-    parts += [f"Hint: {hint}" for hint in check.hints[:1]]
+    parts += [f"Hint: {hint}" for hint in check.hints[:1] if not (failure and failure.about_python)]
     message = "\n".join(part for part in parts if part)
     return replace(result, failure=failure, diagnosis=diagnosis, hints=check.hints, message=message)
 

@@ -28,7 +28,8 @@ def grade_path(
 ) -> Result:
     """Grade a file, folder or zip on the exercise `name`. `meanwhile` runs as the judge starts."""
     exercise = Course.open(course).exercise(name)
-    rules = Rules(style=load_settings(course).style)
+    settings = load_settings(course)
+    rules = Rules(style=settings.style, slips=settings.slips)
     person = Person(one_line(path.resolve().name if path.is_dir() else path.stem))
     with Grader(exercise, options, jobs=1) as grader:
         grader.pool.start(1)

@@ -7,6 +7,7 @@ import re
 from msgspec import Struct
 
 from grader.base.errors import Refused
+from grader.base.filetypes import not_python
 from grader.base.text import decode, one_line, shorten
 from grader.course.exercise import Exercise
 from grader.intake.upload import MB
@@ -45,7 +46,7 @@ class Submission(Struct, frozen=True):
         waiting = [name for name in exercise.manifest.submit if name.endswith(".py")]
         while waiting:
             name = waiting.pop(0)
-            if name in self.files and name not in found:
+            if name in self.files and name not in found and not not_python(name, self.files[name]):
                 found[name] = self.files[name].decode("utf-8", "replace")
                 for module in _imports(found[name]):
                     waiting += [f"{module}.py", f"{module}/__init__.py"]
@@ -75,6 +76,8 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     }
     files |= _extras(exercise, _restore_helper_names(files, beside, notes), notes)
     for name in [name for name in files if name.endswith(".py")]:
+        if not_python(name, files[name]):  # left as it is, so that the report can say what it is
+            continue
         text, encoding = _source(files[name])
         files[name] = text.encode("utf-8", "replace")
         if name in chosen and not encoding.startswith("utf-8"):

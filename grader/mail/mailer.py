@@ -26,7 +26,7 @@ class Mailer:
         def commit() -> None:
             nonlocal number
             if number is None:
-                number = self.mail_log.add(email.student, to, email.digest, "unknown")
+                number = self.mail_log.add(email.student, to, email.digest, email.basis, "unknown")
             else:
                 self.mail_log.mark(number, "unknown")
 

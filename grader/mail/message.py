@@ -64,6 +64,7 @@ class Email(Struct, frozen=True):
     text: str
     html: str
     digest: str = ""  # of what a report says; empty for other emails
+    basis: str = ""  # what a report was made from
 
 
 class Sender(Struct, frozen=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.lms.roster.member import ClassMember
 from grader.mail.message import Email, Mailbox
-from grader.mail.reports import report_email
+from grader.mail.reports import is_same_report, report_email
 from grader.record.mail_log import MailLog
 from grader.scores.result import Result
 
@@ -65,7 +65,7 @@ def make_plan(
         email = report_email(result, to, templates)
         last = mail_log.last_report(student.id, to.address)
         moved = last and last.address.casefold() != to.address.casefold()
-        same = last if last and last.digest == email.digest and not moved else None
+        same = last if last and is_same_report(last, email) and not moved else None
         if same and same.state == "sent":
             plan.sent.append(PlannedEmail(student, f"sent {same.changed} UTC", email))
         elif same and same.state == "unknown" and not choices.unknown:

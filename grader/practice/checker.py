@@ -14,11 +14,12 @@ from grader.grading.scoring import ungraded
 from grader.grading.style import style_findings
 from grader.judge.session.options import Options
 from grader.practice.folder import StudentFolder
+from grader.practice.hints import Help, ask_for_help, help_given
 from grader.scores.adjustments import apply_policy, style_percent
-from grader.scores.result import CheckResult, Person, Points, Result, exact, rounded
+from grader.scores.result import Cause, CheckResult, Person, Points, Result, exact, rounded
 from grader.scores.rules import Rules, StylePolicy
 
-PRACTICE = Options(practice=True, sandbox="preferred")
+PRACTICE = Options(practice=True, sandbox="preferred", locate=False)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,16 @@ class PracticeResult:
         return next((c for c in self.result.checks if c.status not in ("passed", "not_run")), None)
 
     @property
+    def cause(self) -> Cause | None:
+        """The cause of the check to work on."""
+        return next((c for c in self.result.causes if self.next and self.next.id in c.checks), None)
+
+    @property
+    def can_locate(self) -> bool:
+        """Whether the next check is of a kind for which a line could still be found."""
+        return bool(self.cause and self.cause.kind in ("error", "unexplained"))
+
+    @property
     def unchecked_points(self) -> Points:
         checked = self.result.max_points if self.result.checks else 0
         return rounded(exact(self.total_points) - exact(checked))
@@ -49,7 +60,7 @@ class PracticeResult:
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(
-            msgspec.to_builtins(self.result)
+            msgspec.to_builtins(self.result.for_student())
             | {
                 "passed": self.passed,
                 "next": self.next and self.next.id,
@@ -80,7 +91,8 @@ class Checker:
         grader.pool.start(1)
         return grader
 
-    def check(self) -> PracticeResult:
+    def check(self, locate: bool = False) -> PracticeResult:
+        """With `locate`, also search for the line that is wrong."""
         grader, policy = self.warm_up(), self.student_folder.style_policy()
         exercise, person = grader.exercise, Person("")
         try:
@@ -90,7 +102,7 @@ class Checker:
             return PracticeResult(refused, exercise.max_points, policy)
         with ThreadPoolExecutor(1) as thread:
             style = thread.submit(style_findings, exercise, [submission])
-            result = grader.grade(submission, person)
+            result = grader.grade(submission, person, locate=locate)
         if result.status == "grader_error":
             raise GraderError(
                 "The checks could not be run. If you have changed or removed anything in "
@@ -98,6 +110,14 @@ class Checker:
             )
         result = apply_policy(result, style.result()[0], Rules(style=policy))
         return PracticeResult(result, exercise.max_points, policy)
+
+    def with_help(self, practice: PracticeResult, ask: bool = False) -> tuple[PracticeResult, Help]:
+        """The help on the next check, one step further with `ask`. The last step checks again."""
+        if practice.next is None:
+            return practice, Help()
+        step = ask_for_help if ask else help_given
+        help = step(self.student_folder.folder, practice.result.exercise, practice.next)
+        return self.check(locate=True) if help.line and practice.can_locate else practice, help
 
     def close(self) -> None:
         """Stop the judge, from any thread and even in mid-check. `check` starts another."""

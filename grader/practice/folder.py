@@ -16,6 +16,7 @@ from grader.course.starter import STYLE_FILE
 from grader.intake.submission import Submission, prepare
 from grader.intake.upload import Entry, file_entry, folder_entries, gather, is_junk
 from grader.practice.command import own_command
+from grader.practice.warnings import own_helpers_in_tests
 from grader.scores.rules import StylePolicy
 
 
@@ -75,7 +76,8 @@ class StudentFolder:
                 f"The folder as a whole could not be handed in: {refusal}"
             )
             submission = replace(submission, notes=(*submission.notes, warning))
-        return replace(submission, notes=(*submission.notes, *self._given_warnings()))
+        warnings = self._given_warnings() + own_helpers_in_tests(exercise, submission)
+        return replace(submission, notes=(*submission.notes, *warnings))
 
     def style_policy(self) -> StylePolicy:
         shipped = self.home / STYLE_FILE

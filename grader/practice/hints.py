@@ -1,5 +1,9 @@
-"""How many hints a student has asked for, kept in a hidden file in their folder."""
+"""Hints, one step at a time. The last step is the line that is wrong.
 
+How many a student has asked for is kept in a hidden file in their folder.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -21,19 +25,34 @@ class _Stored(_Version):
     shown: dict[str, int]  # "exercise/check id": the number of hints
 
 
-def hints_shown(folder: Path, exercise: str, check: CheckResult) -> tuple[str, ...]:
-    return check.hints[: max(0, _load(folder).get(f"{exercise}/{check.id}", 0))]
+@dataclass(frozen=True)
+class Help:
+    """What a student has been given so far on one check."""
+
+    hints: tuple[str, ...] = ()
+    total: int = 0  # how many hints the check has
+    line: bool = False  # whether they have come to the last step
 
 
-def ask_for_hint(folder: Path, exercise: str, check: CheckResult) -> tuple[str, ...]:
-    """The hints so far and one more. Where nothing can be remembered, all of them."""
-    hints = check.hints[: len(hints_shown(folder, exercise, check)) + 1]
-    shown = _load(folder) | {f"{exercise}/{check.id}": len(hints)}
+def help_given(folder: Path, exercise: str, check: CheckResult) -> Help:
+    return _help(check, _load(folder).get(f"{exercise}/{check.id}", 0))
+
+
+def ask_for_help(folder: Path, exercise: str, check: CheckResult) -> Help:
+    """Go one step further. Where that cannot be remembered, go all the way."""
+    given = help_given(folder, exercise, check)
+    steps = len(given.hints) + 1
+    shown = _load(folder) | {f"{exercise}/{check.id}": steps}
     try:
         write_file(folder / FILE, msgspec.json.encode(_Stored(FORMAT, shown)) + b"\n")
     except OSError:
-        return check.hints
-    return hints
+        steps = given.total + 1
+    return _help(check, steps)
+
+
+def _help(check: CheckResult, steps: int) -> Help:
+    hints = () if check.failure and check.failure.about_python else check.hints
+    return Help(hints[: max(0, steps)], len(hints), line=steps > len(hints))
 
 
 def _load(folder: Path) -> dict[str, int]:

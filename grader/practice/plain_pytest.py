@@ -62,6 +62,7 @@ class _LocalChecks(ChecksPlugin):
             error = call.excinfo.value
             if isinstance(error, CheckFailed) and error.verdict.failure:
                 hints = [f"Hint: {hint}" for hint in check["hints"][:1]]
+                hints = [] if error.verdict.failure.about_python else hints
                 text = error.verdict.failure.as_text()
                 report.longrepr = printable("\n\n".join([title_of(item), text, *hints]))
         return report

@@ -1,6 +1,6 @@
 """What `check` and `hint` print. The most important part comes last, next to the prompt."""
 
-from collections.abc import Sequence
+import dataclasses
 
 import click
 from msgspec.structs import replace
@@ -8,15 +8,14 @@ from msgspec.structs import replace
 from grader.base.text import one_line, plural
 from grader.practice.checker import PracticeResult
 from grader.practice.command import python_command
-from grader.report.outline import LABELS
-from grader.report.terminal import print_check, print_failure, print_paragraph
+from grader.practice.hints import Help
+from grader.report.outline import LABELS, cause_blocks
+from grader.report.terminal import print_cause, print_failure, print_paragraph
 
 _BAR = 20
 
 
-def print_practice_result(
-    practice: PracticeResult, hints: Sequence[str] = (), brief: bool = False
-) -> None:
+def print_practice_result(practice: PracticeResult, help: Help, brief: bool = False) -> None:
     """`brief` leaves out the list of checks, so that the rest fits on one screen."""
     result = practice.result
     click.secho(one_line(result.title), bold=True)
@@ -30,23 +29,49 @@ def print_practice_result(
         print_paragraph(note, "NOTE")
     if not practice.passed:
         click.secho("\nNext to fix", bold=True)
-        print_next(practice, hints)
+        print_next(practice, help)
     click.echo()
     print_progress(practice)
 
 
-def print_next(practice: PracticeResult, hints: Sequence[str]) -> None:
-    if practice.result.problem:
-        print_failure(practice.result.problem)
-    elif check := practice.next:
-        if failure := check.failure:  # a bundle has pytest only in its own .venv
+def print_next(practice: PracticeResult, help: Help) -> None:
+    result = practice.result
+    block = next((b for b in cause_blocks(result) if b.cause is practice.cause), None)
+    if result.problem:
+        print_failure(result.problem)
+    elif block and block.check:
+        cause, failure = block.cause, block.failure
+        if failure:  # a bundle has pytest only in its own .venv
             ours = f"{python_command()} -m pytest"
             call = tuple(line.replace("python -m pytest", ours) for line in failure.call)
             failure = replace(failure, call=call)
-        print_check(replace(check, failure=failure, hints=(), max_points=0))
-        for number, hint in enumerate(hints, 1):
+        explanation = cause.explanation
+        if cause.kind == "unexplained" and not help.line:  # the line has not been looked for
+            explanation = ""
+        elif cause.kind == "not_implemented":
+            explanation = explanation.partition("\n")[0]
+        shown = dataclasses.replace(
+            block,
+            heading="",
+            cause=replace(cause, explanation=explanation, hint=""),
+            check=replace(block.check, max_points=0),
+            failure=failure,
+            code=() if cause.kind == "not_implemented" else block.code,
+            others=[],  # the list above shows them
+        )
+        print_cause(shown)
+        if block.others and cause.kind not in ("unexplained", "not_implemented"):
+            print_paragraph(f"This also explains {plural(len(block.others), 'other check')}.", " ")
+        for number, hint in enumerate(help.hints, 1):
             click.echo()
-            print_paragraph(f"({number} of {len(check.hints)}) {hint}", "Hint")
+            print_paragraph(f"({number} of {help.total}) {hint}", "Hint")
+
+
+def offer_of_help(practice: PracticeResult, help: Help) -> str:
+    """What the next step would give. Empty if there is none."""
+    if len(help.hints) < help.total:
+        return "a hint"
+    return "the line that is wrong" if practice.can_locate and not help.line else ""
 
 
 def print_progress(practice: PracticeResult) -> None:
@@ -57,7 +82,7 @@ def print_progress(practice: PracticeResult) -> None:
     filled = _BAR * done // total
     bar = f"[{click.style('#' * filled, fg='green')}{'-' * (_BAR - filled)}]"
     count = f"All {total}" if practice.passed else f"{done} of {total}"
-    words = f"{count} public checks passed: {result.points} of their {result.max_points} points."
+    words = f"{count} public checks passed."
     click.echo(f"{bar} {click.style(words, bold=True)}")
     if practice.unchecked_points:
         advice = " Read the handout again, and try what its examples leave out."

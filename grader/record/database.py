@@ -10,7 +10,7 @@ from typing import Any
 from grader.base.errors import UserError
 from grader.base.formats import require_format
 
-FORMAT = 1
+FORMAT = 2
 FILE = "grader.sqlite3"
 
 _TABLES = """
@@ -58,6 +58,16 @@ class Database:
                         self.execute(statement)
                     self.execute(f"PRAGMA user_version = {FORMAT}")
         require_format(self.value("PRAGMA user_version"), FORMAT, self.path)
+        if self.value("PRAGMA user_version") == 1:
+            self._upgrade_from_1()
+
+    def _upgrade_from_1(self) -> None:
+        """Version 2 adds the column `basis` to the mail log."""
+        with self.transaction():
+            columns = [row[1] for row in self.execute("PRAGMA table_info(mail)")]
+            if columns and "basis" not in columns:
+                self.execute("ALTER TABLE mail ADD COLUMN basis TEXT NOT NULL DEFAULT ''")
+            self.execute("PRAGMA user_version = 2")
 
     def close(self) -> None:
         with self._lock:

@@ -16,7 +16,8 @@ CREATE TABLE IF NOT EXISTS mail (
     digest TEXT NOT NULL,  -- of what a report says; empty for the robot's other emails
     state TEXT NOT NULL, detail TEXT NOT NULL DEFAULT '',
     changed TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
-    letter BLOB)  -- while the robot may have to send it
+    letter BLOB,  -- while the robot may have to send it
+    basis TEXT NOT NULL DEFAULT '')  -- what a report was made from: see mail/reports.py
 """
 
 
@@ -26,6 +27,7 @@ class Row(NamedTuple):
     digest: str
     state: State
     changed: str  # UTC
+    basis: str
 
 
 class MailLog:
@@ -38,7 +40,7 @@ class MailLog:
     def last_report(self, student: str, address: str) -> Row | None:
         """The latest report that did not fail, also under an id that the student had before."""
         rows = self._record.execute(
-            "SELECT id, address, digest, state, changed FROM mail "
+            "SELECT id, address, digest, state, changed, basis FROM mail "
             "WHERE digest != '' AND state != 'failed' AND (student = ? OR address = ? "
             "AND student NOT IN (SELECT id FROM students WHERE enrolled)) ORDER BY id DESC LIMIT 1",
             student,
@@ -47,12 +49,30 @@ class MailLog:
         return Row(*rows[0]) if rows else None
 
     def add(
-        self, student: str, address: str, digest: str, state: State, email: bytes | None = None
+        self,
+        student: str,
+        address: str,
+        digest: str,
+        basis: str,
+        state: State,
+        email: bytes | None = None,
     ) -> int:
-        insert = "INSERT INTO mail (student, address, digest, state, letter) VALUES (?, ?, ?, ?, ?)"
+        insert = "INSERT INTO mail (student, address, digest, basis, state, letter) VALUES "
         with self._record.transaction():
-            self._record.execute(insert, student, address, digest, state, email)
+            row = (student, address, digest, basis, state, email)
+            self._record.execute(f"{insert}(?, ?, ?, ?, ?, ?)", *row)
             return int(self._record.value("SELECT last_insert_rowid()"))
+
+    def without_basis(self) -> list[tuple[int, str, str, str]]:
+        """Number, student, address and digest of each last report that the first release logged."""
+        query = (
+            "SELECT id, student, address, digest FROM mail WHERE basis = '' AND id IN "
+            "(SELECT max(id) FROM mail WHERE digest != '' AND state != 'failed' GROUP BY student)"
+        )
+        return self._record.execute(query)
+
+    def set_basis(self, number: int, basis: str) -> None:
+        self._record.execute("UPDATE mail SET basis = ? WHERE id = ?", basis, number)
 
     def mark(self, number: int, state: State, detail: str = "") -> None:
         """Only the robot's emails can be queued. `grader mail` writes its own again each time."""

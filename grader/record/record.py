@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
+from grader.grading.causes import with_causes
 from grader.intake.submission import Submission
 from grader.lms.roster.member import ClassMember
 from grader.record.database import FILE, Database
@@ -211,7 +212,7 @@ class Record(Database):
         )
         style: tuple[StyleFinding, ...] = ()
         if rows := self.execute(query, student.id, attempt.digest):
-            result = Result.from_json(rows[0][0])
+            result = with_causes(Result.from_json(rows[0][0]))
             style = msgspec.json.decode(rows[0][1], type=tuple[StyleFinding, ...])
         elif attempt.digest:
             result = replace(self.blank, status="grader_error", problem=None, attention=WAITING)

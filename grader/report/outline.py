@@ -1,9 +1,15 @@
-"""What a report says and in which order, whatever it is rendered as."""
+"""What a report says and in which order, whatever it is rendered as.
+
+Instructors' own templates may use any field here, so none is ever removed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from grader.scores.result import CheckResult, Result
+from msgspec.structs import replace
+
+from grader.base.text import one_line
+from grader.scores.result import Cause, CheckResult, CodeLine, Failure, Result
 
 LABELS = {
     "passed": "PASS",
@@ -13,8 +19,16 @@ LABELS = {
     "not_implemented": "TODO",
     "not_run": "WAIT",
 }
-# Of all the failures' text together. Past it they give only title and hint, and a mail stays small.
+# For all causes together. Later ones have no call or code, so that an email stays small.
 _DETAIL_CHARACTERS = 16_000
+# A text report with one cause should fit in about 70 lines, so a long list of checks is cut.
+_SPARE_LINES, _FEWEST_FOLDED = 44, 8
+_KINDS = {
+    "known_mistake": "a known mistake",
+    "not_implemented": "not implemented",
+    "tests": "your tests",
+    "unexplained": "unexplained",
+}
 
 
 @dataclass
@@ -32,8 +46,26 @@ class FailedCheck:
 
 
 @dataclass(frozen=True)
+class CauseBlock:
+    """One cause as a report lays it out."""
+
+    cause: Cause
+    heading: str
+    check: CheckResult | None  # the one whose call is shown; None if no check could run
+    failure: Failure | None  # its call, without what the cause has said already
+    code: tuple[CodeLine, ...]
+    others: list[CheckResult]
+    room: int  # how many of `others` fit in the text report
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.check.status] if self.check else ""
+
+
+@dataclass(frozen=True)
 class Outline:
     headline: str
+    causes: list[CauseBlock]
     failures: list[FailedCheck]
     waiting: list[CheckResult]
     passed: list[CheckResult]
@@ -48,7 +80,47 @@ def outline(result: Result) -> Outline:
     waiting = [check for check in result.checks if check.status == "not_run" and check.failure]
     passed = [check for check in result.checks if check.status == "passed"]
     failed = [check for check in result.checks if check.status not in ("passed", "not_run")]
-    return Outline(headline, _entries(failed), waiting, passed)
+    return Outline(headline, cause_blocks(result), _entries(failed), waiting, passed)
+
+
+def cause_blocks(result: Result) -> list[CauseBlock]:
+    checks, blocks = {check.id: check for check in result.checks}, []
+    room = _DETAIL_CHARACTERS
+    for number, cause in enumerate(result.causes, 1):
+        lead, *others = (checks[id] for id in cause.checks)
+        is_problem = bool(result.problem) and lead.status == "not_run"
+        failure, code = result.problem if is_problem else lead.failure, cause.code
+        room -= len(lead.message) + 80 * (len(code) + len(cause.walk))
+        if room < 0 and number > 1:
+            failure, code, cause = None, (), replace(cause, walk=())
+        if failure and failure.reason in cause.explanation:
+            failure = replace(failure, reason="")
+        if failure and failure.traceback.endswith("^"):  # it points into the line
+            code = ()
+        elif failure and code and failure.line == cause.line and failure.traceback.count("\n") < 2:
+            failure = replace(failure, traceback="")
+        heading = _heading(cause, number, len(result.causes))
+        used = len(code) + len(cause.walk) + (failure.as_text().count("\n") if failure else 0)
+        used += len(cause.explanation + cause.hint) // 80 + min(len(result.style), 21)
+        used += len(result.categories) + 2 * (len(result.adjustments) + len(result.notes))
+        is_short = cause.kind == "not_implemented" or len(result.causes) > 1
+        fits = _FEWEST_FOLDED if is_short else max(_SPARE_LINES - used, _FEWEST_FOLDED)
+        check, others = (None, []) if is_problem else (lead, others)
+        blocks.append(CauseBlock(cause, heading, check, failure, code, others, fits))
+    return blocks
+
+
+def _heading(cause: Cause, number: int, count: int) -> str:
+    cost = (
+        f"{cause.points} point{'' if cause.points == 1 else 's'}" if cause.points else "no points"
+    )
+    where = _KINDS.get(cause.kind, "")
+    if cause.line and cause.kind != "not_implemented":
+        where = f"{cause.file}, line {cause.line}"
+    name = f"Cause {number} of {count}" if count > 1 else "One cause"
+    if count == 1 and cause.kind in ("unexplained", "not_implemented"):
+        name = "Cause"  # there may be more than one
+    return one_line(f"{name}{f': {where}' if where else ''} (costs {cost})")
 
 
 def prompted(call: Sequence[str]) -> list[str]:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 import jinja2
+from msgspec.structs import replace
 
 from grader.base.text import one_line, plural, printable, shorten
 from grader.scores.lateness import NO_TIME
-from grader.scores.result import Points, Result, Status, exact, rounded
+from grader.scores.result import Cause, Edit, Points, Result, Status, exact, rounded
 
 _BANDS = 10
 
@@ -45,6 +46,20 @@ class Row(NamedTuple):
         return "late" if self.late else "graded"
 
 
+class CauseRow(NamedTuple):
+    cause: Cause
+    title: str  # of its first check
+    edits: list[Edit]
+
+
+def _cause_row(cause: Cause, result: Result) -> CauseRow:
+    marked = {line.number for line in cause.code if line.marked and cause.proved}
+    edits = [edit for edit in result.edits or () if edit.file == cause.file and edit.line in marked]
+    title = next(check.title for check in result.checks if check.id == cause.checks[0])
+    brief = replace(cause, explanation=shorten(cause.explanation, 400), code=(), walk=(), hint="")
+    return CauseRow(brief, title, edits)
+
+
 class Overview:
     def __init__(
         self, blank: Result, due: str, notices: Sequence[str], ignored: Mapping[str, list[str]]
@@ -55,6 +70,7 @@ class Overview:
         self.tried: Counter[tuple[str, str, str]] = Counter()  # by category, id and title
         self.passed: Counter[tuple[str, str, str]] = Counter()
         self.mistakes: dict[str, list[Row]] = defaultdict(list)
+        self.causes: list[tuple[Row, list[CauseRow]]] = []
         self.untimed: list[Row] = []
         self.stopped: list[tuple[Row, str]] = []
 
@@ -77,6 +93,8 @@ class Overview:
             self.passed[key] += check.status == "passed"
         for diagnosis in result.diagnoses:
             self.mistakes[diagnosis.explanation].append(row)
+        if result.causes:
+            self.causes.append((row, [_cause_row(cause, result) for cause in result.causes]))
         if NO_TIME in result.notes:
             self.untimed.append(row)
         if result.problem:

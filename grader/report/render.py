@@ -19,6 +19,15 @@ def render_text(result: Result, templates: Path | None = None, width: int = TEXT
     return _render("report.txt.j2", result, templates, width=width)
 
 
+def render_as_first_released(result: Result, templates: Path | None) -> tuple[str, str]:
+    """The text and the HTML that the first release wrote, to recognise what it has mailed."""
+    names = ["report.txt.j2", "report.html.j2"]
+    names = [n if templates and (templates / n).is_file() else f"format1/{n}" for n in names]
+    return _render(names[0], result, templates, width=TEXT_WIDTH), _render(
+        names[1], result, templates
+    )
+
+
 def render_html(result: Result, templates: Path | None = None) -> str:
     return _render("report.html.j2", result, templates)
 
@@ -48,6 +57,7 @@ def environment(templates: Path | None = None) -> jinja2.Environment:
 
 
 def _render(name: str, result: Result, templates: Path | None, **values: object) -> str:
+    result = result.for_student()
     try:
         template = environment(templates).get_template(name)
         return printable(template.render(result=result, outline=outline.outline(result), **values))

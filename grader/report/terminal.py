@@ -7,16 +7,16 @@ from typing import Any
 import click
 
 from grader.base.text import printable
-from grader.report.outline import FailedCheck
+from grader.report.outline import CauseBlock
 from grader.report.render import TEXT_WIDTH, environment, paragraph, render_text
-from grader.scores.result import CheckResult, Failure, Result
+from grader.scores.result import Failure, Result
 
 _COLOURS = [
-    (re.compile(r"^(FAIL|ERROR|TIME)\b"), "red"),
+    (re.compile(r"^(FAIL|ERROR|TIME)\b|^  > .*"), "red"),
     (re.compile(r"^(TODO|WAIT|NOTE|Style)\b"), "yellow"),
     (re.compile(r"^PASS\b"), "green"),
-    (re.compile(r"^Score: .*|^[A-Z][a-z ]+$"), None),
-    (re.compile(r"^Hint\b|(?<=^ {6})(Hint:|Diagnosis:)"), "cyan"),
+    (re.compile(r"^Score: .*|^(One cause|Cause)\b.*|^[A-Z][a-z ]+$"), None),
+    (re.compile(r"^Hint\b|(?<=^ {6})Hint:"), "cyan"),
 ]
 
 
@@ -24,20 +24,28 @@ def print_report(result: Result) -> None:
     _print(render_text(result, width=_width()))
 
 
-def print_check(check: CheckResult) -> None:
-    _print(_macros().entry(FailedCheck(check, check.diagnosis), _width()))
+def print_cause(block: CauseBlock) -> None:
+    _print(_macros("cause.txt.j2").cause(block, _width()))
+
+
+def print_edits(result: Result) -> None:
+    """For staff: the edits that made checks pass."""
+    for edit in result.edits or ():
+        lines = [f"- {line}" for line in edit.before.splitlines()]
+        lines += [f"+ {line}" for line in edit.after.splitlines()]
+        _print("\n".join([f"\nFor staff: the edit at {edit.file}, line {edit.line}", *lines]))
 
 
 def print_failure(failure: Failure) -> None:
-    _print(_macros().failure(failure, _width()))
+    _print(_macros("failure.txt.j2").failure(failure, _width()))
 
 
 def print_paragraph(text: str, label: str = "") -> None:
     _print(paragraph(text, _width(), 6 if label else 0, label))
 
 
-def _macros() -> Any:
-    return environment().get_template("failure.txt.j2").module
+def _macros(template: str) -> Any:
+    return environment().get_template(template).module
 
 
 def _width() -> int:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from grader.base.errors import GraderError
 from grader.base.files import write_tree
@@ -84,12 +85,16 @@ class Sandbox:
         launcher = ForkingLauncher if can_fork() else FreshLauncher
         self._launcher = launcher(allowed.origins, pytest)
         self._confinement, self._limits, self._home = confinement, limits, home
-        self._settings = confinement.settings(limits) | {"secrets": [str(path) for path in secrets]}
+        self._secrets = [str(path) for path in secrets]
         self._rules = None
         if confinement.landlock:
             self._rules = paths.LandlockRules(paths.readable_paths(allowed.paths, [*secrets, home]))
 
-    def start(self, files: Mapping[str, bytes], seed: int) -> "StudentProcess":
+    def start(
+        self, files: Mapping[str, bytes], seed: int, memory_mb: int | None = None
+    ) -> "StudentProcess":
+        """`memory_mb` gives this process a lower limit than the exercise's."""
+        limits = replace(self._limits, memory_mb=memory_mb or self._limits.memory_mb)
         folder = Path(tempfile.mkdtemp(dir=self._home))
         write_tree(folder, files)
         if (user := self._confinement.user) is not None:
@@ -102,8 +107,9 @@ class Sandbox:
         finally:
             if ruleset is not None:
                 os.close(ruleset)
-        process = StudentProcess(child, folder, self._limits)
-        process.open(self._settings | {"folder": str(folder), "seed": seed})
+        process = StudentProcess(child, folder, limits)
+        own = {"secrets": self._secrets, "folder": str(folder), "seed": seed}
+        process.open(self._confinement.settings(limits) | own)
         return process
 
     def close(self) -> None:

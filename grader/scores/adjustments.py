@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from grader.base.text import plural
 from grader.scores.lateness import lateness
 from grader.scores.result import Adjustment, Points, Result, StyleFinding, exact, rounded
-from grader.scores.rules import Arrival, Change, Rules, StylePolicy
+from grader.scores.rules import Arrival, Change, Rules, SlipPolicy, StylePolicy
 
 MOST_FINDINGS = 100  # style findings that count for one submission
 
@@ -38,7 +38,9 @@ def apply_policy(
         return _scored(replace(result, status="graded", attention=""), manual)
 
     findings = tuple(f for f in style if not f.code.startswith(rules.style.ignore))[:MOST_FINDINGS]
-    late, points, notes = lateness(rules, arrival, changes), result.points, list(result.notes)
+    late, notes = lateness(rules, arrival, changes), list(result.notes)
+    credits = _slip_credits(result, rules.slips)
+    points = rounded(_total(result.points, credits))  # the percentages below are of this
     shares = []
     if percent := style_percent(len(findings), rules.style):
         why = (
@@ -60,7 +62,7 @@ def apply_policy(
     twice = _GRADED_TWICE if any(c.is_grade and c.points > 0 for c in changes) else ""
     attention = " ".join(filter(None, [result.attention, late.attention, twice]))
     result = replace(result, style=findings, late=late.days > 0, notes=tuple(notes))
-    return _scored(replace(result, attention=attention), shares + manual)
+    return _scored(replace(result, attention=attention), credits + shares + manual)
 
 
 def style_percent(findings: int, policy: StylePolicy) -> Fraction:
@@ -69,6 +71,23 @@ def style_percent(findings: int, policy: StylePolicy) -> Fraction:
         return Fraction(0)
     further = (findings - policy.free_findings - 1) * exact(policy.step_percent)
     return min(exact(policy.min_percent) + further, exact(policy.max_percent))
+
+
+def _slip_credits(result: Result, policy: SlipPolicy) -> list[Adjustment]:
+    """Give back what each proved small slip cost beyond the most that the course allows."""
+    percent = exact(policy.max_percent)
+    most = rounded(exact(result.max_points) * percent / 100)
+    credits = []
+    for cause in result.causes:
+        if cause.small_slip and cause.points > most:
+            amount = rounded(exact(cause.points) - exact(most))
+            reason = (
+                f"The slip on line {cause.line} cost {cause.points} points. A small slip costs at "
+                f"most {rounded(percent)}% of {result.max_points}, which is {most}. "
+                f"{cause.points} - {most} = {amount:+}"
+            )
+            credits.append(Adjustment("slip", amount, reason))
+    return credits
 
 
 def _share(

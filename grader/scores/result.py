@@ -5,13 +5,15 @@ from fractions import Fraction
 from typing import Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 FORMAT = 1
 
 Points = int | float
 Status = Literal["graded", "missing", "grader_error"]
 CheckStatus = Literal["passed", "failed", "not_implemented", "error", "timeout", "not_run"]
+CauseKind = Literal["edit", "known_mistake", "error", "not_implemented", "tests", "unexplained"]
 Feedback = Literal["full", "hints"]
 
 
@@ -41,6 +43,9 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     actual: str = ""
     traceback: str = ""  # the student's frames only
     output: str = ""  # the start of what the call printed
+    file: str = ""  # with `line`: where the error is, or where the code was stopped
+    line: int = 0
+    about_python: bool = False  # the fault is in using Python, so the exercise's hints do not fit
 
     def parts(self) -> list[tuple[str, str]]:
         """The labelled values that stand below the call."""
@@ -80,6 +85,44 @@ class Diagnosis(Struct, frozen=True):
     explanation: str
 
 
+class CodeLine(Struct, frozen=True):
+    number: int
+    text: str
+    marked: bool = False
+
+
+class Step(Struct, frozen=True):
+    """One step of a walk-through. Line 0 stands for steps that are left out."""
+
+    line: int
+    text: str
+
+
+class Edit(Struct, frozen=True):
+    """A change to the student's code that made checks pass. It is for staff only."""
+
+    file: str
+    line: int
+    before: str
+    after: str
+
+
+class Cause(Struct, frozen=True):
+    """One reason for lost points. The first of its checks has the call that shows it."""
+
+    checks: tuple[str, ...]
+    points: Points
+    explanation: str
+    file: str | None = None
+    line: int | None = None
+    proved: bool = False  # a small edit at the line made these checks pass, and broke none
+    kind: CauseKind = "unexplained"
+    small_slip: bool = False  # one edit was enough, and it took nothing from our solutions
+    hint: str = ""
+    code: tuple[CodeLine, ...] = ()
+    walk: tuple[Step, ...] = ()
+
+
 class StyleFinding(Struct, frozen=True):
     file: str
     line: int
@@ -88,13 +131,14 @@ class StyleFinding(Struct, frozen=True):
 
 
 class Adjustment(Struct, frozen=True):
-    kind: Literal["style", "git", "late", "manual"]
+    kind: Literal["slip", "style", "git", "late", "manual"]
     points: Points
     reason: str  # ends with the arithmetic
 
     @property
     def label(self) -> str:
         return {
+            "slip": "Credit for a small slip",
             "style": "Style and practices",
             "git": "Submission through Git",
             "late": "Lateness",
@@ -118,6 +162,7 @@ class Result(Struct, frozen=True, kw_only=True):
     late: bool = False
     categories: tuple[Category, ...] = ()
     checks: tuple[CheckResult, ...] = ()
+    causes: tuple[Cause, ...] = ()  # each check that did not pass is in exactly one
     adjustments: tuple[Adjustment, ...] = ()
     diagnoses: tuple[Diagnosis, ...] = ()
     style: tuple[StyleFinding, ...] = ()
@@ -129,9 +174,14 @@ class Result(Struct, frozen=True, kw_only=True):
     seed: int = 0
     versions: dict[str, str] = {}
     protections: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] | UnsetType = UNSET  # for staff: in the record, but not in result.json
 
-    def to_json(self) -> str:
-        return msgspec.json.format(msgspec.json.encode(self)).decode("utf-8") + "\n"
+    def for_student(self) -> "Result":
+        return replace(self, edits=UNSET)
+
+    def to_json(self, with_edits: bool = False) -> str:
+        shown = self if with_edits else self.for_student()
+        return msgspec.json.format(msgspec.json.encode(shown)).decode("utf-8") + "\n"
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Result":

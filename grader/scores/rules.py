@@ -33,6 +33,10 @@ class GitPolicy(Struct, frozen=True, forbid_unknown_fields=True):
     percent: Percent = 5.0
 
 
+class SlipPolicy(Struct, frozen=True, forbid_unknown_fields=True):
+    max_percent: Percent = 100.0  # of the exercise's points: the most that one small slip costs
+
+
 class Rules(Struct, frozen=True, kw_only=True, dict=True):
     """All that turns one exercise's points into scores, and the rosters of its class."""
 
@@ -42,6 +46,7 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
     late: LatePolicy = LatePolicy()
     style: StylePolicy = StylePolicy()
     git: GitPolicy = GitPolicy()
+    slips: SlipPolicy = SlipPolicy()
 
     @functools.cached_property
     def zone(self) -> ZoneInfo | None:

@@ -52,7 +52,10 @@ def test_a_failure_shows_the_call_and_a_hint_command_that_works(cli, work):
     hinted = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
     assert "(1 of 2) Count the squares." in hinted.stdout and "Multiply" not in hinted.stdout
     again = cli("hint", cwd=work)
-    assert "(2 of 2) Multiply the sides." in again.stdout and "last hint" in again.stdout
+    assert "(2 of 2) Multiply the sides." in again.stdout and "line that is wrong" in again.stdout
+    assert "return width + height" not in done.stdout + hinted.stdout + again.stdout
+    last = cli("hint", cwd=work)
+    assert ">   10 | return width + height" in last.stdout and "width * height" not in last.stdout
 
 
 def test_passing_is_not_taken_for_the_grade(cli, work):
@@ -164,19 +167,21 @@ def test_edited_given_code_is_a_warning_but_line_ends_are_not(cli, tmp_path):
 )
 def test_hints_grow_and_start_again_after_damage(tmp_path, stored):
     (tmp_path / hints.FILE).write_bytes(stored)
-    assert [len(hints.ask_for_hint(tmp_path, "e", CHECK)) for _ in range(4)] == [1, 2, 3, 3]
-    assert hints.hints_shown(tmp_path, "other", CHECK) == ()
+    steps = [hints.ask_for_help(tmp_path, "e", CHECK) for _ in range(5)]
+    assert [len(step.hints) for step in steps] == [1, 2, 3, 3, 3]
+    assert [step.line for step in steps] == [False, False, False, True, True]
+    assert hints.help_given(tmp_path, "other", CHECK).hints == ()
 
 
 def test_hints_from_a_later_release_are_refused(tmp_path):
     (tmp_path / hints.FILE).write_bytes(b'{"format": 2, "shown": []}')
     with pytest.raises(UserError, match="later release"):
-        hints.ask_for_hint(tmp_path, "e", CHECK)
+        hints.ask_for_help(tmp_path, "e", CHECK)
 
 
 def test_where_nothing_can_be_written_all_hints_come_at_once(tmp_path):
     (tmp_path / hints.FILE).mkdir()  # stops root too, unlike permissions
-    assert hints.ask_for_hint(tmp_path, "e", CHECK) == CHECK.hints
+    assert hints.ask_for_help(tmp_path, "e", CHECK) == hints.Help(CHECK.hints, 3, line=True)
 
 
 def test_the_students_guide(cli, tmp_path):

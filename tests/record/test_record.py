@@ -78,7 +78,7 @@ def test_other_exercises_formats_and_folders_are_refused(record, tmp_path):
     with pytest.raises(UserError, match="holds the grades for e"):
         Record.create(tmp_path, replace(BLANK, exercise="other"))
     with closing(sqlite3.connect(record.path)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     with pytest.raises(UserError, match="later release"):
         Record.open(tmp_path)
     (mine := tmp_path / "mine").mkdir()

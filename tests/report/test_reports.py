@@ -29,7 +29,7 @@ def test_the_html_in_a_browser(hostile, page, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.set_content(render_html(hostile))
     assert page.inner_text("body").strip().startswith("6 / 10")
-    assert page.inner_text("body").count(MARKUP) == 2
+    assert page.inner_text("body").count(MARKUP) == 3  # the name, the line, and the error
     assert page.locator("img, script").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 

@@ -105,7 +105,7 @@ def test_a_file_that_cannot_load_is_one_message(grade, head, words):
     assert (result.status, result.points, result.max_points) == ("graded", 0, 10)
     assert [check.status for check in result.checks] == ["not_run", "not_run"]
     report = render_text(result)
-    assert report.count(words) == report.count("shapes.py, line 1") == 1
+    assert report.count(words) == report.count("One cause: shapes.py, line 1") == 1
 
 
 @pytest.mark.parametrize(

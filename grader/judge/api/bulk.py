@@ -11,6 +11,7 @@ import msgspec
 
 from grader.judge.api.answers import matches
 from grader.judge.api.cases import CHUNK_ROWS, Cases, Chunk
+from grader.judge.api.recording import Call
 from grader.judge.api.transcript import Transcript
 from grader.judge.session.explain import tidy
 from grader.sandbox.process import Stopped, Text
@@ -74,7 +75,10 @@ def _own_run(transcript: Transcript, cases: Cases) -> Run:
         row = _fatal_row(transcript, cases, killed)
         if row is not None:
             texts = (cases.setup, *cases.expressions)
-            transcript.lines += [cases.source(text, row) for text in texts if text]
+            lines = [cases.source(text, row) for text in texts if text]
+            transcript.lines += lines
+            transcript.recording.calls += map(Call, lines)
+            transcript.recording.tables[-1].wrong_rows = [row]
         raise transcript.stopped(killed.stop, killed.limit) from None
 
 

@@ -1,6 +1,7 @@
 """Doctests from the instructor's copy: run on the student's side, compared on the judge's."""
 
 import doctest
+import re
 from functools import cache
 
 from grader.base.errors import GraderError
@@ -8,6 +9,7 @@ from grader.course.stubs import docstrings
 from grader.judge.api.transcript import Transcript
 from grader.judge.session.explain import contrast
 from grader.judge.session.failed import CheckFailed
+from grader.judge.session.python_errors import odd_answer
 from grader.scores.result import Failure
 
 
@@ -45,5 +47,18 @@ def _run_example(transcript: Transcript, example: doctest.Example) -> None:
         everything, shown = outputs
         transcript.output = everything.removesuffix(shown)
         want = (example.exc_msg or example.want).rstrip("\n") or "nothing"
-        failure = Failure("", (), *contrast(want, shown.rstrip("\n") or "nothing"))
+        odd = "" if wanted_error else _odd_output(want, shown.strip(), bool(transcript.output))
+        values = contrast(want, shown.rstrip("\n") or "nothing")
+        failure = Failure(odd, (), *values, about_python=bool(odd))
         raise transcript.failed("failed", failure, transcript.wrong_answer(shown))
+
+
+def _odd_output(want: str, shown: str, printed: bool) -> str:
+    """A doctest has only the text of each value, so the types are read from that."""
+
+    def value(text: str) -> object:
+        if re.fullmatch(r"-?\d{1,20}", text):
+            return 0
+        return "" if text[:1] in ("'", '"') and text[-1:] == text[:1] else object()
+
+    return odd_answer(value(want), value(shown) if shown else None, shown, printed)

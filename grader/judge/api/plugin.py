@@ -12,11 +12,13 @@ from grader.base.text import shorten
 from grader.judge.api.answers import UNFORESEEN
 from grader.judge.api.declaration import MARK, declared
 from grader.judge.api.proxy import show
+from grader.judge.api.recording import Recording
 from grader.judge.api.student import Student
 from grader.judge.api.transcript import Transcript
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
+from grader.judge.session.python_errors import odd_answer
 from grader.judge.session.session import Session
 from grader.scores.result import Failure
 
@@ -63,6 +65,11 @@ class ChecksPlugin:
     def replayed(self) -> bool:
         return bool(self._transcript and self._transcript.replayed)
 
+    @property
+    def recording(self) -> Recording:
+        """What the check that has just run asked of the student's code."""
+        return self._transcript.recording if self._transcript else Recording()
+
     def open_session(self) -> Session:
         assert self.session
         return self.session
@@ -77,7 +84,9 @@ class ChecksPlugin:
         expected = f"{_RELATIONS.get(op, '')} {show(right)}".strip()
         if op in ("in", "not in") and right is transcript.last:
             expected, left = f"something {'with' if op == 'in' else 'without'} {show(left)}", right
-        self._comparison = transcript.with_call(Failure("", (), *contrast(expected, show(left))))
+        odd = odd_answer(right, left, show(left), bool(transcript.output)) if op == "==" else ""
+        failure = Failure(odd, (), *contrast(expected, show(left)), about_python=bool(odd))
+        self._comparison = transcript.with_call(failure)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pyfunc_call(self) -> Generator[None, Any, Any]:
@@ -113,9 +122,9 @@ class ChecksPlugin:
         """Only the author's message is kept of pytest's text, which quotes the check."""
         message = f"\n{error}".partition("\nassert ")[0].strip()
         message = shorten(tidy(message.replace("DID NOT RAISE", "It did not raise")), 1000)
-        failure = self._comparison
+        failure, transcript.recording.own_logic = self._comparison, True
         if not failure:
             failure = transcript.with_call(Failure("", (), *contrast("", show(transcript.last))))
             message = message or "That is not what the handout asks for."
         wrong = [f"{failure.call[-1:]} {failure.actual}"]
-        return CheckFailed("failed", replace(failure, reason=message), wrong)
+        return CheckFailed("failed", replace(failure, reason=message or failure.reason), wrong)

@@ -27,6 +27,7 @@ def expect_all(transcript: Transcript, cases: Cases, same: Same | None, symptom:
     symptoms += [f"{row} {kind}" for row, kind in run.errors.items()]
     wrong += [(row, -1, NotAValue(tidy(kind))) for row, kind in run.errors.items()]
     if wrong:
+        transcript.recording.tables[-1].wrong_rows = sorted({row for row, _, _ in wrong})
         row, place, answer = min(wrong, key=lambda found: found[:2])
         # A run ends early after many errors, so the simplest row may not have had its turn.
         failed = _replay(transcript, cases, min(rows), -1, same) if run.errors else None
@@ -47,10 +48,10 @@ def _replay(
 
     The expression at `place`, or each one for -1, is tried alone, then all of the table's in turn.
     """
-    earlier = transcript.lines
+    earlier, recording = transcript.lines, transcript.recording
     suspects = cases.expressions if place < 0 else cases.expressions[place : place + 1]
     for texts in dict.fromkeys([*zip(suspects), cases.whole.expressions]):
-        transcript.lines = list(earlier)
+        transcript.lines, recording.calls = list(earlier), list(recording.tables[-1].before)
         if not earlier:
             transcript.session.use_new_process()
         try:
@@ -63,7 +64,7 @@ def _replay(
                     return transcript.mismatch(expected, answer, ())
         except CheckFailed as failed:
             return failed
-    transcript.lines = earlier
+    transcript.lines, recording.calls = earlier, []
     return None
 
 

@@ -9,6 +9,7 @@ from grader.judge.api.answers import Same, SymptomOf, describer, matches
 from grader.judge.api.cases import Cases
 from grader.judge.api.doctests import run_doctest
 from grader.judge.api.proxy import show
+from grader.judge.api.recording import Expectation, TableRun
 from grader.judge.api.replay import expect_all
 from grader.judge.api.transcript import Transcript
 from grader.judge.session.explain import contrast, tidy
@@ -35,6 +36,8 @@ class Student:
     ) -> None:
         """Run lines, and fail unless their value is the expected one."""
         transcript = self._transcript
+        recording = transcript.recording
+        recording.expectations[len(recording.calls)] = Expectation(expected, same)
         answer = transcript.evaluate(source, named=False)
         if not matches(expected, answer, same):
             wrong = transcript.wrong_answer(describer(symptom)(answer))
@@ -59,9 +62,14 @@ class Student:
 
     def expect_all(self, cases: Cases, same: Same | None = None, symptom: SymptomOf = None) -> None:
         """Fail unless every row of `cases` gives the expected values."""
+        if self._transcript.session.is_playback:  # its rows are tried one by one instead
+            return
+        recording = self._transcript.recording
+        recording.tables.append(TableRun(cases, same, list(recording.calls)))
         try:
             expect_all(self._transcript, cases, same, describer(symptom))
         except CheckFailed as failed:
+            recording.failed_in_table = True
             verdict = failed.verdict
             if isinstance(symptom, str) and verdict.status == "failed" and verdict.failure:
                 raise CheckFailed("failed", verdict.failure, [symptom]) from None
@@ -72,6 +80,7 @@ class Student:
     ) -> NoReturn:
         """Fail in the check's own words, below the lines that have run."""
         transcript = self._transcript
+        transcript.recording.own_logic = True
         failure = Failure(shorten(tidy(reason), 1000), (), *contrast(str(expected), str(actual)))
         wrong = [symptom] if symptom else transcript.wrong_answer(f"{reason} {actual}")
         raise transcript.failed("failed", failure, wrong)

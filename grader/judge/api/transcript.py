@@ -10,8 +10,10 @@ from msgspec.structs import replace
 from grader.base.errors import GraderError
 from grader.base.text import shorten
 from grader.judge.api.proxy import Proxy, show
+from grader.judge.api.recording import Call, Recording
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed, failure_class
+from grader.judge.session.python_errors import odd_answer
 from grader.judge.session.session import Session
 from grader.sandbox.process import Raised, Reply, Stopped
 from grader.scores.result import CheckStatus, Failure
@@ -25,6 +27,7 @@ class Transcript:
         self.answered = False
         self.replayed = False  # whether a failure has been tried again in a new process
         self.lines: list[str] = []
+        self.recording = Recording()
         self.last: Any = None
         self.output = ""
         self._fresh = True
@@ -44,11 +47,17 @@ class Transcript:
     def ask(self, source: str, shown_as: str | None = None, **request: Any) -> Reply:
         """Record a line and run it. Fails the check if that raises or is killed."""
         self.lines.append(source if shown_as is None else shown_as)
+        recording = self.recording
+        recording.calls.append(Call(source, request.get("constructed", False)))
+        is_expected = len(recording.calls) - 1 in recording.expectations
+        had_own_logic, recording.own_logic = recording.own_logic, True
         limit = self.limit
         try:
             reply = self.send(source, **request)
         except Stopped as stop:
             raise self.stopped(stop, limit) from None
+        if is_expected or not (reply.error or reply.handle or reply.value is not None):
+            recording.own_logic = had_own_logic
         if reply.error:
             raise self._raised(source, reply.error)
         return reply
@@ -74,12 +83,9 @@ class Transcript:
         return self.failed(*self.session.explain.stopped(stop, limit))
 
     def mismatch(self, expected: Any, actual: Any, wrong: Iterable[str]) -> CheckFailed:
-        reason = ""
-        if actual is None:
-            missing = "Return the answer; printing it is not enough." if self.output else ""
-            reason = f"It gave None. {missing or 'Is a `return` missing?'}"
+        reason = odd_answer(expected, actual, show(actual), bool(self.output))
         failure = Failure(reason, (), *contrast(show(expected), show(actual)))
-        return self.failed("failed", failure, wrong)
+        return self.failed("failed", replace(failure, about_python=bool(reason)), wrong)
 
     def failed(
         self, status: CheckStatus, failure: Failure, wrong: Iterable[str] = ()
@@ -124,7 +130,7 @@ class Transcript:
         status, failure = self.session.explain.raised(error)
         for name, why in self.session.missing.items():
             if error.types[0] == "NameError" and repr(name) in error.text:
-                failure = Failure(why)
+                failure = why
         wrong = self.wrong_answer(error.types[0]) if status == "error" else ()
         failed = failure_class(error.types)(status, self.with_call(failure), wrong)
         failed.raised = error.types

@@ -7,12 +7,24 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from grader.base.errors import GraderError
 from grader.base.installation import PACKAGE
 from grader.course.exercise import Exercise
-from grader.judge.session.messages import Job, JobResult, Progress, Suite
+from grader.judge.session.messages import (
+    AnyJob,
+    CompareJob,
+    Evidence,
+    EvidenceJob,
+    IncludesJob,
+    Job,
+    JobResult,
+    Progress,
+    Suite,
+    Walk,
+    WalkJob,
+)
 from grader.judge.session.options import Options
 
 # Import this very copy of the grader, and nothing from the current folder.
@@ -61,6 +73,18 @@ class Judge:
         assert isinstance(message, JobResult)
         return message
 
+    def evidence(self, job: EvidenceJob) -> Evidence:
+        return cast(Evidence, self._ask(job))
+
+    def includes(self, job: IncludesJob) -> list[str]:
+        return cast(list[str], self._ask(job))
+
+    def same_answers(self, job: CompareJob) -> dict[str, str]:
+        return cast(dict[str, str], self._ask(job))
+
+    def walks(self, job: WalkJob) -> dict[str, Walk]:
+        return cast(dict[str, Walk], self._ask(job))
+
     def close(self) -> None:
         """Safe from any thread, and in mid-job."""
         assert self._process.stdin
@@ -71,6 +95,10 @@ class Judge:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
+
+    def _ask(self, job: AnyJob) -> object:
+        self._send(job)
+        return self._receive()
 
     def _send(self, message: object) -> None:
         assert self._process.stdin

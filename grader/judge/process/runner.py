@@ -1,31 +1,45 @@
 """Collecting an exercise's checks once, and then running them on one submission after another."""
 
 import os
-import random
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from typing import Any
 
 import pytest
-from msgspec.structs import replace
 
 from grader.base.errors import GraderError
+from grader.base.text import printable
 from grader.judge.api.declaration import group_checks
 from grader.judge.api.plugin import ChecksPlugin
+from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.process import jsonreport
 from grader.judge.process.student_tests import StudentTests
-from grader.judge.session.explain import NEEDS_OTHER_CALLS
-from grader.judge.session.messages import Check, Job, JobResult, Progress, Suite, Verdict
+from grader.judge.session.messages import (
+    INVISIBLE_NOTE,
+    AnyJob,
+    Check,
+    CompareJob,
+    EvidenceJob,
+    IncludesJob,
+    Job,
+    JobResult,
+    Progress,
+    Suite,
+    Verdict,
+    for_sending,
+)
 from grader.judge.session.resources import JudgeResources
-from grader.judge.session.session import Session
 from grader.sandbox.inside import NO_SETTINGS
-from grader.scores.result import Failure, exact, rounded
+from grader.scores.result import exact, rounded
 
 _UNUSED = """cacheprovider capture doctest faulthandler junitxml logging pastebin
     setuponly setupplan stepwise threadexception unittest unraisableexception warnings"""
 
 
-def serve(resources: JudgeResources, jobs: Iterable[Job], send: Callable[[object], None]) -> None:
-    """Send the `Suite`, and then an `Outcome`, or a `GraderError`, for each job."""
+def serve(
+    resources: JudgeResources, jobs: Iterable[AnyJob], send: Callable[[object], None]
+) -> None:
+    """Send the `Suite`, and then an answer, or a `GraderError`, for each job."""
     exercise = resources.exercise
     folder = exercise.folder / "checks"
     public = [exercise.folder / name for name in exercise.manifest.public_checks]
@@ -46,7 +60,7 @@ def serve(resources: JudgeResources, jobs: Iterable[Job], send: Callable[[object
 
 class _Runner:
     def __init__(
-        self, resources: JudgeResources, jobs: Iterable[Job], send: Callable[[object], None]
+        self, resources: JudgeResources, jobs: Iterable[AnyJob], send: Callable[[object], None]
     ) -> None:
         self.checks = ChecksPlugin()
         self.report = jsonreport.JsonReport(self.checks.verdict)
@@ -54,6 +68,9 @@ class _Runner:
         self._resources, self._jobs, self._send = resources, jobs, send
         self._tests = StudentTests(resources) if resources.exercise.manifest.tests else None
         self._groups: dict[Check, list[pytest.Function]] = {}
+        self._last_run: SuiteRun | None = None
+        self._inquiry: Any = None  # into the last run
+        self._course: Any = None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and not self.fault:
@@ -71,9 +88,10 @@ class _Runner:
         self._send(self._prepare(session))
         terminal = session.config.pluginmanager.get_plugin("terminalreporter")
         session.config.pluginmanager.unregister(terminal)  # it would keep every report
+        suite = SuiteRunner(self._resources, self._groups, self.checks, self.report.take)
         for job in self._jobs:
             try:
-                self._send(self._run(job))
+                self._send(self._answer(job, suite))
             except GraderError as fault:
                 self._send(fault)
         return True
@@ -92,57 +110,46 @@ class _Runner:
         self.checks.loaded_dataset = self._resources.dataset.result()
         return Suite(checks, self._resources.confinement.protections)
 
-    def _run(self, job: Job) -> JobResult:
-        session = Session(self._resources, job.files, lambda *counts: self._send(Progress(*counts)))
-        self.checks.session = session
-        verdicts: dict[str, Verdict] = {}
-        try:
-            session.load()
-            problem = session.problem
-            for number, check in enumerate(() if problem else self._groups, 1):
-                session.begin_check(check.uses_dataset, 1 - number / len(self._groups))
-                verdicts[check.id] = self._run_check(session, check)
-                if verdicts[check.id].status == "passed":
-                    session.passed.add(check.id)
-                elif job.stop_at_first_failure:
-                    break
-        finally:
-            session.close()
+    def _answer(self, job: AnyJob, suite: SuiteRunner) -> object:
+        if isinstance(job, Job):
+            return self._grade(job, suite)
+        from grader.judge.locate.inquiry import (  # a right solution never needs it
+            CourseCache,
+            Inquiry,
+        )
+
+        assert self._last_run
+        self._course = self._course or CourseCache(self._resources.exercise)
+        self._inquiry = self._inquiry or Inquiry(suite, self._last_run, self._course)
+        if isinstance(job, EvidenceJob):
+            return self._inquiry.evidence(job)
+        if isinstance(job, IncludesJob):
+            return [id for id in job.mistakes if self._inquiry.includes(id)]
+        if isinstance(job, CompareJob):
+            return self._inquiry.same_answers(job)
+        return self._inquiry.walks(job)
+
+    def _grade(self, job: Job, suite: SuiteRunner) -> JobResult:
+        self._last_run = self._inquiry = None
+
+        def stop(check: Check, verdict: Verdict) -> bool:
+            return job.stop_at_first_failure and verdict.status != "passed"
+
+        run = suite.run(job.files, stop, progress=lambda *counts: self._send(Progress(*counts)))
+        suite.mark_empty_stubs(run)
+        self._last_run, session, verdicts = run, run.session, for_sending(run.verdicts)
         if self._tests and job.student_tests:
             verdicts[self._tests.check.id] = self._tests.run(job.files, session.seconds)
-        notes = tuple(session.notes)
-        return JobResult(verdicts, problem and problem[1], notes, session.seconds, session.requests)
+        notes = session.notes + _invisible_character_notes(run)
+        return JobResult(verdicts, run.problem, tuple(notes), session.seconds, session.requests)
 
-    def _run_check(self, session: Session, check: Check) -> Verdict:
-        for other in self._groups:
-            if other.id in check.needs and other.id not in session.passed:
-                return Verdict("not_run", Failure(f"This waits for: {other.title}"))
-        if session.out_of_time:
-            return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
-        failed: list[Verdict] = []
-        for item in self._groups[check]:
-            verdict = self._run_item(item)
-            if verdict.symptom and not failed and not self.checks.replayed:
-                verdict = self._confirm(session, item, verdict)
-            if verdict.status != "passed":
-                failed.append(verdict)
-                if not verdict.symptom:  # a timeout, say: more cases would tell nothing more
-                    return replace(failed[0], symptom=None)
-        if not failed:
-            return Verdict("passed")
-        counts, sums = zip(*(verdict.symptom for verdict in failed), strict=True)
-        return replace(failed[0], symptom=(sum(counts), sum(sums)))
 
-    def _run_item(self, item: pytest.Function) -> Verdict:
-        random.seed(self._resources.exercise.manifest.seed)
-        # With the session named as the next item, its fixtures live on between submissions.
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.session)
-        return self.report.take(item)
-
-    def _confirm(self, session: Session, item: pytest.Function, verdict: Verdict) -> Verdict:
-        """A student tries a failure's lines in a new Python, so show what happens in one."""
-        if not (verdict.failure and session.use_new_process()):
-            return verdict
-        if (again := self._run_item(item)).status != "passed":
-            return again
-        return replace(verdict, failure=replace(verdict.failure, reason=NEEDS_OTHER_CALLS))
+def _invisible_character_notes(run: SuiteRun) -> list[str]:
+    if run.all_passed or not (found := run.session.explain.code.invisible_character()):
+        return []
+    file, line, name = found
+    return [
+        f"{printable(file)}, line {line}, {INVISIBLE_NOTE} {name} inside a text. "
+        "Such a text looks right, but is not equal to the one without it. It often comes with "
+        "copied symbols or emoji. Delete the text, and copy it from the handout or type it again."
+    ]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import IO
 
 from grader.base.errors import GraderError, UserError
-from grader.judge.session.messages import Job
+from grader.judge.session.messages import AnyJob
 from grader.judge.session.resources import JudgeResources
 
 
@@ -27,7 +27,7 @@ def main() -> None:
     resources = None
     try:
         resources = JudgeResources(*pickle.load(requests))
-        jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        jobs: queue.SimpleQueue[AnyJob] = queue.SimpleQueue()
         threading.Thread(target=_listen, args=(requests, jobs, resources), daemon=True).start()
         from grader.judge.process.runner import serve
 
@@ -40,7 +40,9 @@ def main() -> None:
         _leave(resources)
 
 
-def _listen(requests: IO[bytes], jobs: "queue.SimpleQueue[Job]", resources: JudgeResources) -> None:
+def _listen(
+    requests: IO[bytes], jobs: "queue.SimpleQueue[AnyJob]", resources: JudgeResources
+) -> None:
     """Pass jobs on. When the grader closes the pipe or dies, stop at once, even in mid-job."""
     try:
         while True:

@@ -13,10 +13,11 @@ from functools import cached_property
 import msgspec
 from msgspec import Struct
 
+from grader.base.filetypes import not_python
 from grader.base.text import plural, shorten
 from grader.course.mistakes import load_mistakes, make_mistake
 from grader.judge.session.explain import Explainer, tidy
-from grader.judge.session.messages import Check, Implementation, Verdict
+from grader.judge.session.messages import OWN_TESTS, Check, Implementation, Verdict
 from grader.judge.session.resources import JudgeResources
 from grader.sandbox.inside import wire
 from grader.sandbox.process import Stopped
@@ -54,11 +55,13 @@ class StudentTests:
         if resources.options.practice:
             title, points = "Your tests pass on your own code.", Fraction(0)
         hints = () if resources.options.practice else _HINTS
-        self.check = Check("your_tests", title, category, points, hints)
+        self.check = Check(OWN_TESTS, title, category, points, hints)
 
     def run(self, files: dict[str, bytes], spent_seconds: float) -> Verdict:
         if self.file not in files:
             return Verdict("not_implemented", Failure(f"{self.file} was not handed in."))
+        if document := not_python(self.file, files[self.file]):
+            return Verdict("error", Failure(document, about_python=True))
         if files[self.file].decode("utf-8").strip() == self._exercise.stubs[self.file].strip():
             return Verdict("not_implemented", Failure(f"{self.file} is not implemented yet."))
         runs = _Runs(self._resources, self.file, files, spent_seconds)
@@ -94,7 +97,7 @@ class StudentTests:
         if run.problem or not run.tests:
             return _unloadable(self.file, run.problem)
         if runs.last_stop:
-            explain = Explainer(runs.files, self._exercise.manifest.limits)
+            explain = Explainer(runs.files, self._exercise)
             return Verdict(*explain.stopped(runs.last_stop, runs.call_seconds))
         if not run.failed:
             return Verdict("passed")

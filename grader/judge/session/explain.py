@@ -1,12 +1,15 @@
 """Putting what happened in the student process into words that a beginner can act on."""
 
+import ast
 import os
 import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from grader.base.text import printable, shorten
-from grader.sandbox.limits import Limits
+from grader.course.exercise import Exercise
+from grader.judge.session.code import Code
+from grader.judge.session.python_errors import Adviser, closest
 from grader.sandbox.process import Frame, Heartbeat, Raised, Stopped
 from grader.scores.result import CheckStatus, Failure
 
@@ -22,7 +25,6 @@ _ADVICE = {
     "SystemExit": "Your code tried to end the program.",
     "MemoryError": "Your code ran out of memory. Look for a list that never stops growing.",
     "RecursionError": "Your code calls itself without end.",
-    "IndentationError": "Lines of one block must start in the same column. Use spaces only.",
     "ModuleNotFoundError": "Only the standard library, the given code, packages that the handout "
     "names and files that you hand in can be imported. Capital letters matter.",
     "FileNotFoundError": "Only files that you hand in are there, and capital letters matter.",
@@ -50,23 +52,46 @@ def contrast(expected: str, actual: str) -> tuple[str, str]:
 class Explainer:
     """Explains errors with lines from the judge's copy of the student's own files."""
 
-    def __init__(self, own_files: Mapping[str, bytes], limits: Limits) -> None:
-        self._files, self._limits = own_files, limits
+    def __init__(self, own_files: Mapping[str, bytes], exercise: Exercise) -> None:
+        self._files, self._exercise, self._limits = own_files, exercise, exercise.manifest.limits
+        tests = exercise.manifest.tests
+        names = sorted(own_files, key=lambda name: name not in exercise.solution_files)
+        self.code = Code({n: own_files[n] for n in names if not (tests and n == tests.file)})
 
     def raised(self, error: Raised) -> tuple[CheckStatus, Failure]:
         kind, frames = error.types[0], self.own(error.frames)
         if kind == "NotImplementedError" and frames:
             file, line, function = frames[-1]
             where = f"{shorten(function, 60)}() in {file}, line {line},"
-            return "not_implemented", Failure(tidy(f"{where} is not implemented yet."))
+            reason = tidy(f"{where} is not implemented yet.")
+            return "not_implemented", Failure(reason, file=file, line=line)
         summary = shorten(f"{kind}: {error.text}" if error.text else kind, 400)
         advice = next((_ADVICE[name] for name in error.types if name in _ADVICE), "")
         if kind in ("InputRequested", "MemoryError"):
             summary = ""
         if kind in ("MemoryError", "RecursionError"):
             frames = list(dict.fromkeys(frames))  # how deep it came depends on the machine
-        reason = tidy("\n".join(part for part in (summary, advice) if part))
-        return "error", Failure(reason, traceback=self._traceback(frames, error.column))
+        file, line, _ = frames[-1] if frames else ("", 0, "")
+        plain = Adviser(self.code, self._exercise.given_names, file, line).advice(kind, error.text)
+        if plain:
+            advice, file, line = plain.text, plain.file or file, plain.line or line
+        reason = tidy("\n".join(part for part in (summary, shorten(advice, 400)) if part))
+        traceback = self._traceback(frames, error.column)
+        return "error", Failure(
+            reason, traceback=traceback, file=file, line=line, about_python=bool(plain)
+        )
+
+    def undefined(self, file: str, name: str) -> Failure:
+        """Why the name that the exercise asks for cannot be imported."""
+        if file not in self._files:
+            return Failure(f"{file} was not handed in.")
+        body = tree.body if (tree := self.code.trees.get(file)) else []
+        lines = {n.name: n.lineno for n in body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+        reason = f"{file} does not define {name}."
+        if other := closest(name, lines.keys() - self._exercise.names.keys()):
+            reason += f" You wrote `{tidy(other)}`. Did you mean `{name}`?"
+            return Failure(reason, file=file, line=lines[other], about_python=True)
+        return Failure(f"{reason} Check the spelling and the capital letters.", about_python=True)
 
     def stopped(self, stop: Stopped, seconds: float) -> tuple[CheckStatus, Failure]:
         limits = self._limits
@@ -88,7 +113,8 @@ class Explainer:
             reason += " It was printing without end."
         frames = self._stuck_at(stop.beats) if stop.cause == "call" else self.own(stop.crash_frames)
         status: CheckStatus = "timeout" if stop.cause in ("call", "budget") else "error"
-        return status, Failure(reason, traceback=self._traceback(frames))
+        file, line, _ = frames[-1] if frames else ("", 0, "")
+        return status, Failure(reason, traceback=self._traceback(frames), file=file, line=line)
 
     def own(self, frames: Sequence[Frame]) -> list[Frame]:
         named = [(file.replace("\\", "/"), line, function) for file, line, function in frames]

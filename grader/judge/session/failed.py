@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from grader.judge.session.messages import Symptom, Verdict
+from grader.judge.session.messages import Verdict
 from grader.scores.result import CheckStatus, Failure
 
 
@@ -16,7 +16,9 @@ class CheckFailed(pytest.fail.Exception):  # type: ignore[misc, name-defined]
 
     def __init__(self, status: CheckStatus, failure: Failure, wrong: Iterable[str] = ()) -> None:
         super().__init__(failure.as_text(), pytrace=False)
-        self.verdict = Verdict(status, failure, _symptom(wrong))
+        hashes = [zlib.crc32(answer.encode("utf-8", "replace")) for answer in wrong]
+        symptom = (len(hashes), sum(hashes)) if hashes else None
+        self.verdict = Verdict(status, failure, symptom, answers=frozenset(hashes))
         self.raised: Sequence[str] = ()  # the class and bases of the student's exception
 
 
@@ -37,8 +39,3 @@ def _both(name: str) -> type[CheckFailed]:
     kind: type[CheckFailed] = type(name, (CheckFailed, vars(builtins)[name]), {})
     str(kind("error", Failure()))  # raises TypeError for classes that need special arguments
     return kind
-
-
-def _symptom(wrong: Iterable[str]) -> Symptom | None:
-    hashes = [zlib.crc32(answer.encode("utf-8", "replace")) for answer in wrong]
-    return (len(hashes), sum(hashes)) if hashes else None

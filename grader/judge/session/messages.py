@@ -3,11 +3,13 @@
 from fractions import Fraction
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from grader.scores.result import CheckStatus, Failure
+from grader.scores.result import CheckStatus, Edit, Failure, Step
 
 # The number of wrong answers and the sum of their hashes. Both add up over separate mistakes.
 Symptom = tuple[int, int]
+OWN_TESTS = "your_tests"  # the id of the check on a student's own tests
 Implementation = dict[str, bytes]  # file name: source
 
 
@@ -37,6 +39,41 @@ class Job(Struct, frozen=True):
     stop_at_first_failure: bool = False
 
 
+class EvidenceJob(Struct, frozen=True):
+    """Asks what links the checks that failed in the last `Job`. It gets an `Evidence`."""
+
+    locate: bool
+    thorough: bool  # try unlikely edits too
+    public_only: bool  # use no hidden input
+    explained: tuple[str, ...] = ()  # the checks that known mistakes account for
+
+
+class CompareJob(Struct, frozen=True):
+    """Asks which of these failed checks get the same wrong answer from one of these mistakes."""
+
+    checks: tuple[str, ...]
+    mistakes: tuple[str, ...]
+
+
+class IncludesJob(Struct, frozen=True):
+    """Asks of which of these mistakes the last `Job` gave all the wrong answers, or nearly all."""
+
+    mistakes: tuple[str, ...]
+
+
+INVISIBLE_NOTE = "has the invisible character"  # words of the note that names one
+LAST_CALL = -1  # as a line: whichever function gave the answer
+
+
+class WalkJob(Struct, frozen=True):
+    """Asks for a `Walk` through the failing call of each of these checks of the last `Job`."""
+
+    places: dict[str, tuple[str, int]]  # by check: the file and line to show, or ("", 0)
+
+
+AnyJob = Job | EvidenceJob | CompareJob | IncludesJob | WalkJob
+
+
 class Progress(Struct, frozen=True):
     done: int
     total: int
@@ -50,6 +87,11 @@ class Verdict(Struct, frozen=True):
     check_raised: bool = (
         False  # the check's own code raised; the answer or the check may be at fault
     )
+    answers: frozenset[int] = frozenset()  # the hashes behind `symptom`; they stay in the judge
+
+
+def for_sending(verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
+    return {id: replace(v, answers=frozenset()) if v.answers else v for id, v in verdicts.items()}
 
 
 class JobResult(Struct, frozen=True):
@@ -58,3 +100,30 @@ class JobResult(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     seconds: float = 0  # on the student's clock
     requests: int = 0  # a hash of all that the checks sent
+
+
+class Slip(Struct, frozen=True):
+    """One edit, and the kind of slip that it puts right."""
+
+    kind: str  # a key of `slips.WORDS`
+    edit: Edit
+    borrowed: bool  # it took code from one of our solutions
+
+
+class Repair(Struct, frozen=True):
+    """Edits that together made these checks pass, and broke none."""
+
+    slips: tuple[Slip, ...]
+    checks: tuple[str, ...]
+
+
+class Evidence(Struct, frozen=True):
+    repairs: tuple[Repair, ...] = ()
+    verdicts: dict[str, Verdict] = {}  # after the repairs. Only their symptoms may be used
+    functions: dict[str, frozenset[str]] = {}  # by check: those that its failing call runs
+
+
+class Walk(Struct, frozen=True):
+    file: str
+    steps: tuple[Step, ...]
+    last_line: int  # the last that the function ran

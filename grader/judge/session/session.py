@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader.base.filetypes import not_python
 from grader.judge.session.explain import Explainer
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.resources import JudgeResources
@@ -23,6 +24,8 @@ _MAIN_GUARD = (
 
 
 class Session:
+    is_playback = False  # whether it only repeats answers that were given before
+
     def __init__(
         self,
         resources: JudgeResources,
@@ -33,11 +36,11 @@ class Session:
         self.limits = self.exercise.manifest.limits
         share = 1 - _TESTS_SHARE if self.exercise.manifest.tests else 1
         seconds = self.limits.total_seconds * share
-        self.explain = Explainer(files, self.limits)
+        self.explain = Explainer(files, self.exercise)
         self.passed: set[str] = set()
         self.bulk_runs: dict[Any, Any] = {}  # what checks share
         self.problem: tuple[CheckStatus, Failure] | None = None  # why nothing can be checked
-        self.missing: dict[str, str] = {}  # a name that the student lacks: why
+        self.missing: dict[str, Failure] = {}  # a name that the student lacks: why
         self.notes: list[str] = []
         self.requests = 0
         self._sandbox, self._for_second_process, self._files = (
@@ -97,6 +100,9 @@ class Session:
     def load(self) -> None:
         """Start a process and import the submission, or set `problem`."""
         errors: dict[str, Failure] = {}
+        for file in self.exercise.solution_files:
+            if file.endswith(".py") and (document := not_python(file, self._files.get(file, b""))):
+                self.problem = "error", Failure(document, about_python=True)
         while not self.problem and not self._try_to_load(errors):
             pass
         if not self._loaded_once and not self.problem:
@@ -150,7 +156,7 @@ class Session:
             for file in present:
                 call = f"load({file!r}, {self._cuts.get(file)})"
                 if file in exercise.manifest.scripts:
-                    call = f"parse({file!r}) and None"
+                    call = f"compile({file!r}) and None"
                 if error := self._tool(call).error:
                     errors.setdefault(file, self.explain.raised(error)[1])
                     if file in exercise.manifest.scripts:
@@ -177,19 +183,15 @@ class Session:
         for file in self.exercise.solution_files:
             prefix = f"from {file.removesuffix('.py').replace('/', '.')} import "
             asked |= {n: file for n, line in self.exercise.names.items() if line.startswith(prefix)}
-        self.missing = {
-            name: f"{file} does not define {name}. Check the spelling and the capital letters."
-            if file in self._files
-            else f"{file} was not handed in."
-            for name, file in asked.items()
-            if name in lacking
-        }
+        self.missing = {n: self.explain.undefined(f, n) for n, f in asked.items() if n in lacking}
         needed = self.exercise.stubbed_names & set(asked)
         if needed and needed <= set(self.missing):
             if errors:
                 self._set_problem("error", *next(iter(errors.items())))
             else:
-                self.problem = "error", Failure("\n".join(self.missing[n] for n in sorted(needed)))
+                failures = [self.missing[name] for name in sorted(needed)]
+                reason = "\n".join(failure.reason for failure in failures)
+                self.problem = "error", replace(failures[0], reason=reason)
 
     def _set_problem(self, status: CheckStatus, file: str, failure: Failure) -> None:
         reason = f"{failure.reason}\nPython could not load {file}, so no check could run."

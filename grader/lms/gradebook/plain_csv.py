@@ -20,18 +20,25 @@ def as_plain_cell(text: str) -> str:
 
 
 def grades_csv(grades: Iterable[Grade]) -> bytes:
-    """One row a student, by id. A student who is not graded has a status and no numbers."""
+    """One row a student, by id. A student who is not graded has a status and no numbers.
+
+    A last column for credit for slips is added only if somebody has such credit.
+    """
+    grades = sorted(grades, key=lambda grade: grade[0].id)
+    has_slips = any(a.kind == "slip" for _, result in grades for a in result.adjustments)
+    extra = ["slip"] if has_slips else []
     out = io.StringIO()
     writer = csv.writer(out)
     about = ["id", "name", "email", "username", "status"]
-    writer.writerow([*about, "score", "max_points", "points", *_KINDS, "attention"])
-    for student, result in sorted(grades, key=lambda grade: grade[0].id):
+    writer.writerow([*about, "score", "max_points", "points", *_KINDS, "attention", *extra])
+    for student, result in grades:
         texts = [student.id, student.name, student.email, student.username, result.status]
         numbers = [result.score, result.max_points, result.points]
-        for kind in _KINDS:
+        for kind in (*_KINDS, *extra):
             parts = (exact(a.points) for a in result.adjustments if a.kind == kind)
             numbers.append(rounded(sum(parts, Fraction())))
         shown = [str(number) if result.status == "graded" else "" for number in numbers]
         *texts, attention = (as_plain_cell(one_line(text)) for text in [*texts, result.attention])
-        writer.writerow([*texts, *shown, attention])
+        usual = len(shown) - len(extra)
+        writer.writerow([*texts, *shown[:usual], attention, *shown[usual:]])
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents

@@ -1,10 +1,8 @@
 """The student's end of the channel. It does one thing: run source and say what came of it."""
 
 import _thread
-import ast
 import os
 import random
-import re
 import sys
 import time
 import traceback
@@ -14,7 +12,10 @@ from typing import IO, Any
 
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.console import Console
-from grader.sandbox.inside.tools import Tools, short_repr
+from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
+from grader.sandbox.inside.tools import Tools
+from grader.sandbox.inside.trials import Trials
+from grader.sandbox.inside.walks import Walks
 
 HEARTBEAT_SECONDS = 0.1
 _MAX_FRAMES = 40
@@ -26,6 +27,7 @@ class Agent:
         self.folder = os.getcwd() + os.sep
         self.console = Console()
         self.tools = Tools(self.console, self.beat, extra)
+        extra |= {"trials": Trials(self.tools, seed), "walks": Walks(self.tools, seed)}
         self.namespace: dict[str, Any] = {}
         self.request: int | None = None  # the one being worked on
         self.sending = _thread.allocate_lock()
@@ -80,46 +82,21 @@ class Agent:
     def _answer(self, request: dict[str, Any]) -> dict[str, Any]:
         reply: dict[str, Any] = {"id": request["id"]}
         self.console.reset()
-        self.tools.reset(wire.decode(request["data"]))
+        data = request["data"]  # {"json": ...} needs no decoding, and only the judge may send it
+        self.tools.reset(
+            data["json"] if type(data) is dict and "json" in data else wire.decode(data)
+        )
         if request["fresh"]:
             self.namespace = {**self.tools.names, "__name__": "__check__", "__tools__": self.tools}
             self.tools.namespace = self.namespace
             random.seed(self.seed)
         try:
-            reply |= self._export(self._run(request["source"]), request["constructed"])
+            value = run_lines(compile_lines(request["source"]), self.namespace)
+            reply |= export(value, self.namespace, request["constructed"])
         except BaseException as error:
             reply["error"] = self._describe(error)
         reply["output"] = self.console.text()[:2000]
         return reply
-
-    def _run(self, source: str) -> Any:
-        """Run lines as the interactive prompt would, and return the value of the last."""
-        lines = ast.parse(source, "<check>")
-        last = lines.body[-1] if lines.body else None
-        if isinstance(last, ast.Expr):
-            lines.body.pop()
-        exec(compile(lines, "<check>", "exec"), self.namespace)
-        if isinstance(last, ast.Expr):
-            return eval(compile(ast.Expression(last.value), "<check>", "eval"), self.namespace)
-        return None
-
-    def _export(self, value: Any, constructed: bool) -> dict[str, Any]:
-        """Plain data, or else a name for the value.
-
-        What a check has just built from a student's class keeps its methods by staying here,
-        even if that class derives from `tuple`.
-        """
-        kind = type(value)
-        if not constructed or kind.__module__ in ("builtins", "fractions"):
-            try:
-                return {"value": wire.encode(value)}
-            except (wire.NotPlain, RecursionError):
-                pass
-        stem = re.sub(r"\W|(?<=[a-z])(?=[A-Z])", "_", kind.__name__).lower()
-        name = next(f"{stem}{n}" for n in range(1, 10**9) if f"{stem}{n}" not in self.namespace)
-        self.namespace[name] = value
-        role = "class" if isinstance(value, type) else "function" if callable(value) else "object"
-        return {"handle": {"name": name, "role": role, "text": short_repr(value)}}
 
     def _describe(self, error: BaseException) -> dict[str, Any]:
         frames = self._own_frames(traceback.walk_tb(error.__traceback__))

@@ -6,7 +6,8 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterator
-from types import ModuleType
+from functools import cache
+from types import CodeType, ModuleType
 from typing import Any
 
 from grader.sandbox.inside import wire
@@ -23,12 +24,18 @@ def short_repr(value: Any) -> str:
     return f"<{kind.__name__} object>"
 
 
+@cache
+def _compiled(line: str) -> CodeType:
+    return compile(line, "<check>", "exec")
+
+
 class Tools:
     def __init__(self, console: Console, beat: Callable[[], None], extra: dict[str, Any]) -> None:
         self.console, self.beat, self.extra = console, beat, extra
         self.folder = os.getcwd()
         self.names: dict[str, Any] = {}  # what each check starts with
         self.namespace: dict[str, Any] = {}
+        self.edited: dict[str, CodeType] = {}  # by file: code to run in place of the file's
         self.reset(None)
 
     def reset(self, data: Any) -> None:
@@ -42,34 +49,41 @@ class Tools:
         that follow the last definition.
         """
         name = file.removesuffix(".py").replace("/", ".")
-        tree = self.parse(file)
+        code = self.compile(file) if before_line is None else self._start_of(file, before_line)
+        if name not in sys.modules:
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = self.path(file)
+            sys.argv = [file]
+            exec(code, vars(module))
+
+    def compile(self, file: str) -> CodeType:
+        """Straight from the text: by way of a syntax tree, a long `elif` chain is too deep."""
+        return self.edited.get(file) or compile(self._read(file), self.path(file), "exec")
+
+    def _start_of(self, file: str, before_line: int) -> CodeType:
+        tree = ast.parse(self._read(file), self.path(file))
         if before_line == 0:
             kinds = ast.ClassDef | ast.FunctionDef
             ends = [node.end_lineno or 0 for node in tree.body if isinstance(node, kinds)]
             before_line = max(ends, default=0) + 1
-        if before_line:
-            tree.body = [node for node in tree.body if (node.end_lineno or 0) < before_line]
-        if name not in sys.modules:
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = self._path(file)
-            sys.argv = [file]
-            exec(compile(tree, module.__file__, "exec"), vars(module))
+        tree.body = [node for node in tree.body if (node.end_lineno or 0) < before_line]
+        return compile(tree, self.path(file), "exec")
 
-    def parse(self, file: str) -> ast.Module:
-        with open(self._path(file), encoding="utf-8") as source:
-            return ast.parse(source.read(), self._path(file))
+    def _read(self, file: str) -> str:
+        with open(self.path(file), encoding="utf-8") as source:
+            return source.read()
 
     def bind(self, modules: list[str], imports: dict[str, str]) -> list[str]:
         """Gather the names for checks, and return those that could not be imported."""
         for name in modules:
             if module := sys.modules.get(name):
                 # A student's own names, which `eval(repr(x))` may need, never hide a built-in.
-                self.names |= {k: v for k, v in vars(module).items() if not hasattr(builtins, k)}
+                self.names |= {k: v for k, v in vars(module).items() if k not in vars(builtins)}
                 self.names.setdefault(name, module)
         missing = []
         for name, line in imports.items():
             try:
-                exec(line, self.names)
+                exec(_compiled(line), self.names)
             except BaseException:
                 missing.append(name)
         return missing
@@ -130,9 +144,9 @@ class Tools:
 
     def script(self, file: str, stdin: str, arguments: list[str]) -> str:
         """Run a file as `python file arguments < stdin` would, and return what it printed."""
-        code = compile(self.parse(file), self._path(file), "exec")
+        code = self.compile(file)
         module = sys.modules["__main__"] = ModuleType("__main__")
-        module.__file__ = self._path(file)
+        module.__file__ = self.path(file)
         sys.argv = [file, *arguments]
         sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode("utf-8")), encoding="utf-8")
         try:
@@ -147,5 +161,5 @@ class Tools:
             self.beat()
             yield row
 
-    def _path(self, file: str) -> str:
+    def path(self, file: str) -> str:
         return os.path.join(self.folder, file)

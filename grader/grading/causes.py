@@ -1,0 +1,190 @@
+"""Grouping the checks that did not pass into causes, the strongest evidence first."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from grader.base.text import printable, shorten
+from grader.grading.slips import PYTHON_WORDS, explain_slips
+from grader.judge.session.code import INVISIBLE
+from grader.judge.session.messages import OWN_TESTS, Repair
+from grader.scores.result import (
+    Cause,
+    CauseKind,
+    CheckResult,
+    CodeLine,
+    Failure,
+    Result,
+    exact,
+    rounded,
+)
+
+_UNEXPLAINED = "We could not tell which line causes this."
+_NOT_WRITTEN = "These checks reach code that is not implemented yet."
+_SEVERAL = " These checks may fail for more than one reason, so start with the first."
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What is known about a result's failures, beside the result itself."""
+
+    repairs: Sequence[Repair] = ()
+    mistakes: Mapping[str, Collection[str]] = field(default_factory=dict)  # explanation: checks
+    functions: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by check: those it runs
+    needs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    points: Mapping[str, Fraction] = field(default_factory=dict)  # by check, before rounding
+    name_files: bool = False  # whether there is more than one that a line could be in
+
+
+@dataclass
+class _Group:
+    kind: CauseKind
+    checks: list[CheckResult]
+    explanation: str = ""
+    repair: Repair | None = None
+
+
+def find_causes(result: Result, clues: Clues) -> tuple[Cause, ...]:
+    """The costliest comes first. Of two that cost the same, the earlier."""
+    left = {check.id: check for check in result.checks if check.status != "passed"}
+    order = list(left)
+
+    def take(ids: Iterable[str]) -> list[CheckResult]:
+        return [left.pop(id) for id in sorted(left.keys() & set(ids), key=order.index)]
+
+    groups = [_Group("tests", take([OWN_TESTS]))]
+    if result.problem:
+        groups.append(_Group("error", take(order)))
+    groups.append(
+        _Group("not_implemented", take(c for c in left if left[c].status == "not_implemented"))
+    )
+    groups += [_Group("edit", take(repair.checks), repair=repair) for repair in clues.repairs]
+    for explanation, checks in clues.mistakes.items():
+        repaired = [g for g in groups if g.repair and _is_most_of(checks, g.repair.checks)]
+        if repaired:
+            repaired[0].explanation = f"{repaired[0].explanation} {explanation}".strip()
+        groups.append(_Group("known_mistake", take(checks), explanation))
+    groups += [_Group("error", take(ids)) for ids in _same_errors(left.values())]
+    ran = [check for check in left.values() if check.status != "not_run"]
+    groups += [_Group("unexplained", take(ids)) for ids in _same_code(ran, clues.functions)]
+    groups = [group for group in groups if group.checks]
+    for check in left.values():
+        if group := _waits_for(check, groups, clues.needs):
+            group.checks.append(check)
+        else:
+            groups.append(_Group("unexplained", [check]))
+    groups.sort(key=lambda group: order.index(group.checks[0].id))
+    causes = [_cause(group, result, clues) for group in groups]
+    return tuple(sorted(causes, key=lambda cause: -cause.points))
+
+
+def with_causes(result: Result) -> Result:
+    """Give causes to a result that an earlier release stored without them."""
+    if result.causes or all(check.status == "passed" for check in result.checks):
+        return result
+    mistakes = {
+        diagnosis.explanation: [c.id for c in result.checks if diagnosis.explanation in c.diagnosis]
+        for diagnosis in result.diagnoses
+    }
+    return replace(result, causes=find_causes(result, Clues(mistakes=mistakes)))
+
+
+def code_around(source: bytes, marked: Collection[int]) -> tuple[CodeLine, ...]:
+    """The marked lines, and the two before and the one after each."""
+    lines = source.decode("utf-8", "replace").expandtabs(4).split("\n")
+    near = {n for line in marked for n in range(line - 2, line + 2) if 0 < n <= len(lines)}
+    shown = [n for n in sorted(near) if n in marked or lines[n - 1].strip()]
+    margin = min((len(lines[n - 1]) - len(lines[n - 1].lstrip()) for n in shown), default=0)
+    texts = {n: printable(shorten(lines[n - 1][margin:].rstrip(), 160)) for n in shown}
+    return tuple(CodeLine(n, INVISIBLE.sub(_spelt_out, texts[n]), n in marked) for n in shown)
+
+
+def _spelt_out(character: re.Match[str]) -> str:
+    return f"<U+{ord(character[0]):04X}>"
+
+
+def _is_most_of(some: Collection[str], all_checks: Collection[str]) -> bool:
+    return 2 * len(set(some) & set(all_checks)) > len(all_checks)
+
+
+def _same_errors(checks: Iterable[CheckResult]) -> Iterable[list[str]]:
+    """The checks that end in one kind of error on one line."""
+    found: dict[object, list[str]] = {}
+    for check in checks:
+        if (failure := check.failure) and check.status in ("error", "timeout"):
+            place = (failure.file, failure.line) if failure.line else failure.reason
+            kind = failure.reason.partition(":")[0] if check.status == "error" else ""
+            found.setdefault((place, kind), []).append(check.id)
+    return found.values()
+
+
+def _same_code(
+    checks: list[CheckResult], functions: Mapping[str, frozenset[str]]
+) -> list[list[str]]:
+    """Group checks whose failing calls share a function. Where that is not known, by category."""
+    groups: list[tuple[set[str], list[str]]] = []
+    for check in sorted(checks, key=lambda check: not functions.get(check.id)):
+        category = f"category {check.category}"
+        keys, ids = {*functions.get(check.id, ())}, [check.id]
+        joined = (
+            [group for group in groups if group[0] & keys]
+            if keys
+            else [g for g in groups if category in g[0]][:1]
+        )
+        groups = [group for group in groups if group not in joined]
+        keys = keys.union([category], *(group[0] for group in joined))
+        groups.append((keys, [id for group in joined for id in group[1]] + ids))
+    return [ids for _, ids in groups]
+
+
+def _waits_for(
+    check: CheckResult, groups: list[_Group], needs: Mapping[str, Sequence[str]]
+) -> _Group | None:
+    """The group of the check that this one needs, or else of one that used up the time."""
+    reason = check.failure.reason if check.failure else ""
+    for fits in (
+        lambda other: other.id in needs.get(check.id, ()) or reason.endswith(f": {other.title}"),
+        lambda other: other.status == "timeout",
+        lambda other: other.status == "not_run" and other.message == check.message,
+    ):
+        if found := [group for group in groups if any(map(fits, group.checks))]:
+            return found[0]
+    return None
+
+
+def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
+    checks = sorted(group.checks, key=lambda c: (c.status == "not_run", c.failure is None))
+    lead = checks[0]
+    lost = (clues.points.get(c.id, exact(c.max_points)) - exact(c.points) for c in checks)
+    cause = Cause(tuple(c.id for c in checks), rounded(sum(lost, Fraction(0))), "", kind=group.kind)
+    failure = (result.problem if group.kind != "tests" else None) or lead.failure or Failure()
+    hint = lead.hints[0] if lead.hints and not failure.about_python else ""
+    if group.repair:
+        slips, first = group.repair.slips, group.repair.slips[0].edit
+        told = explain_slips(slips, len(checks), clues.name_files)
+        is_about_python = slips[0].kind in PYTHON_WORDS
+        return replace(
+            cause,
+            explanation=told if is_about_python else f"{group.explanation} {told}".strip(),
+            file=first.file,
+            line=first.line,
+            proved=True,
+            small_slip=len(slips) == 1 and not slips[0].borrowed,
+            hint="" if is_about_python else hint,
+        )
+    if failure.line:
+        cause = replace(cause, file=failure.file, line=failure.line)
+    if group.kind == "unexplained" and failure.about_python:
+        cause = replace(cause, kind="error")
+    if cause.kind == "unexplained":
+        told = _UNEXPLAINED + (_SEVERAL if sum(c.status != "not_run" for c in checks) > 1 else "")
+        return replace(cause, explanation=told, hint=hint)
+    if group.kind == "not_implemented":
+        reasons = list(
+            dict.fromkeys(c.failure.reason for c in checks if c.failure and c.status != "not_run")
+        )
+        return replace(cause, explanation="\n".join(reasons[:8]) or _NOT_WRITTEN, hint=hint)
+    return replace(cause, explanation=group.explanation or failure.reason or lead.title, hint=hint)

@@ -1,0 +1,144 @@
+"""Running the checks that pytest has collected on one set of files."""
+
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pytest
+from msgspec.structs import replace
+
+from grader.judge.api.plugin import ChecksPlugin
+from grader.judge.api.recording import Recording
+from grader.judge.session.empty_stubs import empty_functions, raising
+from grader.judge.session.explain import NEEDS_OTHER_CALLS
+from grader.judge.session.messages import Check, Verdict
+from grader.judge.session.resources import JudgeResources
+from grader.judge.session.session import Session
+from grader.scores.result import Failure
+
+
+@dataclass(frozen=True)
+class CaseRun:
+    """One run of a check, or of one of its parametrized cases."""
+
+    item: pytest.Function
+    passed: bool
+    recording: Recording
+
+
+@dataclass
+class SuiteRun:
+    files: dict[str, bytes]
+    session: Session
+    problem: Failure | None = None  # why no check could run
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    cases: dict[str, list[CaseRun]] = field(default_factory=dict)  # by check
+
+    @property
+    def passed(self) -> set[str]:
+        return {id for id, verdict in self.verdicts.items() if verdict.status == "passed"}
+
+    @property
+    def all_passed(self) -> bool:
+        return len(self.passed) == len(self.verdicts)
+
+
+class SuiteRunner:
+    def __init__(
+        self,
+        resources: JudgeResources,
+        groups: dict[Check, list[pytest.Function]],
+        plugin: ChecksPlugin,
+        take_verdict: Callable[[pytest.Item], Verdict],
+    ) -> None:
+        self.resources, self.checks = resources, list(groups)
+        self._groups, self._plugin, self._take_verdict = groups, plugin, take_verdict
+
+    def run(
+        self,
+        files: dict[str, bytes],
+        stop: Callable[[Check, Verdict], bool] = lambda check, verdict: False,
+        known: Mapping[str, Verdict] | None = None,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> SuiteRun:
+        """Run the checks in order until `stop` says so. Those in `known` keep that verdict."""
+        session = Session(self.resources, files, progress)
+        run = SuiteRun(files, session)
+        try:
+            session.load()
+            run.problem = session.problem[1] if session.problem else None
+            for number, check in enumerate(() if run.problem else self.checks, 1):
+                session.begin_check(check.uses_dataset, 1 - number / len(self.checks))
+                verdict = (known or {}).get(check.id) or self._run_check(run, check)
+                run.verdicts[check.id] = verdict
+                if verdict.status == "passed":
+                    session.passed.add(check.id)
+                if stop(check, verdict):
+                    break
+        finally:
+            session.close()
+        return run
+
+    def mark_empty_stubs(self, run: SuiteRun) -> None:
+        """A check that failed, and that reaches an empty function, is not implemented.
+
+        If a check that passed reaches that function too, doing nothing may be its whole job.
+        """
+        failed = {id for id, v in run.verdicts.items() if v.status in ("failed", "error")}
+        code, passed = run.session.explain.code, run.passed
+        empty = empty_functions(self.resources.exercise, code) if failed else []
+        others = {id: v for id, v in run.verdicts.items() if id not in failed | passed}
+        while empty:
+            again = self.run(run.files | raising(empty, code), known=others).verdicts
+            reached = {
+                id: code.function_at(verdict.failure.file, verdict.failure.line)
+                for id, verdict in again.items()
+                if verdict.status == "not_implemented" and verdict.failure
+            }
+            if harmless := [f for f in empty if f in map(reached.get, passed)]:
+                empty = [function for function in empty if function not in harmless]
+                continue
+            for id in failed & reached.keys():
+                run.verdicts[id] = replace(
+                    run.verdicts[id], status="not_implemented", failure=again[id].failure
+                )
+            return
+
+    def run_item(self, session: Session, item: pytest.Function) -> Verdict:
+        self._plugin.session = session
+        random.seed(self.resources.exercise.manifest.seed)
+        # With the session named as the next item, its fixtures live on between submissions.
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.session)
+        return self._take_verdict(item)
+
+    def _run_check(self, run: SuiteRun, check: Check) -> Verdict:
+        session = run.session
+        for other in self.checks:
+            if other.id in check.needs and other.id not in session.passed:
+                return Verdict("not_run", Failure(f"This waits for: {other.title}"))
+        if session.out_of_time:
+            return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
+        failed: list[Verdict] = []
+        for item in self._groups[check]:
+            verdict = self.run_item(session, item)
+            if verdict.symptom and not failed and not self._plugin.replayed:
+                verdict = self._confirm(session, item, verdict)
+            case = CaseRun(item, verdict.status == "passed", self._plugin.recording)
+            run.cases.setdefault(check.id, []).append(case)
+            if not case.passed:
+                failed.append(verdict)
+                if not verdict.symptom:  # a timeout, say: more cases would tell nothing more
+                    return replace(failed[0], symptom=None)
+        if not failed:
+            return Verdict("passed")
+        counts, sums = zip(*(verdict.symptom for verdict in failed), strict=True)
+        answers = frozenset[int]().union(*(verdict.answers for verdict in failed))
+        return replace(failed[0], symptom=(sum(counts), sum(sums)), answers=answers)
+
+    def _confirm(self, session: Session, item: pytest.Function, verdict: Verdict) -> Verdict:
+        """A student tries a failure's lines in a new Python, so show what happens in one."""
+        if not (verdict.failure and session.use_new_process()):
+            return verdict
+        if (again := self.run_item(session, item)).status != "passed":
+            return again
+        return replace(verdict, failure=replace(verdict.failure, reason=NEEDS_OTHER_CALLS))

@@ -1,0 +1,1 @@
+"""The small edits that are worth trying on a piece of code."""

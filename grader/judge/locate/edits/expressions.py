@@ -1,0 +1,335 @@
+"""Edits of one expression: its operators, its arguments, or what is done with its value."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import combinations, product
+
+from grader.judge.locate.edits.names import (
+    attribute_edits,
+    constant_edits,
+    name_edits,
+    text_edits,
+)
+from grader.judge.locate.edits.source import Candidate, Node, Source
+from grader.judge.locate.edits.vocabulary import Scope, unique
+
+# What each operator may have been meant as, likeliest first.
+_COMPARISONS = {
+    "<": "<= > >= == !=",
+    "<=": "< >= > == !=",
+    ">": ">= < <= == !=",
+    ">=": "> <= < == !=",
+    "==": "!= >= <= > < in",
+    "!=": "== > < not_in",
+    "in": "not_in ==",
+    "not in": "in !=",
+    "is": "== is_not",
+    "is not": "!= is",
+}
+ARITHMETIC = {
+    "+": "- *",
+    "-": "+",
+    "*": "+ ** / //",
+    "/": "// * %",
+    "//": "/ % *",
+    "%": "// /",
+    "**": "*",
+    "^": "** *",
+    "&": "| and",
+    "|": "& or",
+    "<<": ">> **",
+    ">>": "<<",
+}
+_OPERATOR = re.compile(
+    r"not\s+in\b|is\s+not\b|\b(?:in|is|and|or)\b|\*\*|//|<<|>>|[<>=!]=|[-+*/%^&|<>]"
+)
+_WRAPPERS = [("list({})", 3), ("len({})", 3.6), ("sorted({})", 3.4), ("int({})", 3.6)]
+_WRAPPERS += [("{}[::-1]", 3.8), ("sorted({}, reverse=True)", 4.2), ("tuple({})", 4.4)]
+_WRAPPERS += [("str({})", 4.4), ("set({})", 4.4), ("abs({})", 4.6), ("[{}]", 3.8), ("({},)", 4)]
+_WRAPPERS += [("{}[0]", 3.6), ("{}[1]", 3.6), ("{}[-1]", 4.2)]
+
+
+def expression_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
+    source = scope.source
+    match node:
+        case ast.Name():
+            yield from name_edits(node, scope)
+        case ast.Attribute():
+            yield from attribute_edits(node, scope)
+        case ast.Constant():
+            yield from constant_edits(node, scope)
+        case ast.JoinedStr():
+            yield from text_edits(node, scope)
+        case ast.Compare():
+            yield from _comparison_edits(node, scope)
+        case ast.BinOp():
+            yield from _arithmetic_edits(node, source)
+        case ast.BoolOp():
+            yield from _logic_edits(node, source)
+        case ast.UnaryOp():
+            kind = "condition" if isinstance(node.op, ast.Not) else "operator"
+            yield source.swap(node, source.operand(node.operand), kind, 1.8)
+        case ast.Call():
+            yield from _call_edits(node, scope)
+        case ast.Subscript():
+            yield from _index_edits(node, scope)
+        case ast.IfExp():
+            yield source.exchange(node.body, node.orelse, "order", 2)
+            for branch in (node.body, node.orelse):
+                yield source.swap(node, source.operand(branch), "condition", 2.8)
+        case ast.List() | ast.Tuple() | ast.Set():
+            yield from _display_edits(node, scope)
+        case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+            inside = source.text(node)[1:-1]
+            for new in (f"[{inside}]", f"{{{inside}}}"):
+                if not isinstance(node, ast.GeneratorExp):
+                    yield source.swap(node, new, "type", 2.5)
+    if isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+        yield from _value_edits(node, scope)
+
+
+def operator_edits(
+    left: Node, right: Node, source: Source, choices: dict[str, str], kind: str
+) -> Iterator[Candidate]:
+    """Other operators in place of the one between two nodes."""
+    start, end = source.span(left)[1], source.span(right)[0]
+    if found := _OPERATOR.search(source.data[start:end].decode("latin-1")):
+        span = start + found.start(), start + found.end()
+        line = (left.end_lineno or 0) + found.string.count("\n", 0, found.start())
+        for rank, other in enumerate(choices.get(" ".join(found[0].split()), "").split()):
+            new = f" {other.replace('_', ' ')} " if other[0].isalpha() else other
+            yield source.edit(span, new, line, kind, 0.8 + 0.4 * rank)
+
+
+def _comparison_edits(node: ast.Compare, scope: Scope) -> Iterator[Candidate]:
+    source, sides = scope.source, [node.left, *node.comparators]
+    for left, right in zip(sides, sides[1:], strict=False):
+        yield from operator_edits(left, right, source, _COMPARISONS, "comparison")
+    if len(sides) == 2:
+        left, right = sides
+        if isinstance(node.ops[0], ast.In | ast.NotIn):
+            yield source.exchange(left, right, "comparison", 2.5)
+        if isinstance(right, ast.List | ast.Tuple | ast.Constant):  # as in `items == []`
+            for new in (f"len({source.text(left)}) == 0", f"len({source.text(left)}) > 0"):
+                yield source.swap(
+                    node, new, "comparison", 3 if isinstance(right, ast.Constant) else 0.9
+                )
+        if isinstance(right, ast.Constant) and type(right.value) is int:  # < 2 for == 1
+            for sign, step in product(("==", "!="), (-1, 1)):
+                new = f"{source.text(left)} {sign} {right.value + step}"
+                yield source.swap(node, new, "comparison", 2.7)
+        for both in ("{}[0]", "{}[1]", "len({})", "sorted({})", "set({})"):
+            first, second = (both.format(source.operand(side)) for side in sides)
+            gap = source.span(left)[1], source.span(right)[0]
+            yield source.swap(node, first + source.cut(*gap) + second, "comparison", 3.6)
+    elif len(sides) == 3:
+        yield source.edit(_between(source, sides[1], sides[2]), "", node.lineno, "comparison", 3.5)
+
+
+def _between(source: Source, kept: Node, dropped: Node) -> tuple[int, int]:
+    return source.span(kept)[1], source.span(dropped)[1]
+
+
+def _arithmetic_edits(node: ast.BinOp, source: Source) -> Iterator[Candidate]:
+    yield from operator_edits(node.left, node.right, source, ARITHMETIC, "operator")
+    yield source.exchange(node.left, node.right, "order", 3 if isinstance(node.op, ast.Mult) else 2)
+    by_one = isinstance(node.right, ast.Constant) and node.right.value == 1
+    yield source.swap(
+        node, source.operand(node.left), *(("off_by_one", 1.2) if by_one else ("formula", 2.6))
+    )
+    yield source.swap(node, source.operand(node.right), "formula", 2.8)
+    # Brackets that were forgotten, or that do not belong.
+    text = source.text(node)
+    if isinstance(node.left, ast.BinOp):
+        rest = source.cut(source.span(node.left.right)[0], source.span(node)[1])
+        yield source.swap(node, f"{text.removesuffix(rest)}({rest})", "brackets", 2.6)
+    if isinstance(node.right, ast.BinOp):
+        head = source.cut(source.span(node)[0], source.span(node.right.left)[1])
+        yield source.swap(node, f"({head}){text.removeprefix(head)}", "brackets", 2.6)
+    for side in (node.left, node.right):
+        start, end = source.span(side)
+        if (
+            isinstance(side, ast.BinOp)
+            and source.cut(start - 1, end + 1)[:: end - start + 1] == "()"
+        ):
+            yield source.edit((start - 1, end + 1), source.text(side), side.lineno, "brackets", 2.8)
+
+
+def _logic_edits(node: ast.BoolOp, source: Source) -> Iterator[Candidate]:
+    word, other = ("and", "or") if isinstance(node.op, ast.And) else ("or", "and")
+    parts = [
+        source.operand(v) if isinstance(v, ast.BoolOp | ast.IfExp) else source.text(v)
+        for v in node.values
+    ]
+    yield source.swap(node, f"({f' {other} '.join(parts)})", "condition", 1)
+    for index in range(len(parts)):
+        yield source.swap(
+            node, f" {word} ".join(parts[:index] + parts[index + 1 :]), "condition", 2.4
+        )
+    for left, right in zip(node.values, node.values[1:], strict=False):
+        yield source.exchange(left, right, "order", 3)
+        if len(parts) > 2:
+            yield from operator_edits(left, right, source, {word: other}, "condition")
+        if isinstance(left, ast.Compare) and not isinstance(right, ast.Compare):  # x == 1 or 2
+            start = source.cut(source.span(left)[0], source.span(left.comparators[-1])[0])
+            yield source.swap(right, start + source.operand(right), "condition", 0.7)
+    tests = [value for value in node.values if isinstance(value, ast.Compare)]
+    if len(tests) == len(parts) and len({type(test.ops[0]) for test in tests}) == 1:
+        sign = source.cut(source.span(tests[0].left)[1], source.span(tests[0].comparators[0])[0])
+        lefts = unique(source.text(test.left) for test in tests)
+        rights = unique(source.text(test.comparators[0]) for test in tests)
+        for first, second in product(lefts[:4], rights[:4]):  # the pair that was left out
+            new = f"{source.text(node)} {word} {first}{sign}{second}"
+            yield source.swap(node, new, "condition", 2.5)
+
+
+def _call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
+    source, arguments = scope.source, node.args
+    function = source.text(node.func)
+    name, parts = (
+        function.rpartition(".")[2],
+        [*map(source.text, arguments), *map(source.text, node.keywords)],
+    )
+    if any(isinstance(argument, ast.GeneratorExp) for argument in arguments):
+        parts = [part if part[0] == "(" else f"({part})" for part in parts]
+
+    def calling(new: list[str], cost: float) -> Candidate:
+        return source.swap(node, f"{function}({', '.join(new)})", "arguments", cost)
+
+    for first, second in list(combinations(arguments, 2))[:6]:
+        yield source.exchange(first, second, "order", 1.8)
+    for index in range(len(parts)):
+        is_keyword = index >= len(arguments)
+        yield calling(
+            parts[:index] + parts[index + 1 :], 1.5 if is_keyword or name == "range" else 3
+        )
+    named = {keyword.arg for keyword in node.keywords}
+    if name in ("sorted", "sort", "max", "min"):
+        orders = ["", "reverse=True"] if "reverse" not in named and name[0] == "s" else [""]
+        keys = ["", "key=lambda item: item[1]", "key=lambda item: item[0]", "key=len"]
+        for order, key in product(orders, keys[:1] if "key" in named else keys):
+            yield calling([*parts, *filter(None, [key, order])], 2.4 if key else 1)
+    elif name == "range" and len(parts) == 1:
+        yield calling(["1", *parts], 2)
+        for value in scope.variables[:8]:
+            yield from (calling([start, *parts], 3.4) for start in (value, f"{value} + 1"))
+        yield calling([f"{parts[0]} - 1", "-1", "-1"], 3.6)
+    elif not named:
+        for value in [*scope.values[:12], "0", "1"]:
+            yield calling([*parts, value], 4 if parts else 3.4)
+            yield calling([value, *parts], 4.6)
+    if not parts:
+        yield source.swap(node, function, "extra_call", 2.6)
+    if arguments:
+        yield source.swap(node, source.operand(arguments[0]), "extra_call", 2.8)
+    if len(parts) == 1 and arguments:
+        yield source.swap(node, f"{function}[{parts[0]}]", "brackets", 3.2)
+    if isinstance(node.func, ast.Attribute):
+        owner = source.operand(node.func.value)
+        yield source.swap(node, owner, "extra_call", 3)
+        if name in ("sort", "reverse") and not isinstance(source.parents[node], ast.Expr):
+            new = f"sorted({', '.join([owner, *parts])})" if name == "sort" else f"{owner}[::-1]"
+            yield source.swap(node, new, "none", 0.5)
+        if name in ("len", "max", "min", "sum", "sorted"):  # a function, used as a method
+            yield source.swap(node, f"{name}({', '.join([owner, *parts])})", "function", 1.5)
+
+
+def _index_edits(node: ast.Subscript, scope: Scope) -> Iterator[Candidate]:
+    source, index = scope.source, node.slice
+    value = source.operand(node.value)
+    yield source.swap(node, value, "index", 3)
+    if not isinstance(index, ast.Slice):
+        inside = source.text(index)
+        yield source.swap(node, f"{value}({inside})", "brackets", 1 if "." in value else 3.5)
+        yield source.swap(node, inside, "index", 3)
+        for new in (f":{inside}", f"{inside}:", "-1", "0"):
+            yield source.swap(node, f"{value}[{new}]", "index", 3.4)
+    elif not index.step:
+        low, high = (source.text(part) if part else "" for part in (index.lower, index.upper))
+        for new in (f"{high}:{low}", f"{low}:", f":{high}", low or high, f"1:{high}", f"{low}:-1"):
+            yield source.swap(node, f"{value}[{new}]", "index", 2.8)
+
+
+def _display_edits(node: ast.List | ast.Tuple | ast.Set, scope: Scope) -> Iterator[Candidate]:
+    source, items = scope.source, node.elts
+    parts = [source.text(item) for item in items]
+    if len(items) <= 5:
+        for new in (f"[{', '.join(parts)}]", f"({''.join(f'{part}, ' for part in parts)})"):
+            yield source.swap(node, new, "type", 2.4)
+        yield source.swap(node, source.text(items[0]) if len(items) == 1 else "0", "type", 3.2)
+    pairs = combinations(items, 2) if len(items) <= 4 else zip(items, items[1:16], strict=False)
+    for first, second in pairs:
+        yield source.exchange(first, second, "order", 2.2)
+    for kept, dropped in zip(items, items[1:16], strict=False):
+        yield source.edit(_between(source, kept, dropped), "", dropped.lineno, "value", 3.4)
+    if isinstance(node, ast.Tuple) and 1 < len(items) < 4:
+        yield source.swap(node, f"({', '.join(parts[1:])},)", "value", 3.6)
+
+
+def _value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
+    """Do one more thing with the value: add one, convert it, take a part of it."""
+    source, parent = scope.source, scope.source.parents[node]
+    not_values = ast.Constant | ast.Lambda | ast.Slice | ast.Starred | ast.FormattedValue
+    if isinstance(node, not_values | ast.JoinedStr) or isinstance(parent, ast.Expr):
+        return
+    text = source.operand(node)
+    if text == "self" or (isinstance(parent, ast.Call) and parent.func is node):
+        return
+    is_test = getattr(parent, "test", None) is node or isinstance(parent, ast.BoolOp)
+    if is_test or (isinstance(parent, ast.Return) and isinstance(node, ast.Compare | ast.BoolOp)):
+        yield source.swap(node, f"not {text}", "condition", 2.2)
+    if isinstance(node, ast.Compare | ast.BoolOp):
+        return
+    if isinstance(node, ast.Name) and node.id not in (*scope.variables, *scope.file.variables):
+        return
+    is_range = isinstance(parent, ast.Call) and ast.unparse(parent.func) == "range"
+    is_count = is_range or isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
+    is_whole = isinstance(parent, ast.Return | ast.Assign | ast.For | ast.Compare)
+    extra = 0 if is_whole else 0.7
+    if not isinstance(parent, ast.Attribute | ast.For):
+        needs_brackets = (
+            isinstance(parent, ast.BinOp | ast.UnaryOp)
+            or getattr(parent, "value", None) is node
+            and isinstance(parent, ast.Subscript)
+        )
+        plain = source.text(node) if isinstance(node, ast.BinOp) and is_count else text
+        for sign in "+-":
+            new = f"({plain} {sign} 1)" if needs_brackets else f"{plain} {sign} 1"
+            yield source.swap(node, new, "off_by_one", 1.4 if is_count else 2.2 + extra)
+        yield source.swap(node, f"(-{text})", "operator", 4.4)
+    if is_count:
+        for value in scope.variables[:8]:
+            yield source.swap(node, f"len({value})", "value", 4.4)
+        yield source.swap(node, f"2 * {text}", "formula", 3.8)
+        yield source.swap(node, f"len({source.text(node)})", "conversion", 2.8)
+        return
+    for wrapper, cost in _WRAPPERS:
+        new = wrapper.format(text if wrapper[0] == "{" else source.text(node))
+        yield source.swap(node, new, "index" if wrapper[0] == "{" else "conversion", cost + extra)
+    if isinstance(parent, ast.For | ast.comprehension) and parent.iter is node:
+        for wrapper in (
+            "range(len({}))",
+            "range({})",
+            "enumerate({})",
+            "{}.values()",
+            "{}.items()",
+            "{}[1:]",
+        ):
+            yield source.swap(node, wrapper.format(text), "loop", 3)
+        if isinstance(node, ast.Call) and isinstance(inner := [*node.args, node][0], ast.Call):
+            yield source.swap(
+                node, source.text([*inner.args, inner][0]), "loop", 3
+            )  # range(len(x))
+    for getter in scope.file.getters[:8] if isinstance(node, ast.Name | ast.Call) else ():
+        yield source.swap(node, f"{text}.{getter}()", "value", 3.8)
+    for field in scope.fields[:6] if isinstance(node, ast.Name) else ():
+        yield source.swap(node, f"{text}.{field}", "value", 3.8)
+    for value in scope.parameters if isinstance(parent, ast.Return) else ():
+        yield source.swap(node, f"{text}[:{value}]", "index", 4)
+    for value in (
+        scope.values
+        if is_whole and isinstance(node, ast.Call | ast.Attribute | ast.Subscript)
+        else ()
+    ):
+        yield source.swap(node, value, "value", 4.2)

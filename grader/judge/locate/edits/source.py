@@ -1,0 +1,90 @@
+"""One file of the student's, and edits to it. Places are counted in bytes, as `ast` does."""
+
+import ast
+from typing import NamedTuple
+
+from grader.judge.session.code import Function, functions_in
+
+Span = tuple[int, int]
+Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.ExceptHandler
+
+
+class Candidate(NamedTuple):
+    """An edit to try."""
+
+    file: str
+    start: int
+    end: int
+    new: str
+    line: int  # the one to point at
+    kind: str  # a key of `slips.WORDS`
+    cost: float  # from 0 to about 7: the lower, the more often it is the real slip
+    borrowed: bool = False  # `new` was taken from one of our solutions
+
+    def applied_to(self, data: bytes) -> bytes:
+        return data[: self.start] + self.new.encode("utf-8") + data[self.end :]
+
+
+class Source:
+    def __init__(self, file: str, data: bytes, tree: ast.Module) -> None:
+        self.file, self.data, self.tree = file, data, tree
+        self.functions: list[Function] = list(functions_in(file, tree))
+        self.parents = {kid: node for node in ast.walk(tree) for kid in ast.iter_child_nodes(node)}
+        self._starts = [0]
+        for line in data.splitlines(keepends=True):
+            self._starts.append(self._starts[-1] + len(line))
+
+    def span(self, node: Node) -> Span:
+        start = self._starts[node.lineno - 1] + node.col_offset
+        return start, self._starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
+
+    def cut(self, start: int, end: int) -> str:
+        return self.data[start:end].decode("utf-8", "replace")
+
+    def text(self, node: Node) -> str:
+        return self.cut(*self.span(node))
+
+    def operand(self, node: ast.expr) -> str:
+        """The node's text, with brackets if it needs them beside an operator."""
+        whole = ast.Name | ast.Constant | ast.Call | ast.Attribute | ast.Subscript | ast.List
+        return self.text(node) if isinstance(node, whole) else f"({self.text(node)})"
+
+    def edit(self, span: Span, new: str, line: int, kind: str, cost: float) -> Candidate:
+        return Candidate(self.file, *span, new, line, kind, cost)
+
+    def swap(self, node: Node, new: str, kind: str, cost: float) -> Candidate:
+        return self.edit(self.span(node), new, node.lineno, kind, cost)
+
+    def exchange(self, first: Node, second: Node, kind: str, cost: float) -> Candidate:
+        (start, gap), (resume, end) = self.span(first), self.span(second)
+        new = self.text(second) + self.cut(gap, resume) + self.text(first)
+        return self.edit((start, end), new, first.lineno, kind, cost)
+
+    def indent(self, node: ast.stmt) -> str | None:
+        """The white space before a statement. None if it does not start its line."""
+        before = self.cut(self._starts[node.lineno - 1], self.span(node)[0])
+        return None if before.strip() else before
+
+    def lines(self, first: ast.stmt, last: ast.stmt | None = None) -> Span:
+        """The whole lines of these statements."""
+        return self._starts[first.lineno - 1], self._starts[(last or first).end_lineno or 0]
+
+    def moved(self, first: ast.stmt, last: ast.stmt, indent: str) -> str:
+        """The lines of these statements, at another indentation."""
+        old = self.indent(first) or ""
+        lines = self.cut(*self.lines(first, last)).split("\n")
+        return "\n".join(indent + ln.removeprefix(old) if ln.strip() else ln for ln in lines)
+
+    def insert_before(self, node: ast.stmt, text: str, kind: str, cost: float) -> Candidate:
+        start = self.lines(node)[0]
+        new = _indented(text, self.indent(node) or "")
+        return self.edit((start, start), new, node.lineno, kind, cost)
+
+    def insert_after(self, node: ast.stmt, text: str, kind: str, cost: float) -> Candidate:
+        end = self.lines(node)[1]
+        new = _indented(text, self.indent(node) or "")
+        return self.edit((end, end), new, node.end_lineno or 0, kind, cost)
+
+
+def _indented(text: str, indent: str) -> str:
+    return "".join(f"{indent}{line}\n" for line in text.split("\n"))

@@ -1,0 +1,177 @@
+"""The names and values that an edit may use."""
+
+import ast
+import builtins
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+
+from grader.course.exercise import Exercise
+from grader.judge.locate.edits.source import Source
+from grader.judge.session.code import Function, functions_in, is_text, parse
+
+BUILT_INS = {name for name in dir(builtins) if name[0] != "_"}
+
+
+def unique(items: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(items))
+
+
+def parameters(node: ast.FunctionDef) -> list[str]:
+    return [a.arg for a in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)]
+
+
+@lru_cache(maxsize=512)
+def assigned(node: ast.AST) -> list[str]:
+    names = (n for n in ast.walk(node) if isinstance(n, ast.Name))
+    return unique(name.id for name in names if isinstance(name.ctx, ast.Store))
+
+
+@lru_cache(maxsize=64)
+def own_attributes(node: ast.AST) -> list[str]:
+    """The attributes that the code sets on `self`."""
+    found = (n for n in ast.walk(node) if isinstance(n, ast.Attribute))
+    return unique(n.attr for n in found if isinstance(n.ctx, ast.Store) and is_self(n.value))
+
+
+def is_self(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id == "self"
+
+
+def constants(tree: ast.AST) -> list[object]:
+    """The numbers and short texts that the code uses."""
+    unused = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr) and is_text(node)}
+    found = (n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in unused)
+    return [v for v in found if type(v) in (int, float) or (type(v) is str and len(v) < 40)]
+
+
+class CourseWords:
+    """What the exercise itself offers. A student's folder has no solutions, and offers less."""
+
+    def __init__(self, exercise: Exercise) -> None:
+        solutions = []
+        if exercise.course:
+            solutions = [exercise.reference(), *exercise.correct_solutions().values()]
+        self.solutions: dict[str, list[Function]] = defaultdict(list)  # by the function's name
+        self.constants: list[object] = []
+        for number, files in enumerate(solutions[:8]):
+            for file in exercise.solution_files:
+                if file.endswith(".py") and (tree := parse(files[file])):
+                    self.constants += constants(tree) if number == 0 else []
+                    for function in functions_in(file, tree):
+                        self.solutions[function.name].append(function)
+        self.names = exercise.given_names
+        self.classes = [
+            node
+            for name, data in exercise.given.items()
+            if name.endswith(".py") and (tree := parse(data))
+            for node in tree.body
+            if isinstance(node, ast.ClassDef)
+        ]
+
+
+class FileWords:
+    """The words of one of the student's files."""
+
+    def __init__(self, source: Source, course: CourseWords) -> None:
+        self.source, self.course = source, course
+        tree = source.tree
+        self.classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+        self.functions = [f.node.name for f in source.functions if not f.owner]
+        plain = (n for n in tree.body if not isinstance(n, ast.FunctionDef | ast.ClassDef))
+        self.variables = unique(name for node in plain for name in assigned(node))
+        aliases = (node for node in ast.walk(tree) if isinstance(node, ast.alias))
+        self.imported = unique((a.asname or a.name).partition(".")[0] for a in aliases)
+        self.globals = {*self.functions, *self.variables, *self.imported}
+        self.globals |= {node.name for node in self.classes}
+        self.constants = constants(tree)
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        """Every attribute and method that the file defines or uses."""
+        used = (n.attr for n in ast.walk(self.source.tree) if isinstance(n, ast.Attribute))
+        return unique([*used, *(f.node.name for f in self.source.functions if f.owner)])
+
+    @cached_property
+    def getters(self) -> list[str]:
+        """The student's methods that take no argument."""
+        methods = (f.node for f in self.source.functions if f.owner)
+        return unique(m.name for m in methods if parameters(m) == ["self"] and m.name[:2] != "__")
+
+    def members(self, owner: ast.ClassDef) -> tuple[list[str], list[str]]:
+        """The fields and the methods of a class, with those that it inherits."""
+        known = {node.name: node for node in (*self.course.classes, *self.classes)}
+        family, waiting = [], [owner]
+        while waiting:
+            if (current := waiting.pop()) not in family:
+                family.append(current)
+                waiting += [known[b] for b in map(ast.unparse, current.bases) if b in known]
+        body = [node for relative in family for node in relative.body]
+        fields = [name for relative in family for name in own_attributes(relative)]
+        fields += [
+            n for node in body if not isinstance(node, ast.FunctionDef) for n in assigned(node)
+        ]
+        methods = (node.name for node in body if isinstance(node, ast.FunctionDef))
+        return unique(fields), unique(name for name in methods if name[:2] != "__")
+
+    def relatives(self, attribute: str) -> list[str]:
+        """The other fields, or the other methods, of each class that has `attribute`."""
+        groups = (group for members in self._all_members for group in members if attribute in group)
+        return unique(name for group in groups for name in group)
+
+    @cached_property
+    def _all_members(self) -> list[tuple[list[str], list[str]]]:
+        return [self.members(owner) for owner in (*self.classes, *self.course.classes)]
+
+
+class Scope:
+    """The words of one function, or of the top of a file if `function` is None."""
+
+    def __init__(self, file: FileWords, function: Function | None) -> None:
+        self.file, self.source, self.function = file, file.source, function
+        self.parameters: list[str] = []
+        self.variables = file.variables
+        self.fields: list[str] = []
+        self.methods: list[str] = []
+        self.bound: set[str] = set()
+        if function:
+            node = function.node
+            self.parameters = [name for name in parameters(node) if name not in ("self", "cls")]
+            inner = [n.arg for n in ast.walk(node) if isinstance(n, ast.arg)]
+            self.variables = unique([*self.parameters, *assigned(node), *inner])
+            self.bound = {n.name for n in ast.walk(node) if isinstance(n, ast.FunctionDef)}
+            self.bound |= {n.name or "" for n in ast.walk(node) if isinstance(n, ast.ExceptHandler)}
+            if function.owner:
+                self.fields, self.methods = file.members(function.owner)
+
+    def knows(self, name: str) -> bool:
+        return any(
+            name in names for names in (self.variables, self.bound, self.file.globals, BUILT_INS)
+        )
+
+    @cached_property
+    def values(self) -> list[str]:
+        """The variables and fields that a line could have meant."""
+        names = [name for name in self.variables if name not in ("self", "cls", "_")]
+        return [*names, *(f"self.{field}" for field in self.fields)][:24]
+
+    @cached_property
+    def models(self) -> list[Function]:
+        """This function as our solutions write it."""
+        return self.file.course.solutions.get(self.function.name, []) if self.function else []
+
+    @cached_property
+    def class_models(self) -> list[Function]:
+        """If our solutions lack this method: those of its class and of its subclasses."""
+        if self.models or not (self.function and (owner := self.function.owner)):
+            return []
+        family = {
+            c.name for c in self.file.classes if owner.name in (c.name, *map(ast.unparse, c.bases))
+        }
+        known = self.file.course.solutions.values()
+        return [f for models in known for f in models[:2] if f.owner and f.owner.name in family]
+
+    @cached_property
+    def constants(self) -> list[object]:
+        """The numbers and texts that the student uses in this function."""
+        return constants(self.function.node) if self.function else []

@@ -1,0 +1,106 @@
+"""Probes: a few short calls from the checks, on which thousands of edits can be tried quickly."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any
+
+import pytest
+
+from grader.judge.api.answers import matches
+from grader.judge.api.recording import Call, Expectation, TableRun
+from grader.judge.api.suite import CaseRun, SuiteRun
+from grader.sandbox.inside import wire
+from grader.sandbox.inside.trials import OUT_OF_STEPS
+
+_WRONG_ROWS = 4  # from each table
+_RIGHT_ROWS = 4
+_CASES = 30  # from each check
+_SMALL_TABLE = 30  # rows; all are taken
+
+Replies = list[dict[str, Any]]
+
+
+@dataclass(eq=False)
+class Probe:
+    check: str
+    calls: tuple[Call, ...]
+    expectations: dict[int, Expectation]  # by place in `calls`
+    failed: bool  # when the checks were run
+    item: pytest.Function | None = None  # set if only the check's own code can judge the answers
+    judged: dict[str, bool] = field(default_factory=dict)  # by outcome
+
+    def passes(self, outcome: str, play_back: "Callable[[Probe, Replies], bool]") -> bool:
+        """Whether an outcome from the student process is right. It may be anything at all."""
+        if outcome not in self.judged:
+            replies = _read(outcome, len(self.calls))
+            if replies is None:
+                self.judged[outcome] = False
+            elif self.item:
+                self.judged[outcome] = play_back(self, replies)
+            else:
+                self.judged[outcome] = not any("error" in reply for reply in replies) and all(
+                    "value" in replies[place] and matches(expected, replies[place]["value"], same)
+                    for place, (expected, same) in self.expectations.items()
+                )
+        return self.judged[outcome]
+
+
+def probes_from(run: SuiteRun, checks: Collection[str]) -> list[Probe]:
+    """The checks take turns, so that any first few probes come from many of them."""
+    by_check = [
+        [probe for case in _some_cases(cases) for probe in _probes(check, case)]
+        for check, cases in run.cases.items()
+        if check in checks and run.verdicts[check].status != "not_implemented"
+    ]
+    by_check = [sorted(probes, key=lambda probe: not probe.failed) for probes in by_check]
+    return [probe for turn in zip_longest(*by_check) for probe in turn if probe]
+
+
+def _some_cases(cases: list[CaseRun]) -> list[CaseRun]:
+    return sorted(cases, key=lambda case: case.passed)[:_CASES]
+
+
+def _probes(check: str, case: CaseRun) -> Iterator[Probe]:
+    recording = case.recording
+    for table in recording.tables:
+        rows = table.cases.rows
+        is_small = len(rows) <= _SMALL_TABLE
+        wrong = _spread(table.wrong_rows, _SMALL_TABLE if is_small else _WRONG_ROWS)
+        others = _spread(rows, _SMALL_TABLE if is_small else _RIGHT_ROWS)
+        for row in dict.fromkeys([*wrong, *others]):
+            yield _row_probe(check, table, row, row in table.wrong_rows)
+    if recording.calls and not recording.failed_in_table:
+        count = len(recording.calls)
+        expectations = {n: e for n, e in recording.expectations.items() if n < count}
+        item = case.item if recording.own_logic else None
+        yield Probe(check, tuple(recording.calls), expectations, not case.passed, item)
+
+
+def _row_probe(check: str, table: TableRun, row: int, failed: bool) -> Probe:
+    cases = table.cases
+    calls = [*table.before, *([Call(cases.source(cases.setup, row))] if cases.setup else [])]
+    expectations = {}
+    for text in cases.expressions:
+        expectations[len(calls)] = Expectation(cases.expect[text][row], table.same)
+        calls.append(Call(cases.source(text, row)))
+    return Probe(check, tuple(calls), expectations, failed)
+
+
+def _spread(rows: Sequence[int], count: int) -> list[int]:
+    """Rows from the first to the last, evenly apart."""
+    if len(rows) <= count:
+        return list(rows)
+    return [rows[n * (len(rows) - 1) // (count - 1)] for n in range(count)]
+
+
+def _read(outcome: str, count: int) -> Replies | None:
+    try:
+        replies = [] if outcome == OUT_OF_STEPS else json.loads(outcome)
+        for reply in replies:
+            if "value" in reply.keys():  # noqa: SIM118 - it must be a dict
+                reply["value"] = wire.decode(reply["value"])
+    except Exception:
+        return None
+    return replies if type(replies) is list and len(replies) == count else None

@@ -1,0 +1,307 @@
+"""Searching for up to three edits that make the most probes pass, and make none fail."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.vocabulary import CourseWords
+from grader.judge.locate.probes import Probe
+from grader.judge.locate.program import Line, Program
+from grader.judge.locate.trials import Measured, Trials
+from grader.sandbox.inside.trials import OUT_OF_STEPS
+
+MAX_EDITS = 3
+_BRANCHES = (4, 2, 1)  # how many first, second and third edits are followed up
+_LIKELY = 3.0  # edits up to this cost are tried, and followed up, before any others
+_TARGETS = 3  # failing probes that each edit is first tried on
+_TARGET_STEPS = 1500  # further targets are added only while they are this cheap
+_FIRM_PROBES = 12  # that must pass through an edited line, if some others there still fail
+_TRUSTED = 6  # probes passed, after which the real checks judge an edit that runs out of steps
+_CHUNK = 60  # edits in one request
+_SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
+_MEASURE_STEPS = 250_000  # for measuring one version
+_CONFIRM_STEPS = 120_000  # for trying one promising edit on the other probes
+
+
+@dataclass(eq=False)
+class Version:
+    """The student's program after some edits, and what is known about it."""
+
+    program: Program
+    path: "tuple[tuple[Program, Candidate], ...]" = ()  # each edit, with what it was made to
+    passes: dict[Probe, bool] = field(default_factory=dict)
+    measured: dict[Probe, Measured] = field(default_factory=dict)
+    crashes: int = 0  # probes that raise an error
+    children: "dict[Candidate, Version]" = field(default_factory=dict)  # the edits that help
+    tried: set[tuple[str, int, int, str]] = field(default_factory=set)
+    edits: list[Candidate] | None = None
+    targets: list[Probe] = field(default_factory=list)
+    outcomes: tuple[str, ...] = ()  # of the probes that it was first tried on
+    assumed: list[Probe] = field(default_factory=list)  # in `passes`, but not tried yet
+    refuted: bool = False  # its last edit makes a probe or a check fail
+
+    @property
+    def failing(self) -> list[Probe]:
+        return [probe for probe, passes in self.passes.items() if not passes]
+
+    @property
+    def rank(self) -> tuple[int, int, float]:
+        """The lower, the better."""
+        return len(self.failing), self.crashes, sum(edit.cost + 1 for _, edit in self.path)
+
+
+class Search:
+    def __init__(
+        self,
+        trials: Trials,
+        program: Program,
+        words: CourseWords,
+        judge: Callable[[Probe, str], bool],
+        budget: int,
+        thorough: bool,
+        explained: Collection[str],
+    ) -> None:
+        """`budget` is in steps. Unless the search is `thorough`, unlikely edits get few of them.
+
+        Known mistakes account for the `explained` checks, so those may go on failing.
+        """
+        self.budget, self._thorough, self._explained = budget, thorough, explained
+        self.root = Version(program)
+        self.limits: dict[Probe, int] = {}  # the probes in use, each with the steps it may take
+        self._trials, self._words, self._judge = trials, words, judge
+
+    def add_probe(self, probe: Probe, limit: int, measured: Measured) -> None:
+        self.limits[probe] = limit
+        self._note(self.root, probe, measured)
+
+    def best(self) -> Version:
+        """The best version that the budget can find. That is the root if no edit helps."""
+        best = self._deepen(self.root, _LIKELY, self.budget)
+        if best.failing and self._thorough:
+            best = self._better(best, self._deepen(self.root, math.inf, self.budget))
+        elif best.failing or len(best.path) > 1:  # one less likely edit may do it all
+            until = min(self.budget, self._trials.steps + self.budget // 5)
+            self._find_children(self.root, math.inf, until)
+            best = self._better(best, *self._ranked(self.root)[:1])
+        return best
+
+    def _better(self, *versions: Version) -> Version:
+        """The best of those that are convincing. The root always is."""
+        return min(
+            (v for v in (self.root, *versions) if self._is_convincing(v)), key=lambda v: v.rank
+        )
+
+    def _is_convincing(self, version: Version) -> bool:
+        """Edits that leave some probes failing could be luck.
+
+        They count only if they fix a whole check, and nearly all probes that run their lines pass.
+        """
+        root = self.root
+        if version is root or not version.failing:
+            return True
+        if not {p.check for p in root.failing} - {p.check for p in version.failing}:
+            return False
+        for program, edit in version.path:
+            line = edit.file, program.describe(edit).line
+            through = [probe for probe, run in root.measured.items() if line in run.lines]
+            through = through or list(root.measured)  # the edit is to a constant or a `def`
+            through = [
+                p for p in through if version.passes.get(p) or p.check not in self._explained
+            ]
+            right = sum(version.passes.get(probe, False) for probe in through)
+            is_firm = right == len(through) >= 3 or right >= max(_FIRM_PROBES, 0.8 * len(through))
+            if edit.kind not in _REPAIRS and (edit.cost > _LIKELY + 2 or not is_firm):
+                return False
+        return True
+
+    def _deepen(self, version: Version, dearest: float, until: int) -> Version:
+        depth = len(version.path)
+        if not version.failing or depth == MAX_EDITS:
+            return self._better(version)
+        # Some of the steps are kept for the edits that may have to follow.
+        share = 1 if depth == MAX_EDITS - 1 else 0.6
+        steps = self._trials.steps
+        self._find_children(version, dearest, steps + int(share * (until - steps)))
+        best, seen = self._better(version), set()
+        for child in self._ranked(version):
+            if (effect := (frozenset(child.failing), child.outcomes)) in seen:
+                continue
+            seen.add(effect)
+            best = self._better(best, self._deepen(child, dearest, until))
+            if not best.failing or len(seen) == _BRANCHES[depth]:
+                break
+        if best.failing and not seen:  # nothing to follow up, so the rest can be spent here
+            self._find_children(version, dearest, until)
+            best = self._better(best, *self._ranked(version)[:1])
+        return best
+
+    def _ranked(self, version: Version) -> list[Version]:
+        """The children that help, best first. The best is first tried on every probe."""
+        while True:
+            live = (child for child in version.children.values() if not child.refuted)
+            ranked = sorted(live, key=lambda child: child.rank)
+            if not ranked or not self._catch_up(version, ranked[0]):
+                return ranked
+
+    def _catch_up(self, version: Version, child: Version) -> bool:
+        """Try a child on the probes that it has not met yet. False if there are none."""
+        if new := [*child.assumed, *(p for p in version.passes if p not in child.passes)]:
+            child.assumed = []
+            self._try_on(version, {child.path[-1][1]: child}, new)
+        elif unknown := [probe for probe in self.limits if probe not in version.passes]:
+            self._measure(version, unknown)
+            version.passes |= {p: self.root.passes[p] for p in unknown if p not in version.passes}
+            return True
+        return bool(new)
+
+    def _find_children(self, version: Version, dearest: float, until: int) -> None:
+        """Try edits until one makes every probe pass, or the steps reach `until`."""
+        for chunk in self._chunks(version, dearest, until):
+            targets = version.targets
+            limits = [self.limits[probe] for probe in targets]
+            left = min(until - self._trials.steps, 200_000)
+            results = self._trials.try_edits(version.program, chunk, targets, limits, left)
+            hopeful = {}
+            for edit, outcomes in zip(chunk, results, strict=False):
+                version.tried.add(edit[:4])
+                if self._helps(version, edit, outcomes):
+                    child = Version(
+                        version.program.with_edit(edit), (*version.path, (version.program, edit))
+                    )
+                    child.outcomes = tuple(outcomes)
+                    self._record(version, child, targets, outcomes)
+                    hopeful[edit] = child
+            self._confirm(version, hopeful)
+
+    def _chunks(self, version: Version, dearest: float, until: int) -> Iterator[list[Candidate]]:
+        while self._trials.steps < until and all(
+            child.failing for child in self._ranked(version)[:1]
+        ):
+            if version.edits is None:
+                self._prepare(version)
+            waiting = (
+                e for e in version.edits or () if e.cost <= dearest and e[:4] not in version.tried
+            )
+            if not (chunk := list(islice(waiting, _CHUNK))):
+                return
+            yield chunk
+
+    def _prepare(self, version: Version) -> None:
+        """Choose the probes to try first, and list the edits of the lines that they run."""
+        unmeasured = [probe for probe in self.limits if probe not in version.measured]
+        self._measure(version, sorted(unmeasured, key=lambda p: version.passes.get(p, True)))
+        measured = version.measured
+        failing = sorted(
+            (probe for probe in version.failing if probe in measured),
+            key=lambda probe: (bool(probe.item), self.limits[probe]),
+        )
+        unexplained = (p for p in failing if p.check not in self._explained)
+        failing = list(unexplained) or failing
+        # Probes that run other lines may fail for other reasons.
+        paths = {frozenset(measured[probe].lines): probe for probe in reversed(failing)}
+        varied = [probe for probe in failing if probe in paths.values()]
+        cheap = [p for p in (*varied, *failing) if measured[p].steps < _TARGET_STEPS and not p.item]
+        version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:_TARGETS]
+        version.edits = version.program.edits(_suspicion(version), self._words) if failing else []
+        if version.path and (last := version.path[-1][1]).kind not in _REPAIRS:
+            # A second try at the same line would only fit the code to the probes.
+            version.edits = [e for e in version.edits if (e.file, e.line) != (last.file, last.line)]
+        self._trials.steps += 100 * len(version.edits)
+
+    def _helps(self, version: Version, edit: Candidate, outcomes: list[str]) -> bool:
+        """Whether a target now passes, or has got past one bug and may be showing another."""
+        for probe, outcome in zip(version.targets, outcomes, strict=True):
+            before = version.measured[probe]
+            if outcome == before.outcome:
+                continue
+            if self._judge(probe, outcome):
+                return True
+            if len(version.path) == MAX_EDITS - 1 or outcome == OUT_OF_STEPS:
+                continue
+            if edit.kind in _RETURNS and not _is_crash(outcome):
+                return edit.kind == "return_in_loop" or before.outcome.endswith('{"value":null}]')
+            if (edit.file, edit.line) in before.error_at[-1:] and edit.kind not in _SKIPS:
+                return edit.kind in _REPAIRS or not _is_crash(outcome)
+        return False
+
+    def _confirm(self, version: Version, hopeful: dict[Candidate, Version]) -> None:
+        """Try hopeful edits on more and more probes. Those that break one are dropped early."""
+        passing = [probe for probe, passes in version.passes.items() if passes]
+        failing = [probe for probe in version.failing if probe not in version.targets]
+        mixed = [probe for pair in zip_longest(passing, failing) for probe in pair if probe]
+        mixed.sort(key=lambda probe: bool(probe.item))
+        self._try_on(version, hopeful, mixed[:6])
+        self._try_on(version, hopeful, mixed[6:24])
+        for edit, child in sorted(hopeful.items(), key=lambda pair: pair[1].rank):
+            best = min(version.children.values(), key=lambda c: (c.refuted, c.rank), default=None)
+            if not (best and not best.refuted and best.rank[:2] <= child.rank[:2]):
+                self._try_on(version, {edit: child}, mixed[24:])
+            # Until a probe has been tried, it counts as it did before the edit.
+            child.assumed = [probe for probe in mixed if probe not in child.passes]
+            child.passes |= {probe: version.passes[probe] for probe in child.assumed}
+            version.children[edit] = child
+
+    def _try_on(
+        self, version: Version, children: dict[Candidate, Version], probes: Sequence[Probe]
+    ) -> None:
+        edits = [edit for edit, child in children.items() if not child.refuted] if probes else []
+        limits = [self.limits[probe] + _SPARE_STEPS for probe in probes]
+        while edits:
+            results = self._trials.try_edits(version.program, edits, probes, limits, _CONFIRM_STEPS)
+            for edit, outcomes in zip(edits, results, strict=False):
+                self._record(version, children[edit], probes, outcomes)
+            edits = edits[len(results) :]
+
+    def _record(
+        self, version: Version, child: Version, probes: Sequence[Probe], outcomes: list[str]
+    ) -> None:
+        for place, (probe, outcome) in enumerate(zip(probes, outcomes, strict=True)):
+            if outcome == OUT_OF_STEPS and not child.failing and len(child.passes) >= _TRUSTED:
+                # The limit comes from the wrong program, which may do far less than a right one.
+                child.passes |= dict.fromkeys(probes[place:], True)
+                break
+            child.passes[probe] = not child.refuted and self._judge(probe, outcome)
+            child.crashes += not child.passes[probe] and _is_crash(outcome)
+            child.refuted |= version.passes[probe] and not child.passes[probe]
+
+    def _measure(self, version: Version, probes: list[Probe]) -> None:
+        limits = [self.limits[probe] for probe in probes]
+        runs = (
+            self._trials.measure(version.program, probes, limits, _MEASURE_STEPS) if probes else []
+        )
+        for probe, measured in zip(probes, runs, strict=False):
+            self._note(version, probe, measured)
+
+    def _note(self, version: Version, probe: Probe, measured: Measured) -> None:
+        version.measured[probe] = measured
+        if probe not in version.passes:
+            version.passes[probe] = self._judge(probe, measured.outcome)
+            version.crashes += not version.passes[probe] and _is_crash(measured.outcome)
+
+
+# Edits that may be right even if they only end an error, since a second bug can hide behind it.
+_REPAIRS = {"spelling", "unknown_name", "self", "not_called", "import", "none", "brackets"}
+_RETURNS = {"no_return", "print", "none", "return_in_loop"}  # likewise, if they change the answer
+_SKIPS = {"extra", "returned", "jump", "missing_case", "condition", "placement", "indentation"}
+
+
+def _is_crash(outcome: str) -> bool:
+    return outcome == OUT_OF_STEPS or '{"error":' in outcome
+
+
+def _suspicion(version: Version) -> dict[Line, float]:
+    """Rate each line that a target runs, by the share of failing and passing probes that run it.
+
+    This is the Ochiai measure, scaled so that the most suspicious line has 1.
+    """
+    runs: dict[bool, Counter[Line]] = {True: Counter(), False: Counter()}
+    for probe, measured in version.measured.items():
+        runs[version.passes[probe]].update(measured.lines)
+    lines = {line for probe in version.targets for line in version.measured[probe].lines}
+    ratings = {n: runs[False][n] / math.sqrt(runs[False][n] + runs[True][n]) for n in lines}
+    top = max(ratings.values(), default=1)
+    errors = {line for probe in version.targets for line in version.measured[probe].error_at}
+    return {line: 1.2 if line in errors else rating / top for line, rating in ratings.items()}

@@ -1,0 +1,135 @@
+"""The judge's end of running probes and edits in a student process."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.probes import Probe
+from grader.judge.locate.program import Line, Program
+from grader.judge.session.resources import JudgeResources
+from grader.sandbox.inside import wire
+from grader.sandbox.inside.trials import OUT_OF_STEPS
+from grader.sandbox.process import Stopped, StudentProcess
+
+T = TypeVar("T")
+Steps = Annotated[int, Meta(ge=0)]
+
+EDIT_STEPS = 600  # what it costs to try an edit, apart from compiling and running it
+_KILL_STEPS = 500_000
+_MEMORY_MB = 160  # some edits make a list double for ever, and a low limit ends that sooner
+_EDIT_SECONDS = 1  # for an edit that hangs without taking steps, as in 2 ** 10 ** 10
+_TOTAL_SECONDS = 30  # only code that lies about its steps, or sleeps, gets this far
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Measured(Struct, array_like=True):
+    """One probe on one program."""
+
+    outcome: str
+    steps: Steps
+    lines: list[Line]
+    error_at: list[Line]  # the student's lines in the traceback, if it raised
+
+    @property
+    def raised(self) -> bool:
+        return '{"error":' in self.outcome
+
+
+class _Measurements(Struct):
+    load_steps: Steps
+    runs: list[Measured]
+
+
+class _Tried(Struct):
+    outcomes: list[str]
+    results: list[list[Steps]]
+    steps: Steps
+
+
+class Trials:
+    """One process, started when it is needed. Close it before any other process is started."""
+
+    def __init__(self, resources: JudgeResources, files: dict[str, bytes]) -> None:
+        self.steps = 0  # used so far
+        self._resources, self._files = resources, files
+        self._process: StudentProcess | None = None
+        self._seconds = 0.0
+        self._load_steps = 0
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+            self._seconds += self._process.seconds
+            self._process = None
+
+    def measure(
+        self, program: Program, probes: Sequence[Probe], limits: Sequence[int], total: int
+    ) -> list[Measured]:
+        """Run the first probes, as many as fit in `total` steps."""
+        data = {"probes": [probe.calls for probe in probes], "limits": limits, "total": total}
+        try:
+            found = self.ask("trials", "measure", program, data, _Measurements, seconds=5)
+        except Stopped:
+            self.steps += _KILL_STEPS
+            return []
+        self._load_steps = found.load_steps
+        self.steps += found.load_steps + sum(run.steps for run in found.runs)
+        return found.runs[: len(probes)]
+
+    def try_edits(
+        self,
+        program: Program,
+        edits: Sequence[Candidate],
+        probes: Sequence[Probe],
+        limits: Sequence[int],
+        total: int,
+    ) -> list[list[str]]:
+        """The outcome of each probe, for as many of the first edits as fit in `total` steps."""
+        data = {"probes": [probe.calls for probe in probes], "limits": limits, "total": total}
+        data |= {"edits": [edit[:4] for edit in edits], "load_limit": 2 * self._load_steps + 5000}
+        try:
+            tried = self.ask("trials", "try_edits", program, data, _Tried, _EDIT_SECONDS)
+            results = [[tried.outcomes[n] for n in found] for found in tried.results[: len(edits)]]
+            self.steps += tried.steps + EDIT_STEPS * len(results)
+        except (Stopped, IndexError) as stop:
+            self.steps += _KILL_STEPS
+            beats = getattr(stop, "beats", None)
+            fatal = min(max(beats[-1].step, 0), len(edits) - 1) if beats else 0
+            results = self.try_edits(program, edits[:fatal], probes, limits, total) if fatal else []
+            results += [[]] if len(results) == fatal else []
+        return [(found + [OUT_OF_STEPS] * len(probes))[: len(probes)] for found in results or [[]]]
+
+    def ask(
+        self, tool: str, method: str, program: Program, data: Any, kind: type[T], seconds: float
+    ) -> T:
+        """Call a method on the student's side. Raises `Stopped` unless it gives a `kind`."""
+        exercise = self._resources.exercise
+        manifest = exercise.manifest
+        if not (self._process and self._process.alive):
+            self.close()
+            memory = None if manifest.packages else min(_MEMORY_MB, manifest.limits.memory_mb)
+            files = self._files | exercise.given
+            self._process = self._resources.for_checks.start(files, manifest.seed, memory)
+        if (left := _TOTAL_SECONDS - self._seconds - self._process.seconds) <= 0:
+            raise OutOfTime
+        imported = (n for n in exercise.solution_files if n not in manifest.scripts)
+        modules = [n.removesuffix(".py").replace("/", ".") for n in imported if n in program.files]
+        request = data | {"files": program.texts, "modules": modules, "imports": exercise.names}
+        reply = self._process.run(
+            f"__tools__.extra[{tool!r}].{method}()",
+            call_seconds=seconds,
+            budget_seconds=left,
+            data=wire.dumps({"json": request}),
+            fresh=True,
+        )
+        try:
+            return msgspec.convert(reply.value, kind)
+        except msgspec.ValidationError:
+            self.close()
+            raise Stopped("bad_reply", []) from None

@@ -1,0 +1,46 @@
+"""Warnings about work that passes `check`, but that grading would not accept."""
+
+import ast
+import re
+
+from grader.base.text import listed
+from grader.course.exercise import Exercise
+from grader.intake.submission import Submission
+from grader.judge.session.code import parse
+
+_AT_THE_TOP = re.compile(r"(?m)^(?:class |def |from \S+ import |import )?(\w+)")
+
+
+def own_helpers_in_tests(exercise: Exercise, submission: Submission) -> list[str]:
+    """A student's tests are graded on our solutions, which lack the student's own helpers."""
+    tests = exercise.manifest.tests
+    if not tests or not (tree := parse(submission.files.get(tests.file, b""))):
+        return []
+    warnings = []
+    for file in exercise.solution_files:
+        module = file.removesuffix(".py").replace("/", ".")
+        in_starter = set(_AT_THE_TOP.findall(exercise.stubs[file]))
+        in_starter |= exercise.names.keys()
+        if own := sorted(_taken_from(module, tree) - in_starter - {"*"}):
+            warnings.append(
+                f"{tests.file} uses {listed(own)} from {file}, which the handout does not ask for. "
+                f"Your tests are graded on our versions of {file}, so that would cost their "
+                f"points. Move what the tests need into {tests.file}."
+            )
+    return warnings
+
+
+def _taken_from(module: str, tree: ast.Module) -> set[str]:
+    """The names that the code imports from a module, or looks up in it."""
+    nodes = list(ast.walk(tree))
+    imports = (alias for node in nodes if isinstance(node, ast.Import) for alias in node.names)
+    rebound = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    rebound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    spellings = {alias.asname or module for alias in imports if alias.name == module} - rebound
+    names = set()
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module == module:
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) in spellings:
+            names.add(node.attr)
+    return names

@@ -1,0 +1,125 @@
+"""Loading the student's files again and again, each time with another small edit."""
+
+import ast
+import contextlib
+import importlib.util
+import sys
+from functools import lru_cache
+from importlib.machinery import ModuleSpec
+from types import CodeType, ModuleType
+from typing import Any, NamedTuple
+
+from grader.sandbox.inside.tools import Tools
+
+
+class _Function(NamedTuple):
+    start: int  # of its `def` line, in bytes
+    body: int
+    end: int
+    header: bytes  # of its class, if it is a method
+    name: str
+    first_line: int  # of its decorators
+
+
+class File:
+    """Compiles one file with an edit. For speed, only the edited function is compiled again."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self._path, self._text = path, text.encode("utf-8")
+        self.code = compile(self._text, path, "exec")
+        starts = [0]
+        for line in self._text.splitlines(keepends=True):
+            starts.append(starts[-1] + len(line))
+        self._functions = [
+            _Function(
+                starts[node.lineno - 1],
+                starts[node.body[0].lineno - 1],
+                starts[node.end_lineno or 0],
+                f"class {top.name}:\n".encode() if isinstance(top, ast.ClassDef) else b"",
+                node.name,
+                min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)]),
+            )
+            for top in ast.parse(self._text).body
+            for node in (top.body if isinstance(top, ast.ClassDef) else [top])
+            if isinstance(node, ast.FunctionDef) and node.body[0].lineno > node.lineno
+        ]
+
+    def edited(self, start: int, end: int, new: str) -> tuple[CodeType, int]:
+        """The code with these bytes replaced, and how many bytes had to be compiled."""
+        for function in self._functions:
+            if function.body <= start and end <= function.end:
+                before, after = self._text[function.start : start], self._text[end : function.end]
+                text = function.header + before + new.encode("utf-8") + after
+                code = _find(compile(text, self._path, "exec"), function.name, None)
+                old = _find(self.code, function.name, function.first_line)
+                if code and old and code.co_freevars == old.co_freevars:
+                    return _swapped(self.code, old, code), len(text)
+        text = self._text[:start] + new.encode("utf-8") + self._text[end:]
+        return compile(text, self._path, "exec"), len(text)
+
+
+file_of = lru_cache(maxsize=16)(File)
+
+
+def _find(code: CodeType, name: str, line: int | None) -> CodeType | None:
+    for inner in code.co_consts:
+        if type(inner) is CodeType:
+            if inner.co_name == name and line in (None, inner.co_firstlineno):
+                return inner
+            if found := _find(inner, name, line):
+                return found
+    return None
+
+
+def _swapped(code: CodeType, old: CodeType, new: CodeType) -> CodeType:
+    if code is old:
+        return new
+    if code.co_firstlineno > old.co_firstlineno and code.co_name != "<module>":
+        return code
+    inner = [_swapped(c, old, new) if type(c) is CodeType else c for c in code.co_consts]
+    return code.replace(co_consts=tuple(inner))
+
+
+class Loader:
+    """Imports the student's modules from `tools.edited` in place of their files."""
+
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+        self._files: dict[str, str] = {}  # by module name
+
+    def load(self, modules: list[str], imports: dict[str, str]) -> None:
+        """Import `modules` anew. One that fails keeps what it has defined, as in grading."""
+        tools = self._tools
+        self._files = {_module_name(file): file for file in tools.edited}
+        if self not in sys.meta_path:
+            sys.meta_path.insert(0, self)
+        for name in self._files:
+            sys.modules.pop(name, None)
+        for name in modules:
+            if name not in sys.modules:
+                module = sys.modules[name] = ModuleType(name)
+                module.__file__ = tools.path(self._files[name])
+                with contextlib.suppress(BaseException):
+                    self.exec_module(module)
+        tools.names = {}
+        tools.bind(modules, imports)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in self._files or name in sys.stdlib_module_names:
+            return None
+        loader: Any = self
+        file = self._tools.path(self._files[name])
+        return importlib.util.spec_from_file_location(name, file, loader=loader)
+
+    def is_package(self, name: str) -> bool:
+        return self._files[name].endswith("__init__.py")
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        exec(self._tools.edited[self._files[module.__name__]], vars(module))
+
+
+def _module_name(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")

@@ -1,0 +1,169 @@
+"""Trying many small edits on a few calls. The judge alone knows which answers are right.
+
+Work is counted in steps, which are lines run, so a limit does not depend on the machine's speed.
+"""
+
+import contextlib
+import random
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from functools import cache
+from types import FrameType
+from typing import Any
+
+from grader.sandbox.inside import wire
+from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
+from grader.sandbox.inside.programs import Loader, file_of
+from grader.sandbox.inside.tools import Tools
+
+Tracer = Callable[[FrameType, str, Any], Any]
+OUT_OF_STEPS = "out of steps"
+LOAD_STEPS = 400_000
+_OUTSIDE_CALL_STEPS = 6  # for a call of given code or of the standard library
+_MAX_OUTCOME = 10_000  # characters
+
+_compiled = cache(compile_lines)
+
+
+class OutOfSteps(BaseException):
+    pass
+
+
+class Runner:
+    """Loads a program, and runs calls on it under a tracer."""
+
+    def __init__(self, tools: Tools, seed: int) -> None:
+        self.tools, self._seed, self._loader = tools, seed, Loader(tools)
+        self.paths: dict[str, str] = {}  # the student's files, by the path that their code has
+        self.error_at: list[list[Any]] = []  # their lines in the first error's traceback
+
+    def load(self, request: dict[str, Any], edit: Any = None, limit: int = LOAD_STEPS) -> int:
+        """Import the request's files, with an edit if there is one. Returns the steps used."""
+        tools, size = self.tools, 0
+        self.paths = {tools.path(name): name for name in request["files"]}
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            files = {n: file_of(tools.path(n), text) for n, text in request["files"].items()}
+            tools.edited = {name: file.code for name, file in files.items()}
+            if edit:
+                tools.edited[edit[0]], size = files[edit[0]].edited(*edit[1:])
+        tools.console.reset()
+        tracer, steps = self.counter(limit)
+        sys.settrace(tracer)
+        try:
+            with contextlib.suppress(OutOfSteps):
+                self._loader.load(request["modules"], request["imports"])
+        finally:
+            sys.settrace(None)
+        return steps() + size
+
+    def run(self, calls: list[Any], tracer: Tracer) -> list[dict[str, Any]]:
+        """The reply to each call, as in grading. Raises `OutOfSteps` if the tracer does."""
+        tools, replies = self.tools, []
+        namespace = tools.namespace = {**tools.names, "__name__": "__check__", "__tools__": tools}
+        self.error_at = []
+        random.seed(self._seed)
+        for source, constructed in calls:
+            if source.startswith("__tools__"):
+                tools.console.reset()
+            try:
+                compiled = _compiled(source)
+                sys.settrace(tracer)
+                try:
+                    value = run_lines(compiled, namespace)
+                finally:
+                    sys.settrace(None)
+                replies.append(export(value, namespace, constructed))
+            except OutOfSteps:
+                raise
+            except BaseException as error:
+                kinds = [kind.__name__ for kind in type(error).__mro__[:-1]]
+                replies.append({"error": kinds, "name": str(getattr(error, "name", ""))})
+                self.error_at = self.error_at or self._own_lines(error)
+        return replies
+
+    def counter(self, limit: int, lines: Any = None) -> tuple[Tracer, Callable[[], int]]:
+        """A tracer that stops at `limit`, and a function that gives its count.
+
+        It adds each line that is run to the set `lines`, if one is given.
+        """
+        steps, paths = 0, self.paths
+
+        def on_line(frame: FrameType, event: str, argument: Any) -> Tracer:
+            nonlocal steps
+            steps += 1
+            if steps > limit:
+                raise OutOfSteps
+            if lines is not None:
+                lines.add((frame.f_code.co_filename, frame.f_lineno))
+            return on_line
+
+        def on_call(frame: FrameType, event: str, argument: Any) -> Tracer | None:
+            nonlocal steps
+            is_own = frame.f_code.co_filename in paths
+            steps += 1 if is_own else _OUTSIDE_CALL_STEPS
+            if steps > limit:
+                raise OutOfSteps
+            return on_line if is_own else None
+
+        return on_call, lambda: steps
+
+    def _own_lines(self, error: BaseException) -> list[list[Any]]:
+        levels = traceback.walk_tb(error.__traceback__)
+        paths = ((frame.f_code.co_filename, line) for frame, line in levels)
+        return [[self.paths[path], line or 0] for path, line in paths if path in self.paths][-4:]
+
+
+class Trials(Runner):
+    def measure(self) -> dict[str, Any]:
+        """Run each probe on the files as they are, and note its steps and the lines that it runs.
+
+        It stops early once the steps of `total` are used up.
+        """
+        request, runs = self.tools.data, []
+        spent = load_steps = self.load(request)
+        for calls, limit in zip(request["probes"], request["limits"], strict=True):
+            if spent - load_steps > request["total"]:
+                break
+            lines: set[tuple[str, int]] = set()
+            outcome, steps = self._try(calls, limit, lines)
+            spent += steps
+            own = sorted([self.paths[path], line] for path, line in lines if line)
+            runs.append([outcome, steps, own, self.error_at])
+        return {"load_steps": load_steps, "runs": runs}
+
+    def try_edits(self) -> dict[str, Any]:
+        """Run the probes on each edit. Each different outcome is sent once, and then by number.
+
+        An edit whose probe runs out of steps is not tried on the rest.
+        """
+        request, spent = self.tools.data, 0
+        results: list[list[int]] = []
+        numbers: dict[str, int] = {}
+        self.tools.step = lambda: len(results)
+        for edit in request["edits"]:
+            if spent > request["total"]:
+                break
+            self.tools.beat()  # so that the judge knows which edit to blame for a kill
+            found = []
+            with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+                spent += self.load(request, edit, request["load_limit"])
+                for calls, limit in zip(request["probes"], request["limits"], strict=True):
+                    outcome, steps = self._try(calls, limit)
+                    spent += steps
+                    found.append(numbers.setdefault(outcome, len(numbers)))
+                    if outcome == OUT_OF_STEPS:
+                        break
+            results.append(found)
+        return {"outcomes": list(numbers), "results": results, "steps": spent}
+
+    def _try(self, calls: list[Any], limit: int, lines: Any = None) -> tuple[str, int]:
+        tracer, steps = self.counter(limit, lines)
+        try:
+            outcome = wire.dumps(self.run(calls, tracer))
+        except (OutOfSteps, MemoryError, ValueError, RecursionError):
+            outcome = OUT_OF_STEPS
+        is_usable = len(outcome) <= _MAX_OUTCOME and "MemoryError" not in outcome
+        return outcome if is_usable else OUT_OF_STEPS, steps()
