@@ -11,7 +11,7 @@ import click
 if sys.platform != "linux":
     sys.exit("The benchmarks need Linux, as the sandbox does. WSL 2 will do.")
 
-from benchmarks import classes, singles, table
+from benchmarks import causes, classes, singles, table
 from benchmarks.lab import Lab
 from benchmarks.meter import Failed
 
@@ -24,6 +24,8 @@ PARTS = {
     "course": singles.course,
     "student": singles.student,
     "robot": classes.robot,
+    "bugs": causes.bugs,
+    "refactory": causes.refactory,
 }
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 
@@ -31,7 +33,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 @click.command(help=f"Print the figures of these parts, or of all: {', '.join(PARTS)}.")
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[PART]...")
 @click.option("--quick", is_flag=True, help="Tiny sizes, only to see that everything runs.")
-@click.option("--write", is_flag=True, help="Put the table into docs/benchmarks.md.")
+@click.option("--write", is_flag=True, help="Put these parts' rows into docs/benchmarks.md.")
 @click.option(
     "--environments",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
@@ -39,18 +41,28 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     show_default=True,
     help="Where the other graders are installed, and kept for the next run.",
 )
-def main(parts: tuple[str, ...], quick: bool, write: bool, environments: Path) -> None:
-    if write and (parts or quick):
-        raise click.UsageError("--write takes one whole run. Leave out the parts and --quick.")
+@click.option(
+    "--refactory",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="The unpacked `data` folder of the Refactory data set. The part `refactory` needs it.",
+)
+def main(
+    parts: tuple[str, ...], quick: bool, write: bool, environments: Path, refactory: Path | None
+) -> None:
+    if write and quick:
+        raise click.UsageError("--write takes real figures. Leave out --quick.")
+    if "refactory" in parts and not refactory:
+        raise click.UsageError("The part `refactory` needs --refactory DIR.")
+    parts = parts or tuple(part for part in PARTS if refactory or part != "refactory")
     notes = table.machine() + ["**A quick run, with tiny classes and no million hands.**"] * quick
     rows: list[tuple[str, table.Row]] = []
     with tempfile.TemporaryDirectory() as scratch:
-        lab = Lab(Path(scratch), environments, quick, notes)
-        for part in dict.fromkeys(parts or PARTS):
+        lab = Lab(Path(scratch), environments, quick, notes, refactory)
+        for part in dict.fromkeys(parts):
             try:
                 for row in PARTS[part](lab):
                     click.echo(f"{part}: {row.what}: {row.cells()[1]}", err=True)
-                    rows.append((part, replace(row, most=None) if quick else row))
+                    rows.append((part, replace(row, most=None, least=None) if quick else row))
             except Failed as failure:
                 click.echo(f"{part}: {failure}", err=True)
                 rows.append((part, table.Row("The rest of this part", None)))

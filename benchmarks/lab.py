@@ -46,6 +46,7 @@ class Lab:
     environments: Path
     quick: bool
     notes: list[str] = field(default_factory=list)
+    refactory: Path | None = None  # that data set's `data` folder
     _peers: dict[str, Timing] = field(default_factory=dict)
 
     @property
@@ -68,10 +69,10 @@ class Lab:
     def batch(
         self, exercise: Exercise, solutions: Sequence[Files], size: int, memory: bool = False
     ) -> tuple[Timing, Command]:
-        """Time a first `grader batch`, check its grades, and give the command to repeat it."""
+        """Time a first `batch --no-locate`, check its grades, and give the command to repeat it."""
         students, out = self.write_class(solutions, size), self.folder()
         arguments = [*GRADER, "batch", exercise.name, str(students[0].parent), "--out", str(out)]
-        command = [*arguments, "--course", str(exercise.course)], self.scratch
+        command = [*arguments, "--no-locate", "--course", str(exercise.course)], self.scratch
         usage = measure([command], memory=memory)
         correct = [exercise.reference(), *exercise.correct_solutions().values()]
         for number, student in enumerate(students):

@@ -65,6 +65,7 @@ def measure(
         command = [sys.executable, "-m", "grader", "robot", name, "--course", str(exercise.course)]
         command += ["--inbox", "inbox", "--roster", "roster.csv"]
         subprocess.run([*command, "--setup"], cwd=folder, check=True, capture_output=True)
+        command += ["--no-locate"]
         command += ["--out", "out", "--smtp", f"smtp://127.0.0.1:{port}", "--from", "a@example.edu"]
         server.start()
         log = folder / "log"

@@ -24,12 +24,15 @@ class Row:
     unit: str = "s"
     most: float | None = None  # the target
     detail: str = ""
+    least: float | None = None  # the target, where more is better
 
     def cells(self) -> tuple[str, ...]:
         target = "" if self.most is None else f"at most {self._show(self.most)}"
+        target = target if self.least is None else f"at least {self._show(self.least)}"
         if self.value is None:
             return self.what, "not run", target, "", self.detail
-        verdict = "" if self.most is None else "met" if self.value <= self.most else "**missed**"
+        is_met = (self.least or 0) <= self.value and (self.most is None or self.value <= self.most)
+        verdict = "" if not target else "met" if is_met else "**missed**"
         return self.what, self._show(self.value), target, verdict, self.detail
 
     def _show(self, value: float) -> str:
@@ -48,7 +51,8 @@ def machine() -> list[str]:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
     memory = psutil.virtual_memory().total / 2**30
     return [
-        f"{date.today()}: {usable_cores()} cores of {model[1] if model else platform.machine()}, "
+        f"Last run: {date.today()}, on {usable_cores()} cores of "
+        f"{model[1] if model else platform.machine()}, "
         f"{memory:.0f} GiB, Linux {platform.release().partition('-')[0]}. "
         f"Load average at the start: {psutil.getloadavg()[0]:.1f}.",
         "Ours: " + ", ".join(map(" ".join, versions().items())) + ".",
@@ -56,5 +60,18 @@ def machine() -> list[str]:
 
 
 def write_page(figures: str, page: Path = PAGE) -> None:
+    """Replace the rows of the parts that were run, and the notes on the same subjects."""
     text = page.read_text(encoding="utf-8")
-    write_file(page, f"{text[: text.index(START)]}{START}\n{figures}{text[text.index(END) :]}")
+    start, end = text.index(START) + len(START), text.index(END)
+    old, new = _by_subject(text[start:end]), _by_subject(figures)
+    lines = [line for group in (old | new).values() for line in group]
+    rows, notes = ("".join(f"{line}\n" for line in lines if line[0] == mark) for mark in "|-")
+    write_file(page, f"{text[:start]}\n{rows}\n{notes}{text[end:]}")
+
+
+def _by_subject(figures: str) -> dict[str, list[str]]:
+    """The subject of a row is its part, and that of a note is its first two words."""
+    found: dict[str, list[str]] = {}
+    for line in filter(None, figures.split("\n")):
+        found.setdefault(" ".join(line.split()[: 2 if line[0] == "|" else 3]), []).append(line)
+    return found

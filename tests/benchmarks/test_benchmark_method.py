@@ -85,12 +85,12 @@ def test_we_and_pytest_run_the_same_load_and_only_full_marks_count(tmp_path):
 def test_the_table_replaces_only_the_marked_place(tmp_path):
     page = shutil.copy(table.PAGE, tmp_path / "page.md")
     rows = [table.Row("a", 0.5, most=1), table.Row("b", 2, "×", 1.5), table.Row("c", None)]
-    table.write_page("stale\n", page)
+    table.write_page("| part | stale |\n", page)
     table.write_page(table.markdown([("part", row) for row in rows], ["A note."]), page)
 
     text = page.read_text(encoding="utf-8")
     assert "| a | 0.5 s | at most 1 s | met |" in text
     assert "| b | 2 × | at most 1.5 × | **missed** |" in text
     assert "| c | not run |" in text
-    assert "stale" not in text
+    assert "stale" not in text and "| peers |" in text
     assert text.endswith(table.PAGE.read_text(encoding="utf-8").partition(table.END)[2])
