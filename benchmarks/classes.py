@@ -40,7 +40,7 @@ def suite(lab: Lab) -> Iterator[Row]:
     alike, _ = lab.batch(exercise, [exercise.reference()], max(lab.students // 3, 2))
     for kind, ours in (("half with mistakes", mixed), ("all the reference", alike)):
         what = f"`poker_hand`, {kind}, against that"
-        yield Row(what, ours.wall / bare.wall, "×", 1.5, str(ours))
+        yield Row(what, ours.wall / bare.wall, "×", 1.2, str(ours))
 
 
 def regrade(lab: Lab) -> Iterator[Row]:
@@ -63,4 +63,9 @@ def robot(lab: Lab) -> Iterator[Row]:
 
     figures = measure(crowd=4, repeats=1) if lab.quick else measure()
     for what, seconds in figures.items():
-        yield Row(f"To the mail: {what}", seconds, most=60 if "at once" in what else 3)
+        yield Row(f"To the mail: {what}", seconds, most=None if "at once" in what else 3)
+    exercise = Course.open().exercise("poker_hand")
+    solutions = [exercise.reference(), *exercise.correct_solutions().values()]
+    batch, _ = lab.batch(exercise, solutions, 4 if lab.quick else 100)
+    [crowd] = (seconds for what, seconds in figures.items() if "at once" in what)
+    yield Row("That crowd against a batch of it", crowd / batch.usage.wall, "×", 1.2, str(batch))

@@ -1,9 +1,11 @@
-"""Writing what is made from `solutions/<exercise>/`: the starter, and the diagnoses."""
+"""Writing what is made from `solutions/<exercise>/`: the starter, diagnoses and core rows."""
 
 import shutil
 from fractions import Fraction
 from typing import NamedTuple
 
+from grader.author.core import WrongRows, write_core_rows
+from grader.author.mutate import try_mutants
 from grader.base.errors import UserError
 from grader.base.files import read_tree, write_file
 from grader.course.exercise import Exercise, text_digest
@@ -39,6 +41,7 @@ class Observed(NamedTuple):
     signature: diagnosis.Signature
     lost: Fraction
     passes_public: bool
+    tables: tuple[WrongRows, ...]
 
 
 def observe_mistakes(grader: Grader) -> dict[str, Observed]:
@@ -46,7 +49,8 @@ def observe_mistakes(grader: Grader) -> dict[str, Observed]:
     exercise = grader.exercise
 
     def observe(mistake: Mistake) -> tuple[str, Observed]:
-        suite, outcome = grader.run(Job(make_mistake(exercise, mistake), student_tests=False))
+        job = Job(make_mistake(exercise, mistake), student_tests=False, note_tables=True)
+        suite, outcome = grader.run(job)
         if outcome.problem:
             raise UserError(
                 f"{exercise.folder / 'mistakes.toml'}: the `edits` of {mistake.id!r} give code "
@@ -56,7 +60,8 @@ def observe_mistakes(grader: Grader) -> dict[str, Observed]:
         failed = [c for c in suite.checks if c.id in verdicts and verdicts[c.id].status != "passed"]
         lost = sum((check.points for check in failed), Fraction(0))
         signature = diagnosis.signature(suite.checks, verdicts)
-        return mistake.id, Observed(signature, lost, all(check.hidden for check in failed))
+        passes_public = all(check.hidden for check in failed)
+        return mistake.id, Observed(signature, lost, passes_public, outcome.tables)
 
     mistakes = load_mistakes(exercise).mistake
     found = dict(grader.pool.each(observe, mistakes))
@@ -64,8 +69,18 @@ def observe_mistakes(grader: Grader) -> dict[str, Observed]:
 
 
 def write_diagnoses(exercise: Exercise, jobs: int | None) -> int:
-    """Write diagnoses.json, and return how many mistakes it knows."""
+    """Write diagnoses.json and core_rows.json, and return how many mistakes they know."""
     with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
-        found = {id: seen.signature for id, seen in observe_mistakes(grader).items()}
+        observed = observe_mistakes(grader)
+        write_core_rows(grader, (rows for seen in observed.values() for rows in seen.tables))
+    found = {id: seen.signature for id, seen in observed.items()}
     write_file(exercise.folder / diagnosis.FILE, diagnosis.dump_signatures(found))
     return len(found)
+
+
+def add_rows_for_mutants(exercise: Exercise, jobs: int | None) -> int:
+    """Add core rows for the mutants that only other rows catch, and return how many those are."""
+    with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
+        late = [outcome for _, outcome in try_mutants(grader)[1] if outcome]
+        write_core_rows(grader, (rows for outcome in late for rows in outcome.tables))
+    return len(late)

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.author.claim import Claim
+from grader.author.core import has_core_rows, loses_points
 from grader.base.text import shorten
 from grader.course.mistakes import load_mistakes
 from grader.course.stubs import Definition
 from grader.grading.grader import Grader
-from grader.judge.session.messages import Job
+from grader.judge.session.messages import JobResult
 
 _OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],
@@ -51,33 +52,43 @@ class Mutant:
     source: str
 
 
-def mutate(grader: Grader) -> Claim:
+def try_mutants(grader: Grader) -> tuple[int, list[tuple[Mutant, JobResult | None]]]:
+    """How many there are, and those that the core rows miss, with what all rows make of them."""
     exercise = grader.exercise
-    reference = exercise.reference()
+    reference, has_core = exercise.reference(), has_core_rows(exercise)
     files = [file for file in exercise.solution_files if file.endswith(".py")]
     made = [mutant for file in files for mutant in mutants(file, reference[file].decode("utf-8"))]
 
-    def survivor(mutant: Mutant) -> Mutant | None:
+    def missed(mutant: Mutant) -> tuple[Mutant, JobResult | None] | None:
         changed = reference | {mutant.file: mutant.source.encode("utf-8")}
-        _, outcome = grader.run(Job(changed, student_tests=False, stop_at_first_failure=True))
-        passed = all(verdict.status == "passed" for verdict in outcome.verdicts.values())
-        return mutant if passed and not outcome.problem else None
+        if loses_points(grader, changed, core_only=True):
+            return None
+        return mutant, loses_points(grader, changed, core_only=False) if has_core else None
 
-    survivors = sorted(filter(None, grader.pool.each(survivor, made)), key=made.index)
+    found = filter(None, grader.pool.each(missed, made))
+    return len(made), sorted(found, key=lambda pair: made.index(pair[0]))
+
+
+def mutate(grader: Grader) -> Claim:
+    exercise = grader.exercise
+    count, missed = try_mutants(grader)
+    survivors = [mutant for mutant, outcome in missed if not outcome]
     excuses = {
         re.compile(".*".join(map(re.escape, pattern.split("*")))): harmless.reason
         for harmless in load_mistakes(exercise).harmless
         for pattern in harmless.mutants
     }
-    problems, remarks = [], []
+    late = [mutant.name for mutant, outcome in missed if outcome]
+    problems = [f"No core row catches {name}. Run `grader build --mutate`." for name in late]
+    remarks = []
     for mutant in survivors:
         reason = next((excuses[name] for name in excuses if name.fullmatch(mutant.name)), None)
         if reason:
             remarks.append(f"harmless: {mutant.name} ({reason})")
         else:
             problems.append(f"{mutant.file}, line {mutant.line} survives: {mutant.name}")
-    caught = len(made) - len(survivors)
-    claim = f"{caught} of {len(made)} mutants lose points; harmless: {len(remarks)}"
+    caught = count - len(survivors)
+    claim = f"{caught} of {count} mutants lose points; harmless: {len(remarks)}"
     return Claim(claim, problems, remarks)
 
 

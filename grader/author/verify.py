@@ -5,6 +5,7 @@ from itertools import combinations
 
 from grader.author import build
 from grader.author.claim import Claim
+from grader.author.core import core_claim, has_core_rows
 from grader.author.mutate import mutate
 from grader.base.errors import GraderError
 from grader.base.text import plural
@@ -45,6 +46,8 @@ def verify(grader: Grader) -> Iterator[Claim]:
     found = {id: seen.signature for id, seen in observed.items()}
     yield _mistakes(grader, found)
     yield _public_checks(exercise, observed)
+    if has_core_rows(exercise):
+        yield core_claim(grader, {id: seen.tables for id, seen in observed.items()})
     yield _diagnoses(grader, found)
 
 

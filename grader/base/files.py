@@ -1,9 +1,12 @@
 """Reading and writing files. A file that is replaced is never seen half written."""
 
+import errno
 import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
+
+NO_ROOM = (errno.ENOSPC, getattr(errno, "EDQUOT", errno.ENOSPC))
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -25,7 +28,10 @@ def write_tree(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, data in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+        try:
+            path.write_bytes(data)
+        except OSError as error:  # a full disk's error names no file
+            raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def read_tree(folder: Path) -> dict[str, bytes]:

@@ -102,7 +102,8 @@ class Attempts:
             if result.attention:
                 log.warning("%s: report held back: %s", student.id, result.attention)
                 text = "Your instructor will look at it before you get a report."
-                self._notify(student, queued, "received", text)
+                reasons = [note for note in result.notes if note in result.attention]
+                self._notify(student, queued, "received", " ".join([*reasons, text]))
             elif to := _mailbox(student):
                 email = report_email(result, to, self.templates, self._note(queued, counts))
                 self._queue_email(email if counts else msgspec.structs.replace(email, digest=""))

@@ -15,7 +15,7 @@ from grader.grading.scoring import ungraded
 from grader.judge.session.options import Options
 from grader.lms.roster.roster import Roster, read_rosters
 from grader.mail.reports import recognise_old_reports, templates_folder
-from grader.record.database import sole_owner
+from grader.record.locks import sole_owner
 from grader.record.record import Record
 from grader.scores.result import Person
 from grader.scores.rules import Rules

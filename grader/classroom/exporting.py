@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.base.errors import UserError
-from grader.base.files import write_file
+from grader.base.files import NO_ROOM, write_file
 from grader.base.text import listed
 from grader.lms.gradebook.filling import fill_gradebook
 from grader.lms.gradebook.plain_csv import grades_csv
@@ -64,7 +64,7 @@ def _write(path: Path, data: bytes) -> None:
     try:
         write_file(path, data)
     except OSError as error:
-        raise UserError(
-            f"Cannot write {path}: {error.strerror}. Close any program that has it open, "
-            "or give --to another name."
-        ) from error
+        fix = "Make room on that disk" if error.errno in NO_ROOM else "Check its folder"
+        fix = "Close any program that has it open" if isinstance(error, PermissionError) else fix
+        message = f"Cannot write {path}: {error.strerror}. {fix}, or give --to another name."
+        raise UserError(message) from error

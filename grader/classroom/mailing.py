@@ -20,7 +20,7 @@ from grader.mail.reports import recognise_old_reports, templates_folder
 from grader.mail.server import Server
 from grader.mail.settings import mail_settings, read_sender, read_server
 from grader.mail.smtp import Blocked, Connection, NotSent, Unavailable, Unknown
-from grader.record.database import sole_owner
+from grader.record.locks import sole_owner
 from grader.record.mail_log import MailLog
 from grader.record.record import Record
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from grader.author.build import write_diagnoses, write_starter
+from grader.author.build import add_rows_for_mutants, write_diagnoses, write_starter
 from grader.base.text import plural
 from grader.cli.shared import course_option, jobs_option
 from grader.course.course import Course
@@ -13,10 +13,13 @@ from grader.course.course import Course
 @click.command()
 @click.argument("name", metavar="[EXERCISE]", required=False)
 @click.option("--starter-only", is_flag=True, help="Do not run the known mistakes again.")
+@click.option("--mutate", is_flag=True, help="Also find core rows that catch the mutants. Slow.")
 @jobs_option
 @course_option
-def command(name: str | None, starter_only: bool, jobs: int | None, course: Path | None) -> None:
-    """Write starter/ and diagnoses.json from solutions/, for one exercise or for all."""
+def command(
+    name: str | None, starter_only: bool, mutate: bool, jobs: int | None, course: Path | None
+) -> None:
+    """Write starter/, diagnoses.json and core_rows.json, for one exercise or for all."""
     for exercise in Course.open(course).chosen(name):
         click.echo(f"{exercise.name}\n  starter/ holds: {', '.join(write_starter(exercise))}")
         for file, public in exercise.manifest.starter.items():
@@ -25,3 +28,6 @@ def command(name: str | None, starter_only: bool, jobs: int | None, course: Path
         if not starter_only:
             known = write_diagnoses(exercise, jobs)
             click.echo(f"  diagnoses.json knows {plural(known, 'mistake')}")
+        if mutate:
+            added = add_rows_for_mutants(exercise, jobs)
+            click.echo(f"  core_rows.json gained rows for {plural(added, 'mutant')}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from grader.base.errors import UserError
 from grader.base.files import read_tree
@@ -43,6 +43,7 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     given: tuple[str, ...] = ()
     imports: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()
+    python: Annotated[str, Meta(pattern=r"\A3\.\d\d\Z")] | UnsetType = UNSET
     dataset: str | None = None
     public_checks: tuple[str, ...] = ("checks/test_public.py",)
     categories: Annotated[dict[str, Points], Meta(min_length=1)]
@@ -156,6 +157,11 @@ class Exercise:
         given = (data for name, data in self.given.items() if name.endswith(".py"))
         text = "\n".join([*self.stubs.values(), *(d.decode("utf-8", "replace") for d in given)])
         return set(re.findall(r"(?:\bdef |\bclass |\bself\.)(\w+)", text))
+
+    @cached_property
+    def checks_mention_hash(self) -> bool:
+        """Whether a check may ask if a class has a `__hash__` of its own."""
+        return any(b"__hash__" in data for data in read_tree(self.folder / "checks").values())
 
     def reference(self) -> dict[str, bytes]:
         return {name: (self.folder / name).read_bytes() for name in self.manifest.submit}

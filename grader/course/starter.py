@@ -25,11 +25,16 @@ def pytest_configure(config):
 '''
 
 
-def starter_files(exercise: Exercise) -> dict[str, bytes]:
-    """All that a student receives. Nothing gets in that `exercise.toml` does not list."""
+def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, bytes]:
+    """All that a student receives. Nothing gets in that `exercise.toml` does not list.
+
+    `python` is the version that grades it, unless the exercise states one.
+    """
     manifest, folder = exercise.manifest, exercise.folder
     if not (folder / "README.md").is_file():
         raise UserError(f"{folder} has no README.md. Write the handout there.")
+    if python and not manifest.python:
+        manifest = msgspec.structs.replace(manifest, python=python)
     digests = {name: text_digest(data) for name, data in exercise.given.items()}
     public = PublicManifest(FORMAT, exercise.name, manifest, exercise.stubs, digests)
     return {

@@ -12,6 +12,7 @@ from grader.base.errors import GraderError, UserError
 from grader.base.installation import PACKAGE, VERSION
 from grader.base.text import printable
 from grader.course.exercise import Exercise
+from grader.grading.environment import with_attention
 from grader.grading.explaining import Explaining
 from grader.grading.scoring import ungraded
 from grader.intake.submission import Submission
@@ -80,6 +81,8 @@ class Grader:
             reason = "The grader had a fault of its own. Your work has not been graded yet."
             failed = ungraded(self.exercise, person, "grader_error", reason, printable(str(fault)))
             return replace(failed, files=submission.hashes(), versions=versions())
+        if not self.options.practice:
+            result = with_attention(result, self.exercise, submission)
         return replace(result, student=person, files=submission.hashes())
 
     def grade_all(self, work: Iterable[tuple[Submission, Person]]) -> Iterator[Result]:

@@ -87,6 +87,9 @@ def score(
         problem=outcome.problem,
         notes=(*blank.notes, *outcome.notes, *remarks),
         feedback=feedback,
+        attention=outcome.attention,
+        rows_run=outcome.rows[0],
+        rows_total=outcome.rows[1],
     )
 
 

@@ -2,28 +2,23 @@
 
 import ast
 import contextlib
-import os
 import re
 import subprocess
 import sys
-import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import msgspec
-from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
 from grader.base.errors import GraderError
 from grader.base.text import one_line, shorten
 from grader.course.exercise import Exercise
+from grader.grading.ruff import Diagnostic, run_ruff
 from grader.intake.submission import Submission
 from grader.scores.adjustments import MOST_FINDINGS
 from grader.scores.result import StyleFinding
 
 LINE_LENGTH = 120
-SECONDS = 20
-_MOST_PER_RULE = 1000  # read from ruff for one file
 
 REASONS = {
     "A001": "`{}` hides Python's built-in of that name. Choose another name.",
@@ -52,17 +47,6 @@ REASONS = {
 _ABOUT_NAMES = ("A", "N", "E741")
 _FAIR_IN_TESTS = ("E711", "E712", "S307")  # as in `assert not x == None`, `eval(repr(x))`
 _CAMEL_CASE = re.compile(r"_*[a-z]\w*[a-z\d_][A-Z]\w*|_*[a-z][A-Z]\w*")
-
-
-class _Location(msgspec.Struct):
-    row: int
-
-
-class _Diagnostic(msgspec.Struct):
-    filename: str
-    code: str | None
-    message: str
-    location: _Location
 
 
 def style_findings(
@@ -144,7 +128,7 @@ def _imported(node: ast.AST) -> list[str]:
 
 
 def _findings(
-    file: str, lines: list[str], diagnostics: list[_Diagnostic], starter: _Starter
+    file: str, lines: list[str], diagnostics: list[Diagnostic], starter: _Starter
 ) -> Iterator[StyleFinding]:
     """A badly chosen name is one finding, however often it is used."""
     seen = set()
@@ -158,7 +142,7 @@ def _findings(
             yield StyleFinding(file, row, code, REASONS[code].format(shorten(one_line(name), 60)))
 
 
-def _lint(texts: Sequence[str]) -> list[list[_Diagnostic] | None]:
+def _lint(texts: Sequence[str]) -> list[list[Diagnostic] | None]:
     """None stands for a file that crashes or stalls ruff. The others are then tried without it."""
     if not texts:
         return []
@@ -174,32 +158,6 @@ def _lint(texts: Sequence[str]) -> list[list[_Diagnostic] | None]:
     return [None]
 
 
-def _run_ruff(texts: Sequence[str]) -> list[list[_Diagnostic]]:
-    command = [
-        *(find_ruff_bin(), "check", "--isolated", "--ignore-noqa", "--no-cache", "--exit-zero"),
-        *("--no-respect-gitignore", "--output-format=json-lines", "--unfixable=ALL"),
-        f"--select={','.join(REASONS)}",
-        f"--line-length={LINE_LENGTH}",
-        f"--target-version=py3{min(sys.version_info.minor, 13)}",
-    ]
-    found: list[dict[str | None, list[_Diagnostic]]] = [defaultdict(list) for _ in texts]
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
-        for number, text in enumerate(texts):
-            Path(folder, f"{number}.py").write_bytes(text.encode("utf-8", "replace"))
-        subprocess.run(
-            command,
-            cwd=folder,
-            env={name: value for name, value in os.environ.items() if not name.startswith("RUFF_")},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=subprocess.DEVNULL,
-            timeout=SECONDS,
-            check=True,
-        )
-        output.seek(0)
-        for line in output:
-            diagnostic = msgspec.json.decode(line, type=_Diagnostic)
-            of_its_kind = found[int(Path(diagnostic.filename).stem)][diagnostic.code]
-            if len(of_its_kind) < _MOST_PER_RULE:
-                of_its_kind.append(diagnostic)
-    return [sorted(sum(kinds.values(), []), key=lambda d: d.location.row) for kinds in found]
+def _run_ruff(texts: Sequence[str]) -> list[list[Diagnostic]]:
+    flags = f"--select={','.join(REASONS)}", f"--line-length={LINE_LENGTH}"
+    return run_ruff(texts, sys.version_info.minor, *flags)

@@ -10,10 +10,13 @@ from grader.base.errors import Refused
 from grader.base.filetypes import not_python
 from grader.base.text import decode, one_line, shorten
 from grader.course.exercise import Exercise
-from grader.intake.upload import MB
+from grader.intake.layout import ALIAS_MARK, Layout, imports_in
+from grader.intake.notebooks import without_magics
+from grader.intake.upload import ARCHIVE, MB
 
 MAX_FILE_BYTES = 1 * MB
 MAX_EXTRA_BYTES = 4 * MB
+_MAX_MOVED_BYTES = MB // 10  # for a module that is fetched from another folder of the upload
 
 # What browsers, file managers and LMSs add to a name that is already taken.
 _COPY_MARK = re.compile(
@@ -21,9 +24,6 @@ _COPY_MARK = re.compile(
     r"|[-_ ]+\(?(copy|copia|copie|kopie)\)?)$"
 )
 _CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
-_IMPORT = re.compile(
-    r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t(]*([\w., *]*)", re.MULTILINE
-)
 _PORTABLE_PART = re.compile(r'[^\x00-\x1f<>:"|?*]{1,60}')
 
 
@@ -50,7 +50,9 @@ class Submission(Struct, frozen=True):
                 found[name] = self.files[name].decode("utf-8", "replace")
                 for module in _imports(found[name]):
                     waiting += [f"{module}.py", f"{module}/__init__.py"]
-        return found
+        mark = ALIAS_MARK.decode("ascii")
+        is_alias = {name: text.startswith(mark) for name, text in found.items()}
+        return {n: t for n, t in found.items() if n in exercise.manifest.submit or not is_alias[n]}
 
 
 def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
@@ -68,21 +70,53 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
 
     notes = [note for wanted, name in chosen.items() if (note := _where_found(wanted, name))]
     files = {wanted: upload[name] for wanted, name in chosen.items()}
-    root = main[: main.rfind("/") + 1]
+    wanted = next(wanted for wanted, name in chosen.items() if name == main)
+    in_place = f"/{posixpath.dirname(main)}".endswith(f"/{posixpath.dirname(wanted)}")
+    root = "/".join(main.split("/")[: -1 - (wanted.count("/") if in_place else 0)] + [""])
     beside = {
         name.removeprefix(root): data
         for name, data in upload.items()
         if name.startswith(root) and name not in chosen.values()
     }
     files |= _extras(exercise, _restore_helper_names(files, beside, notes), notes)
+    places = {root + name: name for name in files if root + name in upload}
+    places |= {name: wanted for wanted, name in chosen.items()}
+    if (conftest := _conftest_beside_tests(exercise, chosen)) in upload.keys() - places.keys():
+        files["conftest.py"], places[conftest] = upload[conftest][:MAX_FILE_BYTES], "conftest.py"
     for name in [name for name in files if name.endswith(".py")]:
-        if not_python(name, files[name]):  # left as it is, so that the report can say what it is
-            continue
-        text, encoding = _source(files[name])
-        files[name] = text.encode("utf-8", "replace")
-        if name in chosen and not encoding.startswith("utf-8"):
-            notes.append(f"{name} was saved as {encoding}. It was read, but UTF-8 is safer.")
+        files[name] = _plain_python(name, files[name], notes if name in chosen else [])
+    spare = [
+        name
+        for name in upload.keys() - places.keys()
+        if name.endswith(".py") and len(upload[name]) <= _MAX_MOVED_BYTES
+    ]
+    layout = Layout(files, exercise.given, places, spare, lambda n: _plain_python(n, upload[n], []))
+    layout.mend([*chosen, "conftest.py"])
+    if layout.moved:
+        notes.append(
+            f"Your imports from {_listed(list(set(layout.moved)))} expect other folders than the "
+            "starter has. They were followed, but the starter's layout is safer."
+        )
     return Submission(files, tuple(notes))
+
+
+def _conftest_beside_tests(exercise: Exercise, chosen: dict[str, str]) -> str:
+    tests = exercise.manifest.tests
+    found = chosen.get(tests.file) if tests else None
+    return posixpath.join(posixpath.dirname(found), "conftest.py") if found else ""
+
+
+def _plain_python(name: str, data: bytes, notes: list[str]) -> bytes:
+    if not_python(name, data):  # left as it is, so that the report can say what it is
+        return data
+    text, encoding = _source(data)
+    if not encoding.startswith("utf-8"):
+        notes.append(f"{name} was saved as {encoding}. It was read, but UTF-8 is safer.")
+    text, magics = without_magics(text)
+    if magics:
+        lines = ", ".join(map(str, magics[:6])) + (" and more" if magics[6:] else "")
+        notes.append(f"Commands that work only in a notebook were skipped: {name}, line {lines}.")
+    return text.encode("utf-8", "replace")
 
 
 def unused_files(exercise: Exercise, upload: dict[str, bytes], submission: Submission) -> set[str]:
@@ -129,7 +163,26 @@ def _choose(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> str | 
             f"Several different files could be {wanted}: {_listed(list(versions.values()))}. "
             "Keep only the one to be graded."
         )
-    return next(iter(versions.values()), None)
+    found = next(iter(versions.values()), None)
+    tests = exercise.manifest.tests
+    if tests and wanted == tests.file and versions.keys() <= {"", exercise.stubs[wanted].strip()}:
+        return _other_test_file(exercise, wanted, upload) or found
+    return found
+
+
+def _other_test_file(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> str | None:
+    """The file with the most tests among those that import the solution, whatever its name."""
+    modules = {posixpath.basename(name).removesuffix(".py") for name in exercise.solution_files}
+    ours = {*exercise.solution_files, *exercise.given, *exercise.manifest.public_checks}
+    counts = {}
+    for name in sorted(upload):
+        is_ours = any(f"/{name}".endswith(f"/{other}") for other in ours)
+        if "py" in _split(name)[1] and not is_ours and len(upload[name]) <= MAX_FILE_BYTES:
+            text = _source(upload[name])[0]
+            imported = {part for module in _imports(text) for part in module.split("/")}
+            if imported & modules and text.strip() != exercise.stubs[wanted].strip():
+                counts[name] = len(re.findall(r"(?m)^[ \t]*def test", text))
+    return max(filter(counts.get, counts), key=counts.__getitem__, default=None)
 
 
 def _candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> list[str]:
@@ -191,13 +244,7 @@ def _source(data: bytes) -> tuple[str, str]:
 
 def _imports(source: str) -> list[str]:
     """The paths, without extension, of the modules that `source` may import."""
-    modules = []
-    for package, names in _IMPORT.findall(source):
-        prefix = f"{package}." if package else ""
-        modules += [package] + [
-            prefix + name.split()[0] for name in names.split(",") if name.strip()
-        ]
-    return [module.replace(".", "/") for module in modules if module]
+    return ["/".join(path) for found in imports_in(source) for path in found.paths() if path]
 
 
 def _restore_helper_names(
@@ -217,12 +264,16 @@ def _restore_helper_names(
 
 def _extras(exercise: Exercise, beside: dict[str, bytes], notes: list[str]) -> dict[str, bytes]:
     """The other files that the student's code may use, smallest first while there is room."""
-    taken = {_module(name) for name in (*exercise.given, *exercise.manifest.submit)}
+    # A package that holds a file to hand in may hold the student's other modules too.
+    submit = exercise.manifest.submit
+    taken = {_module(name) for name in (*exercise.given, *(n for n in submit if "/" not in n))}
+    packages = {_module(name) for name in submit if "/" in name}
     folders = {name[: found.start()].lower() for name in beside for found in re.finditer("/", name)}
     kept, left_out, room = {}, [], MAX_EXTRA_BYTES
     for name in sorted(beside, key=lambda name: (not name.endswith(".py"), len(beside[name]))):
         importable = name.endswith((".py", ".pyc", ".so", ".pyd"))
-        clashes = name in exercise.given or (importable and _module(name) in taken)
+        clashes = name in (*exercise.given, *submit) or (importable and _module(name) in taken)
+        clashes = clashes or name.lower().removesuffix(".py") in packages
         if clashes or name.lower() in folders or name.lower() in taken or not _portable(name):
             continue
         if len(beside[name]) > min(room, MAX_FILE_BYTES):
@@ -245,15 +296,15 @@ def _portable(name: str) -> bool:
 
 
 def _where_found(wanted: str, name: str) -> str:
-    inside_one_zip = re.sub(r"(?i)^[^/]*\.zip/", "", name)
+    inside_one_zip = re.sub(r"(?i)^[^/]*\.(zip|tgz|tar(\.\w+)?)/", "", name)
     return "" if inside_one_zip == wanted else f"{_listed([name])} was graded as {wanted}."
 
 
 def _nothing_found(exercise: Exercise, upload: dict[str, bytes]) -> str:
     wanted = " or ".join(exercise.solution_files)
     found = f"It holds {_listed(list(upload))}." if upload else "It is empty."
-    if any(name.lower().endswith(".zip") for name in upload):
-        found += " The zip is damaged and could not be opened."
+    if any(map(ARCHIVE.search, upload)):
+        found += " The zip or tar file is damaged and could not be opened."
     return f"The submission has no {wanted}. {found} Hand in {wanted}, alone or in a zip."
 
 

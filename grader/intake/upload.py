@@ -1,20 +1,27 @@
-"""Reading a file, folder or zip into memory. Nothing that a student names is written to disk."""
+"""Reading a file, folder or archive into memory. No name of a student's is written to disk."""
 
+import bz2
+import gzip
 import io
+import lzma
 import os
 import re
 import stat
+import tarfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import Any, TypeVar
 
 from grader.base.errors import Refused
 from grader.base.text import one_line, shorten
 
+T = TypeVar("T")
 MB = 1024 * 1024
 MAX_BYTES = 50 * MB
 MAX_FILES = 2000
@@ -22,10 +29,15 @@ MAX_ZIP_DEPTH = 3
 MAX_FOLDER_DEPTH = 30
 # Counts junk too: a zipped virtual environment is large, and no reason to refuse.
 _MAX_ZIP_RECORDS = 50_000
+_MAX_TAR_BYTES, _MAX_TARS = 3 * MAX_BYTES, 10
+ARCHIVE = re.compile(r"(?i)\.(zip|tgz|tar([-_ (]+\d+\)?)?(\.(gz|bz2|xz))?)$")
+_COMPRESSED: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
+_COMPRESSED[b"\xfd7zXZ"] = lzma.open
 
 _JUNK = {"__macosx", "__pycache__", "site-packages", "node_modules", "venv"}
 _JUNK |= {"thumbs.db", "desktop.ini"}
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
+_DAMAGED_TAR = (*_DAMAGED, tarfile.TarError, lzma.LZMAError, OSError)
 
 
 @dataclass(frozen=True)
@@ -39,7 +51,7 @@ class Entry:
 
 
 def read_upload(path: Path) -> dict[str, bytes]:
-    """The files of one student by relative name, with zips opened and junk left out."""
+    """The files of one student by relative name, with archives opened and junk left out."""
     return gather(folder_entries(path) if is_folder(path) else [file_entry(path, path.name)])
 
 
@@ -96,25 +108,54 @@ def open_zip(data: bytes) -> zipfile.ZipFile:
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
     named = [(zip_name(info), info) for info in archive.infolist()]
-    suffix = "/pyvenv.cfg"
-    environments = tuple(name[: 1 - len(suffix)] for name, _ in named if name.endswith(suffix))
-    for name, info in named:
-        if name.endswith("/") or is_junk(name) or name.startswith(environments[:10]):
-            continue
+    for name, info in _without_junk(named):
         link = stat.S_ISLNK(info.external_attr >> 16)
         yield Entry(name, info.file_size, partial(_read_member, archive, info), link)
+
+
+def _tar_entries(data: bytes) -> list[Entry]:
+    """A tar has no index, so it is unpacked, up to a limit, before it is listed."""
+    for start, opener in _COMPRESSED.items():
+        if data.startswith(start):
+            with opener(io.BytesIO(data)) as packed:
+                data = packed.read(_MAX_TAR_BYTES + 1)
+            break
+    if len(data) > _MAX_TAR_BYTES:
+        raise _too_large()
+    archive = tarfile.open(fileobj=io.BytesIO(data), mode="r:", encoding="utf-8")  # noqa: SIM115
+    members = list(islice(archive, _MAX_ZIP_RECORDS + 1))
+    if len(members) > _MAX_ZIP_RECORDS:
+        raise _too_large()
+
+    def read(member: tarfile.TarInfo) -> bytes:
+        file = archive.extractfile(member)
+        return file.read(member.size) if file else b""
+
+    named = [(member.name, member) for member in members if not member.isdir()]
+    return [
+        Entry(name, max(member.size, 0), partial(read, member), link=not member.isreg())
+        for name, member in _without_junk(named)
+    ]
+
+
+def _without_junk(named: list[tuple[str, T]]) -> Iterator[tuple[str, T]]:
+    suffix = "/pyvenv.cfg"
+    environments = tuple(name[: 1 - len(suffix)] for name, _ in named if name.endswith(suffix))
+    for name, member in named:
+        if not (name.endswith("/") or is_junk(name) or name.startswith(environments[:10])):
+            yield name, member
 
 
 class _Upload:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
-        self.count = self.size = 0
+        self.count = self.size = self.tars = 0
 
     def add(self, entries: Iterable[Entry], prefix: str, depth: int) -> None:
         for entry in entries:
             name = prefix + _inside(entry.name)
             data = self._read(entry, name)
-            if name.lower().endswith(".zip") and self._unzip(name, data, depth):
+            if ARCHIVE.search(name) and self._unzip(name, data, depth):
                 continue
             if self.files.setdefault(name, data) != data:
                 raise Refused(f"Two different files are called {_shown(name)}. Hand in only one.")
@@ -128,20 +169,25 @@ class _Upload:
             raise _too_large()
         try:
             return entry.read()
-        except (OSError, *_DAMAGED) as error:
+        except _DAMAGED_TAR as error:
             cause = getattr(error, "strerror", None) or "the zip is damaged or has a password"
             raise Refused(f"{_shown(name)} cannot be read: {cause}. Hand it in again.") from error
 
     def _unzip(self, name: str, data: bytes, depth: int) -> bool:
-        """Add a zip's files. A broken zip is left as a stray file, since it may not matter."""
+        """Add an archive's files. A broken one is left as a stray file, since it may not matter."""
         if depth == MAX_ZIP_DEPTH:
             raise Refused(f"{_shown(name)} is inside too many zips. Zip your folder only once.")
         try:
-            archive = open_zip(data)
-        except _DAMAGED:
+            if name.lower().endswith(".zip"):
+                entries = list(zip_entries(open_zip(data)))
+            else:
+                self.tars += 1
+                if self.tars > _MAX_TARS:
+                    raise _too_large()
+                entries = _tar_entries(data)
+        except _DAMAGED_TAR:
             return False
-        with archive:
-            self.add(zip_entries(archive), f"{name}/", depth + 1)
+        self.add(entries, f"{name}/", depth + 1)
         return True
 
 

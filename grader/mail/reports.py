@@ -66,7 +66,7 @@ def recognise_old_reports(record: Record, templates: Path | None) -> None:
 
 def _without_hashes(result: Result) -> Result:
     files, versions = dict.fromkeys(result.files, ""), dict.fromkeys(result.versions, "")
-    return replace(result, files=files, versions=versions, protections=())
+    return replace(result, files=files, versions=versions, protections=(), rows_total=0)
 
 
 def _digest(result: Result, text: str, page: str) -> str:

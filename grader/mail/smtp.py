@@ -18,10 +18,12 @@ from grader.base.text import one_line, shorten
 from grader.mail.server import Login, Server, is_loopback
 
 TIMEOUT = 120
+_STRICT_CODES = range(80, 95)  # OpenSSL's errors that only its strict checks give
 # Replies about the sender, not about one message: no login, no right to send, a daily limit.
 _ABOUT_SENDER = re.compile(
     r"^53[0458]|^554 5\.2\.0\b|\b5\.(1\.8|1\.90|2\.252|4\.5|7\.(30|57|60|139))\b"
-    r"|SubmissionQuota|\bdaily\b|sending (limit|quota)",
+    r"|SubmissionQuota|\bdaily\b|sending (limit|quota)"
+    r"|\b5\.1\.7\b|^55[034] 5\.7\.1 .*\b(sender address|client host|not owned by|send as)\b",
     re.IGNORECASE,
 )
 
@@ -84,7 +86,9 @@ class Connection:
                     raise Rejected("the server takes no addresses with non-ASCII letters")
                 options = [" SMTPUTF8", " BODY=8BITMIME" if smtp.has_extn("8bitmime") else ""]
             self._expect(smtp.docmd(f"MAIL FROM:<{sender}>{''.join(options)}"), Blocked)
-            self._expect(smtp.docmd(f"RCPT TO:<{to}>"), Rejected, Deferred, to)
+            reply = smtp.docmd(f"RCPT TO:<{to}>")
+            refusal = Blocked if _is_against_sender(self._words(reply), sender, to) else Rejected
+            self._expect(reply, refusal, Deferred, to)
             self._expect(smtp.docmd("DATA"), Rejected, to=to, wanted=3)
             smtp.send(re.sub(rb"(?m)^\.", b"..", message))
             commit()
@@ -204,6 +208,12 @@ class Connection:
 
     def _explain(self, error: OSError) -> NotSent:
         where = f"{self._server.host}:{self._server.port}"
+        if isinstance(error, ssl.SSLCertVerificationError) and error.verify_code in _STRICT_CODES:
+            return Blocked(
+                f"a certificate of {where}, or of its CA, is badly made ({error.verify_message}). "
+                "Python refuses those from 3.13 on. Ask whoever runs the server for a new one, "
+                "or send with Python 3.12 or earlier"
+            )
         if isinstance(error, ssl.SSLCertVerificationError):
             return Blocked(
                 f"the certificate of {where} is not trusted ({error.verify_message}). "
@@ -227,3 +237,14 @@ class Connection:
         for secret in filter(None, self._secrets):
             text = text.replace(secret, "***")
         return shorten(one_line(f"{code} {text}"), 300).rstrip(".")
+
+
+def _is_against_sender(words: str, sender: str, to: str) -> bool:
+    """Many servers wait for the first recipient before they refuse a sender.
+
+    A campus relay may still take every address but those outside its own domain.
+    """
+    is_outside = sender.rpartition("@")[2].lower() != to.rpartition("@")[2].lower()
+    about_recipient = "recipient|mailbox|user" + ("|relay" if is_outside else "")
+    is_policy = re.match(r"55[34] 5\.7\.1\b", words)
+    return bool(is_policy) and not re.search(about_recipient, words.replace(to, ""), re.IGNORECASE)

@@ -14,9 +14,9 @@ from grader.course.exercise import PUBLIC_MANIFEST, Exercise, read_public_manife
 from grader.course.settings import load_settings, read_settings
 from grader.course.starter import STYLE_FILE
 from grader.intake.submission import Submission, prepare
-from grader.intake.upload import Entry, file_entry, folder_entries, gather, is_junk
+from grader.intake.upload import ARCHIVE, Entry, file_entry, folder_entries, gather, is_junk
 from grader.practice.command import own_command
-from grader.practice.warnings import own_helpers_in_tests
+from grader.practice.warnings import grading_warnings
 from grader.scores.rules import StylePolicy
 
 
@@ -76,7 +76,7 @@ class StudentFolder:
                 f"The folder as a whole could not be handed in: {refusal}"
             )
             submission = replace(submission, notes=(*submission.notes, warning))
-        warnings = self._given_warnings() + own_helpers_in_tests(exercise, submission)
+        warnings = self._given_warnings() + grading_warnings(exercise, submission)
         return replace(submission, notes=(*submission.notes, *warnings))
 
     def style_policy(self) -> StylePolicy:
@@ -87,7 +87,7 @@ class StudentFolder:
         """One file, the other required files, and the modules beside them that they import."""
         exercise = self.exercise()
         files = [main]
-        if main.suffix.lower() != ".zip":
+        if not ARCHIVE.search(main.name):
             # Under another name, it stands for the solution.
             replaced = () if main.name in exercise.manifest.submit else exercise.solution_files
             files += [self.folder / n for n in exercise.manifest.submit if n not in replaced]

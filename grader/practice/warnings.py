@@ -3,15 +3,40 @@
 import ast
 import re
 
-from grader.base.text import listed
+from grader.base.text import listed, printable
 from grader.course.exercise import Exercise
+from grader.grading.environment import newer_python
 from grader.intake.submission import Submission
 from grader.judge.session.code import parse
 
+_OLDEST_PYTHON = "3.10"  # that the grader runs on
 _AT_THE_TOP = re.compile(r"(?m)^(?:class |def |from \S+ import |import )?(\w+)")
 
 
-def own_helpers_in_tests(exercise: Exercise, submission: Submission) -> list[str]:
+def grading_warnings(exercise: Exercise, submission: Submission) -> list[str]:
+    return [
+        *_newer_python(exercise, submission),
+        *_helpers(exercise, submission),
+        *_own_helpers_in_tests(exercise, submission),
+    ]
+
+
+def _newer_python(exercise: Exercise, submission: Submission) -> list[str]:
+    stated = exercise.manifest.python
+    version, verb = (stated, "is") if stated else (_OLDEST_PYTHON, "may be")
+    return [
+        f"{newer}, but your work {verb} graded with Python {version}. Write that line another way."
+        for newer in newer_python(submission.sources(exercise), int(version.removeprefix("3.")))
+    ]
+
+
+def _helpers(exercise: Exercise, submission: Submission) -> list[str]:
+    helpers = sorted(submission.sources(exercise).keys() - set(exercise.manifest.submit))
+    warning = f"Your code imports your own {listed(helpers)}. Hand that in too, or grading fails."
+    return [printable(warning)] if helpers else []
+
+
+def _own_helpers_in_tests(exercise: Exercise, submission: Submission) -> list[str]:
     """A student's tests are graded on our solutions, which lack the student's own helpers."""
     tests = exercise.manifest.tests
     if not tests or not (tree := parse(submission.files.get(tests.file, b""))):

@@ -1,17 +1,29 @@
-"""The SQLite file in OUT, shared by threads and by processes, and the lock on OUT itself."""
+"""The SQLite file in OUT, shared by threads and by processes, and its backup."""
 
+import logging
+import os
+import re
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from grader.base.errors import UserError
 from grader.base.formats import require_format
+from grader.base.text import one_line, shorten
 
 FORMAT = 2
 FILE = "grader.sqlite3"
+BACKUP = "grader.backup.sqlite3"
+_WAIT_SECONDS = 120  # for another writer, such as a batch that is reading its download
+_BACKUP_SECONDS = 600
+_DAMAGE = re.compile("no such (table|column)|Could not decode|malformed")
+
+log = logging.getLogger(__name__)
 
 _TABLES = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -36,11 +48,12 @@ CREATE TABLE published (
 
 class Database:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.is_damaged = path, False
         self._lock = threading.RLock()
+        self._next_backup, self._backed_up = 0.0, 0
         try:
             self._connection = sqlite3.connect(
-                path, timeout=120, isolation_level=None, check_same_thread=False
+                path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
             )
         except sqlite3.Error as error:
             raise self._unusable(error) from error
@@ -51,6 +64,8 @@ class Database:
             raise
 
     def _prepare(self) -> None:
+        if (found := self.value("PRAGMA quick_check(1)")) != "ok":
+            raise self.damaged(found)
         if self.value("PRAGMA user_version") == 0:
             with self.transaction():
                 if self.value("PRAGMA user_version") == 0:
@@ -83,6 +98,11 @@ class Database:
             except sqlite3.DatabaseError as error:
                 raise self._unusable(error) from error
 
+    @property
+    def has_news(self) -> bool:
+        """Whether this process has written to the record since its last backup."""
+        return self._connection.total_changes > self._backed_up
+
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
         rows = self.execute(sql, *values)
@@ -102,26 +122,55 @@ class Database:
             finally:
                 self._connection.rollback()
 
-    def _unusable(self, error: sqlite3.Error) -> UserError:
-        return UserError(
-            f"Cannot use {self.path}: {error}. Close any program that has it open, and check that "
-            "the disk has room and the folder is writable. If it is damaged, restore a copy."
-        )
-
-
-@contextmanager
-def sole_owner(out: Path, name: str = "grading") -> Iterator[None]:
-    """Be the only process to do `name` in `out`. The lock goes when its process does."""
-    out.mkdir(parents=True, exist_ok=True)
-    path = out / f".{name}.lock"
-    path.touch()
-    # SQLite's file locks work alike on every system.
-    with closing(sqlite3.connect(path, timeout=0.2, isolation_level=None)) as lock:
+    def back_up(self) -> None:
+        """Replace the backup with a copy of the record, in one step."""
+        backup = self.path.with_name(BACKUP)
+        draft = backup.with_name(f".{os.getpid()}-{threading.get_ident()}.backup")
         try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            raise UserError(
-                f"Another grader command is {name} in {out}. Wait for it to end, or stop it."
-            ) from error
-        yield
+            with self._lock, closing(sqlite3.connect(draft)) as copy:
+                self._connection.backup(copy)
+                self._backed_up = self._connection.total_changes
+            os.replace(draft, backup)
+        except (sqlite3.Error, OSError) as error:
+            log.warning("The record is safe, but %s could not be renewed: %s.", backup, error)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def back_up_now_and_then(self) -> None:
+        """For a command that runs for days."""
+        with self._lock:
+            is_due = self.has_news and time.monotonic() > self._next_backup
+            if is_due and not self._connection.in_transaction:
+                self._next_backup = time.monotonic() + _BACKUP_SECONDS
+                self.back_up()
+
+    def damaged(self, cause: object) -> UserError:
+        self.is_damaged = True
+        return damaged(self.path, cause)
+
+    def _unusable(self, error: sqlite3.Error) -> UserError:
+        if not isinstance(error, sqlite3.OperationalError) or _DAMAGE.search(str(error)):
+            return self.damaged(error)
+        return _cannot_use(self.path, error)
+
+
+def damaged(path: Path, cause: object) -> UserError:
+    backup = path.with_name(BACKUP)
+    fix = "There is no backup beside it, so restore a copy of your own, or use a new --out folder."
+    if backup.is_file():
+        when = datetime.fromtimestamp(backup.stat().st_mtime)
+        fix = f"To restore a copy from {when:%Y-%m-%d %H:%M}, copy {backup} over it."
+    return UserError(f"{path} is damaged: {shorten(one_line(str(cause)), 200)}. {fix}")
+
+
+def _cannot_use(path: Path, error: sqlite3.Error) -> UserError:
+    fixes = {
+        "locked": "Another program has it open and locked, or this disk has no file locks. Close "
+        "that program, or use a folder on a local disk.",
+        "full": "Make room on that disk.",
+        "I/O error": "The disk may be full, or may be a network drive without file locks. Make "
+        "room, or use a folder on a local disk.",
+    }
+    others = "Check that you may write to the file and to its folder."
+    fix = next((fixes[words] for words in fixes if words in str(error)), others)
+    return UserError(f"Cannot use {path}: {error}. {fix}")

@@ -1,9 +1,10 @@
 """One class on one exercise, as it is stored. Scores are worked out on reading, never stored."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -13,13 +14,14 @@ from grader.base.errors import UserError
 from grader.grading.causes import with_causes
 from grader.intake.submission import Submission
 from grader.lms.roster.member import ClassMember
-from grader.record.database import FILE, Database
+from grader.record.database import BACKUP, FILE, Database, damaged
 from grader.scores.adjustments import apply_policy
 from grader.scores.result import Failure, Result, StyleFinding
 from grader.scores.rules import Arrival, Change, Rules
 
 T = TypeVar("T")
 WAITING = "This work has not been graded yet. Run `grader batch` again to finish."
+_HEADER_BYTES = 100  # of an SQLite file
 _CURRENT = "FROM students s JOIN attempts a ON a.id = s.attempt"
 
 
@@ -34,15 +36,27 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     serial: int = 0  # rises with each upload, where the LMS gives that in place of a time
 
 
+_STORED: dict[tuple[str, str], Any] = {
+    ("facts", "value"): Any,
+    ("students", "student"): ClassMember,
+    ("attempts", "attempt"): Attempt,
+    ("submissions", "submission"): Submission,
+    ("grades", "result"): Result,
+    ("grades", "style"): tuple[StyleFinding, ...],
+    ("adjustments", "change"): Change,
+}
+
+
 class Record(Database):
     @classmethod
     def create(cls, out: Path, blank: Result) -> "Record":
         """Open or start the record in `out`. `blank` is the result of handing in nothing."""
+        _require_not_lost(out)
         for name in ("index.html", "grades.csv", "students"):
             if (out / name).exists() and not (out / FILE).exists():
                 raise UserError(f"{out / name} would be replaced. Choose an empty --out folder.")
         out.mkdir(parents=True, exist_ok=True)
-        record = cls(out / FILE)
+        record = cls(out / FILE)._checked()
         known = record.fact("blank", Result, blank).exercise
         if known != blank.exercise and record.value("SELECT 1 FROM students"):
             record.close()
@@ -52,8 +66,9 @@ class Record(Database):
 
     @classmethod
     def open(cls, out: Path) -> "Record":
+        _require_not_lost(out)
         if (out / FILE).is_file():
-            record = cls(out / FILE)
+            record = cls(out / FILE)._checked()
             if record.value("SELECT 1 FROM students"):
                 return record
             record.close()
@@ -62,8 +77,33 @@ class Record(Database):
     def __enter__(self) -> "Record":
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        with closing(self):
+            is_due = self.has_news or not (self.out / BACKUP).exists()
+            if (
+                is_due
+                and not (self.is_damaged or isinstance(error, Exception))
+                and self.value("SELECT 1 FROM students")
+            ):
+                self.back_up()
+
+    def _checked(self) -> "Record":
+        """Read all that is stored now, so that damage is found before anything is written."""
+        try:
+            for (table, column), kind in _STORED.items():
+                for first in range(0, self.value(f"SELECT max(rowid) FROM {table}") or 0, 200):
+                    query = f"SELECT {column} FROM {table} WHERE rowid > ?1 AND rowid <= ?1 + 200"
+                    for (stored,) in self.execute(query, first):
+                        reader = msgspec.msgpack if kind is Submission else msgspec.json
+                        reader.decode(stored, type=kind)
+            _ = self.rules, self.value("SELECT 1 FROM facts WHERE name = 'blank'") and self.blank
+        except (msgspec.DecodeError, UnicodeError, TypeError) as error:
+            self.close()
+            raise self.damaged(f"a stored value cannot be read ({error})") from error
+        except BaseException:
+            self.close()
+            raise
+        return self
 
     @property
     def out(self) -> Path:
@@ -71,7 +111,10 @@ class Record(Database):
 
     def fact(self, name: str, kind: type[T], default: T) -> T:
         text = self.value("SELECT value FROM facts WHERE name = ?", name)
-        return default if text is None else msgspec.json.decode(text, type=kind)
+        try:
+            return default if text is None else msgspec.json.decode(text, type=kind)
+        except msgspec.DecodeError as error:
+            raise self.damaged(f"the value {name!r} cannot be read ({error})") from error
 
     def set_fact(self, name: str, value: object) -> None:
         if self.value("SELECT value FROM facts WHERE name = ?", name) != _json(value):
@@ -232,6 +275,16 @@ class Record(Database):
         """Every student's final result, one at a time, in order of id."""
         rules = self.rules
         return ((student, self.result(student, rules)) for student in self.students())
+
+
+def _require_not_lost(out: Path) -> None:
+    """SQLite would take a missing or emptied file for a new record."""
+    path = out / FILE
+    if not path.exists() and (out / BACKUP).exists():
+        raise damaged(path, "the file is missing")
+    was_used = any((out / name).exists() for name in (BACKUP, "grades.csv", "students"))
+    if was_used and path.exists() and path.stat().st_size < _HEADER_BYTES:
+        raise damaged(path, "the file has been emptied")
 
 
 def _json(value: object) -> str:

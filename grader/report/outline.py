@@ -102,7 +102,7 @@ def cause_blocks(result: Result) -> list[CauseBlock]:
         heading = _heading(cause, number, len(result.causes))
         used = len(code) + len(cause.walk) + (failure.as_text().count("\n") if failure else 0)
         used += len(cause.explanation + cause.hint) // 80 + min(len(result.style), 21)
-        used += len(result.categories) + 2 * (len(result.adjustments) + len(result.notes))
+        used += len(result.categories) + 2 * (len(result.adjustments) + len(result.all_notes))
         is_short = cause.kind == "not_implemented" or len(result.causes) > 1
         fits = _FEWEST_FOLDED if is_short else max(_SPARE_LINES - used, _FEWEST_FOLDED)
         check, others = (None, []) if is_problem else (lead, others)

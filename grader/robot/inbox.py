@@ -13,7 +13,7 @@ from grader.base.text import one_line
 from grader.course.exercise import Exercise
 from grader.intake import inbox as layout
 from grader.intake.submission import prepare, unused_files
-from grader.intake.upload import is_junk
+from grader.intake.upload import ARCHIVE, is_junk
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
 from grader.record.attempt_queue import AttemptQueue, QueuedAttempt
@@ -99,7 +99,7 @@ class Inbox:
         try:
             items = find_items(self.path, folder, self._exercise.manifest.submit)
         except NotADirectoryError:
-            if student is None and not folder.endswith((".py", ".zip")):
+            if student is None and not (folder.endswith(".py") or ARCHIVE.search(folder)):
                 return []  # such as the instructor's README
             raise Refused("it is not a folder. Work goes in a folder for each student") from None
         except FileNotFoundError:

@@ -20,7 +20,7 @@ from pathlib import Path
 from grader.base.errors import Refused
 from grader.base.text import one_line, shorten
 from grader.intake import inbox as layout
-from grader.intake.upload import MAX_FILES, MAX_FOLDER_DEPTH, Entry, gather, is_junk
+from grader.intake.upload import ARCHIVE, MAX_FILES, MAX_FOLDER_DEPTH, Entry, gather, is_junk
 
 _UNFINISHED = (".part", ".filepart", ".partial", ".crdownload", "~")
 _COPIED_TOGETHER = 2  # seconds
@@ -158,7 +158,7 @@ def find_items(inbox: Path, folder: str, required: Collection[str]) -> list[Inbo
     items = []
     loose: Listing = {}
     for name, group in groups.items():
-        is_zip = name.lower().endswith(".zip") and stat.S_ISREG(group[name].st_mode)
+        is_zip = ARCHIVE.search(name) and stat.S_ISREG(group[name].st_mode)
         holds_work = any(path.rpartition("/")[2] in required for path in group if "/" in path)
         # An `old` folder that came along with the work is not a later attempt.
         if is_zip or (holds_work and abs(_latest(group) - main) > _COPIED_TOGETHER):

@@ -13,7 +13,7 @@ from grader.base.errors import UserError
 from grader.mail.mailer import Mailer
 from grader.mail.message import Email
 from grader.mail.smtp import Blocked, Deferred, NotSent, Rejected, Unavailable, Unknown
-from grader.record.database import sole_owner
+from grader.record.locks import sole_owner
 
 log = logging.getLogger(__name__)
 

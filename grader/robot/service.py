@@ -59,6 +59,7 @@ class Robot:
                     self._dispatch(workers, jobs)
                     if time.monotonic() >= self._publish_at:
                         self._publish()
+                    self._record.back_up_now_and_then()
                     if once and unsettled is None and not self._running:
                         break
                     self._wake.wait(collect_at - time.monotonic())

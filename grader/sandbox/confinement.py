@@ -74,7 +74,7 @@ class Confinement:
         rlimits = {
             "RLIMIT_AS": limits.memory_mb * MB,
             "RLIMIT_FSIZE": limits.scratch_mb * MB,
-            "RLIMIT_CPU": int(limits.total_seconds + limits.full_seconds) + 5,
+            "RLIMIT_CPU": int(2 * limits.total_seconds + limits.full_seconds) + 5,
             "RLIMIT_NOFILE": 64,
             "RLIMIT_CORE": 0,
         }

@@ -95,8 +95,9 @@ class Sandbox:
     ) -> "StudentProcess":
         """`memory_mb` gives this process a lower limit than the exercise's."""
         limits = replace(self._limits, memory_mb=memory_mb or self._limits.memory_mb)
-        folder = Path(tempfile.mkdtemp(dir=self._home))
-        write_tree(folder, files)
+        with scratch.needing_room():
+            folder = Path(tempfile.mkdtemp(dir=self._home))
+            write_tree(folder, files)
         if (user := self._confinement.user) is not None:
             self._home.chmod(0o711)
             for path in (folder, *folder.rglob("*")):
@@ -119,6 +120,7 @@ class Sandbox:
 class StudentProcess:
     def __init__(self, child: Child, folder: Path, limits: Limits) -> None:
         self.alive = True
+        self.samples: list[Frames] = []  # where the code was, at the last request's heartbeats
         self._child, self._folder = child, folder
         self._watchdog = Watchdog(child.pid, child.kill, folder, limits)
         self._requests = 0
@@ -137,6 +139,7 @@ class StudentProcess:
         except Stopped as stop:
             cause = self._errors.strip()[-600:] or stop.cause
             raise GraderError(f"The student process could not be started: {cause}") from None
+        self._watchdog.start_clock()
 
     def run(
         self,
@@ -190,12 +193,14 @@ class StudentProcess:
     def _await(self) -> Reply:
         watchdog = self._watchdog
         beats: list[Heartbeat] = []
+        self.samples = []
         try:
             while (reply := self._receive()).beat:
                 if reply.beat.step != (beats[-1].step if beats else 0):
                     watchdog.call_deadline = watchdog.seconds + self._call_seconds
                     beats.clear()
                 beats = [*beats[-_KEPT_BEATS:], reply.beat]
+                self.samples = [*self.samples[-_KEPT_BEATS:], reply.beat.frames[-3:]]
         except (EOFError, OSError):
             raise self._stopped(beats, garbled=False) from None
         except Exception:

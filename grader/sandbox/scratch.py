@@ -1,10 +1,17 @@
-"""Measuring and removing a scratch folder, whatever student code has done to it."""
+"""Making, measuring and removing scratch folders, whatever student code has done to them."""
 
 import contextlib
 import itertools
 import os
+import platform
 import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
+
+from grader.base.errors import GraderError
+from grader.base.files import NO_ROOM
 
 MAX_ENTRIES = 4000
 _BLOCK = 4096
@@ -61,3 +68,59 @@ def remove(folder: Path) -> None:
             if current != folder:
                 current.rmdir()
         folder.rmdir()
+
+
+def own_folder() -> Path:
+    """A new temporary folder. If this process is killed, the next one to call this removes it."""
+    # The number of a process means nothing on another machine that shares the folder.
+    prefix = f"grader-{zlib.crc32(_machine().encode('utf-8', 'replace')):08x}-"
+    for old in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        pid = old.name.removeprefix(prefix).partition("-")[0]
+        if pid.isdecimal() and not old.is_symlink() and _is_mine(old) and not _is_running(int(pid)):
+            remove(old)
+    with needing_room():
+        return Path(tempfile.mkdtemp(prefix=f"{prefix}{os.getpid()}-")).resolve()
+
+
+@contextlib.contextmanager
+def temporary_folder() -> Iterator[Path]:
+    folder = own_folder()
+    try:
+        with needing_room():
+            yield folder
+    finally:
+        remove(folder)
+
+
+def _machine() -> str:
+    """Containers count as machines of their own."""
+    namespace = Path("/proc/self/ns/pid")
+    return platform.node() + (os.readlink(namespace) if namespace.is_symlink() else "")
+
+
+def _is_mine(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return sys.platform == "win32" or path.lstat().st_uid == os.getuid()
+    return False
+
+
+def _is_running(pid: int) -> bool:
+    if sys.platform == "linux":
+        return os.path.exists(f"/proc/{pid}")
+    import psutil
+
+    return psutil.pid_exists(pid)
+
+
+@contextlib.contextmanager
+def needing_room() -> Iterator[None]:
+    """Around work in the temporary folder: say so if that is full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise GraderError(
+            f"The temporary folder {tempfile.gettempdir()} is full. Make room there, or name "
+            "another one in the environment variable TMPDIR."
+        ) from error

@@ -1,5 +1,6 @@
 """Enforcing limits on a student process from outside it."""
 
+import contextlib
 import mmap
 import os
 import sys
@@ -14,23 +15,39 @@ from grader.sandbox.limits import Limits
 
 TICK_SECONDS = 0.02
 _TICKS_PER_SCAN = 3
+_AWAKE = (b"R", b"D")
+# Where the system does not say whether a process sleeps, it is taken to have slept if it used
+# under this share of a core for this many ticks. Even a very busy machine gives it more.
+_IDLE_SHARE, _IDLE_TICKS = 0.04, 25
 
 Breach = Literal["call", "budget", "memory", "scratch", "threads"]
 
 
 class Usage(NamedTuple):
-    cpu_seconds: float
+    cpu_seconds: float  # of all threads
     memory: int
     threads: int
-    asleep: bool | None  # None where the system does not say
+    asleep: bool | None  # whether no thread wants a core; None where the system does not say
 
 
 def usage_from_proc(pid: int) -> Usage:
-    with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
-        fields = file.read().rpartition(b")")[2].split()
+    fields = _stat(f"/proc/{pid}")
     seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    asleep = fields[0] not in (b"R", b"D")
+    asleep = fields[0] not in _AWAKE and not _has_thread_awake(pid)
     return Usage(seconds, int(fields[21]) * mmap.PAGESIZE, int(fields[17]), asleep)
+
+
+def _has_thread_awake(pid: int) -> bool:
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        with contextlib.suppress(OSError, IndexError):  # it has just ended
+            if _stat(f"/proc/{pid}/task/{thread}")[0] in _AWAKE:
+                return True
+    return False
+
+
+def _stat(folder: str) -> list[bytes]:
+    with open(f"{folder}/stat", "rb", buffering=0) as file:
+        return file.read().rpartition(b")")[2].split()
 
 
 def usage_from_psutil(pid: int) -> Usage:
@@ -59,32 +76,51 @@ class Watchdog:
         self.request: int | None = None  # the one that the judge is waiting on
         self.call_deadline = self.budget_deadline = float("inf")
         self._pid, self._kill, self._folder, self._limits = pid, kill, folder, limits
+        self._measure = usage_from_proc if sys.platform == "linux" else usage_from_psutil
+        self._cpu: float | None = None  # at the last sample; None until the clock is started
+        self._waited: list[float] = []  # the CPU time of the latest ticks on one request
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
+
+    def start_clock(self) -> None:
+        """Call it once the interpreter is ready, so that its start is not charged."""
+        with contextlib.suppress(OSError):
+            self._cpu = self._measure(self._pid).cpu_seconds
 
     def stop(self) -> None:
         self._done.set()
         self._thread.join()
 
     def _watch(self) -> None:
-        measure = usage_from_proc if sys.platform == "linux" else usage_from_psutil
-        cpu, request, ticks = 0.0, None, 0
+        request, ticks = None, 0
         while not self._done.wait(TICK_SECONDS):
+            before = self._cpu
             try:
-                usage = measure(self._pid)
+                usage = self._measure(self._pid)
             except OSError:
                 return
-            spent, cpu = usage.cpu_seconds - cpu, usage.cpu_seconds
-            asleep = spent == 0 if usage.asleep is None else usage.asleep
-            if asleep and request is not None and request == self.request:
-                spent = max(spent, TICK_SECONDS)
+            is_waiting = request is not None and request == self.request
             request, ticks = self.request, ticks + 1
-            self.seconds += spent
+            if before is not None:
+                spent, self._cpu = usage.cpu_seconds - before, usage.cpu_seconds
+                self.seconds += spent + self._slept(usage, spent, is_waiting)
+            elif ticks * TICK_SECONDS > self.budget_deadline:  # it never became ready
+                self.seconds = ticks * TICK_SECONDS
             self.breach = self._breach(usage, scan=ticks % _TICKS_PER_SCAN == 0)
             if self.breach:
                 self._kill()
                 return
+
+    def _slept(self, usage: Usage, spent: float, is_waiting: bool) -> float:
+        """The seconds of sleep to charge, when the judge `is_waiting` for an answer."""
+        if usage.asleep is not None:
+            return max(TICK_SECONDS - spent, 0) if usage.asleep and is_waiting else 0
+        self._waited = [*self._waited, spent] if is_waiting else []
+        if len(self._waited) < _IDLE_TICKS:
+            return 0
+        used, window, self._waited = sum(self._waited), _IDLE_TICKS * TICK_SECONDS, []
+        return window - used if used < _IDLE_SHARE * window else 0
 
     def _breach(self, usage: Usage, scan: bool) -> Breach | None:
         if usage.memory > self._limits.memory_mb * MB:

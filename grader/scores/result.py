@@ -174,7 +174,18 @@ class Result(Struct, frozen=True, kw_only=True):
     seed: int = 0
     versions: dict[str, str] = {}
     protections: tuple[str, ...] = ()
+    rows_run: int = 0  # of the checks' tables. Slow code does not get to them all
+    rows_total: int = 0
     edits: tuple[Edit, ...] | UnsetType = UNSET  # for staff: in the record, but not in result.json
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        """`notes`, and one on the rows that there was no time for."""
+        slow = (
+            f"Your code is slow, so it was tried on {self.rows_run:,} of the checks' "
+            f"{self.rows_total:,} rows of examples. Leaving the others out costs no points."
+        )
+        return (*self.notes, slow) if self.rows_run < self.rows_total else self.notes
 
     def for_student(self) -> "Result":
         return replace(self, edits=UNSET)

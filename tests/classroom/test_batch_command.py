@@ -12,7 +12,7 @@ import time
 import pytest
 import toy
 
-from grader.record.database import sole_owner
+from grader.record.locks import sole_owner
 from grader.record.record import Record
 
 ROSTER = "Student ID,Name,Username\n001,Ann Able,ann\n002,Renée Bee,renee\n003,Cy Cee,cy\n"

@@ -1,9 +1,11 @@
 """TLS, logins and the secrets that go with them."""
 
 import shlex
+import ssl
 import sys
 
 import pytest
+from cryptography import x509
 from mailserver import PASSWORD, TOKEN, USER
 
 from grader.base.errors import UserError
@@ -129,3 +131,35 @@ def test_the_next_message_waits_its_turn(smtp, monkeypatch):
     connection.send(USER, USER, b"Subject: x\r\n\r\n.\r\n", lambda: None)
     assert connection.pause() == 2
     connection.close()
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries"),
+    [
+        ("553 5.7.1 <prof@example.edu>: Sender address rejected: not owned by user x", 1),
+        ("554 5.7.1 Access denied", 1),
+        ("554 5.7.1 Recipient address rejected: Access denied", 6),
+    ],
+)
+def test_a_refused_sender_stops_the_run(graded, smtp, reply, tries):
+    server, asked = smtp(), []
+    server.on["RCPT"] = lambda to: asked.append(to) or reply
+    assert graded.send(server).exit_code == 1 and len(asked) == tries
+
+
+def test_a_ca_that_a_strict_python_refuses_is_named(graded, smtp, monkeypatch):
+    add, create = x509.CertificateBuilder.add_extension, ssl.create_default_context
+
+    def without_key_usage(builder, value, critical):
+        return builder if isinstance(value, x509.KeyUsage) else add(builder, value, critical)
+
+    def strict(*arguments):  # as from Python 3.13 on
+        context = create(*arguments)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(x509.CertificateBuilder, "add_extension", without_key_usage)
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    server = smtp(tls="starttls")
+    output = " ".join(graded.send(server, "--ca-file", server.ca_file).output.split())
+    assert "key usage" in output and "is badly made" in output and "--ca-file" not in output

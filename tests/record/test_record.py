@@ -9,7 +9,7 @@ from grader.base.errors import UserError
 from grader.classroom.classroom import adopt_rules
 from grader.intake.submission import Submission
 from grader.lms.roster.member import ClassMember
-from grader.record.database import sole_owner
+from grader.record.locks import sole_owner
 from grader.record.record import Attempt, Record
 from grader.scores.result import Person, Result
 from grader.scores.rules import Change, Rules

@@ -96,7 +96,7 @@ def test_what_was_defined_before_a_failing_import_is_graded(grade, tail):
     [
         ("def f(:", "SyntaxError"),
         ("import sys; sys.exit(0)", "SystemExit"),
-        ("import not_installed", "ModuleNotFoundError"),
+        ("import not_installed; not_installed.x", "ModuleNotFoundError"),
         ("while True: pass", "never ends"),
     ],
 )

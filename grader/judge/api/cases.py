@@ -5,6 +5,7 @@ import copy
 import random
 import re
 import textwrap
+import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -65,7 +66,8 @@ class Cases:
         part.expressions = expressions or self.expressions
         part.rows = self.rows if rows is None else _column(rows)
         part._chunks = {}
-        vars(part).pop("loop", None)
+        for cached in ("loop", "key"):
+            vars(part).pop(cached, None)
         if unknown := set(expressions) - set(self.expect):
             raise GraderError(f"Cases.only: {unknown} is not among {list(self.expect)}.")
         if not part.rows:
@@ -75,6 +77,12 @@ class Cases:
     def source(self, text: str, row: int) -> str:
         """`setup` or an expression, with one row's inputs written out."""
         return self._fill(text, lambda name: repr(self.inputs[name][row]))
+
+    @cached_property
+    def key(self) -> str:
+        """Names this table, or this part of one, in `core_rows.json`."""
+        shape = self.setup, self.expressions, len(self.whole.rows), list(self.rows)
+        return f"{zlib.crc32(ascii(shape).encode('ascii')):08x}"
 
     @cached_property
     def loop(self) -> str:
@@ -110,6 +118,13 @@ class Cases:
 
     def _fill(self, text: str, value: Callable[[str], str]) -> str:
         return _PLACEHOLDER.sub(lambda m: value(m[1]) if m[1] in self.inputs else m[0], text)
+
+
+def spread(rows: Sequence[int], count: int) -> list[int]:
+    """Rows from the first to the last, evenly apart."""
+    if len(rows) <= count:
+        return list(rows)
+    return [rows[n * (len(rows) - 1) // (count - 1)] for n in range(count)]
 
 
 def _column(values: Iterable[Any]) -> Sequence[Any]:

@@ -21,6 +21,7 @@ def check(
     hint: str | Sequence[str] = (),
     needs: str | Sequence[str] = (),
     seconds: float | None = None,
+    speed: bool = False,
 ) -> pytest.MarkDecorator:
     """Make a pytest function a check. docs/authors.md explains the arguments."""
     mark: pytest.MarkDecorator = getattr(pytest.mark, MARK)
@@ -30,6 +31,7 @@ def check(
         hints=_several(hint),
         needs=_several(needs),
         seconds=seconds,
+        speed=speed,
     )
 
 

@@ -40,7 +40,7 @@ class ChecksPlugin:
         self.loaded_dataset: Any = None
         self._transcript: Transcript | None = None
         self._comparison: Failure | None = None
-        self._seconds: float | None = None
+        self._declared: dict[str, Any] = {}
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", f"{MARK}: set by grader.check")
@@ -48,12 +48,13 @@ class ChecksPlugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         self._transcript = self._comparison = None
-        self._seconds = declared(item).get("seconds")
+        self._declared = declared(item)
 
     @pytest.fixture
     def student(self) -> Student:
         """The submission, running in a process of its own."""
-        self._transcript = Transcript(self.open_session(), self._seconds)
+        seconds, speed = self._declared.get("seconds"), self._declared.get("speed", False)
+        self._transcript = Transcript(self.open_session(), seconds, speed)
         return Student(self._transcript)
 
     @pytest.fixture
@@ -91,13 +92,16 @@ class ChecksPlugin:
     @pytest.hookimpl(wrapper=True)
     def pytest_pyfunc_call(self) -> Generator[None, Any, Any]:
         try:
-            return (yield)
+            result = yield
         except CheckFailed:
             raise
         except (AssertionError, pytest.fail.Exception) as error:
             if not self._transcript:
                 raise
             raise self._assertion_failed(self._transcript, error) from None
+        if self._transcript and self._transcript.too_slow:
+            raise self._transcript.too_slow
+        return result
 
     def verdict(self, error: BaseException) -> Verdict:
         """What an exception from a check means. Raises `GraderError` if the fault is ours."""

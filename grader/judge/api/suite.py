@@ -60,12 +60,14 @@ class SuiteRunner:
         stop: Callable[[Check, Verdict], bool] = lambda check, verdict: False,
         known: Mapping[str, Verdict] | None = None,
         progress: Callable[[int, int], None] = lambda done, total: None,
+        core_only: bool = False,
     ) -> SuiteRun:
         """Run the checks in order until `stop` says so. Those in `known` keep that verdict."""
-        session = Session(self.resources, files, progress)
+        session = Session(self.resources, files, progress, core_only)
         run = SuiteRun(files, session)
         try:
             session.load()
+            run.files = session.files
             run.problem = session.problem[1] if session.problem else None
             for number, check in enumerate(() if run.problem else self.checks, 1):
                 session.begin_check(check.uses_dataset, 1 - number / len(self.checks))

@@ -15,15 +15,17 @@ from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed, failure_class
 from grader.judge.session.python_errors import odd_answer
 from grader.judge.session.session import Session
-from grader.sandbox.process import Raised, Reply, Stopped
+from grader.sandbox.process import Frames, Raised, Reply, Stopped
 from grader.scores.result import CheckStatus, Failure
 
 _MAX_LINES = 40
 
 
 class Transcript:
-    def __init__(self, session: Session, seconds: float | None) -> None:
-        self.session, self.seconds = session, seconds
+    def __init__(self, session: Session, seconds: float | None, speed: bool = False) -> None:
+        """With `speed`, the limit for a call is a speed that the handout asks for."""
+        self.session, self.seconds, self._speed = session, seconds, speed
+        self.too_slow: CheckFailed | None = None  # how the check ends if all its answers are right
         self.answered = False
         self.replayed = False  # whether a failure has been tried again in a new process
         self.lines: list[str] = []
@@ -34,7 +36,8 @@ class Transcript:
 
     @property
     def limit(self) -> float:
-        return self.session.call_limit(self.seconds)
+        limit = self.session.call_limit(self.seconds)
+        return self.session.overtime(limit) if self._speed else limit
 
     def send(self, source: str, **request: Any) -> Reply:
         """Run source without recording it. Raises `Stopped`."""
@@ -51,11 +54,13 @@ class Transcript:
         recording.calls.append(Call(source, request.get("constructed", False)))
         is_expected = len(recording.calls) - 1 in recording.expectations
         had_own_logic, recording.own_logic = recording.own_logic, True
-        limit = self.limit
+        limit, began, samples = self.limit, self.session.all_seconds, len(self.session.samples)
         try:
             reply = self.send(source, **request)
         except Stopped as stop:
             raise self.stopped(stop, limit) from None
+        if self._speed and not self.too_slow:
+            self._note_speed(self.session.all_seconds - began, self.session.samples[samples:])
         if is_expected or not (reply.error or reply.handle or reply.value is not None):
             recording.own_logic = had_own_logic
         if reply.error:
@@ -80,7 +85,11 @@ class Transcript:
 
     def stopped(self, stop: Stopped, limit: float) -> CheckFailed:
         self.output = ""
-        return self.failed(*self.session.explain.stopped(stop, limit))
+        status, failure = self.session.explain.stopped(stop, limit)
+        if stop.cause == "budget":
+            busiest = self.session.explain.busiest(self.session.samples)
+            failure = replace(failure, reason=failure.reason + busiest)
+        return self.failed(status, failure)
 
     def mismatch(self, expected: Any, actual: Any, wrong: Iterable[str]) -> CheckFailed:
         reason = odd_answer(expected, actual, show(actual), bool(self.output))
@@ -103,6 +112,14 @@ class Transcript:
         call = [shorten(tidy(line), 1000) for line in (*self._imports(lines), *lines)]
         output = "\n".join(tidy(self.output[:400]).rstrip().split("\n")[:8])
         return replace(failure, call=tuple(call), output=output)
+
+    def _note_speed(self, seconds: float, samples: list[Frames]) -> None:
+        if seconds > (allowed := self.seconds or self.session.limits.call_seconds):
+            reason = (
+                f"Your answer is right but too slow. This call took {seconds:.1f} s, and the "
+                f"handout allows {allowed:g} s.{self.session.explain.busiest(samples)}"
+            )
+            self.too_slow = self.failed("timeout", Failure(reason))
 
     def _name_the_result(self, source: str, name: str) -> None:
         if "\n" not in source and not source.isidentifier():

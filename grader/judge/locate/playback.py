@@ -17,7 +17,7 @@ class _Playback(Session):
     is_playback = True
     waiting: list[tuple[str, Reply]]
 
-    def run(self, source: str, seconds: float, **request: Any) -> Reply:
+    def run(self, source: str, seconds: float, again: bool = False, **request: Any) -> Reply:
         if not self.waiting or self.waiting[0][0] != source:
             raise CheckFailed("not_run", Failure("The check has gone past the recorded calls."))
         return self.waiting.pop(0)[1]

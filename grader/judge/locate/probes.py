@@ -1,7 +1,7 @@
 """Probes: a few short calls from the checks, on which thousands of edits can be tried quickly."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from grader.judge.api.answers import matches
+from grader.judge.api.cases import spread
 from grader.judge.api.recording import Call, Expectation, TableRun
 from grader.judge.api.suite import CaseRun, SuiteRun
 from grader.sandbox.inside import wire
@@ -67,8 +68,8 @@ def _probes(check: str, case: CaseRun) -> Iterator[Probe]:
     for table in recording.tables:
         rows = table.cases.rows
         is_small = len(rows) <= _SMALL_TABLE
-        wrong = _spread(table.wrong_rows, _SMALL_TABLE if is_small else _WRONG_ROWS)
-        others = _spread(rows, _SMALL_TABLE if is_small else _RIGHT_ROWS)
+        wrong = spread(table.wrong_rows, _SMALL_TABLE if is_small else _WRONG_ROWS)
+        others = spread(rows, _SMALL_TABLE if is_small else _RIGHT_ROWS)
         for row in dict.fromkeys([*wrong, *others]):
             yield _row_probe(check, table, row, row in table.wrong_rows)
     if recording.calls and not recording.failed_in_table:
@@ -86,13 +87,6 @@ def _row_probe(check: str, table: TableRun, row: int, failed: bool) -> Probe:
         expectations[len(calls)] = Expectation(cases.expect[text][row], table.same)
         calls.append(Call(cases.source(text, row)))
     return Probe(check, tuple(calls), expectations, failed)
-
-
-def _spread(rows: Sequence[int], count: int) -> list[int]:
-    """Rows from the first to the last, evenly apart."""
-    if len(rows) <= count:
-        return list(rows)
-    return [rows[n * (len(rows) - 1) // (count - 1)] for n in range(count)]
 
 
 def _read(outcome: str, count: int) -> Replies | None:

@@ -1,18 +1,21 @@
 """Collecting an exercise's checks once, and then running them on one submission after another."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import pytest
 
 from grader.base.errors import GraderError
 from grader.base.text import printable
+from grader.judge.api.bulk import core_rows
 from grader.judge.api.declaration import group_checks
 from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.process import jsonreport
+from grader.judge.process.stability import instability
 from grader.judge.process.student_tests import StudentTests
 from grader.judge.session.messages import (
     INVISIBLE_NOTE,
@@ -133,15 +136,35 @@ class _Runner:
         self._last_run = self._inquiry = None
 
         def stop(check: Check, verdict: Verdict) -> bool:
-            return job.stop_at_first_failure and verdict.status != "passed"
+            return job.stop_at_first_failure and check.points > 0 and verdict.status != "passed"
 
-        run = suite.run(job.files, stop, progress=lambda *counts: self._send(Progress(*counts)))
+        def progress(done: int, total: int) -> None:
+            self._send(Progress(done, total))
+
+        run = suite.run(job.files, stop, progress=progress, core_only=job.core_only)
+        unstable = "" if job.stop_at_first_failure else instability(suite, run)
         suite.mark_empty_stubs(run)
         self._last_run, session, verdicts = run, run.session, for_sending(run.verdicts)
         if self._tests and job.student_tests:
-            verdicts[self._tests.check.id] = self._tests.run(job.files, session.seconds)
-        notes = session.notes + _invisible_character_notes(run)
-        return JobResult(verdicts, run.problem, tuple(notes), session.seconds, session.requests)
+            verdicts[self._tests.check.id] = self._tests.run(run.files, session.seconds)
+        notes = [*session.notes, *_invisible_character_notes(run), *filter(None, [unstable])]
+        return JobResult(
+            verdicts,
+            run.problem,
+            tuple(notes),
+            session.all_seconds,
+            session.requests,
+            (session.pace.rows_run, session.pace.rows_total),
+            unstable and f"The score is unstable. The student is told: {unstable}",
+            tuple(_tables(run)) if job.note_tables else (),
+        )
+
+
+def _tables(run: SuiteRun) -> Iterator[tuple[str, tuple[int, ...]]]:
+    for case in chain.from_iterable(run.cases.values()):
+        for table in case.recording.tables:
+            is_caught = core_rows(run.session, table.cases).intersection(table.wrong_rows)
+            yield table.cases.key, () if is_caught else tuple(table.wrong_rows)
 
 
 def _invisible_character_notes(run: SuiteRun) -> list[str]:

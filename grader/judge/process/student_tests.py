@@ -12,6 +12,7 @@ from functools import cached_property
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.base.filetypes import not_python
 from grader.base.text import plural, shorten
@@ -19,6 +20,7 @@ from grader.course.mistakes import load_mistakes, make_mistake
 from grader.judge.session.explain import Explainer, tidy
 from grader.judge.session.messages import OWN_TESTS, Check, Implementation, Verdict
 from grader.judge.session.resources import JudgeResources
+from grader.judge.session.unused_imports import dropped_note, without_unused_imports
 from grader.sandbox.inside import wire
 from grader.sandbox.process import Stopped
 from grader.scores.result import Failure, exact
@@ -65,10 +67,19 @@ class StudentTests:
         if files[self.file].decode("utf-8").strip() == self._exercise.stubs[self.file].strip():
             return Verdict("not_implemented", Failure(f"{self.file} is not implemented yet."))
         runs = _Runs(self._resources, self.file, files, spent_seconds)
+        grade = self._on_own_code if self._resources.options.practice else self._grade
         try:
-            return (
-                self._on_own_code(runs) if self._resources.options.practice else self._grade(runs)
-            )
+            verdict = grade(runs)
+            if verdict.status == "error" and (tidied := without_unused_imports(files[self.file])):
+                runs.files = files | {self.file: tidied}
+                if (again := grade(runs)).status != "error":
+                    told = [
+                        dropped_note([self.file]),
+                        again.failure.reason if again.failure else "",
+                    ]
+                    failure = replace(again.failure or Failure(), reason="\n".join(told).strip())
+                    return replace(again, failure=failure)
+            return verdict
         except _OutOfTime:
             reason = "Your tests are too slow, or too many never end. They are run many times."
             return Verdict("timeout", Failure(reason))
@@ -85,7 +96,9 @@ class StudentTests:
 
     def _compiled(self, files: Implementation) -> str:
         modules = {
-            name.removesuffix(".py"): marshal.dumps(compile(source, "<hidden>", "exec", optimize=2))
+            name.removesuffix(".py").replace("/", "."): marshal.dumps(
+                compile(source, "<hidden>", "exec", optimize=2)
+            )
             for name, source in files.items()
             if name.endswith(".py") and name != self.file
         }

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -115,6 +116,16 @@ class Explainer:
         status: CheckStatus = "timeout" if stop.cause in ("call", "budget") else "error"
         file, line, _ = frames[-1] if frames else ("", 0, "")
         return status, Failure(reason, traceback=self._traceback(frames), file=file, line=line)
+
+    def busiest(self, samples: Sequence[Sequence[Frame]]) -> str:
+        """A sentence on the student's function that ran most often, with a space before it."""
+        places = (own[-1][:2] for frames in samples if (own := self.own(frames)))
+        counts = Counter(filter(None, (self.code.function_at(*place) for place in places)))
+        if not counts:
+            return ""
+        function = counts.most_common(1)[0][0]
+        where = f"{function.name}() in {function.file}, line {function.node.lineno}"
+        return tidy(f" More time went into {where}, than into any other of your functions.")
 
     def own(self, frames: Sequence[Frame]) -> list[Frame]:
         named = [(file.replace("\\", "/"), line, function) for file, line, function in frames]

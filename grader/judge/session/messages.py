@@ -36,7 +36,9 @@ class Suite(Struct, frozen=True):
 class Job(Struct, frozen=True):
     files: dict[str, bytes]
     student_tests: bool = True
-    stop_at_first_failure: bool = False
+    stop_at_first_failure: bool = False  # of a check that has points
+    core_only: bool = False  # run no row of a table beyond its core
+    note_tables: bool = False  # fill in `JobResult.tables`
 
 
 class EvidenceJob(Struct, frozen=True):
@@ -100,6 +102,10 @@ class JobResult(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     seconds: float = 0  # on the student's clock
     requests: int = 0  # a hash of all that the checks sent
+    rows: tuple[int, int] = (0, 0)  # of all tables: how many were run, of how many
+    attention: str = ""  # why the instructor has to look
+    # Each table that was run: its key, and its wrong rows if none of them is a core row.
+    tables: tuple[tuple[str, tuple[int, ...]], ...] = ()
 
 
 class Slip(Struct, frozen=True):

@@ -1,25 +1,26 @@
 """What a judge sets up once and uses for every submission: sandboxes and the dataset."""
 
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 from grader.base.errors import UserError
+from grader.course.core_rows import load_core_rows
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.judge.session.options import Options
 from grader.sandbox import scratch
 from grader.sandbox.confinement import Confinement
 from grader.sandbox.process import Sandbox
+from grader.sandbox.scratch import own_folder
 
 
 class JudgeResources:
     def __init__(self, exercise: Exercise, options: Options) -> None:
         self.exercise, self.options = exercise, options
+        self.core_rows = load_core_rows(exercise.folder) if exercise.course else None
         self.confinement = Confinement.choose(options.sandbox)
-        self._home = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
+        self._home = own_folder()
         self._sandboxes: list[Sandbox] = []
         # In a thread, so that it is unpacked while pytest starts.
         self.dataset = ThreadPoolExecutor(1).submit(self._load_dataset)

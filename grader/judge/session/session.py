@@ -10,13 +10,18 @@ from msgspec.structs import replace
 from grader.base.filetypes import not_python
 from grader.judge.session.explain import Explainer
 from grader.judge.session.failed import CheckFailed
+from grader.judge.session.pace import Pace
 from grader.judge.session.resources import JudgeResources
-from grader.sandbox.process import Reply, Stopped, StudentProcess
+from grader.judge.session.unused_imports import dropped_note, without_unused_import
+from grader.sandbox.process import Frames, Raised, Reply, Stopped, StudentProcess
 from grader.scores.result import CheckStatus, Failure
 
 _TESTS_SHARE = 0.3  # of the time, kept for the student's own tests however the checks go
 _RESERVE = 0.3  # of the rest, shared equally among the checks
+_FURTHER_SHARE = 1 / 3  # of the time, added for the rows of tables beyond their core
+_OVERTIME = 3  # times a stated speed limit, to see if a slow answer is right
 _QUICK_LOAD_SECONDS = 0.3
+_MOST_DROPPED = 20
 _MAIN_GUARD = (
     "What it had defined by then was graded. Code that should run only when you start the file "
     'yourself belongs under `if __name__ == "__main__":`.'
@@ -31,6 +36,7 @@ class Session:
         resources: JudgeResources,
         files: dict[str, bytes],
         progress: Callable[[int, int], None] = lambda done, total: None,
+        core_only: bool = False,
     ) -> None:
         self.exercise, self.progress = resources.exercise, progress
         self.limits = self.exercise.manifest.limits
@@ -43,22 +49,32 @@ class Session:
         self.missing: dict[str, Failure] = {}  # a name that the student lacks: why
         self.notes: list[str] = []
         self.requests = 0
-        self._sandbox, self._for_second_process, self._files = (
+        self._sandbox, self._for_second_process, self.files = (
             resources.for_checks,
             resources.for_second_process,
             files,
         )
         self._total = seconds
         self._extra = self.limits.full_seconds if resources.options.whole_dataset else 0
+        self.core_rows = resources.core_rows
+        further = self.limits.total_seconds * _FURTHER_SHARE
+        self.pace = Pace(0) if core_only else Pace(further, self._extra)
+        self.samples: list[Frames] = []  # where the code was, at each heartbeat
         self._process: StudentProcess | None = None
         self._spent = self._timeout_seconds = self._load_seconds = 0.0
         self._check_deadline = self._deadline = seconds
         self._cuts: dict[str, int] = {}  # file: the line from which it is not run
+        self._dropped: list[str] = []  # the places of imports that are left out
         self._loaded_once = False
 
     @property
-    def seconds(self) -> float:
+    def all_seconds(self) -> float:
         return self._spent + (self._process.seconds if self._process else 0)
+
+    @property
+    def seconds(self) -> float:
+        """Those that count against the limits."""
+        return self.all_seconds - self.pace.spent
 
     @property
     def out_of_time(self) -> bool:
@@ -80,9 +96,17 @@ class Session:
         limit = seconds or self.limits.call_seconds
         return limit / 4 if self._timeout_seconds >= self._total / 4 else limit
 
-    def run(self, source: str, seconds: float, **request: Any) -> Reply:
-        """Run source, in a new process if the last one died. Raises `Stopped` if this one does."""
-        self.requests = zlib.crc32(source.encode("utf-8", "replace"), self.requests)
+    def overtime(self, limit: float) -> float:
+        """How long a call may go on past a stated speed. Code that may be looping gets no more."""
+        return limit if self._timeout_seconds else _OVERTIME * limit
+
+    def run(self, source: str, seconds: float, again: bool = False, **request: Any) -> Reply:
+        """Run source, in a new process if the last one died. Raises `Stopped` if this one does.
+
+        With `again`, it only carries on after a pause.
+        """
+        if not again:
+            self.requests = zlib.crc32(source.encode("utf-8", "replace"), self.requests)
         if not (self._process and self._process.alive):
             self.load()
             request["fresh"] = True
@@ -101,10 +125,12 @@ class Session:
         """Start a process and import the submission, or set `problem`."""
         errors: dict[str, Failure] = {}
         for file in self.exercise.solution_files:
-            if file.endswith(".py") and (document := not_python(file, self._files.get(file, b""))):
+            if file.endswith(".py") and (document := not_python(file, self.files.get(file, b""))):
                 self.problem = "error", Failure(document, about_python=True)
         while not self.problem and not self._try_to_load(errors):
             pass
+        if not self._loaded_once and self._dropped:
+            self.notes.append(dropped_note(self._dropped))
         if not self._loaded_once and not self.problem:
             # Only the first load is reported: no hidden input has been seen by then.
             self.notes += [
@@ -122,8 +148,9 @@ class Session:
         second_process._sandbox, second_process._process, second_process._spent = (
             self._for_second_process,
             None,
-            self.seconds,
+            self.all_seconds,
         )
+        second_process.pace = copy.copy(self.pace)
         second_process.progress = lambda done, total: None
         return second_process
 
@@ -136,28 +163,36 @@ class Session:
     def close(self) -> None:
         if self._process:
             self._process.close()
-            self._spent, self._process = self.seconds, None
+            self._spent, self._process = self.all_seconds, None
 
     def _run(self, source: str, seconds: float, deadline: float, **request: Any) -> Reply:
         assert self._process
         budget = min(deadline, self._deadline) - self.seconds
         if budget <= 0:
             raise Stopped("budget", [])
-        return self._process.run(source, call_seconds=seconds, budget_seconds=budget, **request)
+        process = self._process
+        try:
+            return process.run(source, call_seconds=seconds, budget_seconds=budget, **request)
+        finally:
+            self.samples += process.samples
 
     def _try_to_load(self, errors: dict[str, Failure]) -> bool:
-        """Returns False if a file killed the process, and is to be tried with its end cut off."""
+        """Returns False if it is to be tried again, without the part of a file that failed."""
         self.close()
         exercise = self.exercise
-        self._process = self._sandbox.start(self._files | exercise.given, exercise.manifest.seed)
-        present = [n for n in exercise.solution_files if n in self._files and n.endswith(".py")]
+        self._process = self._sandbox.start(self.files | exercise.given, exercise.manifest.seed)
+        present = [n for n in exercise.solution_files if n in self.files and n.endswith(".py")]
         file = ""
         try:
+            if not exercise.checks_mention_hash:
+                self._tool("pin_hashes()")
             for file in present:
                 call = f"load({file!r}, {self._cuts.get(file)})"
                 if file in exercise.manifest.scripts:
                     call = f"compile({file!r}) and None"
                 if error := self._tool(call).error:
+                    if self._drop_unused_import(error):
+                        return False
                     errors.setdefault(file, self.explain.raised(error)[1])
                     if file in exercise.manifest.scripts:
                         self._set_problem("error", file, errors[file])
@@ -172,6 +207,19 @@ class Session:
             self._cuts[file] = frames[0][1] if frames and frames[0][0] == file else 0
             return False
         self._note_missing(lacking if isinstance(lacking, list) else [], errors)
+        return True
+
+    def _drop_unused_import(self, error: Raised) -> bool:
+        """Leave out the import that raised `error`, if the code never uses what it names."""
+        frames = self.explain.own(error.frames)
+        if not frames or len(self._dropped) == _MOST_DROPPED:
+            return False
+        file, line, _ = frames[-1]
+        if not (source := without_unused_import(self.files[file], line)):
+            return False
+        self._dropped.append(f"{file}, line {line}")
+        self.files = self.files | {file: source}
+        self.explain = Explainer(self.files, self.exercise)
         return True
 
     def _tool(self, call: str) -> Reply:

@@ -14,7 +14,7 @@ from grader.lms.roster.member import letters_only
 from grader.lms.roster.roster import Roster
 
 _NOT_WORK = re.compile(r"(?i)index\.html|readme(\.\w+)?|[^/]*\.(csv|tsv|xlsx?|ods|toml|md|ya?ml)")
-_EXTENSION = re.compile(r"(?i)(\.(py|zip|txt|ipynb|pdf|docx?|rar|7z|tar|gz|tgz))+$")
+_EXTENSION = re.compile(r"(?i)(\.(py|zip|txt|ipynb|pdf|docx?|rar|7z|tar|gz|tgz|bz2|xz))+$")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Where a student process begins: as a fresh interpreter, or as a fork of an unused one."""
 
+import _thread
 import faulthandler
 import gc
 import importlib.util
@@ -10,7 +11,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from typing import Any
 
-from grader.sandbox.inside import wire
+from grader.sandbox.inside import pinning, wire
 from grader.sandbox.inside.agent import Agent
 from grader.sandbox.inside.confine import confine
 
@@ -40,9 +41,18 @@ def main() -> None:
         tools["tests"] = tests
         tests.warm_up()
     _unload_the_grader()
+    _use_few_resources()
+    pinning.pin_seeds()
     site.setquit()
     ruleset = _fork_on_request() if settings["fork"] else None
     _serve(ruleset, tools)
+
+
+def _use_few_resources() -> None:
+    """Each thread's stack counts against the memory limit, so the machine must not set them."""
+    _thread.stack_size(8 * 1024 * 1024)
+    for library in ("OPENBLAS", "OMP", "MKL", "NUMEXPR"):  # each would start a thread for each core
+        os.putenv(f"{library}_NUM_THREADS", "1")
 
 
 def _unload_the_grader() -> None:

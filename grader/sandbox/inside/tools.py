@@ -7,13 +7,15 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
+from time import perf_counter
 from types import CodeType, ModuleType
 from typing import Any
 
-from grader.sandbox.inside import wire
+from grader.sandbox.inside import pinning, wire
 from grader.sandbox.inside.console import Console
 
-_MAX_ERRORS = 25
+_SLICE_SECONDS = 0.1  # after which a bulk run pauses, so that the judge can look at its speed
 
 
 def short_repr(value: Any) -> str:
@@ -41,6 +43,9 @@ class Tools:
     def reset(self, data: Any) -> None:
         self.data = data  # the plain value that came with the request
         self.step: Callable[[], int] = lambda: 0  # how far a request of many parts has come
+
+    def pin_hashes(self) -> None:
+        pinning.pin_hashes(self.folder)
 
     def load(self, file: str, before_line: int | None) -> None:
         """Import a file, keeping what it defined even if it fails.
@@ -88,8 +93,10 @@ class Tools:
                 missing.append(name)
         return missing
 
-    def bulk(self, source: str, width: int, announce: bool) -> dict[str, Any]:
-        """Run the loop that `source` defines over the columns in `data`.
+    def bulk(
+        self, source: str, width: int, announce: bool, start: int, most_errors: int
+    ) -> dict[str, Any]:
+        """Run the loop that `source` defines over the columns in `data`, from row `start`.
 
         Returns one column of answers for each of its `width` expressions. Rows that raised, and
         answers that cannot cross, hold None there and are listed apart.
@@ -98,18 +105,25 @@ class Tools:
         exec(compile(source, "<check>", "exec"), scope)
         answers: list[Any] = []
         errors: list[list[Any]] = []
-        self.step = lambda: len(answers) // width
-        rows = zip(*self.data, strict=True)
+        self.step = lambda: start + len(answers) // width
+        rows = islice(zip(*self.data, strict=True), start, None)
         each = self._announced(rows) if announce else rows
-        while len(errors) < _MAX_ERRORS:
-            try:
-                scope["__loop__"](each, answers.append if width == 1 else answers.extend)
+        add = answers.append if width == 1 else answers.extend
+        began, count, paused = perf_counter(), 1, False
+        while len(errors) < most_errors and (before := self.step()) < len(self.data[0]):
+            now = perf_counter()
+            if paused := bool(answers) and now - began > _SLICE_SECONDS:
                 break
+            try:
+                scope["__loop__"](islice(each, count), add)
             except BaseException as error:
                 errors.append([self.step(), type(error).__name__])
                 answers += [None] * width
                 if isinstance(error, MemoryError):  # each one takes long
                     break
+            if self.step() == before:
+                break
+            count = min(2 * count, 512) if perf_counter() - now < _SLICE_SECONDS / 10 else 1
         objects = []
         try:
             wire.encode(answers)
@@ -121,7 +135,7 @@ class Tools:
                     objects.append([*divmod(index, width), short_repr(answer)])
                     answers[index] = None
         columns = [answers[column::width] for column in range(width)]
-        return {"columns": columns, "errors": errors, "objects": objects}
+        return {"columns": columns, "errors": errors, "objects": objects, "paused": paused}
 
     def example(self, source: str) -> list[str]:
         """Run one doctest example. Returns all its output, and that without the student's own."""

@@ -6,6 +6,7 @@ Work is counted in steps, which are lines run, so a limit does not depend on the
 import contextlib
 import random
 import sys
+import time
 import traceback
 import warnings
 from collections.abc import Callable
@@ -42,6 +43,7 @@ class Runner:
     def load(self, request: dict[str, Any], edit: Any = None, limit: int = LOAD_STEPS) -> int:
         """Import the request's files, with an edit if there is one. Returns the steps used."""
         tools, size = self.tools, 0
+        vars(time)["sleep"] = lambda seconds: None  # it takes no steps, so nothing would limit it
         self.paths = {tools.path(name): name for name in request["files"]}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -137,6 +137,20 @@ def test_census_examples(student: Student) -> None:
 
 # The checks below carry no points. They show you slips that would cost many points in grading.
 
+
+@check(
+    points=0,
+    category="Census",
+    seconds=10,
+    speed=True,
+    needs="test_census_examples",
+    hint="Work out the category of each of the 792 hands only once.",
+)
+def test_census_speed(student: Student) -> None:
+    """census counts the hands in a deck of 12 cards within 10 seconds."""
+    student.expect("sum(census(range(20, 32)))", 792)
+
+
 # Each table gives some hands, and the category of each.
 FLUSHES = {
     "9♠ 2♠ K♠ 5♠ J♠": 5,

@@ -81,21 +81,29 @@ def match_ups(rng: Random) -> dict[str, list[tuple[int, int]]]:
     return pairs
 
 
+def table(pairs: list[tuple[int, int]], *expressions: str) -> Cases:
+    left, right = zip(*pairs, strict=True)
+    return Cases(
+        setup="a = PokerHand($a.split())\nb = PokerHand($b.split())",
+        inputs={
+            "a": [HANDS[a] for a in left],
+            "b": [HANDS[b] if a != b else poker.deal(VALUES[b], _rng) for a, b in pairs],
+        },
+        expect={source: list(map(OPERATORS[source], left, right)) for source in expressions},
+    )
+
+
 _rng = Random(3)
+MATCH_UPS = match_ups(_rng)
+# Two rules decide most pairs. All of those are tried with <, and every fifth with each operator.
+COMMON = {rule: table(MATCH_UPS[rule], "a < b") for rule in ("lower cards", "kickers")}
 PAIRS: list[tuple[int, int]] = []
 ROWS = {}
-for _rule, _pairs in match_ups(_rng).items():
+for _rule, _all in MATCH_UPS.items():
+    _pairs = _all[::5] if _rule in COMMON else _all
     ROWS[_rule] = range(len(PAIRS), len(PAIRS) + len(_pairs))
     PAIRS += _pairs
-LEFT, RIGHT = zip(*PAIRS, strict=True)
-COMPARED = Cases(
-    setup="a = PokerHand($a.split())\nb = PokerHand($b.split())",
-    inputs={
-        "a": [HANDS[a] for a in LEFT],
-        "b": [HANDS[b] if a != b else poker.deal(VALUES[b], _rng) for a, b in PAIRS],
-    },
-    expect={source: list(map(compare, LEFT, RIGHT)) for source, compare in OPERATORS.items()},
-)
+COMPARED = table(PAIRS, *OPERATORS)
 ACROSS = ("easy", "category", "category edge")
 TIES = ("tie", "other tie")
 WITHIN = tuple(rule for rule in ROWS if rule not in ACROSS + TIES)
@@ -235,7 +243,7 @@ def test_top_card(student: Student) -> None:
 )
 def test_lower_cards(student: Student) -> None:
     """When their top cards match, the next cards decide between high cards or flushes."""
-    expect(student, ("lower cards",), "a < b")
+    student.expect_all(COMMON["lower cards"])
 
 
 @check(
@@ -268,7 +276,7 @@ def test_two_pair(student: Student) -> None:
 )
 def test_kickers(student: Student) -> None:
     """Kickers break ties."""
-    expect(student, ("kickers",), "a < b")
+    student.expect_all(COMMON["kickers"])
 
 
 @check(

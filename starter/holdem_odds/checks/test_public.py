@@ -17,6 +17,7 @@ def same(expected: object, value: object) -> bool:
 @check(
     points=3,
     category="Exact odds",
+    speed=True,
     hint=[
         "List the 45 cards that are in neither hole nor board. The opponent holds two of them.",
         "For each pair in itertools.combinations(unseen, 2), find strength(list(pair) + board).",
@@ -32,6 +33,7 @@ def test_exact_examples(student: Student) -> None:
     points=3,
     category="Exact odds",
     seconds=8,
+    speed=True,
     hint=[
         "Find the strength of all 990 pairs first. Then take the pairs two at a time.",
         "combinations(pairs, 2) gives each two once. Skip those that have a card in common.",
@@ -106,3 +108,17 @@ def test_estimate_mixed_results(student: Student) -> None:
     """In 1,000 trials, a good hand wins most of the time, but not every time."""
     student.run(f"{KINGS}\nwin, tie, lose = estimate_odds(hole, board, 1, 1000, Random(1))")
     student.expect("win > lose > 0", True)
+
+
+@check(
+    points=0,
+    category="Estimated odds",
+    seconds=5,
+    speed=True,
+    needs="test_estimate_mixed_results",
+    hint="Work out your own strength, and the 45 cards, once: before the loop over the trials.",
+)
+def test_estimate_speed(student: Student) -> None:
+    """estimate_odds plays 12,000 trials against nine opponents within 5 seconds."""
+    student.run(KINGS)
+    student.expect("sum(estimate_odds(hole, board, 9, 12_000, Random(1)))", 12_000)

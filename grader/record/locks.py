@@ -1,0 +1,47 @@
+"""Letting only one process at a time grade, or mail, in an OUT folder."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from grader.base.errors import UserError
+
+
+@contextmanager
+def sole_owner(out: Path, name: str = "grading") -> Iterator[None]:
+    """Be the only process to do `name` in `out`. The lock goes when its process does."""
+    out.mkdir(parents=True, exist_ok=True)
+    path = out / f".{name}.lock"
+    path.touch()
+    # SQLite's file locks work alike on every system.
+    with closing(sqlite3.connect(path, timeout=0.2, isolation_level=None)) as lock:
+        try:
+            _take(lock)
+        except sqlite3.DatabaseError as error:
+            raise UserError(_why_not(path, name, error)) from error
+        yield
+
+
+def _take(lock: sqlite3.Connection) -> None:
+    lock.execute("PRAGMA journal_mode = OFF")
+    lock.execute("BEGIN EXCLUSIVE")
+
+
+def _why_not(path: Path, name: str, error: sqlite3.DatabaseError) -> str:
+    if not isinstance(error, sqlite3.OperationalError):
+        return f"{path} should be an empty file, but it is not. Delete it, and try again."
+    # SQLite says "locked" on a disk without locks too, so try a file that nobody else knows.
+    fresh = path.with_name(f".{os.getpid()}.lock")
+    try:
+        with closing(sqlite3.connect(fresh, timeout=0, isolation_level=None)) as lock:
+            _take(lock)
+    except sqlite3.Error as again:
+        return (
+            f"Files cannot be locked in {path.parent} ({again}), as on some network drives. "
+            "Use a folder on a local disk."
+        )
+    finally:
+        fresh.unlink(missing_ok=True)
+    return f"Another grader command is {name} in {path.parent}. Wait for it to end, or stop it."
