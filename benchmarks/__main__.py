@@ -11,7 +11,7 @@ import click
 if sys.platform != "linux":
     sys.exit("The benchmarks need Linux, as the sandbox does. WSL 2 will do.")
 
-from benchmarks import causes, classes, singles, table
+from benchmarks import causes, classes, exercism, singles, table
 from benchmarks.lab import Lab
 from benchmarks.meter import Failed
 
@@ -26,6 +26,7 @@ PARTS = {
     "robot": classes.robot,
     "bugs": causes.bugs,
     "refactory": causes.refactory,
+    "exercism": exercism.exercism,
 }
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 
@@ -46,18 +47,24 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="The unpacked `data` folder of the Refactory data set. The part `refactory` needs it.",
 )
+@click.option(
+    "--exercism",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A checkout of exercism/python. The part `exercism` needs it.",
+)
 def main(
-    parts: tuple[str, ...], quick: bool, write: bool, environments: Path, refactory: Path | None
+    parts: tuple[str, ...], quick: bool, write: bool, environments: Path, **data: Path | None
 ) -> None:
     if write and quick:
         raise click.UsageError("--write takes real figures. Leave out --quick.")
-    if "refactory" in parts and not refactory:
-        raise click.UsageError("The part `refactory` needs --refactory DIR.")
-    parts = parts or tuple(part for part in PARTS if refactory or part != "refactory")
+    lacking = [part for part, folder in data.items() if not folder]
+    for part in set(parts) & set(lacking):
+        raise click.UsageError(f"The part `{part}` needs --{part} DIR.")
+    parts = parts or tuple(part for part in PARTS if part not in lacking)
     notes = table.machine() + ["**A quick run, with tiny classes and no million hands.**"] * quick
     rows: list[tuple[str, table.Row]] = []
     with tempfile.TemporaryDirectory() as scratch:
-        lab = Lab(Path(scratch), environments, quick, notes, refactory)
+        lab = Lab(Path(scratch), environments, quick, notes, **data)
         for part in dict.fromkeys(parts):
             try:
                 for row in PARTS[part](lab):

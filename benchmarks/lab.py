@@ -47,6 +47,7 @@ class Lab:
     quick: bool
     notes: list[str] = field(default_factory=list)
     refactory: Path | None = None  # that data set's `data` folder
+    exercism: Path | None = None  # a checkout of exercism/python
     _peers: dict[str, Timing] = field(default_factory=dict)
 
     @property

@@ -2,6 +2,7 @@
 
 import ast
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from grader.base.files import write_tree
@@ -18,7 +19,7 @@ def test_{number}(student):
 """
 
 
-def write_exercise(question: Path, course: Path) -> Exercise:
+def write_exercise(question: Path, course: Path, forbid: Sequence[str] = ()) -> Exercise:
     """Each of the question's examples is one check. There is no known mistake."""
     reference = _read(question / "code/reference/reference.py")
     checks = [
@@ -37,6 +38,7 @@ def write_exercise(question: Path, course: Path) -> Exercise:
         submit = ["{FILE}"]
         given = ["prelude.py"]
         imports = {json.dumps([f"from prelude import {name}" for name in constants])}
+        forbid = {json.dumps(forbid)}
         categories.All = {len(checks)}
         starter."{FILE}".stubs = {json.dumps(functions)}
         limits.call_seconds = 0.3

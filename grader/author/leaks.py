@@ -58,12 +58,13 @@ def answers_given(exercise: Exercise, course: Course) -> list[str]:
 
 def _secrets(exercise: Exercise) -> dict[str, bytes]:
     manifest = exercise.manifest
+    adopted = manifest.suite.files if manifest.suite else ()
     hidden = r"mistakes\.toml|diagnoses\.json|checks/test_[^/]*\.py"
     return {
         name: data
         for name, data in read_tree(exercise.folder).items()
         if re.sub("^correct/[^/]*/", "", name) in manifest.submit
-        or (re.fullmatch(hidden, name) and name not in manifest.public_checks)
+        or ((re.fullmatch(hidden, name) or name in adopted) and name not in manifest.public_checks)
     }
 
 

@@ -4,6 +4,8 @@ import keyword
 import re
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from grader.author.build import write_diagnoses, write_starter
@@ -33,6 +35,17 @@ def new_course(folder: Path) -> Exercise:
 
 def new_exercise(course: Path, name: str) -> Exercise:
     """Write and build an exercise, making `course` first if it is not one yet."""
+    with room_for(course, name) as folder:
+        write_tree(folder, _files(name, next_place(Course.open(course))))
+        exercise = Course.open(course).exercise(name)
+        write_starter(exercise)
+        write_diagnoses(exercise, jobs=1)
+    return exercise
+
+
+@contextmanager
+def room_for(course: Path, name: str) -> Iterator[Path]:
+    """The folder of a new exercise. It is removed if the work fails."""
     if not re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]{0,49}", name):
         raise UserError(
             f"{name!r} cannot name an exercise. Use up to 50 letters, digits, _ and -, "
@@ -49,18 +62,14 @@ def new_exercise(course: Path, name: str) -> Exercise:
     for part in ("solutions", "starter", "datasets"):
         (course / part).mkdir(parents=True, exist_ok=True)
     try:
-        write_tree(folders[0], _files(name, _next_place(Course.open(course))))
-        exercise = Course.open(course).exercise(name)
-        write_starter(exercise)
-        write_diagnoses(exercise, jobs=1)
-    except BaseException:  # so that the same command can be tried again
+        yield folders[0]
+    except BaseException:
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)
         raise
-    return exercise
 
 
-def _next_place(course: Course) -> int:
+def next_place(course: Course) -> int:
     try:
         return 1 + max((exercise.manifest.order for exercise in course.exercises()), default=0)
     except UserError:  # another exercise is half written

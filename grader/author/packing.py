@@ -27,7 +27,7 @@ _LEFT_OUT = """
     base/lms_times.py base/signals.py
 """
 _ENGINE_NEEDS = """
-    charset-normalizer click jinja2 msgspec packaging psutil py-landlock pyseccomp pytest
+    charset-normalizer click jinja2 msgspec nbformat packaging psutil py-landlock pyseccomp pytest
     pytest-json-report ruff tomli
 """
 

@@ -73,7 +73,13 @@ def _reference(grader: Grader) -> Claim:
             "The checks ask different things on a second run, so a grade would depend on who was "
             "graded before. Seed random numbers inside the check, and change no global in it."
         )
-    return Claim(f"the reference gets {result.points} of {result.max_points}", problems)
+    remarks = []
+    for how in dict.fromkeys(first.trusting.values()):
+        ids = ", ".join(id for id in first.trusting if first.trusting[id] == how)
+        remarks.append(f"Dishonest code could pass a test that {how}: {ids}")
+    suite = grader.exercise.manifest.suite
+    remarks += [f"Left out: {test}. {why}" for test, why in suite.left_out.items()] if suite else []
+    return Claim(f"the reference gets {result.points} of {result.max_points}", problems, remarks)
 
 
 def _correct_solutions(grader: Grader) -> Claim:
@@ -101,6 +107,8 @@ def _starter(grader: Grader) -> Claim:
     problems = [
         f"It passes {c.id}. Make that check ask for more." for c in result.checks if c.points
     ]
+    if grader.exercise.manifest.suite and result.points < result.max_points:
+        return Claim(f"the starter gets {result.points}", remarks=problems)  # as a constant's test
     if trouble := (outcome.problem.as_text() if outcome.problem else "".join(outcome.notes)):
         problems.append(f"It does not import cleanly. List what it lacks under `keep`.\n{trouble}")
     return Claim(f"the starter gets {result.points}", problems)

@@ -4,25 +4,39 @@ from pathlib import Path
 
 import click
 
+from grader.author.adopting import Adoption, adopt
 from grader.author.new import is_course, new_course, new_exercise
 from grader.base.errors import UserError
-from grader.base.text import one_line
+from grader.base.text import one_line, plural
 from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
 
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="course DIR | exercise NAME")
+@click.option(
+    "--from",
+    "source",
+    metavar="FOLDER",
+    type=click.Path(path_type=Path),
+    help="Adopt this folder, which holds a working solution and its tests.",
+)
+@click.option("--submit", metavar="FILE", multiple=True, help="With --from: a file to hand in.")
 @course_option
-def command(words: tuple[str, ...], course: Path | None) -> None:
+def command(
+    words: tuple[str, ...], source: Path | None, submit: tuple[str, ...], course: Path | None
+) -> None:
     """Make a course or an exercise, built and ready to edit. Nothing is overwritten.
 
     \b
     grader new course DIR                  a course with one sample exercise
     grader new exercise NAME --course DIR  an exercise, and the course if need be
+    grader new exercise NAME --from FOLDER --course DIR  one made from your own tests
     """
+    if (submit and not source) or (source and words[:1] == ("course",)):
+        raise click.UsageError("--submit goes with --from, and --from with `exercise NAME`.")
     if len(words) == 1 and words[0] not in ("course", "exercise"):
-        words = ("exercise" if course else "course", *words)
+        words = ("exercise" if course or source else "course", *words)
     match words:
         case ["course", folder]:
             course = Path(folder)
@@ -36,6 +50,9 @@ def command(words: tuple[str, ...], course: Path | None) -> None:
                     "This folder is not a course. Say where the exercise belongs with "
                     "--course DIR, which is made if it does not exist."
                 )
+            if source:
+                _tell(adopt(course or Path(), name, source, submit), course or Path())
+                return
             exercise = new_exercise(course := course or Path(), name)
         case _:
             raise click.UsageError("Say what to make: `course DIR` or `exercise NAME`.")
@@ -56,3 +73,20 @@ def command(words: tuple[str, ...], course: Path | None) -> None:
     click.echo("\nAfter each change:\n")
     for step in ("build", "verify"):
         click.echo(f"  {own_command()} {step} {where}")
+
+
+def _tell(adoption: Adoption, course: Path) -> None:
+    exercise, manifest = adoption.exercise, adoption.exercise.manifest
+    public = sum(not check.hidden for check in adoption.checks)
+    lines = [
+        f"Made {course / 'solutions' / exercise.name}.",
+        f"Your solution gets {exercise.max_points} of {exercise.max_points} points, "
+        f"in {plural(len(adoption.checks), 'check')} ({public} public).",
+        f"Students hand in: {', '.join(manifest.submit)}",
+        f"Their code can also use: {', '.join([*exercise.given, *manifest.packages]) or 'nothing'}",
+        *(f"Left out: {test}. {why}" for test, why in adoption.left_out.items()),
+        f"Read the starter in {exercise.starter_folder} before you release it.",
+        f"To grade a class: {own_command()} batch {exercise.name} DOWNLOAD --out OUT "
+        f"--course {quoted(course)}",
+    ]
+    click.echo("\n".join(map(one_line, lines)))

@@ -10,12 +10,14 @@ from typing import Annotated
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import replace
 
 from grader.base.errors import UserError
 from grader.base.files import read_tree
 from grader.base.formats import require_format
 from grader.base.tomlfile import load_toml
 from grader.course.stubs import Public, make_stub
+from grader.sandbox.inside.tools import module_name
 from grader.sandbox.limits import Limits
 from grader.scores.result import Points, exact, rounded
 
@@ -29,6 +31,14 @@ _SIBLING = re.compile(r"^\.\./\w[^/]*/")
 class StudentTests(Struct, frozen=True, forbid_unknown_fields=True):
     file: str
     category: str = "Your tests"
+
+
+class Adopted(Struct, frozen=True, forbid_unknown_fields=True):
+    """`[suite]`: ordinary tests, which import the solution as any program would."""
+
+    files: tuple[str, ...]
+    root: str = ""  # the folder, such as "src", in which the tests expect the solution
+    left_out: dict[str, str] = {}  # by pytest's name for a test: why
 
 
 class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -50,6 +60,8 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     starter: dict[str, Public] = {}
     tests: StudentTests | None = None
     limits: Limits = Limits()
+    suite: Adopted | UnsetType = UNSET
+    forbid: tuple[str, ...] | UnsetType = UNSET
 
 
 class PublicManifest(Struct, frozen=True):
@@ -79,7 +91,9 @@ class Exercise:
     @classmethod
     def from_course(cls, course: Path, name: str) -> "Exercise":
         folder = course / "solutions" / name
-        exercise = cls(name, folder, load_toml(folder / "exercise.toml", Manifest), course)
+        manifest = load_toml(folder / "exercise.toml", Manifest)
+        submit = (file for name in manifest.submit for file in _files_named(folder, name))
+        exercise = cls(name, folder, replace(manifest, submit=tuple(dict.fromkeys(submit))), course)
         exercise._validate()
         return exercise
 
@@ -130,7 +144,7 @@ class Exercise:
             if file.endswith(".py") and file not in self.manifest.scripts:
                 public = self.manifest.starter.get(file, Public())
                 for name in (entry.partition(".")[0] for entry in public.stubs + public.keep):
-                    names[name] = f"from {file[:-3].replace('/', '.')} import {name}"
+                    names[name] = f"from {module_name(file)} import {name}"
         for line in self.manifest.imports:
             match ast.parse(line).body:
                 case [ast.ImportFrom(module=module, names=aliases)]:
@@ -203,6 +217,11 @@ class Exercise:
                         f"{source}: `{field}` names {name}, which is not in {self.folder}. "
                         "Create it or correct the name."
                     )
+        for name in (
+            (*manifest.suite.files, f"checks/{manifest.suite.root}") if manifest.suite else ()
+        ):
+            if not name.startswith("checks/") or ".." in Path(name).parts:
+                raise UserError(f"{source}: [suite] names {name}. Keep it inside `checks`.")
         tests = (manifest.tests.file,) if manifest.tests else ()
         files = {"starter": tuple(manifest.starter), "scripts": manifest.scripts, "tests": tests}
         for field, names in files.items():
@@ -243,3 +262,10 @@ def _read(path: Path, name: str) -> dict[str, bytes]:
     if path.is_dir():
         return {f"{name}/{inner}": data for inner, data in read_tree(path).items()}
     return {name: path.read_bytes()} if path.is_file() else {}
+
+
+def _files_named(folder: Path, name: str) -> list[str]:
+    """A folder under `submit` is a package, and stands for its Python files."""
+    if not (folder / name).is_dir() or not name.strip("./"):
+        return [name]
+    return [file for file in _read(folder / name, name.rstrip("/")) if file.endswith(".py")]

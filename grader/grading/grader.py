@@ -12,6 +12,7 @@ from grader.base.errors import GraderError, UserError
 from grader.base.installation import PACKAGE, VERSION
 from grader.base.text import printable
 from grader.course.exercise import Exercise
+from grader.grading.cells import in_cells
 from grader.grading.environment import with_attention
 from grader.grading.explaining import Explaining
 from grader.grading.scoring import ungraded
@@ -83,6 +84,7 @@ class Grader:
             return replace(failed, files=submission.hashes(), versions=versions())
         if not self.options.practice:
             result = with_attention(result, self.exercise, submission)
+        result = in_cells(result, submission.files)
         return replace(result, student=person, files=submission.hashes())
 
     def grade_all(self, work: Iterable[tuple[Submission, Person]]) -> Iterator[Result]:

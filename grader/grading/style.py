@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from grader.base.cells import CELL_MARK
 from grader.base.errors import GraderError
 from grader.base.text import one_line, shorten
 from grader.course.exercise import Exercise
@@ -54,6 +55,8 @@ def style_findings(
 ) -> list[tuple[StyleFinding, ...]]:
     """The findings for each submission, in order, from one run of ruff."""
     sources = [submission.sources(exercise) for submission in submissions]
+    # A notebook is a place to try things out, so its style costs nothing.
+    sources = [{n: t for n, t in own.items() if not t.startswith(CELL_MARK)} for own in sources]
     files = [(i, name, text) for i, own in enumerate(sources) for name, text in own.items()]
     starter = _Starter(exercise)
     found: list[list[StyleFinding]] = [[] for _ in sources]

@@ -1,7 +1,13 @@
-"""Switching off the lines that a notebook's export leaves in a Python file."""
+"""Reading Jupyter notebooks, and the Python files that are exported from them."""
 
+import posixpath
 import re
 import warnings
+from typing import Any
+
+from grader.base.cells import CELL_MARK
+from grader.base.errors import Refused
+from grader.base.text import decode, one_line
 
 _NOTEBOOK_LINE = re.compile(r"([ \t]*)(?:[!%]+ ?[A-Za-z./]|pip3? +install |get_ipython\(\))")
 _MOST = 50
@@ -38,3 +44,32 @@ def _bad_line(lines: list[str]) -> int:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return getattr(error, "lineno", None) or 0
     return 0
+
+
+def as_python(name: str, data: bytes) -> tuple[str, list[str]]:
+    """A notebook's code cells as one file, each below a line that marks it, and notes on them.
+
+    Cells are numbered from the top, text cells included.
+    """
+    import nbformat  # slow to import
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            reader: Any = nbformat
+            cells = reader.convert(reader.reader.reads(decode(data)[0]), 4).cells
+        code = {n: "".join(c.source) for n, c in enumerate(cells, 1) if c.cell_type == "code"}
+    except Exception as error:  # nbformat has no one class for a bad file
+        raise Refused(
+            f"{one_line(name)} cannot be read as a notebook. Save it again in Jupyter or Colab."
+        ) from error
+    parts, notes = [], []
+    for number, source in code.items():
+        source = re.sub("\r\n?", "\n", source).replace(CELL_MARK, "# ")
+        is_python = not re.match(r"\s*%%(?!time|capture|prun)", source)
+        source = without_magics(source)[0] if is_python else ""
+        if line := _bad_line(source.split("\n")):
+            notes.append(f"Cell {number} was skipped, because Python cannot read its line {line}.")
+            source = re.sub("(?m)^", "# ", source)
+        parts.append(f"{CELL_MARK}{number} of {one_line(posixpath.basename(name))}\n{source}\n")
+    return "".join(parts), notes

@@ -11,7 +11,7 @@ from grader.base.filetypes import not_python
 from grader.base.text import decode, one_line, shorten
 from grader.course.exercise import Exercise
 from grader.intake.layout import ALIAS_MARK, Layout, imports_in
-from grader.intake.notebooks import without_magics
+from grader.intake.notebooks import as_python, without_magics
 from grader.intake.upload import ARCHIVE, MB
 
 MAX_FILE_BYTES = 1 * MB
@@ -59,6 +59,7 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     """Raises `Refused` if there is nothing to grade, or if it is unclear what to grade."""
     if "exercise.toml" in upload:  # an author's own folder, which stands for its reference
         upload = {name: data for name, data in upload.items() if not name.startswith("correct/")}
+    upload, about_cells = _with_notebook(exercise, upload)
     chosen = {
         wanted: name
         for wanted in exercise.manifest.submit
@@ -69,6 +70,7 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
         raise Refused(_nothing_found(exercise, upload))
 
     notes = [note for wanted, name in chosen.items() if (note := _where_found(wanted, name))]
+    notes += about_cells
     files = {wanted: upload[name] for wanted, name in chosen.items()}
     wanted = next(wanted for wanted, name in chosen.items() if name == main)
     in_place = f"/{posixpath.dirname(main)}".endswith(f"/{posixpath.dirname(wanted)}")
@@ -98,6 +100,27 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
             "starter has. They were followed, but the starter's layout is safer."
         )
     return Submission(files, tuple(notes))
+
+
+def _with_notebook(
+    exercise: Exercise, upload: dict[str, bytes]
+) -> tuple[dict[str, bytes], list[str]]:
+    """If the solution is missing or untouched, a notebook stands for it. Also gives notes."""
+    wanted = exercise.solution_files[0]
+    names = [name for name in upload if name.lower().endswith(".ipynb")]
+    if not (names and wanted.endswith(".py")):
+        return upload, []
+    found = _choose(exercise, wanted, upload)
+    if found and _source(upload[found])[0].strip() not in ("", exercise.stubs[wanted].strip()):
+        return upload, []
+    alike = [name for name in names if _plain(_split(wanted)[0]) in _spellings(_split(name)[0])]
+    if len(names := alike or names) > 1:
+        raise Refused(f"Several notebooks could be the work: {_listed(names)}. Keep only one.")
+    source, notes = as_python(names[0], upload[names[0]])
+    kept = {name: data for name, data in upload.items() if name not in (found, names[0])}
+    place = posixpath.join(posixpath.dirname(names[0]), posixpath.basename(wanted))
+    note = f"The code cells of {_listed(names)} were graded as {wanted}."
+    return kept | {place: source.encode("utf-8", "replace")}, [note, *notes]
 
 
 def _conftest_beside_tests(exercise: Exercise, chosen: dict[str, str]) -> str:

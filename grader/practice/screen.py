@@ -77,6 +77,8 @@ def offer_of_help(practice: PracticeResult, help: Help) -> str:
 def print_progress(practice: PracticeResult) -> None:
     result = practice.result
     if not result.checks:
+        if not result.problem:
+            print_paragraph("Your code loads. This exercise has no public checks to run on it.")
         return
     done, total = sum(check.status == "passed" for check in result.checks), len(result.checks)
     filled = _BAR * done // total

@@ -15,10 +15,47 @@ _AT_THE_TOP = re.compile(r"(?m)^(?:class |def |from \S+ import |import )?(\w+)")
 
 def grading_warnings(exercise: Exercise, submission: Submission) -> list[str]:
     return [
+        *_forbidden(exercise, submission),
         *_newer_python(exercise, submission),
         *_helpers(exercise, submission),
         *_own_helpers_in_tests(exercise, submission),
     ]
+
+
+def _forbidden(exercise: Exercise, submission: Submission) -> list[str]:
+    """A public check may not reach the line, so the code is read too."""
+    warnings = []
+    for file, source in submission.sources(exercise).items() if exercise.manifest.forbid else ():
+        nodes = list(ast.walk(parse(source.encode("utf-8")) or ast.Pass()))
+        own = {name for node in nodes if (name := _defined(node))}
+        for name in exercise.manifest.forbid or ():
+            last = name.rpartition(".")[2]
+            if lines := [
+                getattr(n, "lineno", 1) for n in nodes if last in _used(n) and last not in own
+            ]:
+                warnings.append(
+                    f"{file}, line {min(lines)}, uses `{name}`, which the exercise rules out. "
+                    "Every check that reaches it loses its points."
+                )
+    return warnings
+
+
+def _defined(node: ast.AST) -> str:
+    match node:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.arg(arg=name):
+            return name
+        case ast.Name(id=name, ctx=ast.Store()) | ast.Attribute(attr=name, ctx=ast.Store()):
+            return name
+    return ""
+
+
+def _used(node: ast.AST) -> list[str | None]:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
+            return [name]
+        case ast.ImportFrom(module=module):
+            return [module]
+    return []
 
 
 def _newer_python(exercise: Exercise, submission: Submission) -> list[str]:

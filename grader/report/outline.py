@@ -116,7 +116,7 @@ def _heading(cause: Cause, number: int, count: int) -> str:
     )
     where = _KINDS.get(cause.kind, "")
     if cause.line and cause.kind != "not_implemented":
-        where = f"{cause.file}, line {cause.line}"
+        where = f"{cause.file}{f', cell {cause.cell}' if cause.cell else ''}, line {cause.line}"
     name = f"Cause {number} of {count}" if count > 1 else "One cause"
     if count == 1 and cause.kind in ("unexplained", "not_implemented"):
         name = "Cause"  # there may be more than one

@@ -80,7 +80,11 @@ class Sandbox:
         secrets: Sequence[Path],
         packages: Sequence[str],
         pytest: bool = False,
+        forbid: Sequence[str] = (),
+        given: Sequence[str] = (),
     ) -> None:
+        """Code outside the `given` files may not use the names in `forbid`."""
+        self._forbid, self._given = list(forbid), list(given)
         allowed = locate([*packages, "pytest"] if pytest else packages)
         launcher = ForkingLauncher if can_fork() else FreshLauncher
         self._launcher = launcher(allowed.origins, pytest)
@@ -109,7 +113,13 @@ class Sandbox:
             if ruleset is not None:
                 os.close(ruleset)
         process = StudentProcess(child, folder, limits)
-        own = {"secrets": self._secrets, "folder": str(folder), "seed": seed}
+        own: dict[str, Any] = {"secrets": self._secrets, "folder": str(folder), "seed": seed}
+        rules = (
+            {"names": self._forbid, "given": self._given, "imported": _imported(files)}
+            if self._forbid
+            else None
+        )
+        own |= {"forbid": rules}
         process.open(self._confinement.settings(limits) | own)
         return process
 
@@ -226,3 +236,15 @@ class StudentProcess:
         found = re.findall(pattern, self._errors)[:40]
         stop.crash_frames = [(file, int(line), name) for file, line, name in reversed(found)]
         return stop
+
+
+def _imported(files: Mapping[str, bytes]) -> list[str]:
+    """The modules that the code names in its imports."""
+    sources = (data for name, data in files.items() if name.endswith(".py"))
+    lines = (
+        line for data in sources for line in re.findall(rb"\b(?:from|import) +([\w., ]+)", data)
+    )
+    names = {
+        part.split()[0].decode() for line in lines for part in line.split(b",") if part.split()
+    }
+    return sorted(names)[:100]

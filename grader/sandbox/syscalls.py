@@ -1,6 +1,6 @@
 """The seccomp filter: the system calls that student code may make. Any other fails with EPERM.
 
-What is absent matters most: sockets, new processes, exec, signals, ptrace, chmod, chown,
+What is absent matters most: the network, new processes, exec, signals, ptrace, chmod, chown,
 timestamps, extended attributes, links, System V IPC, io_uring, namespaces and prctl.
 """
 
@@ -20,6 +20,7 @@ _ALLOWED = """
     alarm setitimer getitimer pause nanosleep clock_nanosleep
     clock_gettime clock_getres gettimeofday time times getrusage getrlimit
     getpid gettid getppid getuid geteuid getgid getegid uname sysinfo getrandom
+    epoll_create1 epoll_ctl epoll_wait epoll_pwait recvfrom getsockname
     exit exit_group
 """
 _CLONE_THREAD = 0x10000
@@ -28,6 +29,7 @@ _CLONE_THREAD = 0x10000
 def seccomp_program() -> bytes:
     """The compiled filter. Raises if libseccomp is missing."""
     import fcntl
+    import socket
     import termios
 
     import pyseccomp
@@ -50,6 +52,9 @@ def seccomp_program() -> bytes:
     add("clone", Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
     add("clone3", action=ERRNO(errno.ENOSYS))
     add("prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))
+    # asyncio wakes itself through a connected pair of sockets, which can reach nothing else.
+    add("socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM))
+    add("sendto", Arg(4, EQ, 0))
     # Not F_SETOWN or F_SETLEASE, which reach other processes.
     for command in ("DUPFD", "DUPFD_CLOEXEC", "GETFD", "SETFD", "GETFL", "SETFL", "GETLK", "SETLK"):
         add("fcntl", Arg(1, EQ, getattr(fcntl, f"F_{command}")))

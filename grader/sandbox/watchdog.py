@@ -6,6 +6,8 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from io import FileIO  # by name, since a test may patch `open` or `os` while this runs
+from os import listdir
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,7 +40,7 @@ def usage_from_proc(pid: int) -> Usage:
 
 
 def _has_thread_awake(pid: int) -> bool:
-    for thread in os.listdir(f"/proc/{pid}/task"):
+    for thread in listdir(f"/proc/{pid}/task"):
         with contextlib.suppress(OSError, IndexError):  # it has just ended
             if _stat(f"/proc/{pid}/task/{thread}")[0] in _AWAKE:
                 return True
@@ -46,7 +48,7 @@ def _has_thread_awake(pid: int) -> bool:
 
 
 def _stat(folder: str) -> list[bytes]:
-    with open(f"{folder}/stat", "rb", buffering=0) as file:
+    with FileIO(f"{folder}/stat") as file:
         return file.read().rpartition(b")")[2].split()
 
 

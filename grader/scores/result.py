@@ -121,6 +121,7 @@ class Cause(Struct, frozen=True):
     hint: str = ""
     code: tuple[CodeLine, ...] = ()
     walk: tuple[Step, ...] = ()
+    cell: int | None = None  # if `file` is a notebook. `line` then counts within that cell
 
 
 class StyleFinding(Struct, frozen=True):

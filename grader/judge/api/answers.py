@@ -1,6 +1,7 @@
 """Comparing a student's answer with the expected one, and spelling it for diagnosis."""
 
 import contextlib
+import sys
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -19,9 +20,18 @@ UNFORESEEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticErro
 def matches(expected: Any, answer: Any, same: Same | None) -> bool:
     """An answer that makes the comparison raise is a wrong answer."""
     try:
-        return bool(expected == answer or (same and same(expected, answer)))
+        return bool(_is_equal(expected, answer) or (same and same(expected, answer)))
     except UNFORESEEN:
         return False
+
+
+def _is_equal(expected: Any, answer: Any) -> bool:
+    """Arrays and tables are equal if they have one shape, and are equal everywhere."""
+    shapes = [() if isinstance(v, Proxy) else getattr(v, "shape", ()) for v in (expected, answer)]
+    if not any(shapes) or type(expected).__module__.startswith("_pytest"):
+        return bool(expected == answer)
+    numpy = sys.modules["numpy"]
+    return bool(numpy.shape(expected) == numpy.shape(answer) and numpy.all(expected == answer))
 
 
 def describer(symptom: SymptomOf) -> Describe:

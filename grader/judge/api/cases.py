@@ -13,6 +13,7 @@ from operator import itemgetter
 from typing import Any
 
 from grader.base.errors import GraderError
+from grader.judge.api.proxy import source_of
 from grader.sandbox.inside import wire
 
 CHUNK_ROWS = 4000
@@ -76,7 +77,7 @@ class Cases:
 
     def source(self, text: str, row: int) -> str:
         """`setup` or an expression, with one row's inputs written out."""
-        return self._fill(text, lambda name: repr(self.inputs[name][row]))
+        return self._fill(text, lambda name: source_of(self.inputs[name][row]))
 
     @cached_property
     def key(self) -> str:
@@ -91,8 +92,8 @@ class Cases:
         answers = [f"({self._fill(text, '__{}__'.format)}\n)" for text in self.expressions]
         names = "".join(f"__{name}__, " for name in self.inputs)
         tree: Any = ast.parse(
-            f"def __loop__(__rows__, __answer__):\n for {names} in __rows__:\n"
-            f"  __answer__(({', '.join(answers)}))"
+            f"def __loop__(_all_rows_, _give_answer_):\n for {names} in _all_rows_:\n"
+            f"  _give_answer_(({', '.join(answers)}))"
         )
         tree.body[0].body[0].body[:0] = body
         return ast.unparse(tree)

@@ -12,6 +12,12 @@ class Call(NamedTuple):
     constructed: bool = False
 
 
+class Raises(NamedTuple):
+    """As an expected value: an exception of the class of this name."""
+
+    kind: str
+
+
 class Expectation(NamedTuple):
     expected: Any
     same: Same | None
@@ -35,3 +41,5 @@ class Recording:
     # Whether the check looked at an answer with code of its own, as a plain `assert` does.
     own_logic: bool = False
     failed_in_table: bool = False
+    # For an ordinary test that failed: its calls on the reference, with their answers as expected.
+    model: "Recording | None" = None

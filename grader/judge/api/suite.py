@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import pytest
 from msgspec.structs import replace
@@ -21,9 +22,10 @@ from grader.scores.result import Failure
 class CaseRun:
     """One run of a check, or of one of its parametrized cases."""
 
-    item: pytest.Function
+    item: pytest.Function | None  # None for an ordinary test, which has a `name` instead
     passed: bool
     recording: Recording
+    name: str = ""
 
 
 @dataclass
@@ -33,6 +35,10 @@ class SuiteRun:
     problem: Failure | None = None  # why no check could run
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     cases: dict[str, list[CaseRun]] = field(default_factory=dict)  # by check
+    unusable: dict[str, str] = field(
+        default_factory=dict
+    )  # ordinary tests: skipped or unsafe, and why
+    trusting: dict[str, str] = field(default_factory=dict)  # checks that code could fool, and how
 
     @property
     def passed(self) -> set[str]:
@@ -43,6 +49,18 @@ class SuiteRun:
         return len(self.passed) == len(self.verdicts)
 
 
+class OtherTests(Protocol):
+    """Ordinary tests, which run after the checks in our own dialect."""
+
+    checks: list[Check]
+
+    def run(
+        self, run: SuiteRun, stop: Callable[[Check, Verdict], bool], known: Mapping[str, Verdict]
+    ) -> None: ...
+
+    def add_models(self, run: SuiteRun) -> None: ...
+
+
 class SuiteRunner:
     def __init__(
         self,
@@ -50,8 +68,10 @@ class SuiteRunner:
         groups: dict[Check, list[pytest.Function]],
         plugin: ChecksPlugin,
         take_verdict: Callable[[pytest.Item], Verdict],
+        others: OtherTests | None = None,
     ) -> None:
-        self.resources, self.checks = resources, list(groups)
+        self.resources, self.others = resources, others
+        self.checks = [*groups, *(others.checks if others else ())]
         self._groups, self._plugin, self._take_verdict = groups, plugin, take_verdict
 
     def run(
@@ -69,14 +89,16 @@ class SuiteRunner:
             session.load()
             run.files = session.files
             run.problem = session.problem[1] if session.problem else None
-            for number, check in enumerate(() if run.problem else self.checks, 1):
+            for number, check in enumerate(() if run.problem else self._groups, 1):
                 session.begin_check(check.uses_dataset, 1 - number / len(self.checks))
                 verdict = (known or {}).get(check.id) or self._run_check(run, check)
                 run.verdicts[check.id] = verdict
                 if verdict.status == "passed":
                     session.passed.add(check.id)
                 if stop(check, verdict):
-                    break
+                    return run
+            if self.others and not run.problem:
+                self.others.run(run, stop, known or {})
         finally:
             session.close()
         return run
@@ -115,11 +137,8 @@ class SuiteRunner:
 
     def _run_check(self, run: SuiteRun, check: Check) -> Verdict:
         session = run.session
-        for other in self.checks:
-            if other.id in check.needs and other.id not in session.passed:
-                return Verdict("not_run", Failure(f"This waits for: {other.title}"))
-        if session.out_of_time:
-            return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
+        if waiting := not_run(check, self.checks, session):
+            return waiting
         failed: list[Verdict] = []
         for item in self._groups[check]:
             verdict = self.run_item(session, item)
@@ -144,3 +163,13 @@ class SuiteRunner:
         if (again := self.run_item(session, item)).status != "passed":
             return again
         return replace(verdict, failure=replace(verdict.failure, reason=NEEDS_OTHER_CALLS))
+
+
+def not_run(check: Check, checks: list[Check], session: Session) -> Verdict | None:
+    """Why the check cannot have its turn, if it cannot."""
+    for other in checks:
+        if other.id in check.needs and other.id not in session.passed:
+            return Verdict("not_run", Failure(f"This waits for: {other.title}"))
+    if session.out_of_time:
+        return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
+    return None

@@ -68,20 +68,32 @@ class Transcript:
         return reply
 
     def evaluate(
-        self, source: str, lookup: bool = False, constructed: bool = False, named: bool = True
+        self,
+        source: str,
+        lookup: bool = False,
+        constructed: bool = False,
+        named: bool = True,
+        sent: str | None = None,
     ) -> Any:
-        """Like `ask`, but gives a plain value or a proxy."""
+        """Like `ask`, but gives a plain value or a proxy. `sent` is run in place of `source`."""
         source = textwrap.dedent(source).strip("\n").rstrip()
-        reply = self.ask(source, constructed=constructed)
+        reply = self.ask(sent or source, source, constructed=constructed)
         self.last = reply.value
         if handle := reply.handle:
             name = handle.name
             if lookup and handle.role != "object":
                 name = self.lines.pop()  # a method reads better by its own name
-            self.last = Proxy(self.evaluate, name, tidy(handle.text), handle.role == "class")
+            self.last = Proxy(self, name, tidy(handle.text), handle.role == "class")
             if named and name == handle.name:
                 self._name_the_result(source, name)
         return self.last
+
+    def peek(self, source: str) -> Any:
+        """A plain value that the report need not show being asked for."""
+        output, value = self.output, self.ask(source).value
+        self.lines.pop()
+        self.output = output
+        return value
 
     def stopped(self, stop: Stopped, limit: float) -> CheckFailed:
         self.output = ""
@@ -150,5 +162,5 @@ class Transcript:
                 failure = why
         wrong = self.wrong_answer(error.types[0]) if status == "error" else ()
         failed = failure_class(error.types)(status, self.with_call(failure), wrong)
-        failed.raised = error.types
+        failed.raised, failed.text = error.types, error.text
         return failed

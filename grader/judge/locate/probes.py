@@ -3,14 +3,14 @@
 import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import count, zip_longest
 from typing import Any
 
 import pytest
 
 from grader.judge.api.answers import matches
 from grader.judge.api.cases import spread
-from grader.judge.api.recording import Call, Expectation, TableRun
+from grader.judge.api.recording import Call, Expectation, Raises, TableRun
 from grader.judge.api.suite import CaseRun, SuiteRun
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.trials import OUT_OF_STEPS
@@ -41,11 +41,16 @@ class Probe:
             elif self.item:
                 self.judged[outcome] = play_back(self, replies)
             else:
-                self.judged[outcome] = not any("error" in reply for reply in replies) and all(
-                    "value" in replies[place] and matches(expected, replies[place]["value"], same)
-                    for place, (expected, same) in self.expectations.items()
-                )
+                self.judged[outcome] = all(map(self._is_expected, count(), replies))
         return self.judged[outcome]
+
+    def _is_expected(self, place: int, reply: dict[str, Any]) -> bool:
+        if place not in self.expectations:
+            return "error" not in reply
+        expected, same = self.expectations[place]
+        if isinstance(expected, Raises):
+            return type(reply.get("error")) is list and expected.kind in reply["error"]
+        return "value" in reply and matches(expected, reply["value"], same)
 
 
 def probes_from(run: SuiteRun, checks: Collection[str]) -> list[Probe]:
@@ -64,7 +69,7 @@ def _some_cases(cases: list[CaseRun]) -> list[CaseRun]:
 
 
 def _probes(check: str, case: CaseRun) -> Iterator[Probe]:
-    recording = case.recording
+    recording = case.recording.model or case.recording
     for table in recording.tables:
         rows = table.cases.rows
         is_small = len(rows) <= _SMALL_TABLE
@@ -73,8 +78,8 @@ def _probes(check: str, case: CaseRun) -> Iterator[Probe]:
         for row in dict.fromkeys([*wrong, *others]):
             yield _row_probe(check, table, row, row in table.wrong_rows)
     if recording.calls and not recording.failed_in_table:
-        count = len(recording.calls)
-        expectations = {n: e for n, e in recording.expectations.items() if n < count}
+        made = len(recording.calls)
+        expectations = {n: e for n, e in recording.expectations.items() if n < made}
         item = case.item if recording.own_logic else None
         yield Probe(check, tuple(recording.calls), expectations, not case.passed, item)
 
@@ -89,7 +94,7 @@ def _row_probe(check: str, table: TableRun, row: int, failed: bool) -> Probe:
     return Probe(check, tuple(calls), expectations, failed)
 
 
-def _read(outcome: str, count: int) -> Replies | None:
+def _read(outcome: str, calls: int) -> Replies | None:
     try:
         replies = [] if outcome == OUT_OF_STEPS else json.loads(outcome)
         for reply in replies:
@@ -97,4 +102,4 @@ def _read(outcome: str, count: int) -> Replies | None:
                 reply["value"] = wire.decode(reply["value"])
     except Exception:
         return None
-    return replies if type(replies) is list and len(replies) == count else None
+    return replies if type(replies) is list and len(replies) == calls else None

@@ -50,7 +50,7 @@ class Repairer:
     def find(self) -> tuple[list[Repair], dict[str, Verdict]]:
         """The repairs, and the verdicts after the last of them."""
         search = self._search
-        self._add(probes_from(self._run, self._checks))
+        self._add(self._probes(self._run, self._checks))
         search.budget += self._trials.steps  # measuring does not use it up
         for _ in range(_MAX_ROUNDS):
             best = search.best()
@@ -63,6 +63,12 @@ class Repairer:
                 break
             self._learn_from(best, run)
         return [], {}
+
+    def _probes(self, run: SuiteRun, checks: Collection[str]) -> list[Probe]:
+        if self._suite.others:
+            self._trials.close()
+            self._suite.others.add_models(run)
+        return probes_from(run, checks)
 
     def _judge(self, probe: Probe, outcome: str) -> bool:
         return probe.passes(outcome, self._play_back)
@@ -165,7 +171,7 @@ class Repairer:
         self._learnt.add((version, check))
         before = len(self._search.limits)
         if check in self._checks:
-            self._add([probe for probe in probes_from(run, {check}) if probe.failed][:3])
+            self._add([probe for probe in self._probes(run, {check}) if probe.failed][:3])
         was_broken = run.problem or check in self._run.passed
         if was_broken and (len(self._search.limits) == before or self._search.best() is version):
             version.refuted = True

@@ -11,6 +11,7 @@ from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Line, Program
 from grader.judge.session.resources import JudgeResources
 from grader.sandbox.inside import wire
+from grader.sandbox.inside.tools import module_name
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 from grader.sandbox.process import Stopped, StudentProcess
 
@@ -119,7 +120,7 @@ class Trials:
         if (left := _TOTAL_SECONDS - self._seconds - self._process.seconds) <= 0:
             raise OutOfTime
         imported = (n for n in exercise.solution_files if n not in manifest.scripts)
-        modules = [n.removesuffix(".py").replace("/", ".") for n in imported if n in program.files]
+        modules = [module_name(n) for n in imported if n in program.files]
         request = data | {"files": program.texts, "modules": modules, "imports": exercise.names}
         reply = self._process.run(
             f"__tools__.extra[{tool!r}].{method}()",

@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
+from msgspec.structs import replace
 
 from grader.base.errors import GraderError
 from grader.base.text import printable
@@ -14,6 +15,7 @@ from grader.judge.api.bulk import core_rows
 from grader.judge.api.declaration import group_checks
 from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.api.suite import SuiteRun, SuiteRunner
+from grader.judge.ordinary.choosing import split_checks
 from grader.judge.process import jsonreport
 from grader.judge.process.stability import instability
 from grader.judge.process.student_tests import StudentTests
@@ -35,6 +37,9 @@ from grader.judge.session.resources import JudgeResources
 from grader.sandbox.inside import NO_SETTINGS
 from grader.scores.result import exact, rounded
 
+if TYPE_CHECKING:
+    from grader.judge.ordinary.suite import OrdinarySuite
+
 _UNUSED = """cacheprovider capture doctest faulthandler junitxml logging pastebin
     setuponly setupplan stepwise threadexception unittest unraisableexception warnings"""
 
@@ -45,26 +50,32 @@ def serve(
     """Send the `Suite`, and then an answer, or a `GraderError`, for each job."""
     exercise = resources.exercise
     folder = exercise.folder / "checks"
-    public = [exercise.folder / name for name in exercise.manifest.public_checks]
-    hidden = (
-        [] if resources.options.practice else sorted(set(folder.glob("test_*.py")) - set(public))
-    )
-    runner = _Runner(resources, jobs, send)
+    own, ordinary = split_checks(exercise, public_only=resources.options.practice)
+    runner = _Runner(resources, jobs, send, ordinary)
     os.chdir(exercise.folder)
-    arguments = [str(path.relative_to(exercise.folder)) for path in public + hidden] or ["checks"]
+    arguments = own or ["checks", "--ignore-glob=*", "--noconftest"]
     arguments += ["-c", NO_SETTINGS, "--rootdir=.", "--confcutdir=checks", "-qq", "--tb=no"]
     arguments += [f"-pno:{plugin}" for plugin in _UNUSED.split()] + jsonreport.OPTIONS
     status = pytest.main(arguments, plugins=[runner, runner.checks, runner.report])
     if runner.fault:
         raise runner.fault
-    if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+    if status not in (
+        pytest.ExitCode.OK,
+        pytest.ExitCode.TESTS_FAILED,
+        pytest.ExitCode.NO_TESTS_COLLECTED,
+    ):
         raise GraderError(f"pytest could not run {folder} ({status!r}). Try it with plain pytest.")
 
 
 class _Runner:
     def __init__(
-        self, resources: JudgeResources, jobs: Iterable[AnyJob], send: Callable[[object], None]
+        self,
+        resources: JudgeResources,
+        jobs: Iterable[AnyJob],
+        send: Callable[[object], None],
+        ordinary: list[str],
     ) -> None:
+        self._ordinary = ordinary
         self.checks = ChecksPlugin()
         self.report = jsonreport.JsonReport(self.checks.verdict)
         self.fault: BaseException | None = None
@@ -88,10 +99,15 @@ class _Runner:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         if self.fault:
             return True
-        self._send(self._prepare(session))
+        others = None
+        if self._ordinary:
+            from grader.judge.ordinary.suite import OrdinarySuite  # most exercises never need it
+
+            others = OrdinarySuite(self._resources, self._ordinary)
+        self._send(self._prepare(session, others))
         terminal = session.config.pluginmanager.get_plugin("terminalreporter")
         session.config.pluginmanager.unregister(terminal)  # it would keep every report
-        suite = SuiteRunner(self._resources, self._groups, self.checks, self.report.take)
+        suite = SuiteRunner(self._resources, self._groups, self.checks, self.report.take, others)
         for job in self._jobs:
             try:
                 self._send(self._answer(job, suite))
@@ -99,19 +115,35 @@ class _Runner:
                 self._send(fault)
         return True
 
-    def _prepare(self, session: pytest.Session) -> Suite:
+    def _prepare(self, session: pytest.Session, others: "OrdinarySuite | None") -> Suite:
         exercise, options = self._resources.exercise, self._resources.options
         self._groups = group_checks(exercise, session.items)
-        checks = (*self._groups, *([self._tests.check] if self._tests else []))
-        for name, points in exercise.manifest.categories.items():
+        ordinary, declared_ones = (others.checks, others.declared) if others else ([], [])
+        if not exercise.manifest.suite and self._adds_up([*self._groups, *declared_ones]):
+            # The first release did not run tests without @check, so they have no points to earn.
+            ordinary = [
+                c if c in declared_ones else replace(c, points=Fraction(0)) for c in ordinary
+            ]
+        checks = (*self._groups, *ordinary, *([self._tests.check] if self._tests else []))
+        categories = {
+            **dict.fromkeys((c.category for c in checks), 0),
+            **exercise.manifest.categories,
+        }
+        for name, points in categories.items():
             total = sum((check.points for check in checks if check.category == name), Fraction(0))
-            if total != exact(points) and not options.practice:
+            if total != exact(points) and not (options.practice or options.adopting):
                 raise GraderError(
                     f"{exercise.folder / 'exercise.toml'}: [categories] gives {name!r} {points} "
                     f"points, but its checks add up to {rounded(total)}. Change one or the other."
                 )
         self.checks.loaded_dataset = self._resources.dataset.result()
         return Suite(checks, self._resources.confinement.protections)
+
+    def _adds_up(self, checks: Iterable[Check]) -> bool:
+        total = sum(
+            check.points for check in (*checks, *([self._tests.check] if self._tests else []))
+        )
+        return total == exact(self._resources.exercise.max_points)
 
     def _answer(self, job: AnyJob, suite: SuiteRunner) -> object:
         if isinstance(job, Job):
@@ -157,6 +189,8 @@ class _Runner:
             (session.pace.rows_run, session.pace.rows_total),
             unstable and f"The score is unstable. The student is told: {unstable}",
             tuple(_tables(run)) if job.note_tables else (),
+            run.unusable,
+            run.trusting,
         )
 
 

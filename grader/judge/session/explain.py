@@ -66,6 +66,12 @@ class Explainer:
             where = f"{shorten(function, 60)}() in {file}, line {line},"
             reason = tidy(f"{where} is not implemented yet.")
             return "not_implemented", Failure(reason, file=file, line=line)
+        if kind == "Forbidden" and error.text.rpartition(".")[2] in self._forbidden():
+            file, line, _ = frames[-1] if frames else ("", 0, "")
+            reason = f"This uses `{tidy(error.text)}`, which the exercise rules out."
+            return "error", Failure(
+                reason, (), "", "", self._traceback(frames), "", file, line, True
+            )
         summary = shorten(f"{kind}: {error.text}" if error.text else kind, 400)
         advice = next((_ADVICE[name] for name in error.types if name in _ADVICE), "")
         if kind in ("InputRequested", "MemoryError"):
@@ -81,6 +87,9 @@ class Explainer:
         return "error", Failure(
             reason, traceback=traceback, file=file, line=line, about_python=bool(plain)
         )
+
+    def _forbidden(self) -> list[str]:
+        return [name.rpartition(".")[2] for name in self._exercise.manifest.forbid or ()]
 
     def undefined(self, file: str, name: str) -> Failure:
         """Why the name that the exercise asks for cannot be imported."""

@@ -20,13 +20,14 @@ class CheckFailed(pytest.fail.Exception):  # type: ignore[misc, name-defined]
         symptom = (len(hashes), sum(hashes)) if hashes else None
         self.verdict = Verdict(status, failure, symptom, answers=frozenset(hashes))
         self.raised: Sequence[str] = ()  # the class and bases of the student's exception
+        self.text = ""  # and its message
 
 
 def failure_class(raised: Sequence[str]) -> type[CheckFailed]:
     """A `CheckFailed` that `pytest.raises` takes for the student's built-in exception."""
     for name in raised:
         base = vars(builtins).get(name)
-        if isinstance(base, type) and issubclass(base, Exception) and base is not Exception:
+        if isinstance(base, type) and issubclass(base, Exception):
             try:
                 return _both(name)
             except TypeError:
@@ -36,6 +37,7 @@ def failure_class(raised: Sequence[str]) -> type[CheckFailed]:
 
 @cache
 def _both(name: str) -> type[CheckFailed]:
-    kind: type[CheckFailed] = type(name, (CheckFailed, vars(builtins)[name]), {})
+    fields = {"__str__": lambda self: self.text}  # which `match=` looks at
+    kind: type[CheckFailed] = type(name, (CheckFailed, vars(builtins)[name]), fields)
     str(kind("error", Failure()))  # raises TypeError for classes that need special arguments
     return kind

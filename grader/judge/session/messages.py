@@ -106,6 +106,8 @@ class JobResult(Struct, frozen=True):
     attention: str = ""  # why the instructor has to look
     # Each table that was run: its key, and its wrong rows if none of them is a core row.
     tables: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    unusable: dict[str, str] = {}  # ordinary tests that were skipped or unsafe, and why
+    trusting: dict[str, str] = {}  # checks that dishonest code could pass, and how
 
 
 class Slip(Struct, frozen=True):

@@ -15,6 +15,7 @@ class Options(Struct, frozen=True, kw_only=True):
     sandbox: SandboxMode = "required"
     # As `grader check` runs: public checks only, and the student's tests on their own code.
     practice: bool = False
+    adopting: bool = False  # the points of a new exercise are still being counted
     locate: bool = True  # search for the line that is wrong
 
     @property

@@ -20,7 +20,7 @@ class JudgeResources:
         self.exercise, self.options = exercise, options
         self.core_rows = load_core_rows(exercise.folder) if exercise.course else None
         self.confinement = Confinement.choose(options.sandbox)
-        self._home = own_folder()
+        self.home = own_folder()
         self._sandboxes: list[Sandbox] = []
         # In a thread, so that it is unpacked while pytest starts.
         self.dataset = ThreadPoolExecutor(1).submit(self._load_dataset)
@@ -37,8 +37,8 @@ class JudgeResources:
             self._sandboxes.pop().close()
         # In mid-job, the thread that runs the checks may be clearing a scratch folder just now.
         for _ in range(5):
-            scratch.remove(self._home)
-            if not self._home.exists():
+            scratch.remove(self.home)
+            if not self.home.exists():
                 break
             time.sleep(0.05)
 
@@ -56,7 +56,14 @@ class JudgeResources:
         secrets = [exercise.folder] if exercise.course else []
         self._sandboxes.append(
             Sandbox(
-                self.confinement, manifest.limits, self._home, secrets, manifest.packages, pytest
+                self.confinement,
+                manifest.limits,
+                self.home,
+                secrets,
+                manifest.packages,
+                pytest,
+                forbid=() if pytest else manifest.forbid or (),
+                given=list(exercise.given),
             )
         )
         return self._sandboxes[-1]

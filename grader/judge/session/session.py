@@ -7,12 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader.base.cells import CELL_MARK, without_rest_of_cell
 from grader.base.filetypes import not_python
 from grader.judge.session.explain import Explainer
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.pace import Pace
 from grader.judge.session.resources import JudgeResources
 from grader.judge.session.unused_imports import dropped_note, without_unused_import
+from grader.sandbox.inside.tools import module_name
 from grader.sandbox.process import Frames, Raised, Reply, Stopped, StudentProcess
 from grader.scores.result import CheckStatus, Failure
 
@@ -21,7 +23,8 @@ _RESERVE = 0.3  # of the rest, shared equally among the checks
 _FURTHER_SHARE = 1 / 3  # of the time, added for the rows of tables beyond their core
 _OVERTIME = 3  # times a stated speed limit, to see if a slow answer is right
 _QUICK_LOAD_SECONDS = 0.3
-_MOST_DROPPED = 20
+_MOST_DROPPED = 40  # imports, or cells of a notebook
+_CELLS_SHOWN = 3
 _MAIN_GUARD = (
     "What it had defined by then was graded. Code that should run only when you start the file "
     'yourself belongs under `if __name__ == "__main__":`.'
@@ -65,6 +68,8 @@ class Session:
         self._check_deadline = self._deadline = seconds
         self._cuts: dict[str, int] = {}  # file: the line from which it is not run
         self._dropped: list[str] = []  # the places of imports that are left out
+        self._failed_cells = 0
+        self._unfinished: set[str] = set()
         self._loaded_once = False
 
     @property
@@ -75,6 +80,11 @@ class Session:
     def seconds(self) -> float:
         """Those that count against the limits."""
         return self.all_seconds - self.pace.spent
+
+    @property
+    def process(self) -> StudentProcess | None:
+        """The one that is running."""
+        return self._process if self._process and self._process.alive else None
 
     @property
     def out_of_time(self) -> bool:
@@ -95,6 +105,11 @@ class Session:
         """The seconds for one call: a quarter as many once timeouts have used 25% of the total."""
         limit = seconds or self.limits.call_seconds
         return limit / 4 if self._timeout_seconds >= self._total / 4 else limit
+
+    def charge(self, seconds: float) -> None:
+        """Count time that a timeout took in the judge."""
+        self._spent += seconds
+        self._timeout_seconds += seconds
 
     def overtime(self, limit: float) -> float:
         """How long a call may go on past a stated speed. Code that may be looping gets no more."""
@@ -137,8 +152,12 @@ class Session:
                 f"{file} stopped while it was being imported.\n{failure.as_text()}\n{_MAIN_GUARD}"
                 for file, failure in errors.items()
             ]
-        self._loaded_once = True
+        self._loaded_once, self._unfinished = True, set(errors)
         self._load_seconds = self._process.seconds if self._process else 0
+
+    def stopped_in(self, file: str) -> bool:
+        """Whether the file did not run to its end when it was imported."""
+        return file in self._unfinished
 
     def second_process(self) -> "Session | None":
         """The same submission in a second process, to share a large dataset with. Close it."""
@@ -182,6 +201,7 @@ class Session:
         exercise = self.exercise
         self._process = self._sandbox.start(self.files | exercise.given, exercise.manifest.seed)
         present = [n for n in exercise.solution_files if n in self.files and n.endswith(".py")]
+        present.sort(key=lambda name: not name.endswith("/__init__.py"))
         file = ""
         try:
             if not exercise.checks_mention_hash:
@@ -193,17 +213,21 @@ class Session:
                 if error := self._tool(call).error:
                     if self._drop_unused_import(error):
                         return False
+                    if self._drop_cell(file, error.frames, self.explain.raised(error)[1]):
+                        return False
                     errors.setdefault(file, self.explain.raised(error)[1])
                     if file in exercise.manifest.scripts:
                         self._set_problem("error", file, errors[file])
-            modules = [name.removesuffix(".py") for name in present]
+            modules = [module_name(name) for name in present]
             lacking = self._tool(f"bind({modules!r}, {exercise.names!r})").value
         except Stopped as stop:
             status, failure = self.explain.stopped(stop, self.limits.import_seconds)
+            frames = stop.crash_frames or (stop.beats[-1].frames if stop.beats else [])
+            if self._drop_cell(file, frames, failure):
+                return False
             errors.setdefault(file, failure)
             if file in self._cuts or self._loaded_once:
                 self._set_problem(status, file, errors[file])
-            frames = stop.crash_frames or (stop.beats[-1].frames if stop.beats else [])
             self._cuts[file] = frames[0][1] if frames and frames[0][0] == file else 0
             return False
         self._note_missing(lacking if isinstance(lacking, list) else [], errors)
@@ -218,9 +242,26 @@ class Session:
         if not (source := without_unused_import(self.files[file], line)):
             return False
         self._dropped.append(f"{file}, line {line}")
+        self._rewrite(file, source)
+        return True
+
+    def _drop_cell(self, file: str, frames: Frames, failure: Failure) -> bool:
+        """As in a notebook, a cell that fails ends there, and the next cell still runs."""
+        source, tree = self.files.get(file, b""), self.explain.code.trees.get(file)
+        if not (source.startswith(CELL_MARK.encode()) and tree and frames) or self._loaded_once:
+            return False
+        failed = [n.lineno for n in tree.body if n.lineno <= frames[0][1] <= (n.end_lineno or 0)]
+        if frames[0][0] != file or not failed or self._failed_cells == _MOST_DROPPED:
+            return False
+        self._failed_cells += 1
+        if self._failed_cells <= _CELLS_SHOWN:
+            self.notes.append(f"A cell stopped early. The others were run.\n{failure.as_text()}")
+        self._rewrite(file, without_rest_of_cell(source, failed[0]))
+        return True
+
+    def _rewrite(self, file: str, source: bytes) -> None:
         self.files = self.files | {file: source}
         self.explain = Explainer(self.files, self.exercise)
-        return True
 
     def _tool(self, call: str) -> Reply:
         seconds = self.limits.import_seconds
@@ -229,7 +270,7 @@ class Session:
     def _note_missing(self, lacking: list[Any], errors: dict[str, Failure]) -> None:
         asked: dict[str, str] = {}
         for file in self.exercise.solution_files:
-            prefix = f"from {file.removesuffix('.py').replace('/', '.')} import "
+            prefix = f"from {module_name(file)} import "
             asked |= {n: file for n, line in self.exercise.names.items() if line.startswith(prefix)}
         self.missing = {n: self.explain.undefined(f, n) for n, f in asked.items() if n in lacking}
         needed = self.exercise.stubbed_names & set(asked)

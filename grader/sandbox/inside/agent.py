@@ -11,6 +11,7 @@ from types import FrameType
 from typing import IO, Any
 
 from grader.sandbox.inside import wire
+from grader.sandbox.inside.bridge import RESUME, Bridge
 from grader.sandbox.inside.console import Console
 from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
 from grader.sandbox.inside.tools import Tools
@@ -28,6 +29,7 @@ class Agent:
         self.console = Console()
         self.tools = Tools(self.console, self.beat, extra)
         extra |= {"trials": Trials(self.tools, seed), "walks": Walks(self.tools, seed)}
+        extra["open_bridge"] = self._open_bridge
         self.namespace: dict[str, Any] = {}
         self.request: int | None = None  # the one being worked on
         self.sending = _thread.allocate_lock()
@@ -37,15 +39,31 @@ class Agent:
         _thread.start_new_thread(self._keep_beating, (time.sleep,))
         self._send({"id": 0})
         while True:
-            try:
-                request = wire.receive(self.requests)
-            except EOFError:
-                os._exit(0)
-            self.request = request["id"]
-            reply = self._answer(request)
-            with self.sending:
-                self.request = None
-            self._send(reply)
+            self._finish(self._answer(self._receive()))
+
+    def _receive(self) -> dict[str, Any]:
+        try:
+            request: dict[str, Any] = wire.receive(self.requests)
+        except EOFError:
+            os._exit(0)
+        self.request = request["id"]
+        return request
+
+    def _finish(self, reply: dict[str, Any]) -> None:
+        """After a callback, the reply is to a later request than the one that started the work."""
+        with self.sending:
+            reply["id"], self.request = self.request, None
+        self._send(reply)
+
+    def _open_bridge(self, given: list[str]) -> None:
+        self.tools.extra["bridge"] = Bridge(self.tools, given, self._ask_judge, self._describe)
+
+    def _ask_judge(self, question: Any) -> str:
+        """Reply with a question, and go on serving until its answer comes."""
+        self._finish({"value": wire.encode(question)})
+        while (request := self._receive())["source"] != RESUME:
+            self._finish(self._answer(request))
+        return str(request["data"])
 
     def beat(self) -> None:
         """Tell the judge where the code is, for the report in case it has to be killed."""
@@ -90,8 +108,12 @@ class Agent:
             self.namespace = {**self.tools.names, "__name__": "__check__", "__tools__": self.tools}
             self.tools.namespace = self.namespace
             random.seed(self.seed)
+        rules = self.tools.rules
+        rules.broken = None
         try:
             value = run_lines(compile_lines(request["source"]), self.namespace)
+            if rules.broken and ".bulk(" not in request["source"]:  # which lists it with its row
+                raise rules.broken
             reply |= export(value, self.namespace, request["constructed"])
         except BaseException as error:
             reply["error"] = self._describe(error)

@@ -1,5 +1,6 @@
 """The student's stdin and stdout: real text streams, with nothing behind them."""
 
+import contextlib
 import io
 import sys
 from typing import Any
@@ -43,7 +44,7 @@ class _Screen(io.RawIOBase):
 
 class Console:
     def __init__(self) -> None:
-        self.screen = _Screen()
+        self.screen, self._errors = _Screen(), _Screen()
         self._streams: tuple[Any, ...] = ()
 
     def reset(self) -> None:
@@ -53,13 +54,14 @@ class Console:
             streams = (
                 io.BufferedReader(_Keyboard()),
                 io.BufferedWriter(self.screen),
-                io.BufferedWriter(_Screen()),
+                io.BufferedWriter(self._errors),
             )
             self._streams = tuple(
                 io.TextIOWrapper(stream, "utf-8", "backslashreplace", "\n") for stream in streams
             )
             sys.stdin, sys.stdout, sys.stderr = self._streams
         self.screen.kept.clear()
+        self._errors.kept.clear()
         self.screen.size = 0
 
     def text(self) -> str:
@@ -69,3 +71,16 @@ class Console:
         except (ValueError, AttributeError, OSError):
             self._streams = ()
         return self.screen.kept.decode("utf-8", "replace")
+
+    def take(self) -> str:
+        """What has been printed, which is then forgotten."""
+        text = self.text()
+        self.screen.kept.clear()
+        return text
+
+    def take_errors(self) -> str:
+        with contextlib.suppress(ValueError, AttributeError, OSError):
+            sys.stderr.flush()
+        text = self._errors.kept.decode("utf-8", "replace")
+        self._errors.kept.clear()
+        return text

@@ -9,6 +9,7 @@ from grader.sandbox.inside import wire
 from grader.sandbox.inside.tools import short_repr
 
 Compiled = tuple[CodeType | None, CodeType | None]  # the statements, and the last expression
+_LIBRARIES = ("builtins", "fractions", "decimal", "datetime", "pathlib", "numpy", "pandas")
 
 
 def compile_lines(source: str) -> Compiled:
@@ -34,7 +35,7 @@ def export(value: Any, namespace: dict[str, Any], constructed: bool) -> dict[str
     even if that class derives from `tuple`.
     """
     kind = type(value)
-    if not constructed or kind.__module__ in ("builtins", "fractions"):
+    if not constructed or str(kind.__module__).partition(".")[0] in _LIBRARIES:
         try:
             return {"value": wire.encode(value)}
         except (wire.NotPlain, RecursionError):

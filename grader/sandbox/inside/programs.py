@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
-from grader.sandbox.inside.tools import Tools
+from grader.sandbox.inside.tools import Tools, module_name
 
 
 class _Function(NamedTuple):
@@ -90,7 +90,7 @@ class Loader:
     def load(self, modules: list[str], imports: dict[str, str]) -> None:
         """Import `modules` anew. One that fails keeps what it has defined, as in grading."""
         tools = self._tools
-        self._files = {_module_name(file): file for file in tools.edited}
+        self._files = {module_name(file): file for file in tools.edited}
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
         for name in self._files:
@@ -119,7 +119,3 @@ class Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         exec(self._tools.edited[self._files[module.__name__]], vars(module))
-
-
-def _module_name(file: str) -> str:
-    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")

@@ -6,6 +6,7 @@ import gc
 import importlib.util
 import json
 import os
+import shutil
 import site
 import sys
 from importlib.machinery import ModuleSpec
@@ -14,6 +15,7 @@ from typing import Any
 from grader.sandbox.inside import pinning, wire
 from grader.sandbox.inside.agent import Agent
 from grader.sandbox.inside.confine import confine
+from grader.sandbox.inside.forbidding import Rules
 
 # Imported once, before any fork, because most submissions want them.
 _COMMON = ["abc", "collections", "dataclasses", "enum", "functools", "itertools", "math", "random"]
@@ -42,6 +44,7 @@ def main() -> None:
         tests.warm_up()
     _unload_the_grader()
     _use_few_resources()
+    _copy_without_permissions()
     pinning.pin_seeds()
     site.setquit()
     ruleset = _fork_on_request() if settings["fork"] else None
@@ -53,6 +56,12 @@ def _use_few_resources() -> None:
     _thread.stack_size(8 * 1024 * 1024)
     for library in ("OPENBLAS", "OMP", "MKL", "NUMEXPR"):  # each would start a thread for each core
         os.putenv(f"{library}_NUM_THREADS", "1")
+
+
+def _copy_without_permissions() -> None:
+    """The sandbox refuses `chmod` and timestamps, which must not make `shutil.copy` fail."""
+    for name in ("copymode", "copystat"):
+        setattr(shutil, name, lambda *paths, **options: None)
 
 
 def _unload_the_grader() -> None:
@@ -118,7 +127,12 @@ def _serve(ruleset: int | None, tools: dict[str, Any]) -> None:
     except EOFError:
         os._exit(0)
     os.chdir(confinement["folder"])
-    sys.path.append(os.getcwd())
     sys.dont_write_bytecode = True
     confine(confinement, ruleset)
-    Agent(requests, replies, confinement["seed"], tools).serve()
+    agent = Agent(requests, replies, confinement["seed"], tools)
+    if forbid := confinement["forbid"]:  # before any module of the student's can be imported
+        agent.tools.rules = Rules(agent.folder, forbid["given"])
+        for name in forbid["names"]:
+            agent.tools.rules.forbid(name, forbid["imported"])
+    sys.path.append(os.getcwd())
+    agent.serve()

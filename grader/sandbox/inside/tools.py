@@ -14,6 +14,7 @@ from typing import Any
 
 from grader.sandbox.inside import pinning, wire
 from grader.sandbox.inside.console import Console
+from grader.sandbox.inside.forbidding import Rules
 
 _SLICE_SECONDS = 0.1  # after which a bulk run pauses, so that the judge can look at its speed
 
@@ -24,6 +25,10 @@ def short_repr(value: Any) -> str:
     if kind.__module__ in ("decimal", "numpy") or value is NotImplemented:
         return repr(value)[:200]
     return f"<{kind.__name__} object>"
+
+
+def module_name(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 @cache
@@ -38,6 +43,7 @@ class Tools:
         self.names: dict[str, Any] = {}  # what each check starts with
         self.namespace: dict[str, Any] = {}
         self.edited: dict[str, CodeType] = {}  # by file: code to run in place of the file's
+        self.rules = Rules(self.folder, ())
         self.reset(None)
 
     def reset(self, data: Any) -> None:
@@ -53,12 +59,21 @@ class Tools:
         With `before_line`, statements that reach that line are left out. 0 stands for all
         that follow the last definition.
         """
-        name = file.removesuffix(".py").replace("/", ".")
+        name = module_name(file)
         code = self.compile(file) if before_line is None else self._start_of(file, before_line)
+        package, _, last = name.rpartition(".")
+        if package and package not in sys.modules:
+            __import__(package)
         if name not in sys.modules:
             module = sys.modules[name] = ModuleType(name)
             module.__file__ = self.path(file)
+            if file.endswith("/__init__.py"):
+                module.__path__ = [os.path.dirname(module.__file__)]
+            module.__package__ = name if file.endswith("/__init__.py") else package
+            if package:
+                setattr(sys.modules[package], last, module)
             sys.argv = [file]
+            vars(module).update(self.rules.hidden_classes)
             exec(code, vars(module))
 
     def compile(self, file: str) -> CodeType:
@@ -116,6 +131,9 @@ class Tools:
                 break
             try:
                 scope["__loop__"](islice(each, count), add)
+                if self.rules.broken and not errors:  # the student's code has swallowed it
+                    del answers[-width:]
+                    raise self.rules.broken
             except BaseException as error:
                 errors.append([self.step(), type(error).__name__])
                 answers += [None] * width
@@ -174,6 +192,10 @@ class Tools:
         for row in rows:
             self.beat()
             yield row
+
+    def file_of(self, module: str) -> str:
+        stem = module.replace(".", "/")
+        return f"{stem}/__init__.py" if os.path.isdir(self.path(stem)) else f"{stem}.py"
 
     def path(self, file: str) -> str:
         return os.path.join(self.folder, file)

@@ -7,6 +7,8 @@ from fractions import Fraction
 from itertools import chain
 from typing import IO, Any
 
+from grader.sandbox.inside import values
+
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 # Keys chosen to collide would make a larger set or dict slow to build.
 MAX_KEYS = 20_000
@@ -49,7 +51,15 @@ def encode(value: Any) -> Any:
     for base, encoder in _ENCODERS:
         if issubclass(kind, base):
             return encoder(value)
+    with contextlib.suppress(OverflowError):
+        if found := values.take_apart(value):
+            return tagged(*found)
     raise NotPlain(f"a {kind.__name__} is not a plain value")
+
+
+def tagged(tag: str, parts: list[Any]) -> Any:
+    """The wire form of what `values.take_apart` gave."""
+    return {"value": _items([tag, *parts])}
 
 
 def decode(data: Any) -> Any:
@@ -72,8 +82,8 @@ def _is_flat(items: list[Any]) -> bool:
     return kinds <= _SCALARS
 
 
-def _items(values: Any) -> list[Any]:
-    items = list(values)
+def _items(iterable: Any) -> list[Any]:
+    items = list(iterable)
     return items if _is_flat(items) else [encode(item) for item in items]
 
 
@@ -86,8 +96,8 @@ def _list(items: list[Any]) -> Any:
     return _items(items)
 
 
-def _keyed(tag: str, values: Any) -> dict[str, Any]:
-    items = _items(values)
+def _keyed(tag: str, iterable: Any) -> dict[str, Any]:
+    items = _items(iterable)
     if len(items) > MAX_KEYS:
         raise NotPlain("too many keys")
     return {tag: items}
@@ -115,6 +125,7 @@ _ENCODERS: list[tuple[type, Callable[[Any], Any]]] = [
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "lines": lambda text: str.split(text, "\n"),
     "tuple": tuple,
+    "value": lambda parts: values.put_together(parts[0], parts[1:]),
     "fraction": _fraction,
     "dict": dict,
     "set": set,

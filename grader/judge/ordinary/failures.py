@@ -1,0 +1,126 @@
+"""Turning the exception that ended an ordinary test into the report's failure."""
+
+import traceback
+from typing import Any
+
+import pytest
+
+from grader.base.text import shorten
+from grader.judge.ordinary.link import Link
+from grader.judge.ordinary.standins import is_stand_in
+from grader.judge.session.explain import contrast, tidy
+from grader.judge.session.failed import CheckFailed
+from grader.judge.session.messages import Verdict
+from grader.judge.session.python_errors import odd_answer
+from grader.scores.result import Failure
+
+Comparison = tuple[str, Any, Any]  # an operator, and its two sides
+
+_RELATIONS = {
+    "!=": "anything but",
+    "<": "less than",
+    "<=": "at most",
+    ">": "more than",
+    ">=": "at least",
+    "in": "one of",
+    "not in": "none of",
+    "is not": "anything but",
+    "near": "about",
+    "items": "in any order:",
+    "matches": "text that matches",
+}
+_REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ASSERTIONS = {
+    "NotEqual": "!=",
+    "AlmostEqual": "near",
+    "CountEqual": "items",
+    "LessEqual": "<=",
+    "GreaterEqual": ">=",
+    "Equal": "==",
+    "Less": "<",
+    "Greater": ">",
+    "IsNot": "is not",
+    "Is": "is",
+    "NotIn": "not in",
+    "In": "in",
+    "Regex": "matches",
+}
+_CONSTANTS = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
+
+
+def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) -> Verdict:
+    """`comparison` is that of the last plain `assert` that failed."""
+    if isinstance(error, CheckFailed):
+        return error.verdict
+    last = link.lines.shown[-1:]
+    if link.missing and isinstance(error, AttributeError):
+        return link.missing.verdict
+    if raised := link.errors.get(id(error)):
+        status, failure = link.session.explain.raised(raised)
+        return CheckFailed(status, link.with_call(failure), [f"{last} {raised.types[0]}"]).verdict
+    message = _message(error)
+    if not isinstance(error, AssertionError | pytest.fail.Exception):
+        reason = f"The test could not use this answer: {type(error).__name__}: {message}"
+        failure = Failure(reason, (), *contrast("", _shown(link.last)))
+    elif found := _from_unittest(error):
+        failure = _mismatch(link, found[0], found[1])
+    elif comparison:
+        failure = _mismatch(link, comparison, f"\n{message}".partition("\nassert ")[0].strip())
+    else:
+        message = f"\n{message}".partition("\nassert ")[0].strip()
+        reason = message.replace("DID NOT RAISE", "It did not raise")
+        got = _shown(link.last) if last else ""
+        failure = Failure(reason or "That is not what the test asks for.", (), *contrast("", got))
+    return CheckFailed("failed", link.with_call(failure), [f"{last} {failure.actual}"]).verdict
+
+
+def _message(error: BaseException) -> str:
+    return shorten(tidy(str(error)), 600)
+
+
+def _shown(value: Any) -> str:
+    try:
+        return repr(value)
+    except (Exception, CheckFailed):  # the student's `__repr__` may be what is wrong
+        return f"<{type(value).__name__} object>"
+
+
+def _mismatch(link: Link, comparison: Comparison, message: str) -> Failure:
+    """Tests put the expected value on either side."""
+    relation, actual, expected = comparison
+    is_theirs = [side is link.last or is_stand_in(side) for side in (actual, expected)]
+    wanted = _RELATIONS.get(relation, "")
+    if is_theirs == [False, True] or (relation.endswith("in") and isinstance(expected, str)):
+        actual, expected = expected, actual
+        wanted = _RELATIONS.get(_REVERSED.get(relation, relation), "")
+        if relation.endswith("in"):
+            wanted = "something with" if relation == "in" else "something without"
+    got = _shown(actual)
+    is_direct = relation in ("==", "is") and actual is link.last and bool(link.lines.shown)
+    odd = odd_answer(expected, actual, got, bool(link.output)) if is_direct else ""
+    values = contrast(f"{wanted} {_shown(expected)}".strip(), got)
+    reason = " ".join(filter(None, [shorten(tidy(message), 600), odd]))
+    return Failure(reason, (), *values, about_python=bool(odd))
+
+
+def _from_unittest(error: BaseException) -> tuple[Comparison, str] | None:
+    """The arguments of the `assertEqual`, or the like, that failed, and the author's message."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        code = frame.f_code
+        if frame.f_globals.get("__name__") == "unittest.case" and code.co_name.startswith("assert"):
+            sides = [frame.f_locals.get(name) for name in code.co_varnames[1:3]]
+            message = frame.f_locals.get("msg")
+            # Some of these methods put their own words into `msg`.
+            is_authors = type(message) is str and code.co_name.endswith(("Equal", "Is", "In"))
+            message = str(message) if is_authors else ""
+            if code.co_name in _CONSTANTS:
+                message = str(frame.f_locals.get("msg") or "").partition(" : ")[2]
+                return ("==", sides[0], _CONSTANTS[code.co_name]), message
+            found = (sign for end, sign in _ASSERTIONS.items() if code.co_name.endswith(end))
+            relation = (
+                None
+                if "Raises" in code.co_name or "NotAlmost" in code.co_name
+                else next(found, None)
+            )
+            return ((relation, sides[0], sides[1]), message) if relation else None
+    return None
