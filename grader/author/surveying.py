@@ -170,6 +170,8 @@ def _packages(text: str, code: dict[str, str]) -> list[str]:
     modules = set(_libraries(text)) - own - sys.stdlib_module_names
     found = set()
     for module in modules:
-        with contextlib.suppress(KeyError):
-            found.update(metadata.packages_distributions()[module][:1])
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            # Python 3.10 does not list every distribution, but most have their module's name.
+            names = metadata.packages_distributions().get(module)
+            found.add(names[0] if names else metadata.metadata(module)["Name"])
     return sorted(found)

@@ -25,7 +25,8 @@ def readable_paths(packages: Iterable[Path], secrets: Iterable[Path]) -> list[st
         resolved = folder.resolve()
         crowded = any(folder.glob("python*")) or any(resolved in path.parents for path in hidden)
         found |= set(folder.glob("*.so*")) if crowded else {folder}
-    found |= {*packages, *map(Path, _SYSTEM_FILES)}
+    zones = (sysconfig.get_config_var("TZPATH") or "").split(os.pathsep)  # conda has its own
+    found |= {*packages, *map(Path, _SYSTEM_FILES), *(Path(zone) for zone in zones if zone)}
     return sorted(str(path) for path in found if path.exists())
 
 

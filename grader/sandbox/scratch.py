@@ -100,7 +100,7 @@ def _machine() -> str:
 
 def _is_mine(path: Path) -> bool:
     with contextlib.suppress(OSError):
-        return sys.platform == "win32" or path.lstat().st_uid == os.getuid()
+        return not hasattr(os, "getuid") or path.lstat().st_uid == os.getuid()
     return False
 
 

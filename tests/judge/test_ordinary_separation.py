@@ -3,6 +3,8 @@
 import pytest
 from adopting import adopted, failed  # noqa: F401
 
+from grader.judge.ordinary.workfolder import WorkFolder
+
 FILES = {
     "work.py": "def answer(*things):\n    return 6 * 7\n",
     "expected.txt": "42",
@@ -202,3 +204,9 @@ def test_unsafe_tests_are_named_and_left_out(adopted):  # noqa: F811
     names = [name.removeprefix("test_work.py::test_") for name in left_out]
     assert names == ["equal", "exec", "program", "pickle", "subclass"]
     assert "Compare plain data instead" in left_out["test_work.py::test_equal"]
+
+
+def test_the_copy_of_the_tests_is_closed_to_other_users(adopted, tmp_path):  # noqa: F811
+    folder = WorkFolder(adopted(FILES).exercise, tmp_path / "tests")
+    folder.reset({})
+    assert (folder.path / "expected.txt").exists() and folder.path.stat().st_mode & 0o077 == 0

@@ -116,6 +116,8 @@ class Lines:
             text = self.name(value)
         elif type(value) in (list, tuple, set, dict) and len(value) > _MOST_CHARACTERS:
             text = f"<a {type(value).__name__} of {len(value):,} items>"
+        elif type(value).__name__ in ("DataFrame", "Series"):  # their repr is not source
+            text = f"<a {type(value).__name__} of {len(value):,} rows>"
         elif callable(value) and hasattr(value, "__name__"):
             text = str(value.__name__)
         else:

@@ -14,6 +14,7 @@ TEMPORARY = "tmp"  # holds pytest's `tmp_path`, and what `tempfile` makes
 class WorkFolder:
     def __init__(self, exercise: Exercise, path: Path) -> None:
         self.path, self._exercise = path, exercise
+        path.mkdir(mode=0o700)  # without Landlock, only this keeps the student's user out
         self._root = exercise.manifest.suite.root if exercise.manifest.suite else ""
         self._files = read_tree(exercise.folder / "checks") | self._placed(exercise.given)
         self._stamps: dict[str, tuple[int, int]] = {}
