@@ -22,7 +22,7 @@ from grader.judge.session.python_errors import odd_answer
 from grader.judge.session.session import Session
 from grader.scores.result import Failure
 
-_RELATIONS = {
+RELATIONS = {
     "!=": "anything but",
     "<": "less than",
     "<=": "at most",
@@ -82,7 +82,7 @@ class ChecksPlugin:
             return
         if op in ("==", "!=") and right is transcript.last and left is not transcript.last:
             left, right = right, left
-        expected = f"{_RELATIONS.get(op, '')} {show(right)}".strip()
+        expected = f"{RELATIONS.get(op, '')} {show(right)}".strip()
         if op in ("in", "not in") and right is transcript.last:
             expected, left = f"something {'with' if op == 'in' else 'without'} {show(left)}", right
         odd = odd_answer(right, left, show(left), bool(transcript.output)) if op == "==" else ""

@@ -149,12 +149,8 @@ class SuiteRunner:
             if not case.passed:
                 failed.append(verdict)
                 if not verdict.symptom:  # a timeout, say: more cases would tell nothing more
-                    return replace(failed[0], symptom=None)
-        if not failed:
-            return Verdict("passed")
-        counts, sums = zip(*(verdict.symptom for verdict in failed), strict=True)
-        answers = frozenset[int]().union(*(verdict.answers for verdict in failed))
-        return replace(failed[0], symptom=(sum(counts), sum(sums)), answers=answers)
+                    break
+        return combined(failed) if failed else Verdict("passed")
 
     def _confirm(self, session: Session, item: pytest.Function, verdict: Verdict) -> Verdict:
         """A student tries a failure's lines in a new Python, so show what happens in one."""
@@ -173,3 +169,12 @@ def not_run(check: Check, checks: list[Check], session: Session) -> Verdict | No
     if session.out_of_time:
         return Verdict("not_run", Failure("Earlier checks used up all the time allowed."))
     return None
+
+
+def combined(failed: list[Verdict]) -> Verdict:
+    """One verdict for a check's failed cases: the first, with the wrong answers of all."""
+    if not all(verdict.symptom for verdict in failed):
+        return replace(failed[0], symptom=None)
+    counts, sums = zip(*(verdict.symptom for verdict in failed), strict=True)
+    answers = frozenset[int]().union(*(verdict.answers for verdict in failed))
+    return replace(failed[0], symptom=(sum(counts), sum(sums)), answers=answers)

@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 from grader.base.text import shorten
+from grader.judge.api.plugin import RELATIONS
 from grader.judge.ordinary.link import Link
 from grader.judge.ordinary.standins import is_stand_in
 from grader.judge.session.explain import contrast, tidy
@@ -16,15 +17,7 @@ from grader.scores.result import Failure
 
 Comparison = tuple[str, Any, Any]  # an operator, and its two sides
 
-_RELATIONS = {
-    "!=": "anything but",
-    "<": "less than",
-    "<=": "at most",
-    ">": "more than",
-    ">=": "at least",
-    "in": "one of",
-    "not in": "none of",
-    "is not": "anything but",
+_RELATIONS = RELATIONS | {
     "near": "about",
     "items": "in any order:",
     "matches": "text that matches",

@@ -11,13 +11,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 import pytest
-from msgspec.structs import replace
 
 from grader.base.errors import GraderError
 from grader.judge.api.declaration import declared
 from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.api.recording import Recording
-from grader.judge.api.suite import CaseRun, SuiteRun, not_run
+from grader.judge.api.suite import CaseRun, SuiteRun, combined, not_run
 from grader.judge.ordinary import gradescope
 from grader.judge.ordinary.declaring import read_checks, test_of
 from grader.judge.ordinary.guards import Guards
@@ -133,11 +132,7 @@ class OrdinarySuite:
         if not failed:
             is_whole = len(outcomes) == len(items)
             return Verdict("passed") if is_whole else Verdict("error", _NOT_COLLECTED)
-        if not all(verdict.symptom for verdict in failed):
-            return replace(failed[0], symptom=None)
-        counts, sums = zip(*(verdict.symptom for verdict in failed), strict=True)
-        answers = frozenset[int]().union(*(verdict.answers for verdict in failed))
-        return replace(failed[0], symptom=(sum(counts), sum(sums)), answers=answers)
+        return combined(failed)
 
     def _by_test(self, items: list[pytest.Item]) -> dict[str, list[pytest.Item]]:
         found: dict[str, list[pytest.Item]] = {}
