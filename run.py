@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EVERYTHING = ".[dev,wasm]"
 
 
 def set_up(target: str) -> None:
@@ -24,7 +25,7 @@ def set_up(target: str) -> None:
     if not interpreter.exists():
         venv.create(VENV, with_pip=True, clear=True, symlinks=os.name != "nt")
         interpreter.touch()
-    if not (installed.exists() and installed.read_text(encoding="utf-8").startswith(target)):
+    if not (installed.exists() and installed.read_text(encoding="utf-8") in (target, EVERYTHING)):
         print("Installing into .venv (first run only) ...", file=sys.stderr)
         pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", target]
         if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
@@ -37,7 +38,7 @@ def main(arguments: list[str]) -> int:
         sys.exit("Cards & Dice needs Python 3.10 or later: https://www.python.org/downloads/")
     if not arguments:
         sys.exit(__doc__)
-    set_up("." if arguments[0] == "grader" else ".[dev]")
+    set_up(".[wasm]" if arguments[0] == "grader" else EVERYTHING)
     try:
         return subprocess.call([str(PYTHON), "-m", *arguments])
     except KeyboardInterrupt:

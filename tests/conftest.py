@@ -87,3 +87,9 @@ def grader_for(tmp_path_factory):
 @pytest.fixture(scope="module")
 def grade(grader_for):
     return grader_for()
+
+
+@pytest.fixture(scope="module", params=["native", "wasm"])
+def grade_in_each(grader_for, request):
+    """Like `grade`, once in each sandbox."""
+    return grader_for(sandbox=request.param, locate=False)

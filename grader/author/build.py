@@ -68,19 +68,25 @@ def observe_mistakes(grader: Grader) -> dict[str, Observed]:
     return {mistake.id: found[mistake.id] for mistake in mistakes}
 
 
+def authors_options(exercise: Exercise) -> Options:
+    """An author's own code may run without the sandbox. A mistake's example is a student's."""
+    has_examples = any(mistake.example for mistake in load_mistakes(exercise).mistake)
+    return Options(sandbox="required" if has_examples else "preferred")
+
+
 def write_diagnoses(exercise: Exercise, jobs: int | None) -> int:
     """Write diagnoses.json and core_rows.json, and return how many mistakes they know."""
-    with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
+    with Grader(exercise, authors_options(exercise), jobs) as grader:
         observed = observe_mistakes(grader)
         write_core_rows(grader, (rows for seen in observed.values() for rows in seen.tables))
     found = {id: seen.signature for id, seen in observed.items()}
-    write_file(exercise.folder / diagnosis.FILE, diagnosis.dump_signatures(found))
+    write_file(exercise.folder / diagnosis.FILE, diagnosis.dump_signatures(exercise, found))
     return len(found)
 
 
 def add_rows_for_mutants(exercise: Exercise, jobs: int | None) -> int:
     """Add core rows for the mutants that only other rows catch, and return how many those are."""
-    with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
+    with Grader(exercise, authors_options(exercise), jobs) as grader:
         late = [outcome for _, outcome in try_mutants(grader)[1] if outcome]
         write_core_rows(grader, (rows for outcome in late for rows in outcome.tables))
     return len(late)

@@ -11,9 +11,12 @@ from grader.scores.result import Feedback
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 
-def autograder_zip(exercise: Exercise, settings: Settings, feedback: Feedback) -> bytes:
+def autograder_zip(exercise: Exercise, settings: Settings, feedback: Feedback, late: bool) -> bytes:
     autograder = Autograder(
-        FORMAT, exercise.name, feedback, settings.style, settings.git, settings.slips
+        *(FORMAT, exercise.name, feedback, settings.style, settings.git, settings.slips),
+        overrides=exercise.overrides,
+        late=settings.late if late else None,
+        timezone=settings.rules(exercise).timezone,
     )
     files = {
         **{name: template(f"gradescope/{name}") for name in _SCRIPTS},

@@ -63,7 +63,7 @@ def _secrets(exercise: Exercise) -> dict[str, bytes]:
     return {
         name: data
         for name, data in read_tree(exercise.folder).items()
-        if re.sub("^correct/[^/]*/", "", name) in manifest.submit
+        if re.sub("^(correct|wrong)/[^/]*/", "", name) in manifest.submit
         or ((re.fullmatch(hidden, name) or name in adopted) and name not in manifest.public_checks)
     }
 

@@ -23,8 +23,9 @@ _ENGINE = """
     cli/__init__.py
 """
 _LEFT_OUT = """
-    grading/cluster report/overview.py report/templates/overview report/templates/format1
-    base/lms_times.py base/signals.py
+    grading/cluster report/overview.py report/code.py report/pages.py report/templates/pages
+    report/templates/format1
+    sandbox/wasm base/lms_times.py base/signals.py
 """
 _ENGINE_NEEDS = """
     charset-normalizer click jinja2 msgspec nbformat packaging psutil py-landlock pyseccomp pytest
@@ -46,7 +47,7 @@ STUDENT_RUNNER = Runner(
     needs="watchfiles",
     left_out="practice/start.py grading/gradescope.py grading/single.py report/gradescope.py",
 )
-GRADESCOPE_RUNNER = Runner("cli/gradescope.py")
+GRADESCOPE_RUNNER = Runner("cli/gradescope.py", needs="tzdata")
 
 
 def template(name: str) -> bytes:

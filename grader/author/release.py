@@ -9,7 +9,8 @@ from grader.author.leaks import answers_given
 from grader.base.errors import UserError
 from grader.base.files import write_file
 from grader.course import Course
-from grader.course.settings import load_settings
+from grader.course.settings import load_exercise, load_settings
+from grader.grading.diagnosis import outdated_warning
 from grader.scores.result import Feedback, Points
 
 
@@ -18,23 +19,34 @@ class Released:
     size: int  # in bytes
     points: Points
     answers: list[str]  # the other exercises whose solutions students get with this one
+    warning: str
 
 
 def release(
-    name: str, course: Path | None, to: Path, gradescope: bool, feedback: Feedback | None
+    name: str,
+    course: Path | None,
+    to: Path,
+    gradescope: bool,
+    feedback: Feedback | None,
+    late: bool = False,
 ) -> Released:
     opened = Course.open(course)
-    exercise, settings = opened.exercise(name), load_settings(course)
+    settings = load_settings(course)
+    exercise = load_exercise(course, name, settings)
     if to.suffix.lower() != ".zip":
         raise UserError(f"--to names {to}. Give a name that ends in .zip.")
     if to.resolve().is_relative_to(exercise.folder):
         raise UserError(f"{to} would become part of the exercise. Write it to another folder.")
     if feedback and not gradescope:
         raise UserError("--feedback is for hidden checks, and a bundle has none. Add --gradescope.")
+    if late and not gradescope:
+        raise UserError(
+            "--late is for an autograder, and a bundle grades nobody. Add --gradescope."
+        )
     if gradescope:
-        data, answers = autograder_zip(exercise, settings, feedback or "full"), []
+        data, answers = autograder_zip(exercise, settings, feedback or "full", late), []
     else:
         data = student_bundle(exercise, settings)
         answers = list(dict.fromkeys(answers_given(exercise, opened)))
     write_file(to, data)
-    return Released(len(data), exercise.max_points, answers)
+    return Released(len(data), exercise.max_points, answers, outdated_warning(exercise))

@@ -15,14 +15,18 @@ from grader.grading import diagnosis
 from grader.grading.grader import Grader
 from grader.judge.session.messages import Job, JobResult
 from grader.judge.session.options import Options
+from grader.sandbox.limits import SandboxMode
 from grader.scores.result import Result, exact, rounded
 
 # A correct solution may use this share of the time, so that a slower machine does not fail it.
 _TIME_SHARE = 1 / 5
 
 
-def verify_exercise(exercise: Exercise, with_mutants: bool, jobs: int | None) -> Iterator[Claim]:
-    with Grader(exercise, Options(sandbox="preferred"), jobs) as grader:
+def verify_exercise(
+    exercise: Exercise, with_mutants: bool, jobs: int | None, sandbox: SandboxMode | None = None
+) -> Iterator[Claim]:
+    options = Options(sandbox=sandbox) if sandbox else build.authors_options(exercise)
+    with Grader(exercise, options, jobs) as grader:
         try:
             yield from verify(grader)
             if with_mutants:
@@ -143,7 +147,7 @@ def _public_checks(exercise: Exercise, observed: dict[str, build.Observed]) -> C
 
 def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Claim:
     exercise = grader.exercise
-    if found != diagnosis.load_signatures(exercise):
+    if found != diagnosis.load_signatures(exercise) or diagnosis.outdated_warning(exercise):
         return Claim("diagnoses", [f"{diagnosis.FILE} is out of date. Run `grader build`."])
     problems = [
         f"{one} and {other} give the same wrong answers. Merge them, or add a check for one."

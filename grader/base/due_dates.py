@@ -56,6 +56,10 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
         raise UserError(f"Cannot read {text!r} as a date and time: {error}. {_EXAMPLE}") from error
 
 
+def local_zone() -> tzinfo:
+    return datetime.now().astimezone().tzinfo or timezone.utc
+
+
 def show_time(moment: datetime, zone: tzinfo) -> str:
     return moment.astimezone(zone).strftime("%a %Y-%m-%d %H:%M:%S %Z")
 

@@ -1,12 +1,18 @@
 """Reading and writing files. A file that is replaced is never seen half written."""
 
+import contextlib
 import errno
 import os
+import re
 import threading
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
 NO_ROOM = (errno.ENOSPC, getattr(errno, "EDQUOT", errno.ENOSPC))
+# Names that Windows keeps for devices, whatever their extension.
+DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
+_PAUSES = (0.02, 0.1, 0.3, 1.0)
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -16,11 +22,20 @@ def write_file(path: Path, content: str | bytes) -> None:
     draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.tmp")
     try:
         draft.write_bytes(data)
-        os.replace(draft, path)
+        replace_file(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error  # not the draft's name
     finally:
         draft.unlink(missing_ok=True)
+
+
+def replace_file(draft: Path, path: Path) -> None:
+    """On Windows, a virus scanner or an indexer may hold either file for a moment."""
+    for pause in _PAUSES if os.name == "nt" else ():
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(pause)
+    os.replace(draft, path)
 
 
 def write_tree(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -58,3 +58,8 @@ def listed(items: Iterable[str], limit: int = 10) -> str:
     items = list(items)
     shown = "; ".join(shorten(one_line(item), 200) for item in items[:limit])
     return shown + (f"; and {len(items) - limit:,} more" if len(items) > limit else "")
+
+
+def source_lines(data: bytes) -> list[str]:
+    """The lines of a file that was graded, counted as Python counts them."""
+    return [line.decode("utf-8", "replace") for line in data.splitlines()]

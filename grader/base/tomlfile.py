@@ -21,8 +21,7 @@ T = TypeVar("T")
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        text, _ = decode(path.read_bytes())
-        return tomllib.loads(re.sub("\r\n?", "\n", text).replace("\xa0", " "))
+        return tomllib.loads(toml_text(path))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except tomllib.TOMLDecodeError as error:
@@ -32,7 +31,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from error
 
 
-def convert(data: Any, kind: type[T], path: Path) -> T:
+def toml_text(path: Path) -> str:
+    text, _ = decode(path.read_bytes())
+    return re.sub("\r\n?", "\n", text).replace("\xa0", " ")
+
+
+def convert(data: Any, kind: type[T], path: Path | str) -> T:
     """Check what `read_toml` gave against `kind`."""
     try:
         return msgspec.convert(data, kind)

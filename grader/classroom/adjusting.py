@@ -9,65 +9,90 @@ from msgspec.structs import replace
 from grader.base.due_dates import show_time
 from grader.base.errors import UserError
 from grader.base.text import one_line, plural
+from grader.classroom.allowances import settle_around
 from grader.classroom.publishing import (
     publish_class,
     publish_student,
     score_text,
     take_score_changes,
 )
+from grader.lms.roster.groups import Groups
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
 from grader.record.record import Record
+from grader.scores.adjustments import concern_of
 from grader.scores.result import Points, Result
 from grader.scores.rules import Change, Rules
 
 
 @dataclass(frozen=True)
 class AdjustRequest:
-    student: str | None  # an id, username, address or name
+    student: str | None  # an id, username, address or name, or the name of a group
     days: int | None = None
     due: str | None = None
     submitted: str | None = None
     points: Points | None = None
     reason: str = ""
     undo: int | None = None
+    score: Points | None = None  # in place of all else
+    excuse: bool = False
+    accept: bool = False  # the score stands, although the work needs attention
+    whole_group: bool = False
+    history: bool = False  # also list what was taken back, and who did what when
+    author: str = ""
 
 
 @dataclass
 class AdjustResult:
-    listing: list[str] = field(default_factory=list)  # the adjustments in force, a line each
+    listing: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    result: Result | None = None  # the student's new result, if a change was asked for
-    score_line: str = ""
+    changed: list[tuple[str, Result]] = field(default_factory=list)  # with a line on each score
 
 
 def adjust(out: Path, request: AdjustRequest) -> AdjustResult:
-    """Make the changes that are asked for, if any, and publish the student's new result."""
-    done = AdjustResult()
     with Record.open(out) as record:
-        rules, students = record.rules, record.students()
-        if request.student is not None:
-            students = [Roster(students).require(request.student)]
-        changes = _changes(rules, request)
-        if changes or request.undo is not None:
-            if request.student is None:
-                raise UserError("Name the student: grader adjust OUT STUDENT ...")
-            [student] = students
-            with record.transaction():
-                done.remarks += _store(record, student, changes, request.undo)
-            done.result = publish_student(record, student)
-            publish_class(record)
-            moved = [f"{c.before} -> {c.after}" for c in take_score_changes(record, students)]
-            score = moved[0] if moved else f"still {score_text(done.result)}"
-            done.score_line = f"{one_line(student.label)}: {score}"
-        elif request.reason:
-            raise UserError("Say what to change, with --days, --due, --submitted or --points.")
-        done.listing = [
-            f"#{number}  {one_line(student.label)}: {_describe(change, rules)} ({change.reason})"
-            for student in students
-            for number, change in record.changes(student.id).items()
-        ]
+        return adjust_in(record, request)
+
+
+def adjust_in(record: Record, request: AdjustRequest) -> AdjustResult:
+    """Make the changes that are asked for, if any, and publish the new results."""
+    done, rules, students = AdjustResult(), record.rules, record.students()
+    if request.student is not None:
+        students = whom(record, request.student, request.whole_group)
+    wanted = [_changes(rules.for_sections(student.sections), request) for student in students]
+    if wanted[0] or request.accept or request.undo is not None:
+        if request.student is None:
+            raise UserError("Name the student: grader adjust OUT STUDENT ...")
+        with record.transaction():
+            if request.undo is not None:
+                _undo(record, students, request.undo)
+            for student, changes in zip(students, wanted, strict=True):
+                done.remarks += _store(record, student, changes, request.author)
+                if request.accept:
+                    _accept(record, student, request)
+        settle_around(record)
+        for student in students:
+            result = publish_student(record, student)
+            moved = [f"{c.before} -> {c.after}" for c in take_score_changes(record, [student])]
+            score = moved[0] if moved else f"still {score_text(result)}"
+            done.changed.append((f"{one_line(student.label)}: {score}", result))
+        publish_class(record)
+    elif request.reason:
+        raise UserError(
+            "Say what to change, with --days, --due, --submitted, --points, --set or --excuse."
+        )
+    done.listing = _listing(record, students, request.history)
     return done
+
+
+def whom(record: Record, key: str, whole_group: bool) -> list[ClassMember]:
+    """The student that a user typed, or the members of their group, or of the group so named."""
+    roster = Roster(record.students())
+    groups = Groups(roster.students)
+    if not (roster.holders(key) or roster.named(key)) and (group := groups.named(key)):
+        return groups.members[group]
+    student = roster.require(key)
+    return record.members(student) if whole_group else [student]
 
 
 def _changes(rules: Rules, request: AdjustRequest) -> list[Change]:
@@ -87,21 +112,42 @@ def _changes(rules: Rules, request: AdjustRequest) -> list[Change]:
         changes.append(Change("submitted", reason, time=rules.moment(request.submitted)))
     if request.points is not None:
         changes.append(Change("points", reason, points=request.points))
+    if request.score is not None:
+        if request.score < 0 or request.points is not None:
+            raise UserError("Give --set a score of 0 or more, and leave out --points.")
+        changes.append(Change("set", reason, points=request.score))
+    if request.excuse:
+        changes.append(Change("excused", reason))
     if changes and not reason:
         raise UserError('Add the reason, which the student will see: --reason "..."')
     return changes
 
 
+def _accept(record: Record, student: ClassMember, request: AdjustRequest) -> None:
+    result = record.result(student)
+    if not result.has_points:
+        raise UserError(f"{student.label} has no score to accept. Set one, or excuse them.")
+    if result.attention:
+        change = Change("accepted", request.reason or "It stands", concern=concern_of(result))
+        list(_store(record, student, [change], request.author))
+
+
+def _undo(record: Record, students: list[ClassMember], number: int) -> None:
+    """Take back one adjustment, and the same one of each other student here."""
+    changes = {n: change for s in students for n, change in record.changes(s.id).items()}
+    if number not in changes:
+        raise UserError(
+            f"{students[0].label} has no adjustment #{number}. `grader adjust OUT` lists them."
+        )
+    for other, change in changes.items():
+        if change == changes[number]:
+            record.undo_change(other)
+
+
 def _store(
-    record: Record, student: ClassMember, changes: list[Change], undo: int | None
+    record: Record, student: ClassMember, changes: list[Change], author: str
 ) -> Iterator[str]:
     """Store the changes, and yield a remark on each that repeats or replaces an earlier one."""
-    if undo is not None:
-        if undo not in record.changes(student.id):
-            raise UserError(
-                f"{student.label} has no adjustment #{undo}. `grader adjust OUT` lists them."
-            )
-        record.undo_change(undo)
     for change in changes:
         earlier, attempt = record.changes(student.id), record.attempt(student.id)
         if change.kind == "points" and not (attempt and attempt.digest):
@@ -109,17 +155,42 @@ def _store(
         if change in earlier.values():
             yield "That is recorded already, and counts once."
             continue
+        new = record.add_change(student.id, change, author)
         for number, old in earlier.items():
             repeated = replace(old, is_grade=change.is_grade) == change
             if repeated or old.kind == change.kind != "points":
                 yield f"This replaces #{number}."
-                record.undo_change(number)
-        record.add_change(student.id, change)
+                record.undo_change(number, new)
+            elif old.kind in ("set", "excused") and change.kind != "excused":
+                yield f"It moves no score until #{number} is taken back, with --undo {number}."
 
 
-def _describe(change: Change, rules: Rules) -> str:
+def _listing(record: Record, students: list[ClassMember], history: bool) -> list[str]:
+    rules, current, ended = record.rules, [], []
+    for student in students:
+        label = one_line(student.label)
+        for past in record.change_history(student.id):
+            line = f"#{past.number}  {label}: {describe(past.change, rules)} ({past.change.reason})"
+            if history:
+                line += f", made {past.recorded[:10]} by {one_line(past.author) or 'someone'}"
+            if past.replaced_by:
+                ended.append(f"  {line}, replaced by #{past.replaced_by}")
+            elif not past.undone:
+                current.append(line)
+            elif history:
+                ended.append(f"  {line}, taken back {past.undone[:10]}")
+        if days := record.allowance(student.id).days:
+            current.append(f"    {label}: accommodation of {plural(days, 'day')}, for the term")
+    return (current or ["No adjustments."]) + (["No longer in force:", *ended] if ended else [])
+
+
+def describe(change: Change, rules: Rules) -> str:
     if change.kind == "points":
         return f"{change.points:+} points"
+    if change.kind == "accepted":
+        return "needs no more attention"
+    if change.kind in ("set", "excused"):
+        return "excused" if change.kind == "excused" else f"score set to {change.points}"
     if change.time is None:
         return f"extension of {plural(change.days, 'day')}"
     time = show_time(change.time, rules.zone) if rules.zone else change.time.isoformat()

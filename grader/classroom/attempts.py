@@ -5,15 +5,18 @@ An attempt, its grade and its email are stored together or not at all.
 
 import logging
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, timezone, tzinfo
+from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from grader.base.due_dates import show_time
+from grader.base.due_dates import local_zone, show_time
+from grader.base.errors import UserError
 from grader.base.text import plural
+from grader.classroom.allowances import settle_around
 from grader.classroom.classroom import Classroom
 from grader.classroom.grading import grade_key
 from grader.classroom.handing_in import hand_in
@@ -26,6 +29,7 @@ from grader.mail.reports import report_email
 from grader.record.attempt_queue import AttemptQueue, QueuedAttempt, QueueStatus
 from grader.record.mail_log import MailLog
 from grader.record.record import Attempt, Record
+from grader.scores.result import Result
 from grader.scores.rules import Arrival
 
 log = logging.getLogger("grader.robot")
@@ -39,9 +43,9 @@ _EMAILS_A_DAY: dict[QueueStatus, int] = {"over_limit": 1, "refused": 10, "repeat
 class Attempts:
     classroom: Classroom
     queue: AttemptQueue
-    mail_log: MailLog
+    mail_log: MailLog | None  # None where students read the answer on the site
     grader: Grader
-    origin: str  # the inbox
+    origin: str  # the inbox, or the site
     templates: Path | None
     attempts_per_day: int | None
     stop: threading.Event
@@ -55,7 +59,7 @@ class Attempts:
         return grade_key(self.classroom.exercise, self.classroom.options)
 
     def answer(self, student: ClassMember, number: int, queued: QueuedAttempt) -> None:
-        """One student's attempts must be answered one at a time."""
+        """The attempts of one student, or of one group, must be answered one at a time."""
         current = self.record.attempt(student.id)
         limit = self.attempts_per_day
         if queued.refusal:
@@ -66,7 +70,7 @@ class Attempts:
         elif current and self._repeats(student, current, queued):
             text = "These are the same files as in your last graded attempt, which still counts."
             self._decline(student, number, queued, "repeat", text)
-        elif limit and self._count_that_day(queued, "graded") >= limit:
+        elif limit and self._count_that_day(student, queued, "graded") >= limit:
             text = (
                 f"You have reached the limit of {plural(limit, 'attempt')} a day, so your last "
                 "graded attempt still counts. Nothing more that you hand in today will be graded "
@@ -79,8 +83,10 @@ class Attempts:
             except Exception as error:  # one submission must not stop the robot at every start
                 self.queue.finish(number, "error")
                 log.error("%s: grader error, not mailed: %s", student.id, error)
-        publish_student(self.record, student)
-        take_score_changes(self.record, [student])  # the log has shown the change
+        members = self.record.members(student)
+        for member in members:
+            publish_student(self.record, member)
+        take_score_changes(self.record, members)  # the log has shown the change
 
     def _grade(self, student: ClassMember, number: int, queued: QueuedAttempt) -> None:
         submission = self.queue.submission(number)
@@ -89,24 +95,37 @@ class Attempts:
         if self.stop.is_set():  # the signal may have hit the student's process too
             return
         with self.record.transaction():
-            attempt = self._attempt(queued)
-            counts = hand_in(self.record, student.id, attempt, submission, live=True)
-            self.record.save_grade(submission.digest, self._key, checked, style)
-            result = self.record.result(student, attempt=attempt)
-            if result.status == "grader_error":
+            attempt, answers = self._attempt(queued), []
+            for member in self.record.members(student):
+                counts = hand_in(self.record, member.id, attempt, submission, live=True)
+                own = msgspec.structs.replace(checked, student=member.person)
+                self.record.save_grade(submission.digest, self._key, own, style)
+                result = self.record.result(member, attempt=attempt, released_only=True)
+                answers.append((member, result, counts))
+            if checked.status == "grader_error":
                 self.queue.finish(number, "error")
-                log.error("%s: grader error, not mailed: %s", student.id, result.attention)
+                log.error("%s: grader error, not mailed: %s", student.id, checked.attention)
                 return
             self.queue.finish(number, "graded")
-            log.info("%s: %s/%s", student.id, result.score, result.max_points)
-            if result.attention:
-                log.warning("%s: report held back: %s", student.id, result.attention)
-                text = "Your instructor will look at it before you get a report."
-                reasons = [note for note in result.notes if note in result.attention]
-                self._notify(student, queued, "received", " ".join([*reasons, text]))
-            elif to := _mailbox(student):
-                email = report_email(result, to, self.templates, self._note(queued, counts))
-                self._queue_email(email if counts else msgspec.structs.replace(email, digest=""))
+            for member, result, counts in answers:
+                self._report(member, queued, result, counts)
+        if any(result.slip_days and result.slip_days.spent for _, result, _ in answers):
+            try:
+                settle_around(self.record)
+            except UserError as error:
+                log.warning("Later exercises do not know of these slip days yet. %s", error)
+
+    def _report(
+        self, student: ClassMember, queued: QueuedAttempt, result: Result, counts: bool
+    ) -> None:
+        log.info("%s: %s/%s", student.id, result.score, result.max_points)
+        if result.attention:
+            log.warning("%s: report held back: %s", student.id, result.attention)
+            text = "Your instructor will look at it before you get a report."
+            self._notify(student, queued, "received", " ".join([*why_held(result), text]))
+        elif self.mail_log and (to := _mailbox(student)):
+            email = report_email(result, to, self.templates, self._note(student, queued, counts))
+            self._queue_email(email if counts else msgspec.structs.replace(email, digest=""))
 
     def _attempt(self, queued: QueuedAttempt) -> Attempt:
         arrival = Arrival(time=queued.moment, via_git=bool(queued.commit))
@@ -119,7 +138,7 @@ class Attempts:
             current.digest == queued.digest
             and (current.arrival.via_git or not queued.commit)
             and bool(current.arrival.time and current.arrival.time < queued.moment)
-            and self.record.result(student).status == "graded"
+            and self.record.result(student).has_points
         )
 
     def _decline(
@@ -131,30 +150,31 @@ class Attempts:
         why: str,
     ) -> None:
         with self.record.transaction():
-            if self._count_that_day(queued, status) < _EMAILS_A_DAY[status]:
+            if self._count_that_day(student, queued, status) < _EMAILS_A_DAY[status]:
                 self._notify(student, queued, "not graded", why)
             self.queue.finish(number, status)
         log.info("%s: not graded: %s", student.id, queued.refusal or status.replace("_", " "))
 
     def _notify(self, student: ClassMember, queued: QueuedAttempt, headline: str, why: str) -> None:
-        if to := _mailbox(student):
+        if self.mail_log and (to := _mailbox(student)):
             subject = f"{self.classroom.exercise.manifest.title}: {headline}"
             text = f"{subject}\n\n{why}\n\nYour work was {self._receipt(queued)}.\n"
             self._queue_email(Email(student.id, to, subject, text, plain_page(text)))
 
     def _queue_email(self, email: Email) -> None:
+        assert self.mail_log
         packed = msgspec.msgpack.encode(email)
         self.mail_log.add(
             email.student, email.to.address, email.digest, email.basis, "queued", packed
         )
 
-    def _note(self, queued: QueuedAttempt, counts: bool) -> str:
-        attempt = len(self.queue.times(queued.student, "graded"))
+    def _note(self, student: ClassMember, queued: QueuedAttempt, counts: bool) -> str:
+        attempt = len(self._times(student, "graded"))
         note = f"Attempt {attempt}, {self._receipt(queued)}."
         if not counts:
             note += " A later attempt is the one that counts."
         if self.attempts_per_day:
-            left = self.attempts_per_day - self._count_that_day(queued, "graded")
+            left = self.attempts_per_day - self._count_that_day(student, queued, "graded")
             note += f" {plural(left, 'attempt')} left that day."
         return note
 
@@ -162,17 +182,29 @@ class Attempts:
         commit = f" as commit {queued.commit[:7]}" if queued.commit else ""
         return f"received {show_time(queued.moment, self._zone)}{commit}"
 
-    def _count_that_day(self, queued: QueuedAttempt, status: QueueStatus) -> int:
-        zone = self.record.rules.zone
+    def _count_that_day(
+        self, student: ClassMember, queued: QueuedAttempt, status: QueueStatus
+    ) -> int:
+        return count_that_day(self._times(student, status), queued.time, self.record.rules.zone)
 
-        def day(moment: float) -> date:
-            return datetime.fromtimestamp(moment, zone).date()
-
-        return sum(day(t) == day(queued.time) for t in self.queue.times(queued.student, status))
+    def _times(self, student: ClassMember, status: QueueStatus) -> list[float]:
+        """A group shares its graded attempts, and so their daily limit."""
+        members = self.record.members(student) if status == "graded" else [student]
+        return [time for member in members for time in self.queue.times(member.id, status)]
 
     @property
     def _zone(self) -> tzinfo:
-        return self.record.rules.zone or datetime.now().astimezone().tzinfo or timezone.utc
+        return self.record.rules.zone or local_zone()
+
+
+def count_that_day(times: Iterable[float], moment: float, zone: tzinfo | None) -> int:
+    day = datetime.fromtimestamp(moment, zone).date()
+    return sum(datetime.fromtimestamp(time, zone).date() == day for time in times)
+
+
+def why_held(result: Result) -> list[str]:
+    """As much as a student may be told of why their work needs attention."""
+    return [note for note in result.notes if note in result.attention]
 
 
 def _mailbox(student: ClassMember) -> Mailbox | None:

@@ -8,21 +8,26 @@ from typing import Protocol
 
 from grader.base.errors import UserError
 from grader.base.text import printable
+from grader.classroom.allowances import settle_around
 from grader.classroom.classroom import Classroom, RuleFlags, open_classroom
 from grader.classroom.download import DownloadChoices, DownloadSummary, take_in
 from grader.classroom.grading import AnyGrader, grade_pending, has_ungraded_work
+from grader.classroom.new_term import Before
+from grader.classroom.opening import last_options
+from grader.classroom.origins import find_origins, origins_of
 from grader.classroom.publishing import (
     ScoreChange,
     publish_class,
     publish_student,
     take_score_changes,
 )
-from grader.course import Course
-from grader.course.settings import load_settings
+from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader
 from grader.intake.inbox import LABEL
 from grader.judge.session.options import Options
+from grader.record.record import Record
 from grader.report.overview import Overview
+from grader.sandbox.limits import SandboxMode
 from grader.scores.rules import Rules
 
 
@@ -58,31 +63,62 @@ class BatchListener(Protocol):
 
 
 def grade_class(request: BatchRequest, listener: BatchListener) -> BatchResult:
-    exercise = Course.open(request.course).exercise(request.exercise)
-    settings = load_settings(request.course)
-    settings.rules(exercise)  # A bad setting is refused before OUT is made.
+    origins = find_origins(request.exercise, request.course, request.out)
+    exercise, settings = origins.exercise, origins.settings
     if request.out.resolve() == request.download.resolve():
         raise UserError("--out is the folder of submissions. Give the results one of their own.")
     with (
-        open_classroom(request.out, exercise, request.options, request.course) as classroom,
+        open_classroom(request.out, exercise, request.options, origins.course) as classroom,
         _grader(classroom, request, listener) as grader,
     ):
         record = classroom.record
         # After bad input, or if the reference loses points, the record stays as it was.
         with record.transaction():
+            before = Before(record)
             classroom.adopt_settings(settings, request.rules)
             _refuse_inbox(request.download, classroom)
             download = take_in(classroom, request.download, request.choices)
             download.remarks += classroom.dropped_flags()
+            if origins.course and not request.course:
+                download.remarks.append(f"The course is {origins.course}, as in the last run.")
+            download.warnings += before.flag_carried_over(request.choices.same_term)
+            download.warnings += filter(None, [outdated_warning(exercise)])
             listener.started(download, settings.path, record.rules)
             if has_ungraded_work(classroom):
                 grader.check_reference()
+        settle_around(record, publish=False)
         with listener.grading() as progress:
             graded = grade_pending(classroom, grader, progress)
-        students = record.students()
-        for student in students:
-            publish_student(record, student)
-        return BatchResult(publish_class(record), graded, take_score_changes(record, students))
+        return _published(record, graded)
+
+
+def regrade_class(
+    out: Path,
+    course: Path | None,
+    sandbox: SandboxMode,
+    jobs: int | None,
+    progress_bar: Callable[[], AbstractContextManager[Callable[[int, int], None]]],
+) -> BatchResult:
+    """Grade the work that counts with today's checks, and the flags of the last run."""
+    with Record.open(out) as record:
+        origins, options = origins_of(record, course), last_options(record, sandbox)
+    with (
+        open_classroom(out, origins.exercise, options, origins.course) as classroom,
+        Grader(origins.exercise, options, jobs) as grader,
+    ):
+        if has_ungraded_work(classroom):
+            grader.check_reference()
+        classroom.adopt_settings(origins.settings, {})
+        settle_around(classroom.record, publish=False)
+        with progress_bar() as progress:
+            return _published(classroom.record, grade_pending(classroom, grader, progress))
+
+
+def _published(record: Record, graded: int) -> BatchResult:
+    students = record.students()
+    for student in students:
+        publish_student(record, student)
+    return BatchResult(publish_class(record), graded, take_score_changes(record, students))
 
 
 def _grader(

@@ -9,16 +9,19 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from grader.base.text import listed
+from grader.classroom.opening import keeping_hints, remember_options
+from grader.classroom.origins import remember
 from grader.course.exercise import Exercise
 from grader.course.settings import Settings
 from grader.grading.scoring import ungraded
 from grader.judge.session.options import Options
+from grader.lms.roster.groups import Groups, read_groups
 from grader.lms.roster.roster import Roster, read_rosters
 from grader.mail.reports import recognise_old_reports, templates_folder
-from grader.record.locks import sole_owner
+from grader.record.locks import grading_alone
 from grader.record.record import Record
 from grader.scores.result import Person
-from grader.scores.rules import Rules
+from grader.scores.rules import Rules, is_in_section
 
 RuleFlags = Mapping[str, Any]  # fields of `Rules`; a value is None if its flag was not given
 
@@ -30,27 +33,56 @@ class Classroom:
     record: Record
     exercise: Exercise
     options: Options
-    course: Path | None  # the --course folder
+    course: Path | None  # None for the bundled course
 
     def adopt_settings(self, settings: Settings, flags: RuleFlags) -> None:
         from_file = settings.rules(self.exercise) if settings.path else None
         with self.record.transaction():
-            adopt_rules(self.record, from_file, flags)
-            self.record.set_fact("course", str(self.course.resolve()) if self.course else "")
+            adopt_rules(self.record, from_file, {**flags, "rubric": self.exercise.rubric})
+            remember(self.record, self.course, settings, self.exercise)
 
-    def read_roster(self) -> Roster | None:
+    def read_class_list(self) -> tuple[Roster | None, Groups, list[str]]:
+        """The roster if there is one, the groups, and warnings."""
+        record, roster = self.record, self._read_roster()
+        path, warnings = record.rules.groups, list(roster.warnings if roster else ())
+        members = [student for student in (roster.students if roster else ()) if student.group]
+        if path and path == record.fact("groups read", str, "") and not Path(path).exists():
+            members = [student for student in record.students() if student.group]
+            warnings.append(f"{path} is gone, so the groups stay as they were.")
+        elif path:
+            former = Roster(record.students(former_too=True))
+            listed_members, more = read_groups(Path(path), roster, former)
+            members, warnings = members + listed_members, warnings + more
+        record.set_fact("groups read", path)
+        groups = {student.id: student for student in members}
+        if roster is None:
+            return None, Groups(groups.values()), warnings
+        roster = Roster(replace(s, group=groups.get(s.id, s).group) for s in roster.students)
+        for name in record.rules.section_due:
+            if not any(is_in_section(name, student.sections) for student in roster.students):
+                warnings.append(
+                    f"Nobody is in the section {name!r}, so its due date is not used. Spell it "
+                    'as a roster does in its column "Section".'
+                )
+        return roster, Groups(roster.students), warnings
+
+    def _read_roster(self) -> Roster | None:
         """The class list from the rosters in force, with warnings. None if there are no rosters."""
         record, rules = self.record, self.record.rules
         before = record.fact("rosters read", tuple[str, ...], ())
         lost = [name for name in rules.rosters if not Path(name).exists()]
         if lost and rules.rosters == before:
             warning = f"{lost[0]} is gone, so the class list stays as it was."
-            return Roster(record.students(), [warning])
+            kept = record.students()
+            if record.fact("groups read", str, ""):  # that table is read anew
+                kept = [replace(student, group="") for student in kept]
+            return Roster(kept, [warning])
         record.set_fact("rosters read", rules.rosters)
         if not rules.rosters:
             return None
         roster = read_rosters(map(Path, rules.rosters), rules.zone)
-        if dropped := [Path(name).name for name in before if name not in rules.rosters]:
+        in_use = {Path(name).name for name in rules.rosters}  # perhaps in a copy of their folder
+        if dropped := [Path(name).name for name in before if Path(name).name not in in_use]:
             warning = (
                 f"No longer used as a roster: {listed(dropped)}. "
                 "To join rosters, give --roster once for each."
@@ -60,14 +92,7 @@ class Classroom:
 
     def dropped_flags(self, others: dict[str, bool] | None = None) -> list[str]:
         """Warn of each grading flag that the last run had and this one lacks."""
-        given = (others or {}) | {
-            "--full": self.options.full,
-            "--dataset": self.options.dataset is not None,
-            "--feedback hints": self.options.feedback == "hints",
-        }
-        before = self.record.fact("flags", dict[str, bool], {})
-        self.record.set_fact("flags", before | given)
-        dropped = [flag for flag in given if before.get(flag) and not given[flag]]
+        dropped = remember_options(self.record, self.options, others or {})
         return [f"The last run used {flag}, and this one does not." for flag in dropped]
 
 
@@ -76,9 +101,9 @@ def open_classroom(
     out: Path, exercise: Exercise, options: Options, course: Path | None
 ) -> Iterator[Classroom]:
     """Open or start the class in `out`. Only one process at a time can."""
-    with sole_owner(out), Record.create(out, ungraded(exercise, Person(""))) as record:
+    with grading_alone(out), Record.create(out, ungraded(exercise, Person(""))) as record:
         recognise_old_reports(record, templates_folder(course))
-        yield Classroom(record, exercise, options, course)
+        yield Classroom(record, exercise, keeping_hints(record, options), course)
 
 
 def adopt_rules(record: Record, from_file: Rules | None, flags: RuleFlags) -> Rules:
@@ -89,7 +114,8 @@ def adopt_rules(record: Record, from_file: Rules | None, flags: RuleFlags) -> Ru
     seen = record.fact("course.toml", Rules, Rules())
     edits = {k: v for k, v in asdict(from_file or seen).items() if v != getattr(seen, k)}
     rules = replace(record.rules, **edits | {k: v for k, v in flags.items() if v is not None})
-    _ = rules.zone, rules.deadline  # Refuse a bad one before it is stored.
+    for own in (rules, *rules.by_section.values()):
+        _ = own.zone, own.deadline  # Refuse a bad one before it is stored.
     with record.transaction():
         record.set_fact("course.toml", from_file or seen)
         record.set_fact("rules", rules)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from grader.base.errors import Refused
 from grader.base.text import listed, plural, printable
 from grader.classroom.classroom import Classroom
 from grader.classroom.enrolment import enrol
-from grader.classroom.handing_in import hand_in
+from grader.classroom.handing_in import hand_in, share_with_new_members
 from grader.classroom.notices import Notice, notices, save_notices
 from grader.course.exercise import Exercise
 from grader.intake.submission import Submission, prepare
@@ -35,6 +36,7 @@ class DownloadChoices:
     matches: Mapping[str, str]  # remembered for later runs
     git: bool | None  # remembered for this download; None if the flag was not given
     replace: bool  # work from other downloads no longer counts
+    same_term: bool = False  # what looks like a new term is not one
 
 
 @dataclass
@@ -45,6 +47,7 @@ class DownloadSummary:
     uploads: int
     via_git: bool
     remarks: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def take_in(classroom: Classroom, path: Path, choices: DownloadChoices) -> DownloadSummary:
@@ -54,7 +57,7 @@ def take_in(classroom: Classroom, path: Path, choices: DownloadChoices) -> Downl
     cloned = record.fact("cloned", dict[str, bool], {})
     via_git = cloned.get(origin, False) if choices.git is None else choices.git
     record.set_fact("cloned", cloned | {origin: via_git})
-    roster = classroom.read_roster()
+    roster, groups, roster_warnings = classroom.read_class_list()
     matches = _remembered_matches(record, roster) | dict(choices.matches)
     record.set_fact("matches", matches)
     if choices.replace:
@@ -63,16 +66,27 @@ def take_in(classroom: Classroom, path: Path, choices: DownloadChoices) -> Downl
             record.withdraw(student.id)
 
     skip = [record.out, *map(Path, rules.rosters)]
-    required, outdated = classroom.exercise.manifest.submit, []
-    with read_class(path, roster, rules.zone, matches, skip=skip, required=required) as download:
-        if rules.due:
+    skip += [Path(rules.groups)] if rules.groups else []
+    outdated, replaced = [], []
+    with read_class(
+        *(path, roster, rules.zone, matches),
+        skip=skip,
+        required=classroom.exercise.manifest.submit,
+        groups=groups,
+        fingerprint=partial(_code_in, classroom.exercise),
+    ) as download:
+        if rules.due or rules.section_due:
             download.require_times()
         enrolment_remarks = _enrol(record, download, roster, origin)
         for upload in download.uploads:
             arrival = Arrival(upload.submitted_at, upload.marked_late, via_git, upload.time_doubt)
             attempt = Attempt("", "", arrival, origin, _source(upload.entries), upload.serial)
+            before = record.attempt(upload.student.id)
             if not _hand_in(classroom, upload, attempt):
                 outdated.append(upload.student.label)
+            elif _is_other_work(before, record.attempt(upload.student.id)):
+                replaced.append(upload.student.label)
+    share_with_new_members(record)
     _update_warnings(record, download, origin, matches)
 
     remarks = _note_ignored(record, download)
@@ -81,10 +95,30 @@ def take_in(classroom: Classroom, path: Path, choices: DownloadChoices) -> Downl
             f"Later work from elsewhere still counts for: {listed(outdated)}. "
             "To count this download alone, add --replace."
         )
-    remarks += roster.warnings if roster else ()
+    remarks += roster_warnings
     remarks += _remarks(download, rules, via_git) + enrolment_remarks
-    count = len(download.uploads + download.unmatched)
-    return DownloadSummary(download.format, count, via_git, remarks)
+    count = len({upload.entries for upload in download.uploads}) + len(download.unmatched)
+    summary = DownloadSummary(download.format, count, via_git, remarks)
+    if replaced:
+        summary.warnings.append(
+            f"This download replaces the earlier work of {plural(len(replaced), 'student')}: "
+            f"{listed(replaced)}. If it is the wrong one, grade the right one again with --replace."
+        )
+    return summary
+
+
+def _is_other_work(before: Attempt | None, now: Attempt | None) -> bool:
+    """A file that the instructor corrected in the same download is no news to them."""
+    if not (before and now and before.digest) or before.digest == now.digest:
+        return False
+    return (before.origin, before.arrival.time) != (now.origin, now.arrival.time)
+
+
+def _code_in(exercise: Exercise, upload: StudentUpload) -> object:
+    try:
+        return prepare(exercise, upload.load()).sources(exercise)
+    except Refused as error:
+        return str(error)
 
 
 def _remembered_matches(record: Record, roster: Roster | None) -> dict[str, str]:
@@ -114,7 +148,8 @@ def _enrol(record: Record, download: Download, roster: Roster | None, origin: st
     def successor(student: ClassMember) -> ClassMember | None:
         attempt = record.attempt(student.id)
         by_id = roster.successor(student) if roster else None
-        return by_id or (owners.get(attempt.source) if attempt else None)
+        owner = owners.get(attempt.source) if attempt else None
+        return by_id or (owner if owner and not (owner.group and student.group) else None)
 
     present = {upload.student.id: upload.student for upload in download.uploads}
     absent = {entry.student.id: entry.student for entry in download.absent}

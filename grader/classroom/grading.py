@@ -1,9 +1,12 @@
 """Grading whatever in the record still needs it. Each grade is saved as it arrives."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from typing import Protocol
+
+from msgspec.structs import replace
 
 from grader.classroom.classroom import Classroom
 from grader.classroom.publishing import publish_student
@@ -12,6 +15,7 @@ from grader.grading.grader import grading_key
 from grader.grading.style import REASONS, style_findings
 from grader.intake.submission import Submission
 from grader.judge.session.options import Options
+from grader.lms.roster.member import ClassMember
 from grader.scores.result import Person, Result, StyleFinding
 
 _CHUNK = 32  # submissions for one run of ruff, and so in memory at once
@@ -49,22 +53,27 @@ def grade_pending(
     if not pending:
         return 0
     record.expire_grades(key)
-    by_id = {student.id: (student, digest) for student, digest in pending}
+    sharing: dict[tuple[str, str], list[ClassMember]] = defaultdict(list)
+    for student, digest in pending:  # a group's work is graded once
+        sharing[f"/{student.group}" if student.group else student.id, digest].append(student)
+    by_id = {members[0].id: (members, digest) for (_, digest), members in sharing.items()}
+    firsts = [(members[0].person, digest) for members, digest in by_id.values()]
     styles: dict[str, tuple[StyleFinding, ...]] = {}
 
     def work() -> Iterator[tuple[Submission, Person]]:
-        for start in range(0, len(pending), _CHUNK):
-            chunk = {s.person: record.submission(d) for s, d in pending[start : start + _CHUNK]}
+        for start in range(0, len(firsts), _CHUNK):
+            chunk = {person: record.submission(d) for person, d in firsts[start : start + _CHUNK]}
             found = style_findings(classroom.exercise, chunk.values())
             for (person, submission), findings in zip(chunk.items(), found, strict=True):
                 styles[person.id] = findings
                 yield submission, person
 
-    progress(0, len(pending))
+    progress(0, len(firsts))
     for done, result in enumerate(grader.grade_all(work()), 1):
-        student, digest = by_id[result.student.id]
+        (members, digest), style = by_id[result.student.id], styles.pop(result.student.id)
         with record.transaction():
-            record.save_grade(digest, key, result, styles.pop(student.id))
-            publish_student(record, student)
-        progress(done, len(pending))
+            for member in members:
+                record.save_grade(digest, key, replace(result, student=member.person), style)
+                publish_student(record, member)
+        progress(done, len(firsts))
     return len(pending)

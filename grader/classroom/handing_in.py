@@ -27,3 +27,12 @@ def _replaces(new: Attempt, current: Attempt | None, live: bool) -> bool:
     if new.arrival.time and current.arrival.time:
         return new.arrival.time >= current.arrival.time
     return not 0 < new.serial < current.serial
+
+
+def share_with_new_members(record: Record) -> None:
+    """Give the group's work to whoever has joined the group since it was handed in."""
+    for student in record.students():
+        if student.group and not record.attempt(student.id):
+            theirs = (record.attempt(member.id) for member in record.members(student))
+            if attempt := next(filter(None, theirs), None):
+                record.add_attempt(student.id, attempt, None)

@@ -1,5 +1,6 @@
 """Mailing a class its reports: as a preview, as files, as one sample, or to everyone once."""
 
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from msgspec.structs import replace
 from grader.base.errors import GraderError, UserError
 from grader.base.files import write_file
 from grader.base.signals import stop_on_signal
+from grader.classroom.allowances import open_settled
+from grader.classroom.origins import course_of
 from grader.course.settings import MailSettings
 from grader.lms.roster.roster import Roster
 from grader.mail.mailer import Mailer
@@ -22,7 +25,6 @@ from grader.mail.settings import mail_settings, read_sender, read_server
 from grader.mail.smtp import Blocked, Connection, NotSent, Unavailable, Unknown
 from grader.record.locks import sole_owner
 from grader.record.mail_log import MailLog
-from grader.record.record import Record
 
 ProgressBar = Callable[[], AbstractContextManager[Callable[[int, int], None]]]
 OnRetry = Callable[[PlannedEmail, NotSent], None]
@@ -39,6 +41,7 @@ class MailRequest:
     sample: str | None  # send one report to this address, and nothing else
     eml: Path | None  # write the emails into this folder
     mark_arrived: bool
+    stop: threading.Event | None = None  # by default, Ctrl-C stops the sending
 
 
 @dataclass
@@ -54,9 +57,8 @@ class MailResult:
 def mail_class(request: MailRequest, progress_bar: ProgressBar, on_retry: OnRetry) -> MailResult:
     if request.choices.unknown and request.mark_arrived:
         raise UserError("Choose either --resend-unknown or --mark-arrived, with --only for some.")
-    with Record.open(request.out) as record, ExitStack() as stack:
-        graded_with = record.fact("course", str, "")
-        course = request.course or (Path(graded_with) if graded_with else None)
+    with open_settled(request.out) as record, ExitStack() as stack:
+        course = request.course or course_of(record)
         settings = mail_settings(course, request.flags)
         server = read_server(settings) if request.send or request.sample else None
         if (request.send and not request.sample) or request.mark_arrived:
@@ -78,14 +80,27 @@ def mail_class(request: MailRequest, progress_bar: ProgressBar, on_retry: OnRetr
             _write_files(plan, request.eml, settings)
         if server:
             connection = stack.enter_context(closing(Connection(server)))
-            _send(done, Mailer(connection, read_sender(settings), log), progress_bar, on_retry)
+            mailer = Mailer(connection, read_sender(settings), log)
+            _send(
+                done,
+                mailer,
+                request.stop or stack.enter_context(stop_on_signal()),
+                progress_bar,
+                on_retry,
+            )
         return done
 
 
-def _send(done: MailResult, mailer: Mailer, progress_bar: ProgressBar, on_retry: OnRetry) -> None:
+def _send(
+    done: MailResult,
+    mailer: Mailer,
+    stop: threading.Event,
+    progress_bar: ProgressBar,
+    on_retry: OnRetry,
+) -> None:
     due = done.plan.due
     left = {item.student.id: item for item in due}
-    with stop_on_signal() as stop, progress_bar() as progress:
+    with progress_bar() as progress:
         progress(0, len(due))
         for item, error in mailer.send_all(due, stop, on_retry):
             if isinstance(error, Blocked | Unavailable):

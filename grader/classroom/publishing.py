@@ -10,21 +10,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from grader.base.errors import UserError
-from grader.base.files import write_file
+from grader.base.files import NO_ROOM, write_file, write_tree
 from grader.base.installation import VERSION
 from grader.classroom.notices import notices
-from grader.lms.gradebook.plain_csv import grades_csv
+from grader.lms.gradebook.plain_csv import Grade, grades_csv
 from grader.lms.roster.member import ClassMember
 from grader.record.published import Published
 from grader.record.record import Record
+from grader.report.code import render_code
 from grader.report.overview import Overview
 from grader.report.render import write_reports
 from grader.scores.result import Result
 
-_FILES = ("result.json", "report.html", "report.txt")
+_FILES = ("result.json", "report.html", "report.txt", "code.html")
+_CONFTEST = '''"""Keeps pytest, and editors that look for tests, from running students' code."""
+
+collect_ignore = ["students"]
+'''
 
 
 class ScoreChange(NamedTuple):
@@ -43,6 +46,7 @@ def publish_student(record: Record, student: ClassMember) -> Result:
             with _writing(folder):
                 _remove_drafts(folder)
                 write_reports(result, folder)
+                _write_code(result, graded_files(record, student.id), folder)
             published.save(student.id, _stamp(result, folder), score_text(result))
     return result
 
@@ -50,15 +54,7 @@ def publish_student(record: Record, student: ClassMember) -> Result:
 def publish_class(record: Record) -> Overview:
     """Write grades.csv and index.html, and remove the reports of those who left the class."""
     with record.transaction():
-        ignored = record.fact("ignored", dict[str, list[str]], {})
-        messages = [notice.message for notice in notices(record)]
-        overview = Overview(record.blank, record.rules.describe_due(), messages, ignored)
-        grades = []
-        for student, result in record.results():
-            overview.add(result)
-            grades.append(
-                (student, replace(result, checks=(), causes=(), edits=(), style=(), problem=None))
-            )
+        overview, grades = read_overview(record)
         _remove_drafts(record.out)
         _refresh(record.out / "index.html", overview.render().encode("utf-8"))
         _refresh(record.out / "grades.csv", grades_csv(grades))
@@ -67,6 +63,16 @@ def publish_class(record: Record) -> Overview:
             if gone.casefold() not in enrolled:  # Some disks ignore letter case.
                 shutil.rmtree(record.out / "students" / gone, ignore_errors=True)
     return overview
+
+
+def read_overview(record: Record) -> tuple[Overview, list[Grade]]:
+    ignored = record.fact("ignored", dict[str, list[str]], {})
+    messages = [notice.message for notice in notices(record)]
+    overview, grades = Overview(record.blank, record.rules.describe_due(), messages, ignored), []
+    for student, result in record.results():
+        overview.add(result)
+        grades.append((student, result.brief()))
+    return overview, grades
 
 
 def take_score_changes(record: Record, students: list[ClassMember]) -> list[ScoreChange]:
@@ -87,10 +93,31 @@ def score_text(result: Result) -> str:
     return str(result.score) if result.status == "graded" else result.status.replace("_", " ")
 
 
+def graded_files(record: Record, student: str) -> dict[str, bytes]:
+    attempt = record.attempt(student)
+    return record.submission(attempt.digest).files if attempt and attempt.digest else {}
+
+
+def _write_code(result: Result, files: dict[str, bytes], folder: Path) -> None:
+    shutil.rmtree(folder / "code", ignore_errors=True)
+    if not files:
+        (folder / "code.html").unlink(missing_ok=True)
+        return
+    if not (guard := folder.parents[1] / "conftest.py").exists():
+        write_file(guard, _CONFTEST)
+    for name, data in files.items():
+        try:
+            write_tree(folder / "code", {name: data})
+        except OSError as error:  # A name that this disk cannot hold must not stop the class.
+            if isinstance(error, PermissionError) or error.errno in NO_ROOM:
+                raise
+    write_file(folder / "code.html", render_code(result, files))
+
+
 def _stamp(result: Result, folder: Path) -> str:
     """Changes with the result, and whenever one of its files is edited or deleted."""
     stamp = hashlib.sha256(f"{VERSION}{result.to_json()}".encode())
-    for name in _FILES:
+    for name in (*_FILES, *(f"code/{name}" for name in result.files)):
         with contextlib.suppress(OSError):
             stamp.update((folder / name).read_bytes())
     return stamp.hexdigest()

@@ -4,6 +4,7 @@ A subcommand is the `command` of the module of its name, which is imported only 
 """
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -26,13 +27,24 @@ SECTIONS = {
     "For instructors": {
         "grade": "Grade one submission.",
         "batch": "Grade a class.",
+        "regrade": "Grade a class again, after the checks have changed.",
         "adjust": "Grant an extension or change a score.",
+        "accommodate": "Give a student extra time for the whole term.",
+        "mark": "Give marks and comments.",
+        "similar": "Find submissions that look alike.",
+        "term": "Show each student across the exercises.",
         "export": "Write the grades for an LMS to import.",
         "mail": "Preview or send the reports.",
         "robot": "Grade and mail work as it arrives.",
     },
+    "For the class's site": {
+        "open": "Open an exercise for hand-in, or close it.",
+        "answer": "List and answer requests for a regrade.",
+    },
     "For exercise authors": {
         "new": "Make a course or an exercise.",
+        "copy": "Make a bundled exercise your own.",
+        "mistake": "Turn a class's common wrong answers into a known mistake.",
         "build": "Write starter/ from solutions/.",
         "verify": "Check that an exercise grades correctly.",
         "release": "Write the student bundle or a Gradescope autograder.",
@@ -75,4 +87,6 @@ def main(ctx: click.Context, course: str | None) -> None:
     for stream in (sys.stdout, sys.stderr):
         # A character that the console lacks becomes an escape, which Python reads back as itself.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would give a pipe or file its old code page, which has no card suits.
+            is_free = not (stream.isatty() or os.environ.get("PYTHONIOENCODING"))
+            stream.reconfigure(encoding="utf-8" if is_free else None, errors="backslashreplace")

@@ -1,57 +1,41 @@
 """`grader adjust`."""
 
-import re
-from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import click
 
 from grader.base.text import one_line
 from grader.classroom.adjusting import AdjustRequest, adjust
-from grader.cli.shared import course_option
-from grader.scores.result import Points, rounded
-
-
-def _points(_: click.Context, __: click.Parameter, text: str | None) -> Points | None:
-    if text is None:
-        return None
-    number = text.strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
-    if not re.fullmatch(r"[+-]?(\d{1,6}(\.\d\d?)?|\.\d\d?)", number):
-        raise click.BadParameter("write the change with at most two decimals, as in +2 or -1.5.")
-    return rounded(Fraction(number))
+from grader.cli.shared import course_option, typed_points, user_name
 
 
 @click.command("adjust")
 @click.argument("out", type=click.Path(path_type=Path))
-@click.argument("who", metavar="[STUDENT]", required=False)
+@click.argument("student", metavar="[STUDENT]", required=False)
 @click.option("--days", type=click.IntRange(1, 999), help="Extend the class's due date by days.")
 @click.option("--due", metavar="TIME", help="Extend the due date to this time.")
 @click.option("--submitted", metavar="TIME", help="Record when the work really came in.")
-@click.option("--points", metavar="+N|-N", callback=_points, help="Add or take away points.")
+@click.option("--points", metavar="+N|-N", type=typed_points, help="Add or take away points.")
+@click.option("--set", "score", metavar="N", type=typed_points, help="Fix the score, for good.")
+@click.option("--excuse", is_flag=True, help="The exercise does not count for this student.")
+@click.option("--accept", is_flag=True, help="The score stands, and needs no more attention.")
+@click.option("--group", "whole_group", is_flag=True, help="For each member of their group.")
 @click.option("--reason", help="Why. The student's report shows it.")
 @click.option("--undo", type=int, metavar="NUMBER", help="Take back a listed adjustment.")
+@click.option("--history", is_flag=True, help="Also list what was taken back, and who did what.")
 @course_option
-def command(
-    out: Path,
-    who: str | None,
-    days: int | None,
-    due: str | None,
-    submitted: str | None,
-    points: Points | None,
-    reason: str | None,
-    undo: int | None,
-    course: Path | None,
-) -> None:
+def command(out: Path, reason: str | None, course: Path | None, **flags: Any) -> None:
     """Grant an extension or change a score. With no change given, list those made so far.
 
-    OUT is the --out folder of `grader batch`. STUDENT is an id, username, address or name.
+    OUT is the --out folder of `grader batch`. STUDENT is an id, username, address or name, or
+    the name of a group.
     """
-    request = AdjustRequest(who, days, due, submitted, points, one_line(reason or ""), undo)
-    done = adjust(out, request)
-    for remark in done.remarks:
+    done = adjust(out, AdjustRequest(**flags, reason=one_line(reason or ""), author=user_name()))
+    for remark in dict.fromkeys(done.remarks):
         click.echo(remark)
-    if done.result:
-        click.echo(done.score_line)
-        for adjustment in done.result.adjustments:
+    for score_line, result in done.changed:
+        click.echo(score_line)
+        for adjustment in result.adjustments:
             click.echo(f"  {adjustment.kind}: {adjustment.reason}")
-    click.echo("\n".join(done.listing) or "No adjustments.")
+    click.echo("\n".join(done.listing))

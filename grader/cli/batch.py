@@ -18,8 +18,14 @@ from grader.report.overview import Overview
 from grader.scores.rules import Rules
 
 
-def _matches(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    pairs = {key.strip(): who.strip() for key, _, who in (v.rpartition("=") for v in values)}
+def _matches(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for key, _, who in (map(str.strip, value.rpartition("=")) for value in values):
+        if pairs.setdefault(key, who) != who:
+            raise click.BadParameter(
+                one_line(f"{key} is given to both {pairs[key]} and {who}. ")
+                + " If they are a group, list them in a table and give it with --groups FILE."
+            )
     if not all([*pairs, *pairs.values()]):
         raise click.BadParameter("write it as ENTRY=STUDENT, or as ENTRY=ignore.")
     return pairs
@@ -59,6 +65,7 @@ def command(
     matches: dict[str, str],
     git: bool | None,
     replace: bool,
+    same_term: bool,
     jobs: int | None,
     cluster: str | None,
     options: Options,
@@ -66,8 +73,8 @@ def command(
 ) -> None:
     """Grade a class. PATH is an LMS download, or a folder with one entry a student.
 
-    Run it again at any time: only what changed is graded. The roster, due date, zone, matches
-    and --git are remembered in the --out folder.
+    Run it again at any time: only what changed is graded. The course, roster, groups, due date,
+    zone, matches and --git are remembered in the --out folder.
     """
     request = BatchRequest(
         exercise=name,
@@ -75,13 +82,13 @@ def command(
         download=path,
         out=out,
         rules=flags,
-        choices=DownloadChoices(matches, git, replace),
+        choices=DownloadChoices(matches, git, replace, same_term),
         options=options,
         jobs=jobs,
         cluster=cluster,
     )
     done = grade_class(request, _Printer())
-    _print_summary(done.overview, done.graded, done.changes, out)
+    print_summary(done.overview, done.graded, done.changes, out)
     ctx.exit(1 if done.overview.attention or done.overview.notices else 0)
 
 
@@ -93,7 +100,8 @@ class _Printer:
         found = f"Found {plural(download.uploads, 'submission')} ({download.format})"
         credit = ", with the Git credit" if download.via_git else ""
         lines.append(f"{found}{credit}. {rules.describe_due()}")
-        for line in lines + [f"Note: {remark}" for remark in download.remarks]:
+        lines += [f"Note: {remark}" for remark in download.remarks]
+        for line in lines + [f"Warning: {warning}" for warning in download.warnings]:
             click.echo(one_line(line))
 
     @contextmanager
@@ -109,8 +117,8 @@ class _Printer:
         click.echo(line, err=True)
 
 
-def _print_summary(overview: Overview, graded: int, changes: list[ScoreChange], out: Path) -> None:
-    unchanged = sum(row.status != "missing" for row in overview.rows) - graded
+def print_summary(overview: Overview, graded: int, changes: list[ScoreChange], out: Path) -> None:
+    unchanged = sum(row.has_work for row in overview.rows) - graded
     click.echo(f"Graded {graded:,} now" + (f", {unchanged:,} unchanged." if unchanged > 0 else "."))
     if changes:
         click.echo(f"\n{plural(len(changes), 'score')} changed:")
@@ -124,5 +132,8 @@ def _print_summary(overview: Overview, graded: int, changes: list[ScoreChange], 
         click.echo(f"  {listed(row.label for row in rows)}: {shorten(one_line(reason), 400)}")
     if overview.missing:
         click.echo(f"\nNothing from: {listed(row.label for row in overview.missing)}")
+    if overview.pending:
+        sheet = f"grader mark {out} --to marks.csv"
+        click.echo(f"\nWaiting for marks: {len(overview.pending):,}. `{sheet}` writes a sheet.")
     click.echo(f"\n{overview.summary()}")
     click.echo(f"Overview: {out / 'index.html'}\nGrades:   {out / 'grades.csv'}")

@@ -9,7 +9,7 @@ from grader.cli.shared import Command
 
 
 def class_options(command: Command) -> Command:
-    """Add the flags for the roster and the due date, and pass them on as `flags`."""
+    """Add the flags for the roster, the groups and the due date, and pass them on as `flags`."""
 
     @click.option(
         "--roster",
@@ -19,9 +19,23 @@ def class_options(command: Command) -> Command:
     )
     @click.option("--due", metavar="TIME", help='Such as "2026-10-02 23:59", or "none".')
     @click.option("--timezone", metavar="ZONE", help="Such as America/Los_Angeles.")
+    @click.option("--groups", metavar="FILE", help='A table of who hands in together, or "none".')
+    @click.option("--same-term", is_flag=True, help="What looks like a new term's class is not.")
     @functools.wraps(command)
-    def wrapper(roster: tuple[str, ...], due: str | None, timezone: str | None, **rest: Any) -> Any:
+    def wrapper(
+        roster: tuple[str, ...],
+        due: str | None,
+        timezone: str | None,
+        groups: str | None,
+        **rest: Any,
+    ) -> Any:
         due = "" if due and due.strip().lower() == "none" else due
-        return command(flags={"rosters": roster or None, "due": due, "timezone": timezone}, **rest)
+        if groups and groups.lower() == "none":
+            groups = ""
+        elif groups:
+            file = click.Path(exists=True, dir_okay=False, resolve_path=True)
+            groups = str(file.convert(groups, None, None))
+        flags = {"rosters": roster or None, "due": due, "timezone": timezone, "groups": groups}
+        return command(flags=flags, **rest)
 
     return wrapper

@@ -1,38 +1,66 @@
 """`grader export`: the grades, as plain CSV or in the LMS's own gradebook file."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from grader.base.text import listed, plural, printable
-from grader.classroom.exporting import NOT_IN_GRADEBOOK, export_grades
-from grader.cli.shared import course_option
+from grader.classroom.exporting import NOT_IN_GRADEBOOK
+from grader.cli.shared import course_option, typed_points, warn
+from grader.scores.result import Points
+from grader.term.exporting import ExportRequest, export
+from grader.term.gradebook import GradebookChoices
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
+def _weights(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[str, Points]:
+    pairs = (value.rpartition("=") for value in values)
+    weights = {name: typed_points(number) for name, _, number in pairs}
+    if "" in weights or min(weights.values(), default=0) < 0:
+        raise click.BadParameter("write it as EXERCISE=N, with a number that is 0 or more.")
+    return weights
+
+
 @click.command("export")
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("paths", metavar="OUT...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--to", required=True, type=_FILE, help="The file to write.")
 @click.option("--gradebook", type=_FILE, help="A fresh export of the LMS's gradebook, to fill in.")
-@click.option("--column", metavar="TITLE", help="The assignment's column, by title or id.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="[EXERCISE=]TITLE",
+    help="An assignment's column, by title or id. Repeatable.",
+)
+@click.option("--scale", is_flag=True, help="Scale the scores to each column's maximum.")
+@click.option("--out-of", type=click.IntRange(min=1), metavar="N", help="Scale each score to N.")
+@click.option(
+    "--weight", multiple=True, callback=_weights, metavar="EXERCISE=N", help="For the total."
+)
+@click.option("--drop-lowest", type=click.IntRange(min=0), metavar="N", help="From each total.")
+@click.option("--no-late-penalty", is_flag=True, help="Leave lateness to the LMS's own policy.")
 @course_option
-@click.pass_context
 def command(
-    ctx: click.Context,
-    out: Path,
-    to: Path,
-    gradebook: Path | None,
-    column: str | None,
-    course: Path | None,
+    out_of: int | None,
+    weight: dict[str, Points],
+    drop_lowest: int | None,
+    no_late_penalty: bool,
+    **flags: Any,
 ) -> None:
-    """Write the grades of the batch in OUT for an LMS to import, or as plain CSV."""
-    done = export_grades(out, to, gradebook, column)
+    """Write the grades for an LMS to import, or as plain CSV.
+
+    Give one OUT, several, or a term: the folder that holds them.
+    """
+    choices = GradebookChoices(weight, drop_lowest, out_of, not no_late_penalty)
+    done = export(ExportRequest(**flags, choices=choices))
     where = f", in {done.column}" if done.column else ""
-    click.echo(printable(f"Wrote {plural(done.written, 'grade')} to {to}{where}."))
+    wrote = f"Wrote {plural(done.written, 'grade')} to {flags['to']}{where}. {done.rule}"
+    click.echo(printable(wrote.strip()))
     for reason, students in done.left_out.items():
         if students:
             click.echo(f"Left out, {reason}: {listed((s.label for s in students), len(students))}.")
     for warning in done.warnings:
-        click.echo(printable(f"Warning: {warning}"), err=True)
-    ctx.exit(1 if done.left_out.get(NOT_IN_GRADEBOOK) else 0)
+        warn(warning)
+    click.get_current_context().exit(1 if done.left_out.get(NOT_IN_GRADEBOOK) else 0)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from grader.base.text import printable
-from grader.cli.shared import course_option, grading_options, print_utf8, progress_bar
+from grader.cli.shared import course_option, grading_options, print_utf8, progress_bar, warn
 from grader.grading.single import grade_path
 from grader.judge.session.options import Options
 
@@ -35,7 +35,9 @@ def command(
 ) -> None:
     """Grade one submission: a file, a folder or a zip."""
     with progress_bar("Dataset") as progress:
-        result = grade_path(name, course, path, options, progress, lambda: _load_reports(as_json))
+        result = grade_path(
+            name, course, path, options, progress, lambda: _load_reports(as_json), warn
+        )
     from grader.report.render import write_reports
     from grader.report.terminal import print_edits, print_report
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.author.adopting import Adoption, adopt
+from grader.author.demo import write_demo
 from grader.author.new import is_course, new_course, new_exercise
 from grader.base.errors import UserError
 from grader.base.text import one_line, plural
@@ -13,7 +14,7 @@ from grader.practice.command import own_command, quoted
 
 
 @click.command()
-@click.argument("words", nargs=-1, metavar="course DIR | exercise NAME")
+@click.argument("words", nargs=-1, metavar="course DIR | exercise NAME | demo DIR")
 @click.option(
     "--from",
     "source",
@@ -32,12 +33,17 @@ def command(
     grader new course DIR                  a course with one sample exercise
     grader new exercise NAME --course DIR  an exercise, and the course if need be
     grader new exercise NAME --from FOLDER --course DIR  one made from your own tests
+    grader new demo DIR                    an invented term, to try things on
     """
     if (submit and not source) or (source and words[:1] == ("course",)):
         raise click.UsageError("--submit goes with --from, and --from with `exercise NAME`.")
     if len(words) == 1 and words[0] not in ("course", "exercise"):
         words = ("exercise" if course or source else "course", *words)
     match words:
+        case ["demo", folder]:
+            names = ", ".join(write_demo(Path(folder)))
+            click.echo(one_line(f"Made {folder}, with an invented class's work on {names}."))
+            return
         case ["course", folder]:
             course = Path(folder)
             exercise = new_course(course)

@@ -6,7 +6,7 @@ import click
 
 from grader.author.release import release
 from grader.base.text import printable
-from grader.cli.shared import course_option
+from grader.cli.shared import course_option, warn
 from grader.scores.result import Feedback
 
 
@@ -25,12 +25,20 @@ from grader.scores.result import Feedback
     type=click.Choice(["full", "hints"]),
     help="With --gradescope: for hidden checks, a failing call (full, the default) or the hint.",
 )
+@click.option("--late", is_flag=True, help="With --gradescope: deduct for lateness, by [late].")
 @course_option
 def command(
-    name: str, to: Path, gradescope: bool, feedback: Feedback | None, course: Path | None
+    name: str,
+    to: Path,
+    gradescope: bool,
+    feedback: Feedback | None,
+    late: bool,
+    course: Path | None,
 ) -> None:
     """Write the bundle that students download, or a Gradescope autograder."""
-    done = release(name, course, to, gradescope, feedback)
+    done = release(name, course, to, gradescope, feedback, late)
+    if gradescope and done.warning:
+        warn(done.warning)
     if gradescope:
         advice = [
             "It holds the solutions: never give it to students. Upload it under Configure "

@@ -1,6 +1,5 @@
 """`grader robot`: grade and mail work as it arrives."""
 
-import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,10 @@ from grader.base.errors import UserError
 from grader.base.text import one_line, plural
 from grader.cli.class_flags import class_options
 from grader.cli.mail_flags import mail_options
-from grader.cli.shared import course_option, grading_options, jobs_option
+from grader.cli.shared import course_option, grading_options, jobs_option, start_log
 from grader.judge.session.options import Options
 from grader.robot.setup import NewInbox, make_inbox
 
-log = logging.getLogger("grader.robot")
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -46,6 +44,7 @@ def command(
     out: Path | None,
     setup: bool,
     once: bool,
+    same_term: bool,
     attempts_per_day: int | None,
     settle: float,
     flags: dict[str, Any],
@@ -61,7 +60,7 @@ def command(
 
     if setup:
         return _print_setup(inbox, make_inbox(inbox, name, course, flags["rosters"]))
-    _start_log()
+    start_log("grader.robot")
     request = RobotRequest(
         exercise=name,
         course=course,
@@ -74,6 +73,7 @@ def command(
         attempts_per_day=attempts_per_day,
         settle=settle,
         once=once,
+        same_term=same_term,
     )
     needs_attention = run_robot(request)
     click.get_current_context().exit(1 if once and needs_attention else 0)
@@ -96,14 +96,3 @@ def _print_setup(inbox: Path, made: NewInbox) -> None:
         )
     if closed := made.closed_parent:
         click.echo(f"Students cannot get through {closed}. Open it with chmod o+x, or move away.")
-
-
-def _start_log() -> None:
-    class OneLine(logging.Formatter):
-        def format(self, record: logging.LogRecord) -> str:
-            return one_line(super().format(record))
-
-    handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(OneLine("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)

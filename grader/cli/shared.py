@@ -1,6 +1,8 @@
 """Options and output that several commands have in common."""
 
 import functools
+import getpass
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,9 +11,26 @@ from typing import Any
 
 import click
 
+from grader.base.text import one_line, printable
 from grader.judge.session.options import Options
+from grader.sandbox.limits import SandboxMode
+from grader.scores.result import Points, read_points
 
 Command = Callable[..., Any]
+
+
+def typed_points(text: str) -> Points:
+    if (points := read_points(text)) is None:
+        raise click.BadParameter("write a number with at most two decimals, as in +2 or -1.5.")
+    return points
+
+
+def user_name() -> str:
+    """Who is running the command, for the history of changes."""
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):  # as in a container, whose user may have no name
+        return ""
 
 
 def _chosen_course(ctx: click.Context, _: click.Parameter, value: Path | None) -> Path | None:
@@ -30,9 +49,27 @@ course_option = click.option(
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), help="How many to grade at once. Default: one a core."
 )
-no_sandbox_option = click.option(
-    "--no-sandbox", is_flag=True, help="Run other people's code with your own rights. Risky."
-)
+
+
+def sandbox_options(command: Command) -> Command:
+    """Add the flags that choose the sandbox, and pass them on as `sandbox`: None for neither."""
+
+    @click.option(
+        "--sandbox",
+        type=click.Choice(["auto", "native", "wasm"]),
+        help="auto, the default, takes the native sandbox where it is whole, else WebAssembly.",
+    )
+    @click.option(
+        "--no-sandbox", is_flag=True, help="Run other people's code with your own rights. Risky."
+    )
+    @functools.wraps(command)
+    def wrapper(sandbox: str | None, no_sandbox: bool, **rest: Any) -> Any:
+        if sandbox and no_sandbox:
+            raise click.UsageError("Give either --sandbox or --no-sandbox.")
+        mode = "off" if no_sandbox else "required" if sandbox == "auto" else sandbox
+        return command(sandbox=mode, **rest)
+
+    return wrapper
 
 
 def grading_options(command: Command) -> Command:
@@ -51,23 +88,43 @@ def grading_options(command: Command) -> Command:
         help="For hidden checks, show a failing call (full, the default) or only the hint.",
     )
     @click.option("--no-locate", is_flag=True, help="Do not search for the line that is wrong.")
-    @no_sandbox_option
+    @sandbox_options
     @functools.wraps(command)
     def wrapper(
         full: bool,
         dataset: Path | None,
         feedback: Any,
         no_locate: bool,
-        no_sandbox: bool,
+        sandbox: SandboxMode | None,
         **rest: Any,
     ) -> Any:
-        sandbox: Any = "off" if no_sandbox else "required"
         options = Options(
-            full=full, dataset=dataset, feedback=feedback, sandbox=sandbox, locate=not no_locate
+            full=full,
+            dataset=dataset,
+            feedback=feedback,
+            sandbox=sandbox or "required",
+            locate=not no_locate,
         )
         return command(options=options, **rest)
 
     return wrapper
+
+
+def warn(text: str) -> None:
+    click.echo(f"Warning: {printable(text)}", err=True)
+
+
+def start_log(name: str) -> None:
+    """For a command that runs for days: print what `name` logs, a line each."""
+
+    class OneLine(logging.Formatter):
+        def formatMessage(self, record: logging.LogRecord) -> str:
+            return one_line(super().formatMessage(record))
+
+    handler = logging.StreamHandler(sys.stdout)
+    handler.setFormatter(OneLine("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.getLogger(name).addHandler(handler)
+    logging.getLogger(name).setLevel(logging.INFO)
 
 
 def print_utf8(text: str) -> None:

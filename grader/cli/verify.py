@@ -8,24 +8,31 @@ import click
 from grader.author.claim import Claim
 from grader.author.verify import verify_exercise
 from grader.base.text import printable
-from grader.cli.shared import course_option, jobs_option
+from grader.cli.shared import course_option, jobs_option, sandbox_options
 from grader.course.course import Course
+from grader.sandbox.limits import SandboxMode
 
 
 @click.command()
 @click.argument("name", metavar="[EXERCISE]", required=False)
 @click.option("--mutate", "mutants", is_flag=True, help="Also try machine-made mutants. Slow.")
 @jobs_option
+@sandbox_options
 @course_option
 @click.pass_context
 def command(
-    ctx: click.Context, name: str | None, mutants: bool, jobs: int | None, course: Path | None
+    ctx: click.Context,
+    name: str | None,
+    mutants: bool,
+    jobs: int | None,
+    sandbox: SandboxMode | None,
+    course: Path | None,
 ) -> None:
     """Check that one exercise, or each of them, grades correctly. Exits with 1 if not."""
     all_hold = True
     for exercise in Course.open(course).chosen(name):
         click.secho(exercise.name, bold=True)
-        for claim in verify_exercise(exercise, mutants, jobs):
+        for claim in verify_exercise(exercise, mutants, jobs, sandbox):
             _print(claim)
             all_hold = all_hold and not claim.problems
     ctx.exit(0 if all_hold else 1)

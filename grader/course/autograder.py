@@ -2,8 +2,9 @@
 
 from msgspec import Struct
 
+from grader.course.overrides import Overrides
 from grader.scores.result import Feedback
-from grader.scores.rules import GitPolicy, SlipPolicy, StylePolicy
+from grader.scores.rules import GitPolicy, LatePolicy, SlipPolicy, StylePolicy
 
 FORMAT = 1
 FILE = "autograder.json"
@@ -18,3 +19,6 @@ class Autograder(Struct, frozen=True):
     style: StylePolicy
     git: GitPolicy
     slips: SlipPolicy = SlipPolicy()
+    overrides: Overrides = Overrides()
+    late: LatePolicy | None = None  # None leaves lateness to the instructor
+    timezone: str = ""

@@ -18,9 +18,9 @@ class Course:
 
     @classmethod
     def open(cls, folder: Path | None = None) -> "Course":
-        """Open `folder`, or the bundled course: inside the wheel, or beside a checkout."""
+        """Open `folder`, or the bundled course."""
         if folder is None:
-            folder = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+            folder = bundled_folder()
             if not (folder / "solutions").is_dir():
                 raise UserError("This copy of the grader has no course. Name one with --course.")
         if not (folder / "solutions").is_dir():
@@ -68,6 +68,11 @@ class Course:
             return list(self.dataset(name or names[0]).lines(count, category))
         except ValueError as error:
             raise UserError(str(error)) from error
+
+
+def bundled_folder() -> Path:
+    """The course that comes with the grader: inside the wheel, or beside a checkout."""
+    return PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 
 def _require(name: str, known: list[str], noun: str) -> None:

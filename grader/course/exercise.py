@@ -4,18 +4,21 @@ import ast
 import hashlib
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from grader.base.errors import UserError
 from grader.base.files import read_tree
 from grader.base.formats import require_format
-from grader.base.tomlfile import load_toml
+from grader.base.text import listed
+from grader.base.tomlfile import convert, load_toml
+from grader.course.overrides import Overrides, Positive
 from grader.course.stubs import Public, make_stub
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.limits import Limits
@@ -62,6 +65,7 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     limits: Limits = Limits()
     suite: Adopted | UnsetType = UNSET
     forbid: tuple[str, ...] | UnsetType = UNSET
+    rubric: dict[str, Positive] | UnsetType = UNSET
 
 
 class PublicManifest(Struct, frozen=True):
@@ -72,6 +76,7 @@ class PublicManifest(Struct, frozen=True):
     manifest: Manifest
     stubs: dict[str, str]
     given: dict[str, str]  # name: `text_digest`
+    overrides: Overrides | UnsetType = UNSET
 
 
 def text_digest(data: bytes) -> str:
@@ -87,6 +92,7 @@ class Exercise:
     folder: Path
     manifest: Manifest
     course: Path | None
+    overrides: Overrides = Overrides()
 
     @classmethod
     def from_course(cls, course: Path, name: str) -> "Exercise":
@@ -100,12 +106,42 @@ class Exercise:
     @classmethod
     def from_student_folder(cls, folder: Path) -> "Exercise":
         public = read_public_manifest(folder)
-        return cls(public.name, folder.resolve(), public.manifest, None)
+        return cls(
+            public.name, folder.resolve(), public.manifest, None, public.overrides or Overrides()
+        )
+
+    def overridden(self, overrides: Overrides) -> "Exercise":
+        """The exercise as course.toml has changed it."""
+        where, known = f"course.toml: [exercises.{self.name}]", self.manifest.categories
+        for name, points in overrides.categories.items():
+            if not known.get(name) or not 0 <= points <= 100_000:
+                raise UserError(
+                    f"{where} cannot give the category {name!r} {points} points. Give 0 or more "
+                    f"to one of these: {listed(filter(known.get, known))}."
+                )
+        limits = convert(asdict(self.manifest.limits) | overrides.limits, Limits, f"{where} limits")
+        manifest = replace(self.manifest, limits=limits)
+        changed = Exercise(self.name, self.folder, manifest, self.course, overrides)
+        if not (changed.max_points or changed.rubric) and self.max_points:
+            raise UserError(f"{where} leaves no points to earn. Give a category some.")
+        if taken := set(changed.rubric) & set(known):
+            raise UserError(f"{where}: the rubric's {min(taken)!r} is a category too. Rename it.")
+        return changed
+
+    @property
+    def categories(self) -> dict[str, Points]:
+        return self.manifest.categories | self.overrides.categories
+
+    @property
+    def rubric(self) -> dict[str, Points]:
+        """What people mark, and the most points for each."""
+        rubric = self.manifest.rubric if self.overrides.rubric is None else self.overrides.rubric
+        return {name: rounded(exact(points)) for name, points in (rubric or {}).items()}
 
     @property
     def max_points(self) -> Points:
-        points = [exact(points) for points in self.manifest.categories.values()]
-        return rounded(sum(points[1:], points[0]))
+        """Of the checks, without the rubric."""
+        return rounded(sum(map(exact, self.categories.values()), Fraction(0)))
 
     @property
     def solution_files(self) -> tuple[str, ...]:
@@ -202,6 +238,7 @@ class Exercise:
         """A hash of the suite: it changes whenever a grade could."""
         files = sorted(self.course_files().items())
         listing = "".join(f"{name}\0{hashlib.sha256(data).hexdigest()}" for name, data in files)
+        listing += ascii(replace(self.overrides, rubric=None))
         return hashlib.sha256(listing.encode("utf-8")).hexdigest()
 
     def _validate(self) -> None:

@@ -1,10 +1,11 @@
-"""Known mistakes: small, named edits of an exercise's reference solution."""
+"""Known mistakes: small, named edits of an exercise's reference solution, or whole examples."""
 
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from grader.base.errors import UserError
+from grader.base.files import read_tree
 from grader.base.tomlfile import load_toml
 from grader.course.exercise import Exercise
 
@@ -14,7 +15,8 @@ Edits = Annotated[tuple[tuple[str, str], ...], Meta(min_length=1)]
 class Mistake(Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     explanation: str
-    edits: Edits
+    edits: tuple[tuple[str, str], ...] = ()
+    example: str = ""  # in place of `edits`: a folder with a solution that makes this mistake
     plant: str = ""
     elsewhere: dict[str, Edits] = {}
 
@@ -39,11 +41,24 @@ def load_mistakes(exercise: Exercise) -> Mistakes:
     ids = [mistake.id for mistake in mistakes.mistake]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise UserError(f"{path}: two mistakes have the `id` {repeated[0]!r}. Rename one.")
+    for mistake in mistakes.mistake:
+        if bool(mistake.edits) == bool(mistake.example):
+            raise UserError(f"{path}: give {mistake.id!r} either `edits` or an `example`.")
     return mistakes
 
 
 def make_mistake(exercise: Exercise, mistake: Mistake, style: str = "") -> dict[str, bytes]:
     """The files of the reference, or of the correct solution `style`, with the mistake in them."""
+    if mistake.example and not style:
+        folder = exercise.folder / mistake.example
+        if not (
+            folder.resolve().is_relative_to(exercise.folder) and (example := read_tree(folder))
+        ):
+            raise UserError(
+                f"{exercise.folder / 'mistakes.toml'}: the `example` of {mistake.id!r} must be a "
+                "folder inside the exercise that holds a solution. Correct its name."
+            )
+        return exercise.reference() | example
     field = f"elsewhere.{style}" if style else "edits"
     where = f"{exercise.folder / 'mistakes.toml'}: `{field}` of {mistake.id!r}"
     files = exercise.correct_solutions().get(style) if style else exercise.reference()

@@ -8,6 +8,7 @@ from msgspec import to_builtins
 from grader.base.errors import UserError
 from grader.course import settings
 from grader.course.exercise import FORMAT, PUBLIC_MANIFEST, Exercise, PublicManifest, text_digest
+from grader.course.overrides import Overrides
 from grader.scores.rules import StylePolicy
 
 STYLE_FILE = "checks/style.toml"
@@ -37,6 +38,8 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
         manifest = msgspec.structs.replace(manifest, python=python)
     digests = {name: text_digest(data) for name, data in exercise.given.items()}
     public = PublicManifest(FORMAT, exercise.name, manifest, exercise.stubs, digests)
+    if exercise.overrides != Overrides():
+        public = msgspec.structs.replace(public, overrides=exercise.overrides)
     return {
         **{name: (folder / name).read_bytes() for name in ("README.md", *manifest.public_checks)},
         **exercise.given,

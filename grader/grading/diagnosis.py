@@ -1,13 +1,16 @@
 """Recognising a known mistake by its wrong answers. It is named only if they match."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 import msgspec
 
 from grader.base.errors import UserError
-from grader.course.exercise import Exercise
-from grader.judge.session.messages import Check, Symptom, Verdict
+from grader.base.files import read_tree
+from grader.course.exercise import Exercise, text_digest
+from grader.course.mistakes import load_mistakes
+from grader.judge.session.messages import OWN_TESTS, Check, Symptom, Verdict
 
 FILE = "diagnoses.json"
 FORMAT = 1
@@ -23,6 +26,7 @@ Signature = dict[str, Symptom | None]  # each failed check's wrong answers
 class Stored(msgspec.Struct):
     format: int
     mistakes: dict[str, Signature]
+    sources: str = ""  # the first release did not store this
 
 
 def signature(checks: Sequence[Check], verdicts: Mapping[str, Verdict]) -> Signature:
@@ -36,22 +40,63 @@ def signature(checks: Sequence[Check], verdicts: Mapping[str, Verdict]) -> Signa
     }
 
 
+def unknown_answers(
+    checks: Sequence[Check], verdicts: Mapping[str, Verdict], known: Iterable[set[str]]
+) -> str:
+    """A short hash of the wrong answers outside the `known` sets of checks. Empty for none."""
+    explained = {OWN_TESTS}.union(*known)
+    wrong = [
+        (check.id, verdict.symptom or (verdict.failure.actual or verdict.failure.reason))
+        for check in checks
+        if (verdict := verdicts.get(check.id)) and check.id not in explained
+        if verdict.status in ("failed", "error") and verdict.failure and not check.uses_dataset
+    ]
+    return hashlib.sha256(ascii(wrong).encode("ascii")).hexdigest()[:7] if wrong else ""
+
+
 def load_signatures(exercise: Exercise) -> dict[str, Signature]:
-    path = exercise.folder / FILE
+    return _load(exercise).mistakes
+
+
+def outdated_warning(exercise: Exercise) -> str:
+    """What to tell the instructor if the exercise was edited after its last build. Else empty."""
+    stored, mistakes = _load(exercise), load_mistakes(exercise).mistake
+    is_whole = all(mistake.id in stored.mistakes for mistake in mistakes)
+    if not mistakes or (is_whole and stored.sources in ("", _sources(exercise))):
+        return ""
+    return (
+        f"{exercise.name} has changed since it was last built, so reports may not name its known "
+        f"mistakes. Run `grader build {exercise.name}` with the same --course."
+    )
+
+
+def dump_signatures(exercise: Exercise, signatures: Mapping[str, Signature]) -> bytes:
+    """JSON with one line for each mistake, so that a change reads well in a diff."""
+    encode = msgspec.json.encode
+    lines = b",\n".join(b" %s: %s" % (encode(name), encode(s)) for name, s in signatures.items())
+    head = b'"format": %d, "sources": %s' % (FORMAT, encode(_sources(exercise)))
+    return b'{%s, "mistakes": {\n%s\n}}\n' % (head, lines)
+
+
+def _load(exercise: Exercise) -> Stored:
+    path, nothing = exercise.folder / FILE, Stored(FORMAT, {})
     if exercise.course is None or not path.exists():
-        return {}
+        return nothing
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=Stored)
     except msgspec.DecodeError as error:
         raise UserError(f"{path} is damaged. Delete it and run `grader build`.") from error
-    return stored.mistakes if stored.format == FORMAT else {}
+    return stored if stored.format == FORMAT else nothing
 
 
-def dump_signatures(signatures: Mapping[str, Signature]) -> bytes:
-    """JSON with one line for each mistake, so that a change reads well in a diff."""
-    encode = msgspec.json.encode
-    lines = b",\n".join(b" %s: %s" % (encode(name), encode(s)) for name, s in signatures.items())
-    return b'{"format": %d, "mistakes": {\n%s\n}}\n' % (FORMAT, lines)
+def _sources(exercise: Exercise) -> str:
+    """A hash of all that decides which wrong answers the known mistakes give."""
+    mistakes = load_mistakes(exercise).mistake
+    trees = [read_tree(exercise.folder / "checks"), exercise.reference(), exercise.given]
+    trees += [read_tree(exercise.folder / m.example) for m in mistakes if m.example]
+    files = [sorted((name, text_digest(data)) for name, data in tree.items()) for tree in trees]
+    parts = (files, exercise.manifest.seed, [(mistake.id, mistake.edits) for mistake in mistakes])
+    return hashlib.sha256(ascii(parts).encode("ascii")).hexdigest()[:16]
 
 
 def diagnose(

@@ -14,6 +14,7 @@ from grader.base.text import listed, printable
 from grader.course.exercise import Exercise
 from grader.grading.ruff import NEWEST, run_ruff
 from grader.intake.submission import Submission
+from grader.sandbox.confinement import WASM_PYTHON
 from grader.scores.result import Result
 
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]{1,80})'")
@@ -70,7 +71,7 @@ def with_attention(result: Result, exercise: Exercise, submission: Submission) -
         return result
     text, found = "\n".join([text, *result.notes]), []
     if re.search(r"SyntaxError|cannot import name|AttributeError: module '", text):
-        minor = sys.version_info.minor
+        minor = WASM_PYTHON if "wasm" in result.protections else sys.version_info.minor
         for newer in newer_python(submission.sources(exercise), minor):
             found.append(f"{newer}, and this work was graded with Python 3.{minor}.")
     if modules := sorted(set(_NO_MODULE.findall(text))):
@@ -78,6 +79,9 @@ def with_attention(result: Result, exercise: Exercise, submission: Submission) -
             f"The code imports {listed(modules)}, which is neither allowed in this exercise nor "
             "among the files that were handed in."
         )
+    is_deep = any(b"setrecursionlimit" in data for data in submission.files.values())
+    if is_deep and "wasm" in result.protections and "Stack overflow" in text:
+        found.append("This work was graded as WebAssembly, where recursion cannot go as deep.")
     if not found:
         return result
     attention = " ".join(filter(None, [result.attention, *found, "The work may be right."]))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from grader.base.text import plural
 from grader.course.exercise import Exercise
 from grader.course.mistakes import load_mistakes
 from grader.grading import diagnosis
@@ -102,7 +103,13 @@ class Explaining:
         notes = result.notes
         if any(slip.kind == "invisible" for repair in evidence.repairs for slip in repair.slips):
             notes = tuple(note for note in notes if INVISIBLE_NOTE not in note)  # a cause says it
-        return replace(result, causes=causes, edits=edits, notes=notes)
+        if freed := [c for c in result.checks if c.id in self.exercise.overrides.free]:
+            notes += (
+                f"Your instructor has freed {plural(len(freed), 'check')}, so everyone gets the "
+                'points. Look for "Free for everyone" among the checks that passed.',
+            )
+        unknown = diagnosis.unknown_answers(suite.checks, outcome.verdicts, named.values())
+        return replace(result, causes=causes, edits=edits, notes=notes, wrong_answers=unknown)
 
     def _mistakes(
         self, suite: Suite, outcome: JobResult, evidence: Evidence
@@ -155,7 +162,12 @@ class Explaining:
     @cached_property
     def _signatures(self) -> dict[str, diagnosis.Signature]:
         stored = diagnosis.load_signatures(self.exercise)
-        return {name: stored[name] for name in self._explanations if name in stored}
+        free = self.exercise.overrides.free
+        return {
+            name: {check: wrong for check, wrong in stored[name].items() if check not in free}
+            for name in self._explanations
+            if name in stored
+        }
 
 
 def _without_half_repairs(evidence: Evidence, mistakes: Iterable[set[str]]) -> Evidence:

@@ -21,6 +21,7 @@ from grader.judge.process.client import Judge
 from grader.judge.process.pool import JudgePool
 from grader.judge.session.messages import Job, JobResult, Suite
 from grader.judge.session.options import Options
+from grader.sandbox.process import OTHER_SANDBOXES
 from grader.scores.result import Person, Result
 
 log = logging.getLogger(__name__)
@@ -57,6 +58,7 @@ class Grader:
         result = self.result(*self._reference)
         if result.points != result.max_points:
             failed = next(check for check in result.checks if check.status != "passed")
+            _require_nothing_lacked(result, self._reference[1], "The reference solution")
             cause = result.problem or self._reference[1].verdicts[failed.id].failure
             raise GraderError(
                 f"The reference solution of {self.exercise.name} earns {result.points} of "
@@ -80,6 +82,8 @@ class Grader:
             result = self._grade(submission, progress, locate or self.options.locate)
         except GraderError as fault:
             reason = "The grader had a fault of its own. Your work has not been graded yet."
+            if isinstance(fault, _Lacked):
+                reason = "The grader's sandbox cannot run this work. It has not been graded yet."
             failed = ungraded(self.exercise, person, "grader_error", reason, printable(str(fault)))
             return replace(failed, files=submission.hashes(), versions=versions())
         if not self.options.practice:
@@ -121,6 +125,7 @@ class Grader:
             # The checks have run, so a fault while explaining them costs no grade.
             log.info("No evidence on the causes: %s", fault)
             result = self.result(suite, outcome, submission)
+        _require_nothing_lacked(result, outcome, "This work")
         self._require_checks_work(outcome)
         return result
 
@@ -135,6 +140,19 @@ class Grader:
                 theirs = self._reference[1].verdicts.get(name)
                 if not theirs or theirs.status != "passed":
                     raise GraderError(f"The check {name} raises an error even on the reference.")
+
+
+class _Lacked(GraderError):
+    pass
+
+
+def _require_nothing_lacked(result: Result, outcome: JobResult, what: str) -> None:
+    """Points that may have been lost to the sandbox are no grade."""
+    if outcome.lacked and result.points < result.max_points:
+        raise _Lacked(
+            f"{what} uses {' and '.join(outcome.lacked)}, which the WebAssembly sandbox does not "
+            f"have. So it was not graded. {OTHER_SANDBOXES}"
+        )
 
 
 def grading_key(exercise: Exercise, options: Options) -> str:

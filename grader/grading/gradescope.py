@@ -6,9 +6,13 @@ goes wrong here is only printed, for the staff, and that file stays.
 
 import json
 import time
+from datetime import datetime
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from grader.base.errors import GraderError
 from grader.base.files import write_file
@@ -24,6 +28,7 @@ from grader.scores.result import Person
 from grader.scores.rules import Arrival, Rules
 
 _GIT_METHODS = ("github", "bitbucket", "gitlab")
+_Time = Annotated[datetime, Meta(tz=True)]
 
 
 def grade_for_gradescope(root: Path, reference_only: bool) -> str:
@@ -32,12 +37,18 @@ def grade_for_gradescope(root: Path, reference_only: bool) -> str:
     chosen = msgspec.json.decode((root / "source" / FILE).read_bytes(), type=Autograder)
     require_format(chosen.format, FORMAT, FILE)
     exercise = Course.open(root / "source" / "course").exercise(chosen.exercise)
+    exercise = exercise.overridden(chosen.overrides)
     with Grader(exercise, Options(feedback=chosen.feedback, sandbox="container"), 1) as grader:
         grader.check_reference()
         if reference_only:
             return f"The reference solution of {exercise.name} gets full marks."
         rules = Rules(style=chosen.style, git=chosen.git, slips=chosen.slips)
-        arrival = Arrival(via_git=_came_through_git(root / "submission_metadata.json"))
+        metadata = root / "submission_metadata.json"
+        arrival = Arrival(via_git=_came_through_git(metadata))
+        if chosen.late:
+            submitted, due = _times(metadata)
+            rules = replace(rules, due=due, timezone=chosen.timezone or "UTC", late=chosen.late)
+            arrival = replace(arrival, time=submitted)
         result = grade_upload(grader, (root / "submission").resolve(), Person(""), rules, arrival)
     if result.status == "grader_error":
         raise GraderError(result.attention)
@@ -55,3 +66,29 @@ def _came_through_git(metadata: Path) -> bool:
         print(f"No Git credit: {metadata.name} gives no submission_method ({error!r}).")
         return False
     return str(method).lower() in _GIT_METHODS
+
+
+class _Assignment(Struct):
+    due_date: _Time | None = None
+
+
+class _User(Struct):
+    assignment: _Assignment = msgspec.field(default_factory=_Assignment)
+
+
+class _Times(Struct):
+    created_at: _Time
+    assignment: _Assignment
+    users: list[_User] = []
+
+
+def _times(metadata: Path) -> tuple[datetime, str]:
+    """When the work came in, and when it was due. Of several due dates, the latest counts."""
+    try:
+        found = msgspec.json.decode(metadata.read_bytes(), type=_Times)
+    except (OSError, msgspec.DecodeError) as error:
+        raise GraderError(f"Lateness is not known: {metadata.name}: {error}.") from error
+    dates = [a.due_date for a in (found.assignment, *(u.assignment for u in found.users))]
+    due = max(filter(None, dates), default=None)
+    # Without its seconds, as Gradescope shows it, so that all of that minute is on time.
+    return found.created_at, due.isoformat(timespec="minutes") if due else ""

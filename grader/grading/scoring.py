@@ -39,7 +39,7 @@ def ungraded(
         points=0,
         max_points=exercise.max_points,
         score=0,
-        categories=tuple(Category(n, 0, most) for n, most in exercise.manifest.categories.items()),
+        categories=tuple(Category(n, 0, most) for n, most in exercise.categories.items()),
         problem=Failure(reason) if reason else None,
         attention=attention,
         seed=exercise.manifest.seed,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from grader.base.errors import Refused
 from grader.base.text import one_line
-from grader.course import Course
-from grader.course.settings import load_settings
+from grader.course.settings import load_exercise, load_settings
+from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader, Progress
 from grader.grading.scoring import ungraded
 from grader.grading.style import style_findings
@@ -25,10 +25,13 @@ def grade_path(
     options: Options,
     progress: Progress,
     meanwhile: Callable[[], None],
+    warn: Callable[[str], None],
 ) -> Result:
     """Grade a file, folder or zip on the exercise `name`. `meanwhile` runs as the judge starts."""
-    exercise = Course.open(course).exercise(name)
     settings = load_settings(course)
+    exercise = load_exercise(course, name, settings)
+    if outdated := outdated_warning(exercise):
+        warn(outdated)
     rules = Rules(style=settings.style, slips=settings.slips)
     person = Person(one_line(path.resolve().name if path.is_dir() else path.stem))
     with Grader(exercise, options, jobs=1) as grader:

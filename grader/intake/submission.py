@@ -7,6 +7,7 @@ import re
 from msgspec import Struct
 
 from grader.base.errors import Refused
+from grader.base.files import DEVICE
 from grader.base.filetypes import not_python
 from grader.course.exercise import Exercise
 from grader.intake.choosing import (
@@ -26,7 +27,7 @@ from grader.intake.upload import ARCHIVE, MB
 MAX_EXTRA_BYTES = 4 * MB
 _MAX_MOVED_BYTES = MB // 10  # for a module that is fetched from another folder of the upload
 
-_PORTABLE_PART = re.compile(r'[^\x00-\x1f<>:"|?*]{1,60}')
+_PORTABLE_PART = re.compile(r'[^\x00-\x1f<>:"|?*\\]{1,60}(?<![. ])')
 
 
 class Submission(Struct, frozen=True):
@@ -60,7 +61,7 @@ class Submission(Struct, frozen=True):
 def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     """Raises `Refused` if there is nothing to grade, or if it is unclear what to grade."""
     if "exercise.toml" in upload:  # an author's own folder, which stands for its reference
-        upload = {name: data for name, data in upload.items() if not name.startswith("correct/")}
+        upload = {n: data for n, data in upload.items() if not n.startswith(("correct/", "wrong/"))}
     upload, about_cells = _with_notebook(exercise, upload)
     chosen = {
         wanted: name
@@ -223,7 +224,9 @@ def _module(name: str) -> str:
 
 def _portable(name: str) -> bool:
     parts = name.split("/")
-    return len(name) < 200 and all(_PORTABLE_PART.fullmatch(part) for part in parts)
+    return len(name) < 200 and all(
+        _PORTABLE_PART.fullmatch(p) and not DEVICE.match(p) for p in parts
+    )
 
 
 def _where_found(wanted: str, name: str) -> str:

@@ -93,9 +93,11 @@ def encode(email: Email, sender: Sender) -> bytes:
     return next(head + body for body in bodies if len(head) + len(body) <= MAX_BYTES)
 
 
-def plain_page(text: str) -> str:
-    """The HTML part for an email that is only text."""
+def plain_page(text: str, link: str = "") -> str:
+    """The HTML part for an email that is only text, and perhaps a link below it."""
     lines = html.escape(text).replace("\n", "<br>\n")
+    if link := html.escape(link):
+        lines += f'<p><a href="{link}">{link}</a></p>'
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1"></head>'

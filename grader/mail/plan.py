@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from grader.base.text import listed
 from grader.lms.roster.member import ClassMember
 from grader.mail.message import Email, Mailbox
 from grader.mail.reports import is_same_report, report_email
@@ -52,6 +53,10 @@ def make_plan(
             plan.held.append(
                 PlannedEmail(student, f"grader error, never mailed. {result.attention}")
             )
+            continue
+        if result.status == "pending":
+            waiting = listed(category.name for category in result.unmarked)
+            plan.held.append(PlannedEmail(student, f"waits for marks (`grader mark`): {waiting}"))
             continue
         if result.status == "missing" and not (choices.missing or result.attention):
             plan.missing.append(PlannedEmail(student, "no submission (--missing tells them so)"))

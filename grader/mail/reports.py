@@ -30,7 +30,8 @@ def templates_folder(course: Path | None) -> Path | None:
 def report_email(result: Result, to: Mailbox, templates: Path | None, note: str = "") -> Email:
     """`note` is shown to the student, but is no part of what the report says."""
     score = f"{result.score}/{result.max_points}"
-    subject = f"{result.title}: {'not graded' if result.status == 'missing' else score}"
+    others = {"missing": "not graded", "excused": "excused", "pending": "checked, not marked yet"}
+    subject = f"{result.title}: {others.get(result.status, score)}"
     shown = replace(result, notes=(note, *result.notes)) if note else result
     text, page = render_text(shown, templates=templates), render_html(shown, templates=templates)
     bare = _without_hashes(result)
@@ -83,4 +84,6 @@ def _facts(result: Result, templates: Path | None) -> str:
         [(a.kind, a.points, a.reason if a.kind == "manual" else "") for a in result.adjustments],
         read_tree(templates) if templates else {},
     )
-    return hashlib.sha256(ascii(facts).encode("ascii")).hexdigest()
+    # Added only where there are any, so that earlier releases' hashes still fit.
+    more = [part for part in (result.comments, result.slip_days) if part]
+    return hashlib.sha256(ascii((*facts, *more)).encode("ascii")).hexdigest()

@@ -142,6 +142,10 @@ def _ask(account: str) -> str:
 
 def _trust(ca_file: Path | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    if sys.platform == "darwin":  # python.org's Python trusts nobody until it has been set up
+        import certifi
+
+        context.load_verify_locations(certifi.where())
     if ca_file:
         try:
             data = ca_file.read_bytes()

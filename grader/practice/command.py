@@ -22,17 +22,17 @@ def own_command(folder: Path = Path()) -> str:
 
 def python_command(folder: Path = Path()) -> str:
     """The shortest word that starts this Python, when it is typed in `folder`."""
-    typed, in_venv = sys.orig_argv[0], sys.prefix != sys.base_prefix
-    if not os.path.dirname(typed):
-        return typed
-    if os.name == "nt" and not in_venv:
-        return "py" if shutil.which("py") else "python"
-    for name in ("python3", "python"):
+    # Not `sys.orig_argv[0]` as it is: in a venv on Windows or macOS, that names the base Python.
+    running, in_venv = Path(sys.executable), sys.prefix != sys.base_prefix
+    typed = [] if os.path.dirname(sys.orig_argv[0]) else sys.orig_argv[:1]
+    if not in_venv and (typed or os.name == "nt"):
+        return typed[0] if typed else "py" if shutil.which("py") else "python"
+    for name in (*typed, "python3", "python"):
         with contextlib.suppress(OSError):
-            found, running = Path(shutil.which(name) or name), Path(sys.executable)
+            found = Path(shutil.which(name) or name)
             if found.parent == running.parent or (not in_venv and found.samefile(running)):
                 return name
-    return _seen_from(folder, typed)
+    return _seen_from(folder, sys.executable)
 
 
 def _seen_from(folder: Path, program: str) -> str:

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from grader.base.errors import UserError
 from grader.base.files import write_file
-from grader.course import Course
 from grader.course.exercise import PUBLIC_MANIFEST, read_public_manifest, text_digest
-from grader.course.settings import load_settings
+from grader.course.settings import load_exercise, load_settings
 from grader.course.starter import starter_files, style_files
 
 
@@ -22,7 +21,7 @@ class Started:
 
 def start_exercise(name: str, folder: Path | None, course: Path | None) -> Started:
     """Copy the files that `folder` lacks. None is ever overwritten."""
-    exercise = Course.open(course).exercise(name)
+    exercise = load_exercise(course, name)
     folder = folder or Path("." if _started(Path()) == name else name)
     if (other := _started(folder)) not in (None, name):
         raise UserError(f"{folder} holds your work on {other}. Give {name} a folder of its own.")

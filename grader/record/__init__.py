@@ -1,1 +1,1 @@
-"""The SQLite file that holds one class's attempts, grades and mail log. All SQL is here."""
+"""The SQLite files that hold a class's attempts, grades and mail log. All SQL is here."""

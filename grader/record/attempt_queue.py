@@ -1,5 +1,6 @@
-"""The attempts that the robot has taken from its inbox, and how each of them ended."""
+"""The attempts that have come to the robot or the site, and how each of them ended."""
 
+import math
 from datetime import datetime, timezone
 from typing import Literal, NamedTuple
 
@@ -20,12 +21,15 @@ CREATE TABLE IF NOT EXISTS arrivals (
     submission BLOB)  -- until it is an attempt in the record
 """
 _INDEX = "CREATE INDEX IF NOT EXISTS arrivals_by_student ON arrivals (student, time)"
+_WAITING = (
+    "CREATE INDEX IF NOT EXISTS arrivals_waiting ON arrivals (time) WHERE outcome = 'waiting'"
+)
 _COLUMNS = "student, source, time, git_commit, digest, refusal"
 
 
 class QueuedAttempt(NamedTuple):
     student: str
-    source: str  # its place in the inbox
+    source: str  # its place in the inbox, or its receipt from the site
     time: float
     commit: str  # empty unless it was pushed
     digest: str  # of the Submission; empty if it was refused
@@ -41,6 +45,7 @@ class AttemptQueue:
         self._record = record
         record.execute(_TABLE)
         record.execute(_INDEX)
+        record.execute(_WAITING)
 
     def signatures(self) -> dict[str, str]:
         """How each source looked when it was last read."""
@@ -72,6 +77,17 @@ class AttemptQueue:
             "GROUP BY student ORDER BY 2"
         )
         return [(row[0], QueuedAttempt(*row[2:])) for row in rows]
+
+    def waiting(self, before: float = math.inf) -> int:
+        query = "SELECT count(*) FROM arrivals WHERE outcome = 'waiting' AND time < ?"
+        return int(self._record.value(query, before))
+
+    def errors(self) -> int:
+        return int(self._record.value("SELECT count(*) FROM arrivals WHERE outcome = 'error'"))
+
+    def of_student(self, student: str) -> list[tuple[QueuedAttempt, QueueStatus]]:
+        query = f"SELECT outcome, {_COLUMNS} FROM arrivals WHERE student = ? ORDER BY time"
+        return [(QueuedAttempt(*row[1:]), row[0]) for row in self._record.execute(query, student)]
 
     def submission(self, number: int) -> Submission:
         packed = self._record.value("SELECT submission FROM arrivals WHERE id = ?", number)

@@ -1,4 +1,4 @@
-"""The SQLite file in OUT, shared by threads and by processes, and its backup."""
+"""An SQLite file that is shared by threads and by processes, and its backup."""
 
 import logging
 import os
@@ -6,51 +6,47 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from grader.base.errors import UserError
+from grader.base.files import replace_file
 from grader.base.formats import require_format
 from grader.base.text import one_line, shorten
 
-FORMAT = 2
-FILE = "grader.sqlite3"
-BACKUP = "grader.backup.sqlite3"
 _WAIT_SECONDS = 120  # for another writer, such as a batch that is reading its download
 _BACKUP_SECONDS = 600
 _DAMAGE = re.compile("no such (table|column)|Could not decode|malformed")
 
 log = logging.getLogger(__name__)
 
-_TABLES = """
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE students (
-    id TEXT PRIMARY KEY, student TEXT NOT NULL, enrolled INTEGER NOT NULL DEFAULT 1,
-    attempt INTEGER, attention TEXT NOT NULL DEFAULT '');
-CREATE TABLE attempts (
-    id INTEGER PRIMARY KEY, student TEXT NOT NULL, attempt TEXT NOT NULL, recorded TEXT NOT NULL);
-CREATE INDEX attempts_by_student ON attempts (student);
-CREATE TABLE submissions (digest TEXT PRIMARY KEY, submission BLOB NOT NULL);
-CREATE TABLE grades (
-    student TEXT, digest TEXT, key TEXT NOT NULL, status TEXT NOT NULL,
-    style TEXT NOT NULL, result TEXT NOT NULL, PRIMARY KEY (student, digest));
-CREATE TABLE adjustments (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, student TEXT NOT NULL, change TEXT NOT NULL,
-    recorded TEXT NOT NULL, undone TEXT);
-CREATE INDEX adjustments_by_student ON adjustments (student);
-CREATE TABLE published (
-    student TEXT PRIMARY KEY, stamp TEXT NOT NULL, score TEXT NOT NULL, announced TEXT)
-"""
+
+@dataclass(frozen=True)
+class Schema:
+    """One kind of file. Scripts are SQL statements with semicolons between them."""
+
+    tables: str  # as the newest format has them
+    upgrades: Sequence[Callable[["Database"], None]] = ()  # from format 1, from format 2, ...
+
+    @property
+    def format(self) -> int:
+        return len(self.upgrades) + 1
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, schema: Schema | None) -> None:
+        """Without a `schema` the file is not checked. That is for one that was checked lately."""
         self.path, self.is_damaged = path, False
         self._lock = threading.RLock()
         self._next_backup, self._backed_up = 0.0, 0
+        if schema is None and not path.is_file():
+            raise damaged(path, "the file is missing")
         try:
             self._connection = sqlite3.connect(
                 path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
@@ -58,31 +54,29 @@ class Database:
         except sqlite3.Error as error:
             raise self._unusable(error) from error
         try:
-            self._prepare()
+            if schema:
+                self._prepare(schema)
         except BaseException:
             self.close()
             raise
 
-    def _prepare(self) -> None:
+    def _prepare(self, schema: Schema) -> None:
         if (found := self.value("PRAGMA quick_check(1)")) != "ok":
             raise self.damaged(found)
-        if self.value("PRAGMA user_version") == 0:
-            with self.transaction():
-                if self.value("PRAGMA user_version") == 0:
-                    for statement in _TABLES.split(";"):
-                        self.execute(statement)
-                    self.execute(f"PRAGMA user_version = {FORMAT}")
-        require_format(self.value("PRAGMA user_version"), FORMAT, self.path)
-        if self.value("PRAGMA user_version") == 1:
-            self._upgrade_from_1()
-
-    def _upgrade_from_1(self) -> None:
-        """Version 2 adds the column `basis` to the mail log."""
+        if self.value("PRAGMA user_version") == schema.format:
+            return
         with self.transaction():
-            columns = [row[1] for row in self.execute("PRAGMA table_info(mail)")]
-            if columns and "basis" not in columns:
-                self.execute("ALTER TABLE mail ADD COLUMN basis TEXT NOT NULL DEFAULT ''")
-            self.execute("PRAGMA user_version = 2")
+            found = self.value("PRAGMA user_version")
+            require_format(found, schema.format, self.path)
+            if found == 0:
+                self.run_script(schema.tables)
+            for upgrade in schema.upgrades[found - 1 :] if found else ():
+                upgrade(self)
+            self.execute(f"PRAGMA user_version = {schema.format}")
+
+    def run_script(self, script: str) -> None:
+        for statement in script.split(";"):
+            self.execute(statement)
 
     def close(self) -> None:
         with self._lock:
@@ -124,13 +118,13 @@ class Database:
 
     def back_up(self) -> None:
         """Replace the backup with a copy of the record, in one step."""
-        backup = self.path.with_name(BACKUP)
+        backup = backup_of(self.path)
         draft = backup.with_name(f".{os.getpid()}-{threading.get_ident()}.backup")
         try:
             with self._lock, closing(sqlite3.connect(draft)) as copy:
                 self._connection.backup(copy)
                 self._backed_up = self._connection.total_changes
-            os.replace(draft, backup)
+            replace_file(draft, backup)
         except (sqlite3.Error, OSError) as error:
             log.warning("The record is safe, but %s could not be renewed: %s.", backup, error)
         finally:
@@ -144,6 +138,13 @@ class Database:
                 self._next_backup = time.monotonic() + _BACKUP_SECONDS
                 self.back_up()
 
+    def back_up_if_older(self, seconds: float = _BACKUP_SECONDS) -> None:
+        """For a file that many connections write to. Its backup may lag by `seconds`."""
+        backup = backup_of(self.path)
+        made = backup.stat().st_mtime if backup.exists() else 0
+        if made < self.path.stat().st_mtime and made + seconds <= time.time():
+            self.back_up()
+
     def damaged(self, cause: object) -> UserError:
         self.is_damaged = True
         return damaged(self.path, cause)
@@ -154,8 +155,20 @@ class Database:
         return _cannot_use(self.path, error)
 
 
+def backup_of(path: Path) -> Path:
+    return path.with_suffix(".backup.sqlite3")
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode("utf-8")
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
 def damaged(path: Path, cause: object) -> UserError:
-    backup = path.with_name(BACKUP)
+    backup = backup_of(path)
     fix = "There is no backup beside it, so restore a copy of your own, or use a new --out folder."
     if backup.is_file():
         when = datetime.fromtimestamp(backup.stat().st_mtime)

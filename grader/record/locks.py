@@ -3,25 +3,48 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from grader.base.errors import UserError
 
+_ANSWER_SECONDS = 900
+
 
 @contextmanager
-def sole_owner(out: Path, name: str = "grading") -> Iterator[None]:
+def sole_owner(out: Path, name: str = "grading", wait: float = 0.2) -> Iterator[None]:
     """Be the only process to do `name` in `out`. The lock goes when its process does."""
     out.mkdir(parents=True, exist_ok=True)
     path = out / f".{name}.lock"
     path.touch()
     # SQLite's file locks work alike on every system.
-    with closing(sqlite3.connect(path, timeout=0.2, isolation_level=None)) as lock:
+    with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as lock:
         try:
             _take(lock)
         except sqlite3.DatabaseError as error:
             raise UserError(_why_not(path, name, error)) from error
         yield
+
+
+@contextmanager
+def grading_alone(out: Path) -> Iterator[None]:
+    """For a command. A site steps aside for it, once the attempts in its hands are answered."""
+    with sole_owner(out), sole_owner(out, "answering", _ANSWER_SECONDS):
+        yield
+
+
+def answering(out: Path) -> AbstractContextManager[None]:
+    """For a site, while it answers attempts. It starts on none while `is_grading`."""
+    return sole_owner(out, "answering", wait=0)
+
+
+def is_grading(out: Path) -> bool:
+    """Whether a command grades in `out`, or waits to."""
+    try:
+        with sole_owner(out, wait=0):
+            return False
+    except UserError:
+        return True
 
 
 def _take(lock: sqlite3.Connection) -> None:

@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import datetime, timezone
+from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
+from grader.base.text import listed
 from grader.grading.causes import with_causes
 from grader.intake.submission import Submission
 from grader.lms.roster.member import ClassMember
-from grader.record.database import BACKUP, FILE, Database, damaged
-from grader.scores.adjustments import apply_policy
+from grader.record.database import Database, as_json, damaged, now
+from grader.record.marking_log import MarkingLog
+from grader.record.schema import BACKUP, FILE, SCHEMA
+from grader.scores.adjustments import apply_policy, without_accepted
+from grader.scores.lateness import own_deadline
+from grader.scores.marking import Marking, Note, code_version, with_marking
 from grader.scores.result import Failure, Result, StyleFinding
-from grader.scores.rules import Arrival, Change, Rules
+from grader.scores.rules import Allowance, Arrival, Change, Rules
 
 T = TypeVar("T")
 WAITING = "This work has not been graded yet. Run `grader batch` again to finish."
@@ -36,6 +41,15 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     serial: int = 0  # rises with each upload, where the LMS gives that in place of a time
 
 
+class PastChange(NamedTuple):
+    number: int
+    change: Change
+    recorded: str  # the times are in ISO form
+    author: str
+    undone: str | None
+    replaced_by: int | None
+
+
 _STORED: dict[tuple[str, str], Any] = {
     ("facts", "value"): Any,
     ("students", "student"): ClassMember,
@@ -44,6 +58,8 @@ _STORED: dict[tuple[str, str], Any] = {
     ("grades", "result"): Result,
     ("grades", "style"): tuple[StyleFinding, ...],
     ("adjustments", "change"): Change,
+    ("allowances", "allowance"): Allowance,
+    ("marking", "note"): Note,
 }
 
 
@@ -56,7 +72,7 @@ class Record(Database):
             if (out / name).exists() and not (out / FILE).exists():
                 raise UserError(f"{out / name} would be replaced. Choose an empty --out folder.")
         out.mkdir(parents=True, exist_ok=True)
-        record = cls(out / FILE)._checked()
+        record = cls(out / FILE, SCHEMA)._checked()
         known = record.fact("blank", Result, blank).exercise
         if known != blank.exercise and record.value("SELECT 1 FROM students"):
             record.close()
@@ -66,13 +82,24 @@ class Record(Database):
 
     @classmethod
     def open(cls, out: Path) -> "Record":
+        if record := cls.open_if_used(out):
+            return record
+        raise UserError(f"{out} holds no grades. Name the --out folder of a `grader batch`.")
+
+    @classmethod
+    def open_if_used(cls, out: Path) -> "Record | None":
         _require_not_lost(out)
         if (out / FILE).is_file():
-            record = cls(out / FILE)._checked()
+            record = cls(out / FILE, SCHEMA)._checked()
             if record.value("SELECT 1 FROM students"):
                 return record
             record.close()
-        raise UserError(f"{out} holds no grades. Name the --out folder of a `grader batch`.")
+        return None
+
+    @classmethod
+    def reopen(cls, out: Path) -> "closing[Record]":
+        """A further connection to a record that this process has opened before. It is cheap."""
+        return closing(cls(out / FILE, None))
 
     def __enter__(self) -> "Record":
         return self
@@ -117,8 +144,8 @@ class Record(Database):
             raise self.damaged(f"the value {name!r} cannot be read ({error})") from error
 
     def set_fact(self, name: str, value: object) -> None:
-        if self.value("SELECT value FROM facts WHERE name = ?", name) != _json(value):
-            self.execute("REPLACE INTO facts VALUES (?, ?)", name, _json(value))
+        if self.value("SELECT value FROM facts WHERE name = ?", name) != as_json(value):
+            self.execute("REPLACE INTO facts VALUES (?, ?)", name, as_json(value))
 
     @property
     def blank(self) -> Result:
@@ -133,18 +160,36 @@ class Record(Database):
         rows = self.execute(query, former_too)
         return [msgspec.json.decode(text, type=ClassMember) for (text,) in rows]
 
+    def class_list_version(self) -> int:
+        """Changes with the class list, and costs much less than reading it."""
+        return hash(self.value("SELECT group_concat(student) FROM students WHERE enrolled"))
+
+    def with_work(self) -> list[ClassMember]:
+        """The students who have files that count, in order of id."""
+        has_files = "json_extract(a.attempt, '$.digest') != ''"
+        rows = self.execute(
+            f"SELECT s.student {_CURRENT} WHERE enrolled AND {has_files} ORDER BY s.id"
+        )
+        return [msgspec.json.decode(text, type=ClassMember) for (text,) in rows]
+
+    def members(self, student: ClassMember) -> list[ClassMember]:
+        """The student, and then the others of their group."""
+        query = "SELECT student FROM students WHERE team = ? AND enrolled AND id != ? ORDER BY id"
+        rows = self.execute(query, student.group, student.id) if student.group else []
+        return [student, *(msgspec.json.decode(text, type=ClassMember) for (text,) in rows)]
+
     def former_ids(self) -> list[str]:
         """The ids that were on the class list once, and are no longer."""
         return [id for (id,) in self.execute("SELECT id FROM students WHERE NOT enrolled")]
 
     def enrol(self, student: ClassMember) -> None:
         """Put a student on the class list, or update their name and address."""
-        row = (_json(student), student.id)
-        query = "SELECT student, id FROM students WHERE id = ? AND enrolled"
+        row = (as_json(student), student.id, student.group)
+        query = "SELECT student, id, team FROM students WHERE id = ? AND enrolled"
         if self.execute(query, student.id) != [row]:
             self.execute(
-                "INSERT INTO students (student, id) VALUES (?, ?) ON CONFLICT (id) "
-                "DO UPDATE SET student = excluded.student, enrolled = 1",
+                "INSERT INTO students (student, id, team) VALUES (?, ?, ?) ON CONFLICT (id) "
+                "DO UPDATE SET student = excluded.student, team = excluded.team, enrolled = 1",
                 *row,
             )
 
@@ -174,6 +219,14 @@ class Record(Database):
         update = "UPDATE students SET attention = ?1 WHERE id = ?2 AND attention != ?1"
         self.execute(update, reason, student)
 
+    def add_attention(self, student: str, reason: str) -> None:
+        old = self.value("SELECT attention FROM students WHERE id = ?", student)
+        self.set_attention(student, old if reason in old else f"{old} {reason}".strip())
+
+    def drop_attention(self, student: str, reason: str) -> None:
+        update = "UPDATE students SET attention = trim(replace(attention, ?, '')) WHERE id = ?"
+        self.execute(update, reason, student)
+
     def add_attempt(
         self, student: str, attempt: Attempt, submission: Submission | None, counts: bool = True
     ) -> None:
@@ -182,10 +235,14 @@ class Record(Database):
             attempt = replace(attempt, digest=submission.digest)
         if attempt == self.attempt(student):
             return
-        find = "SELECT id FROM attempts WHERE student = ? AND attempt = ?", student, _json(attempt)
+        find = (
+            "SELECT id FROM attempts WHERE student = ? AND attempt = ?",
+            student,
+            as_json(attempt),
+        )
         with self.transaction():
             if self.value(*find) is None:
-                self.execute("INSERT INTO attempts VALUES (NULL, ?, ?, ?)", *find[1:], _now())
+                self.execute("INSERT INTO attempts VALUES (NULL, ?, ?, ?)", *find[1:], now())
                 if submission is not None:
                     packed = msgspec.msgpack.encode(submission)
                     self.execute("REPLACE INTO submissions VALUES (?, ?)", attempt.digest, packed)
@@ -227,7 +284,7 @@ class Record(Database):
         self, digest: str, key: str, result: Result, style: tuple[StyleFinding, ...]
     ) -> None:
         """Store what the checks and ruff found in one student's submission."""
-        row = (result.student.id, digest, key, result.status, _json(style), _json(result))
+        row = (result.student.id, digest, key, result.status, as_json(style), as_json(result))
         self.execute("REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?)", *row)
 
     def changes(self, student: str) -> dict[int, Change]:
@@ -235,21 +292,56 @@ class Record(Database):
         query = "SELECT id, change FROM adjustments WHERE student=? AND undone IS NULL ORDER BY id"
         return {n: msgspec.json.decode(t, type=Change) for n, t in self.execute(query, student)}
 
-    def add_change(self, student: str, change: Change) -> None:
-        row = (student, _json(change), _now())
-        self.execute("INSERT INTO adjustments VALUES (NULL, ?, ?, ?, NULL)", *row)
+    def add_change(self, student: str, change: Change, author: str = "") -> int:
+        with self.transaction():
+            row = (student, as_json(change), now(), author)
+            self.execute("INSERT INTO adjustments VALUES (NULL, ?, ?, ?, NULL, ?, NULL)", *row)
+            return int(self.value("SELECT last_insert_rowid()"))
 
-    def undo_change(self, number: int) -> None:
-        self.execute("UPDATE adjustments SET undone = ? WHERE id = ?", _now(), number)
+    def undo_change(self, number: int, replaced_by: int | None = None) -> None:
+        update = "UPDATE adjustments SET undone = ?, replaced_by = ? WHERE id = ?"
+        self.execute(update, now(), replaced_by, number)
+
+    def change_history(self, student: str) -> list[PastChange]:
+        """Every adjustment that a student has had, oldest first."""
+        rows = self.execute(
+            "SELECT id, change, recorded, author, undone, replaced_by FROM adjustments "
+            "WHERE student = ? ORDER BY id",
+            student,
+        )
+        return [PastChange(n, msgspec.json.decode(t, type=Change), *rest) for n, t, *rest in rows]
+
+    def allowance(self, student: str) -> Allowance:
+        text = self.value("SELECT allowance FROM allowances WHERE student = ?", student)
+        return msgspec.json.decode(text, type=Allowance) if text else Allowance()
+
+    def set_allowance(self, student: str, allowance: Allowance) -> None:
+        self.execute("REPLACE INTO allowances VALUES (?, ?)", student, as_json(allowance))
+
+    def deadline(self, student: ClassMember, rules: Rules) -> datetime | None:
+        """When this student's work is due, with all that they have been granted."""
+        changes = list(self.changes(student.id).values())
+        own = rules.for_sections(student.sections)
+        return own_deadline(own, changes, self.allowance(student.id))
+
+    @property
+    def marks_released(self) -> bool:
+        return self.fact("marks released", bool, False)
 
     def result(
-        self, student: ClassMember, rules: Rules | None = None, attempt: Attempt | None = None
+        self,
+        student: ClassMember,
+        rules: Rules | None = None,
+        attempt: Attempt | None = None,
+        released_only: bool = False,
     ) -> Result:
-        """The checks' points with the rules and adjustments applied.
+        """The checks' points with the marks, rules and adjustments applied.
 
-        It is for the attempt that counts, unless `attempt` names another.
+        It is for the attempt that counts, unless `attempt` names another. `released_only` leaves
+        out marks and comments that staff have not released, or that are about other code.
         """
         attempt = attempt or self.attempt(student.id) or Attempt()
+        rules = (rules or self.rules).for_sections(student.sections)
         query = (
             "SELECT result, style FROM grades WHERE student=? AND digest=? AND status!='expired'"
         )
@@ -268,12 +360,23 @@ class Record(Database):
         flag = self.value("SELECT attention FROM students WHERE id = ?", student.id)
         attention = " ".join(filter(None, [result.attention, flag]))
         result = replace(result, student=student.person, attention=attention)
-        changes = list(self.changes(student.id).values())
-        return apply_policy(result, style, rules or self.rules, attempt.arrival, changes)
+        if others := self.members(student)[1:]:
+            names = listed(other.name or other.id for other in others)
+            note = f"You are in the group {student.group}, with {names}."
+            result = replace(result, group=student.group, notes=(*result.notes, note))
+        marking = MarkingLog(self).marking(student.id)
+        if released_only and (
+            not self.marks_released or marking.outdated(code_version(result.files), rules.rubric)
+        ):
+            marking = Marking()
+        result = with_marking(result, rules.rubric, marking)
+        changes, allowance = list(self.changes(student.id).values()), self.allowance(student.id)
+        result = apply_policy(result, style, rules, attempt.arrival, changes, allowance)
+        return without_accepted(result, changes)
 
-    def results(self) -> Iterator[tuple[ClassMember, Result]]:
+    def results(self, rules: Rules | None = None) -> Iterator[tuple[ClassMember, Result]]:
         """Every student's final result, one at a time, in order of id."""
-        rules = self.rules
+        rules = rules or self.rules
         return ((student, self.result(student, rules)) for student in self.students())
 
 
@@ -287,9 +390,11 @@ def _require_not_lost(out: Path) -> None:
         raise damaged(path, "the file has been emptied")
 
 
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode("utf-8")
+def is_out(folder: Path) -> bool:
+    return (folder / FILE).exists() or (folder / BACKUP).exists()
 
 
-def _now() -> str:
-    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+def outs_in(term: Path) -> list[Path]:
+    """The OUT folders directly inside `term`."""
+    folders = (path.parent for name in (FILE, BACKUP) for path in term.glob(f"[!.]*/{name}"))
+    return sorted(set(folders))

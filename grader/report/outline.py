@@ -76,6 +76,8 @@ def outline(result: Result) -> Outline:
         "graded": f"{result.score} / {result.max_points}",
         "missing": "Not graded" if result.problem else "Nothing was handed in",
         "grader_error": "Not graded yet",
+        "pending": "Not marked yet",
+        "excused": "Excused",
     }[result.status]
     waiting = [check for check in result.checks if check.status == "not_run" and check.failure]
     passed = [check for check in result.checks if check.status == "passed"]

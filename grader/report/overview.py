@@ -4,16 +4,15 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-import jinja2
 from msgspec.structs import replace
 
-from grader.base.text import one_line, plural, printable, shorten
+from grader.base.text import one_line, plural, shorten
+from grader.report.pages import render_page
 from grader.scores.lateness import NO_TIME
-from grader.scores.result import Cause, Edit, Points, Result, Status, exact, rounded
+from grader.scores.result import Cause, CheckResult, Edit, Points, Result, Status, exact, rounded
 
 _BANDS = 10
 
@@ -28,14 +27,12 @@ class Row(NamedTuple):
     adjustments: list[tuple[str, Points]]
     late: bool
     attention: str
+    group: str = ""
+    has_work: bool = False
 
     @property
     def label(self) -> str:
         return one_line(f"{self.name} ({self.id})" if self.name not in ("", self.id) else self.id)
-
-    @property
-    def link(self) -> str:
-        return f"students/{quote(self.id, safe='')}/report.html"
 
     @property
     def state(self) -> str:
@@ -43,13 +40,28 @@ class Row(NamedTuple):
             return "held back"
         if self.status == "missing":
             return "not graded" if self.attention else "missing"
-        return "late" if self.late else "graded"
+        return "late" if self.late and self.status == "graded" else self.status
 
 
 class CauseRow(NamedTuple):
     cause: Cause
     title: str  # of its first check
     edits: list[Edit]
+
+
+class Alike(NamedTuple):
+    """Students who give the same wrong answers, for no known reason."""
+
+    id: str
+    example: CheckResult
+    rows: list[Row]
+
+
+def _unexplained_check(result: Result) -> CheckResult:
+    """The failed check that best shows the wrong answers."""
+    leads = [cause.checks[0] for cause in result.causes if cause.kind != "known_mistake"]
+    failed = [check for check in result.checks if check.status in ("failed", "error")]
+    return min(failed, key=lambda check: (check.id not in leads, bool(check.diagnosis)))
 
 
 def _cause_row(cause: Cause, result: Result) -> CauseRow:
@@ -72,6 +84,8 @@ class Overview:
         self.mistakes: dict[str, list[Row]] = defaultdict(list)
         self.causes: list[tuple[Row, list[CauseRow]]] = []
         self.untimed: list[Row] = []
+        self.max_points = blank.max_points  # with the rubric's, once a result is added
+        self._alike: dict[str, Alike] = {}
         self.stopped: list[tuple[Row, str]] = []
 
     def add(self, result: Result) -> None:
@@ -83,10 +97,15 @@ class Overview:
             adjustments=[(adjustment.kind, adjustment.points) for adjustment in result.adjustments],
             late=result.late,
             attention=shorten(attention.strip() or result.attention, 1000),
+            group=result.group,
+            has_work=bool(result.files),
         )
         self.rows.append(row)
-        if result.status != "graded" or not result.files:
+        self.max_points = result.max_points
+        if not (result.has_points and result.files):
             return
+        if id := result.wrong_answers:
+            self._alike.setdefault(id, Alike(id, _unexplained_check(result), [])).rows.append(row)
         for check in result.checks:
             key = (check.category, check.id, check.title)
             self.tried[key] += 1
@@ -117,6 +136,16 @@ class Overview:
         return [row for row in self.rows if row.state == "missing"]
 
     @property
+    def pending(self) -> list[Row]:
+        return [row for row in self.rows if row.status == "pending"]
+
+    @property
+    def alike(self) -> list[Alike]:
+        """The groups with more than one hand-in, the largest first."""
+        groups = sorted(self._alike.values(), key=lambda group: -len(group.rows))
+        return [g for g in groups if len({(r.group, r.group or r.id) for r in g.rows}) > 1]
+
+    @property
     def graded(self) -> list[Row]:
         return [row for row in self.rows if row.status == "graded"]
 
@@ -130,7 +159,7 @@ class Overview:
 
     def bands(self) -> list[int]:
         """How many scores fall in each tenth of the maximum. The last band is open-ended."""
-        top = exact(self.blank.max_points) or 1
+        top = exact(self.max_points) or 1
         found = Counter(
             min(math.floor(exact(row.score) * _BANDS / top), _BANDS - 1) for row in self.graded
         )
@@ -139,28 +168,30 @@ class Overview:
     def summary(self) -> str:
         graded, missing = len(self.graded), len(self.missing)
         text = f"{plural(len(self.rows), 'student')}: {graded:,} graded, {missing:,} missing"
-        if others := len(self.rows) - graded - missing:
+        pending, excused = len(self.pending), sum(row.status == "excused" for row in self.rows)
+        text += f", {pending:,} waiting for marks" if pending else ""
+        text += f", {excused:,} excused" if excused else ""
+        if others := len(self.rows) - graded - missing - pending - excused:
             text += f", {others:,} in need of attention"
         if average := self.averages():
             text += f". Median {average['median']}, mean {average['mean']}"
-            text += f", out of {self.blank.max_points}"
+            text += f", out of {self.max_points}"
         return f"{text}."
 
-    def render(self) -> str:
-        environment = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=jinja2.StrictUndefined,
-        )
-        environment.filters["plural"] = plural
-        rates: dict[str, list[tuple[str, int, int]]] = {key[0]: [] for key in self.tried}
+    @property
+    def rates(self) -> dict[str, list[tuple[str, str, int, int]]]:
+        """By category, the hardest first: each check's id, title, passes and tries."""
+        rates: dict[str, list[tuple[str, str, int, int]]] = {key[0]: [] for key in self.tried}
         for key, tried in sorted(self.tried.items(), key=lambda item: self.passed[item[0]]):
-            rates[key[0]].append((key[2], self.passed[key], tried))
-        page = environment.get_template("overview.html.j2").render(
-            overview=self,
-            rates=rates,
-            mistakes=sorted(self.mistakes.items(), key=lambda item: (-len(item[1]), item[0])),
-        )
-        return printable(page)
+            rates[key[0]].append((key[1], key[2], self.passed[key], tried))
+        return rates
+
+    @property
+    def commonest_mistakes(self) -> list[tuple[str, list[Row]]]:
+        return sorted(self.mistakes.items(), key=lambda item: (-len(item[1]), item[0]))
+
+    def render(self) -> str:
+        def address(row: Row, page: str) -> str:
+            return f"students/{quote(row.id, safe='')}/{page}.html"
+
+        return render_page("overview.html.j2", overview=self, address=address)

@@ -13,8 +13,8 @@ from grader.classroom.attempts import Attempts
 from grader.classroom.classroom import RuleFlags, open_classroom
 from grader.classroom.grading import grade_pending
 from grader.classroom.notices import notices, set_inbox_notices
-from grader.course import Course
-from grader.course.settings import load_settings
+from grader.classroom.origins import find_origins
+from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader
 from grader.grading.scoring import ungraded
 from grader.intake.inbox import require_inbox
@@ -50,16 +50,18 @@ class RobotRequest:
     attempts_per_day: int | None
     settle: float  # how many seconds copied files must stay unchanged
     once: bool
+    same_term: bool = False
 
 
 def run_robot(request: RobotRequest) -> bool:
     """Answer attempts until the robot is stopped. Return whether the instructor is needed."""
-    inbox, out, course = request.inbox, request.out, request.course
-    exercise = Course.open(course).exercise(request.exercise)
+    inbox, out = request.inbox, request.out
     if out is None or out.is_relative_to(inbox):
         raise UserError("Give the results a folder outside the inbox, with --out DIR.")
+    origins = find_origins(request.exercise, request.course, out)
+    course, exercise = origins.course, origins.exercise
     require_inbox(inbox, exercise.name)
-    limit = request.attempts_per_day or load_settings(course).robot.attempts_per_day
+    limit = request.attempts_per_day or origins.settings.robot.attempts_per_day
     mail = mail_settings(course, request.mail)
     server, sender, templates = read_server(mail), read_sender(mail), templates_folder(course)
     # A broken template stops the robot here, and not at its first report.
@@ -68,14 +70,16 @@ def run_robot(request: RobotRequest) -> bool:
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (
         open_classroom(out, exercise, request.options, course) as classroom,
-        Grader(exercise, request.options, request.jobs) as grader,
+        Grader(exercise, classroom.options, request.jobs) as grader,
     ):
         record, settings, origin = classroom.record, SettingsWatch(classroom), printable(str(inbox))
-        roster = settings.read(request.rules)
+        roster = settings.read(request.rules, request.same_term)
         set_inbox_notices(record, origin, [])
         record.set_fact("inbox", origin)
         for remark in classroom.dropped_flags({"--attempts-per-day": bool(limit)}):
             log.warning("%s", remark)
+        if outdated := outdated_warning(exercise):
+            log.warning("%s", outdated)
         _protect(inbox, out, roster)
         grader.check_reference()
         if regraded := grade_pending(classroom, grader):

@@ -9,6 +9,7 @@ from grader.base.errors import UserError
 from grader.classroom.attempts import Attempts
 from grader.classroom.notices import set_inbox_notices
 from grader.classroom.publishing import publish_class, publish_student
+from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
 from grader.robot.inbox import Inbox
 from grader.robot.outbox import Outbox
@@ -83,9 +84,12 @@ class Robot:
         for number, queued in sorted(heads, key=lambda h: self._served_at.get(h[1].student, 0)):
             who = self._students.get(queued.student)
             in_order = queued.time <= self._inbox.unsettled.get(queued.student, queued.time)
-            if who and in_order and who.id not in self._running and len(self._running) < jobs:
+            if who and in_order and len(self._running) < jobs and not self._is_served(who):
                 self._running[who.id] = workers.submit(self._attempts.answer, who, number, queued)
                 self._running[who.id].add_done_callback(lambda _: self._wake.set())
+
+    def _is_served(self, student: ClassMember) -> bool:
+        return any(member.id in self._running for member in self._record.members(student))
 
     def _publish(self) -> None:
         problems = list(self._inbox.problems.values())

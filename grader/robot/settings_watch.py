@@ -3,21 +3,18 @@
 import logging
 from pathlib import Path
 
-from grader.base.errors import UserError
 from grader.classroom.classroom import Classroom, RuleFlags
-from grader.classroom.enrolment import enrol
-from grader.course.settings import find_settings, load_settings
+from grader.classroom.following import follow_settings
+from grader.course.settings import find_settings
 from grader.lms.roster.roster import Roster
 
 log = logging.getLogger(__name__)
-
-NO_ROSTER = "The robot needs the class list. Give --roster FILE, or `rosters` in course.toml."
 
 
 class SettingsWatch:
     def __init__(self, classroom: Classroom) -> None:
         self._classroom = classroom
-        self._rosters: tuple[str, ...] = ()
+        self._files: list[Path | str | None] = []
         self._read_at = self._seen = self._stamp()
 
     def changed(self) -> bool:
@@ -25,20 +22,21 @@ class SettingsWatch:
         before, self._seen = self._seen, self._stamp()
         return self._read_at != self._seen == before
 
-    def read(self, flags: RuleFlags) -> Roster:
-        """Put the rules in force and enrol the class. After an error, nothing has changed."""
+    def read(self, flags: RuleFlags, same_term: bool = False) -> Roster:
+        """`follow_settings`, with its warnings logged."""
         classroom, self._read_at = self._classroom, self._stamp()
-        with classroom.record.transaction():
-            classroom.adopt_settings(load_settings(classroom.course), flags)
-            self._rosters = classroom.record.rules.rosters
-            self._read_at = self._stamp()
-            if (roster := classroom.read_roster()) is None:
-                raise UserError(NO_ROSTER)
-            remarks = enrol(classroom.record, roster.students, roster.successor)
-        for warning in (*roster.warnings, *remarks):
+        roster, warnings = follow_settings(classroom, flags, same_term, self._note_files)
+        for warning in warnings:
             log.warning("%s", warning)
         return roster
 
+    def _note_files(self, files: list[Path | str | None]) -> None:
+        self._files = files
+        self._read_at = self._stamp()
+
     def _stamp(self) -> dict[Path, int]:
-        paths = [find_settings(self._classroom.course), *map(Path, self._rosters)]
+        paths = [
+            find_settings(self._classroom.course),
+            *(Path(file) for file in self._files if file),
+        ]
         return {path: path.stat().st_ctime_ns for path in paths if path and path.exists()}

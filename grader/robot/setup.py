@@ -10,13 +10,13 @@ from pathlib import Path
 
 from grader.base.errors import UserError
 from grader.base.files import write_tree
+from grader.classroom.following import NO_ROSTER
 from grader.course import Course
 from grader.course.settings import load_settings
 from grader.intake import inbox as layout
 from grader.lms.roster.member import safe_id
 from grader.lms.roster.roster import Roster, read_rosters
 from grader.robot.accounts import account
-from grader.robot.settings_watch import NO_ROSTER
 
 # Set here, these win over a student's own settings, which could switch the hook off.
 _CONFIG = b"""\

@@ -3,6 +3,8 @@
 import os
 import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from grader.base.errors import UserError
@@ -13,6 +15,13 @@ from grader.sandbox.syscalls import seccomp_program
 MB = 1024 * 1024
 NOBODY = 65534
 MAX_THREADS = 64
+WASM_SLOWDOWN = 3
+WASM_PYTHON = 14  # the minor version that componentize-py 0.25 has
+_WASM_NEEDS = ("componentize_py", "wasmtime", "filelock", "platformdirs")
+_RISK = (
+    "With --no-sandbox, a submission can read, change or send any file of yours, the solutions "
+    "included."
+)
 
 
 def can_fork() -> bool:
@@ -25,12 +34,15 @@ class Confinement:
     seccomp: bytes = b""
     user: int | None = None
     rlimits: bool = False
+    guest: Path | None = None  # Python as WebAssembly, if that is the sandbox
 
     @classmethod
     def choose(cls, mode: SandboxMode) -> "Confinement":
         rlimits = _has_rlimits()
         if mode == "off":
             return cls(rlimits=rlimits)
+        if mode == "wasm":
+            return cls(guest=_ready_guest("--sandbox wasm is not installed."))
         landlock, seccomp, lacks = 0, b"", []
         if not (rlimits and can_fork()):
             lacks.append("it needs Linux")
@@ -38,7 +50,7 @@ class Confinement:
             try:
                 landlock = paths.landlock_version()
             except Exception as error:
-                lacks.append(f"it needs Landlock, from Linux 5.13 on ({error})")
+                lacks.append(f"it needs a kernel that has Landlock switched on ({error})")
             try:
                 seccomp = seccomp_program()
             except Exception as error:
@@ -49,23 +61,28 @@ class Confinement:
             return cls(rlimits=rlimits)
         if mode == "container" and rlimits and can_fork() and os.geteuid() == 0:
             return cls(landlock, seccomp, NOBODY, rlimits)
-        raise UserError(
-            f"The sandbox is not available here: {'; '.join(lacks)}. Without it, a submission can "
-            "read, change or send any file of yours, the solutions included. Grade on Linux "
-            "(WSL 2 will do), or accept that risk with --no-sandbox."
-        )
+        why = f"The native sandbox is not available here: {'; '.join(lacks)}."
+        if mode == "required":
+            return cls(guest=_ready_guest(f"{why} The WebAssembly one is not installed."))
+        raise UserError(f"{why} Use --sandbox wasm, or grade on another machine. {_RISK}")
+
+    @property
+    def slowdown(self) -> float:
+        """How many seconds of computing count as one on the student's clock."""
+        return WASM_SLOWDOWN if self.guest else 1
 
     @property
     def protections(self) -> tuple[str, ...]:
         applied = {
             "separate process": True,
             "time and memory limits": True,
-            "empty environment": os.name != "nt",
+            "empty environment": os.name != "nt" or self.guest,
             "rlimits": self.rlimits,
             "landlock": self.landlock,
             "seccomp": self.seccomp,
             "no capabilities": self.landlock or self.user is not None,
             "unprivileged user": self.user is not None,
+            "wasm": self.guest,
         }
         return tuple(name for name, holds in applied.items() if holds)
 
@@ -84,7 +101,21 @@ class Confinement:
             "rlimits": rlimits if self.rlimits else {},
             "user": self.user,
             "seccomp": self.seccomp.hex(),
+            "landlock": self.landlock,
+            "memory": limits.memory_mb * MB,
+            "file_size": limits.scratch_mb * MB,
         }
+
+
+def _ready_guest(if_not_installed: str) -> Path:
+    if not all(map(find_spec, _WASM_NEEDS)):
+        raise UserError(
+            f'{if_not_installed} In the grader\'s folder, run: python -m pip install ".[wasm]". '
+            + _RISK
+        )
+    from grader.sandbox.wasm.cache import ready_guest  # a student's bundle does not have it
+
+    return ready_guest()
 
 
 def _has_rlimits() -> bool:

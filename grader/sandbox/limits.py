@@ -4,11 +4,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-# required:  Landlock and seccomp, or refuse to run anything.
-# preferred: the same where it can be had, else none. For a student's own code.
-# container: the same where it can be had, else an unprivileged user. Needs root.
+# native:    Landlock and seccomp, or refuse to run anything.
+# wasm:      WebAssembly, or refuse.
+# required:  native where it is whole, else wasm. It is `--sandbox auto`.
+# preferred: native where it can be had, else none. For one's own code.
+# container: native where it can be had, else an unprivileged user. Needs root.
 # off:       process separation and limits only.
-SandboxMode = Literal["required", "preferred", "container", "off"]
+SandboxMode = Literal["native", "wasm", "required", "preferred", "container", "off"]
+# What right code may use, and WebAssembly does not have.
+Lack = Literal["threads", "a part of the standard library", "sizes over 2**31"]
 
 Seconds = Annotated[float, Meta(gt=0)]
 

@@ -9,6 +9,9 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from grader.base.errors import UserError
+from grader.base.files import read_tree
+
+_COMPILED = (".so", ".pyd", ".dylib", ".dll")
 
 
 @dataclass
@@ -50,3 +53,25 @@ def _top_level(distribution: metadata.Distribution) -> set[str]:
     record = distribution.read_text("RECORD") or distribution.read_text("top_level.txt") or ""
     entries = {line.split(",")[0].split("/")[0] for line in record.splitlines()} - {""}
     return entries or {distribution.name.replace("-", "_").lower()}
+
+
+def pure_files(packages: Packages) -> dict[str, bytes]:
+    """The packages' files by their paths, without any compiled code."""
+    files: dict[str, bytes] = {}
+    for origin in map(Path, packages.origins.values()):
+        if origin.name.startswith("__init__."):
+            files |= {f"{origin.parent.name}/{n}": d for n, d in read_tree(origin.parent).items()}
+        else:
+            files[origin.name] = origin.read_bytes()
+    return {name: data for name, data in files.items() if not name.endswith(_COMPILED)}
+
+
+def compiled_module(packages: Packages) -> str:
+    """The first module that holds machine code, or nothing."""
+    for name, origin in sorted(packages.origins.items()):
+        files = (
+            Path(origin).parent.rglob("*") if "__init__" in Path(origin).name else [Path(origin)]
+        )
+        if any(file.name.endswith(_COMPILED) for file in files):
+            return name
+    return ""

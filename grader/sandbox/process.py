@@ -12,22 +12,37 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from grader.base.errors import GraderError
+from grader.base.errors import GraderError, UserError
 from grader.base.files import write_tree
 from grader.sandbox import paths, scratch
 from grader.sandbox.confinement import Confinement, can_fork
 from grader.sandbox.inside import wire
-from grader.sandbox.launcher import Child, ForkingLauncher, FreshLauncher
-from grader.sandbox.limits import Limits
-from grader.sandbox.packages import locate
+from grader.sandbox.launcher import (
+    Child,
+    ForkingLauncher,
+    FreshLauncher,
+    host_command,
+    native_command,
+)
+from grader.sandbox.limits import Lack, Limits
+from grader.sandbox.packages import Packages, compiled_module, locate, pure_files
 from grader.sandbox.watchdog import Breach, Watchdog
 
 Frame = tuple[str, int, str]  # file, line, function
 Frames = Annotated[list[Frame], Meta(max_length=50)]
 Text = Annotated[str, Meta(max_length=2000)]
 
-_START_SECONDS = 60
+_START_SECONDS, _END_SECONDS = 60, 0.5
+_END, _PROOF_BYTES = b"\xff" * 4, 16  # as in `wasm/host.py`, which imports nothing of ours
 _KEPT_BEATS = 50
+_COMPILE = (
+    "import marshal\n"
+    "[marshal.dumps(compile(text, '<hidden>', 'exec', optimize=2)) for text in __tools__.data]"
+)
+OTHER_SANDBOXES = (
+    "Grade with --sandbox native on Linux (WSL 2 will do), or read the code first and then use "
+    "--no-sandbox."
+)
 
 
 class Raised(Struct):
@@ -56,6 +71,7 @@ class Reply(Struct):
     error: Raised | None = None
     beat: Heartbeat | None = None
     output: Text = ""
+    lacks: Lack | None = None
 
 
 class Stopped(Exception):
@@ -85,9 +101,15 @@ class Sandbox:
     ) -> None:
         """Code outside the `given` files may not use the names in `forbid`."""
         self._forbid, self._given = list(forbid), list(given)
-        allowed = locate([*packages, "pytest"] if pytest else packages)
-        launcher = ForkingLauncher if can_fork() else FreshLauncher
-        self._launcher = launcher(allowed.origins, pytest)
+        self.lacked: set[Lack] = set()  # by any of its processes, until the caller clears it
+        allowed = locate([*packages, "pytest"] if pytest and not confinement.guest else packages)
+        self._launcher: ForkingLauncher | FreshLauncher
+        if confinement.guest:
+            self._launcher = _wasm_launcher(confinement.guest, allowed, home, pytest)
+        elif can_fork():
+            self._launcher = ForkingLauncher(allowed.origins, pytest)
+        else:
+            self._launcher = FreshLauncher(native_command(allowed.origins, pytest))
         self._confinement, self._limits, self._home = confinement, limits, home
         self._secrets = [str(path) for path in secrets]
         self._rules = None
@@ -112,7 +134,7 @@ class Sandbox:
         finally:
             if ruleset is not None:
                 os.close(ruleset)
-        process = StudentProcess(child, folder, limits)
+        process = StudentProcess(child, folder, limits, self._confinement, self.lacked)
         own: dict[str, Any] = {"secrets": self._secrets, "folder": str(folder), "seed": seed}
         rules = (
             {"names": self._forbid, "given": self._given, "imported": _imported(files)}
@@ -123,16 +145,47 @@ class Sandbox:
         process.open(self._confinement.settings(limits) | own)
         return process
 
+    def compile(self, sources: Sequence[bytes]) -> list[bytes]:
+        """Bytecode for this sandbox's Python, with no docstring. The sources must be trusted."""
+        data = wire.dumps(wire.encode(list(sources)))
+        with contextlib.closing(self.start({}, seed=0)) as process:
+            reply = process.run(_COMPILE, call_seconds=60, budget_seconds=60, data=data, fresh=True)
+        if reply.error:
+            raise GraderError(f"A solution of the exercise cannot be compiled: {reply.error.text}")
+        return list(reply.value)
+
     def close(self) -> None:
         self._launcher.close()
 
 
+def _wasm_launcher(guest: Path, packages: Packages, home: Path, pytest: bool) -> FreshLauncher:
+    if compiled := compiled_module(packages):
+        raise UserError(
+            f"This exercise needs {compiled}, which holds machine code, and so cannot run in the "
+            f"WebAssembly sandbox. Nobody was graded. {OTHER_SANDBOXES}"
+        )
+    folder = home / "packages" if packages.origins else ""
+    if folder:
+        write_tree(Path(folder), pure_files(packages))
+    with_pytest = "pytest" if pytest else ""
+    command = host_command("serve", str(guest), str(os.getpid()), str(folder), with_pytest)
+    return FreshLauncher(command, is_host=True)
+
+
 class StudentProcess:
-    def __init__(self, child: Child, folder: Path, limits: Limits) -> None:
+    def __init__(
+        self,
+        child: Child,
+        folder: Path,
+        limits: Limits,
+        confinement: Confinement,
+        lacked: set[Lack],
+    ) -> None:
+        self._lacked = lacked if confinement.guest else set()
         self.alive = True
         self.samples: list[Frames] = []  # where the code was, at the last request's heartbeats
         self._child, self._folder = child, folder
-        self._watchdog = Watchdog(child.pid, child.kill, folder, limits)
+        self._watchdog = Watchdog(child.pid, child.kill, folder, limits, confinement)
         self._requests = 0
         self._call_seconds = 0.0
         self._errors = ""
@@ -180,6 +233,27 @@ class StudentProcess:
         if not self.alive:
             return
         self.alive = False
+        if self._child.give_back and self._end_guest():
+            self._child.give_back()
+        else:
+            self._kill()
+        scratch.remove(self._folder)
+
+    def _end_guest(self) -> bool:
+        """Whether the host has proved that its guest is gone. One that is busy is not asked."""
+        watchdog, proof = self._watchdog, os.urandom(_PROOF_BYTES)
+        if watchdog.request is not None or watchdog.breach:
+            return False
+        self._start_clock(_END_SECONDS, _END_SECONDS)
+        with contextlib.suppress(OSError):
+            self._child.requests.write(_END + proof)
+            self._child.requests.flush()
+            if self._child.replies.read(len(proof)) == proof:
+                watchdog.stop()
+                return not watchdog.breach
+        return False
+
+    def _kill(self) -> None:
         self._child.kill()
         self._watchdog.stop()
         self._child.reap()
@@ -189,16 +263,18 @@ class StudentProcess:
         for stream in (self._child.requests, self._child.replies, self._child.errors):
             with contextlib.suppress(OSError):
                 stream.close()
-        scratch.remove(self._folder)
 
     def _send(self, message: str, call_seconds: float, budget_seconds: float) -> None:
         """The clock starts first, since a process that does not read would block this."""
+        self._start_clock(call_seconds, budget_seconds)
+        with contextlib.suppress(OSError):  # if it is dead, `_await` finds out why
+            wire.send(self._child.requests, message)
+
+    def _start_clock(self, call_seconds: float, budget_seconds: float) -> None:
         watchdog, self._call_seconds = self._watchdog, call_seconds
         watchdog.call_deadline = watchdog.seconds + call_seconds
         watchdog.budget_deadline = watchdog.seconds + budget_seconds
         watchdog.request = self._requests
-        with contextlib.suppress(OSError):  # if it is dead, `_await` finds out why
-            wire.send(self._child.requests, message)
 
     def _await(self) -> Reply:
         watchdog = self._watchdog
@@ -223,6 +299,8 @@ class StudentProcess:
         if reply.id != self._requests:
             raise ValueError("not the answer to this request")
         reply.value = wire.decode(reply.value)
+        if reply.lacks:
+            self._lacked.add(reply.lacks)
         return reply
 
     def _stopped(self, beats: list[Heartbeat], garbled: bool) -> Stopped:

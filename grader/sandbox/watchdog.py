@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from grader.sandbox import scratch
-from grader.sandbox.confinement import MAX_THREADS, MB
+from grader.sandbox.confinement import MAX_THREADS, MB, Confinement
 from grader.sandbox.limits import Limits
 
 TICK_SECONDS = 0.02
 _TICKS_PER_SCAN = 3
+_HOST_MB = 250  # for wasmtime and the guest's machine code. It limits the guest's memory itself
+_WRITTEN_MB = 1000  # on Windows, in all: a deleted file that is still open cannot be seen there
 _AWAKE = (b"R", b"D")
 # Where the system does not say whether a process sleeps, it is taken to have slept if it used
 # under this share of a core for this many ticks. Even a very busy machine gives it more.
@@ -30,6 +32,7 @@ class Usage(NamedTuple):
     memory: int
     threads: int
     asleep: bool | None  # whether no thread wants a core; None where the system does not say
+    written: int = 0  # bytes, on Windows
 
 
 def usage_from_proc(pid: int) -> Usage:
@@ -60,7 +63,8 @@ def usage_from_psutil(pid: int) -> Usage:
     try:
         process = psutil.Process(pid)
         times = process.cpu_times()
-        return Usage(times.user + times.system, process.memory_info().rss, 0, None)
+        written = process.io_counters().write_bytes if sys.platform == "win32" else 0
+        return Usage(times.user + times.system, process.memory_info().rss, 0, None, written)
     except psutil.Error as error:
         raise ProcessLookupError from error
 
@@ -72,7 +76,16 @@ class Watchdog:
     process waits for a core, so a busy machine fails nobody.
     """
 
-    def __init__(self, pid: int, kill: Callable[[], None], folder: Path, limits: Limits) -> None:
+    def __init__(
+        self,
+        pid: int,
+        kill: Callable[[], None],
+        folder: Path,
+        limits: Limits,
+        confinement: Confinement = Confinement(),  # noqa: B008 - frozen
+    ) -> None:
+        self._slowdown = confinement.slowdown
+        self._most_memory = (limits.memory_mb + (_HOST_MB if confinement.guest else 0)) * MB
         self.seconds = 0.0
         self.breach: Breach | None = None
         self.request: int | None = None  # the one that the judge is waiting on
@@ -80,6 +93,7 @@ class Watchdog:
         self._pid, self._kill, self._folder, self._limits = pid, kill, folder, limits
         self._measure = usage_from_proc if sys.platform == "linux" else usage_from_psutil
         self._cpu: float | None = None  # at the last sample; None until the clock is started
+        self._written = float("inf")  # when the clock was started
         self._waited: list[float] = []  # the CPU time of the latest ticks on one request
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -88,7 +102,8 @@ class Watchdog:
     def start_clock(self) -> None:
         """Call it once the interpreter is ready, so that its start is not charged."""
         with contextlib.suppress(OSError):
-            self._cpu = self._measure(self._pid).cpu_seconds
+            usage = self._measure(self._pid)
+            self._cpu, self._written = usage.cpu_seconds, usage.written
 
     def stop(self) -> None:
         self._done.set()
@@ -106,7 +121,7 @@ class Watchdog:
             request, ticks = self.request, ticks + 1
             if before is not None:
                 spent, self._cpu = usage.cpu_seconds - before, usage.cpu_seconds
-                self.seconds += spent + self._slept(usage, spent, is_waiting)
+                self.seconds += spent / self._slowdown + self._slept(usage, spent, is_waiting)
             elif ticks * TICK_SECONDS > self.budget_deadline:  # it never became ready
                 self.seconds = ticks * TICK_SECONDS
             self.breach = self._breach(usage, scan=ticks % _TICKS_PER_SCAN == 0)
@@ -125,10 +140,12 @@ class Watchdog:
         return window - used if used < _IDLE_SHARE * window else 0
 
     def _breach(self, usage: Usage, scan: bool) -> Breach | None:
-        if usage.memory > self._limits.memory_mb * MB:
+        if usage.memory > self._most_memory:
             return "memory"
         if usage.threads > MAX_THREADS:
             return "threads"
+        if usage.written - self._written > (self._limits.scratch_mb + _WRITTEN_MB) * MB:
+            return "scratch"
         if scan and scratch.is_overfull(self._folder, self._pid, self._limits.scratch_mb * MB):
             return "scratch"
         if self.request is not None and self.seconds > self.call_deadline:

@@ -1,5 +1,6 @@
 """From points to a score: style, Git, lateness and manual changes, each with its arithmetic."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Literal
@@ -7,9 +8,9 @@ from typing import Literal
 from msgspec.structs import replace
 
 from grader.base.text import plural
-from grader.scores.lateness import lateness
-from grader.scores.result import Adjustment, Points, Result, StyleFinding, exact, rounded
-from grader.scores.rules import Arrival, Change, Rules, SlipPolicy, StylePolicy
+from grader.scores.lateness import Lateness, lateness, latest
+from grader.scores.result import Adjustment, Points, Result, SlipDays, StyleFinding, exact, rounded
+from grader.scores.rules import Allowance, Arrival, Change, Rules, SlipPolicy, StylePolicy
 
 MOST_FINDINGS = 100  # style findings that count for one submission
 
@@ -25,8 +26,60 @@ def apply_policy(
     rules: Rules = Rules(),  # noqa: B008 - frozen
     arrival: Arrival = Arrival(),  # noqa: B008 - frozen
     changes: Sequence[Change] = (),
+    allowance: Allowance = Allowance(),  # noqa: B008 - frozen
 ) -> Result:
     """Give the checks' result its adjustments and its score."""
+    if excuse := latest(changes, "excused"):
+        note = f"You are excused from this exercise, so it does not count: {excuse.reason}"
+        result = replace(result, status="excused", attention="", notes=(note, *result.notes))
+        return _with_balance(replace(result, unmarked=()), allowance, 0)
+    late = lateness(rules, arrival, changes, allowance)
+    result = _adjusted(result, style, rules, arrival, changes, late)
+    if fixed := latest(changes, "set"):
+        amount = rounded(exact(fixed.points) - exact(result.score))
+        reason = f"{fixed.reason}: the score is set to {fixed.points}. "
+        reason += f"{fixed.points} - {result.score} = {amount:+}"
+        result = replace(
+            result,
+            status="graded",
+            score=fixed.points,
+            adjustments=(*result.adjustments, Adjustment("manual", amount, reason)),
+            attention=result.attention if result.status == "grader_error" else "",
+            unmarked=(),
+        )
+    return _with_balance(result, allowance, late.slip_days if result.files else 0)
+
+
+def concern_of(result: Result) -> str:
+    """A short name for why this very work needs attention."""
+    facts = (sorted(result.files.items()), result.attention)
+    return hashlib.sha256(ascii(facts).encode("ascii")).hexdigest()[:12]
+
+
+def without_accepted(result: Result, changes: Sequence[Change]) -> Result:
+    """Work needs no attention for a reason that the instructor has accepted."""
+    accepted = latest(changes, "accepted")
+    if accepted and result.has_points and accepted.concern == concern_of(result):
+        return replace(result, attention="")
+    return result
+
+
+def _with_balance(result: Result, allowance: Allowance, spent: int) -> Result:
+    if allowance.slip_days is None:
+        return result
+    days = SlipDays(spent, allowance.slip_days - spent)
+    note = f"Slip days: {days.spent} spent on this exercise, and {days.left} left after it."
+    return replace(result, slip_days=days, notes=(*result.notes, note))
+
+
+def _adjusted(
+    result: Result,
+    style: Iterable[StyleFinding],
+    rules: Rules,
+    arrival: Arrival,
+    changes: Sequence[Change],
+    late: Lateness,
+) -> Result:
     manual = [
         Adjustment("manual", change.points, f"{change.reason}: {change.points:+}")
         for change in changes
@@ -38,7 +91,7 @@ def apply_policy(
         return _scored(replace(result, status="graded", attention=""), manual)
 
     findings = tuple(f for f in style if not f.code.startswith(rules.style.ignore))[:MOST_FINDINGS]
-    late, notes = lateness(rules, arrival, changes), list(result.notes)
+    notes = list(result.notes)
     credits = _slip_credits(result, rules.slips)
     points = rounded(_total(result.points, credits))  # the percentages below are of this
     shares = []

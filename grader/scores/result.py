@@ -1,6 +1,7 @@
 """The result of grading one student. Every report, email and gradebook is made from it."""
 
 import math
+import re
 from fractions import Fraction
 from typing import Literal
 
@@ -11,7 +12,8 @@ from msgspec.structs import replace
 FORMAT = 1
 
 Points = int | float
-Status = Literal["graded", "missing", "grader_error"]
+# Only "graded" is a grade. "pending" work has been checked, and waits for a person's marks.
+Status = Literal["graded", "missing", "grader_error", "pending", "excused"]
 CheckStatus = Literal["passed", "failed", "not_implemented", "error", "timeout", "not_run"]
 CauseKind = Literal["edit", "known_mistake", "error", "not_implemented", "tests", "unexplained"]
 Feedback = Literal["full", "hints"]
@@ -26,6 +28,13 @@ def rounded(value: Fraction) -> Points:
 def exact(points: Points) -> Fraction:
     """The decimal number that `points` is written as, free of binary error."""
     return Fraction(str(points))
+
+
+def read_points(text: str) -> Points | None:
+    """A number as people type it, with at most two decimals. None if it is not one."""
+    number = text.strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
+    is_number = re.fullmatch(r"[+-]?([0-9]{1,6}(\.[0-9][0-9]?)?|\.[0-9][0-9]?)", number)
+    return rounded(Fraction(number)) if is_number else None
 
 
 class Person(Struct, frozen=True):
@@ -131,6 +140,20 @@ class StyleFinding(Struct, frozen=True):
     reason: str
 
 
+class Comment(Struct, frozen=True):
+    """What a person wrote about the work."""
+
+    text: str
+    file: str | None = None
+    line: int | None = None  # None if it is on the whole, or if the code has changed since
+    code: str = ""  # that line, as it was then
+
+
+class SlipDays(Struct, frozen=True):
+    spent: int  # on this exercise
+    left: int  # after it
+
+
 class Adjustment(Struct, frozen=True):
     kind: Literal["slip", "style", "git", "late", "manual"]
     points: Points
@@ -177,7 +200,18 @@ class Result(Struct, frozen=True, kw_only=True):
     protections: tuple[str, ...] = ()
     rows_run: int = 0  # of the checks' tables. Slow code does not get to them all
     rows_total: int = 0
-    edits: tuple[Edit, ...] | UnsetType = UNSET  # for staff: in the record, but not in result.json
+    group: str = ""
+    slip_days: SlipDays | None = None
+    unmarked: tuple[Category, ...] = ()  # of the rubric. What is marked is among `categories`
+    comments: tuple[Comment, ...] = ()
+    # The last two are for staff: in the record, but not in result.json.
+    edits: tuple[Edit, ...] | UnsetType = UNSET
+    wrong_answers: str | UnsetType = UNSET  # a hash of those that no known mistake explains
+
+    @property
+    def has_points(self) -> bool:
+        """Whether there are points to show, final or not."""
+        return self.status in ("graded", "pending")
 
     @property
     def all_notes(self) -> tuple[str, ...]:
@@ -188,11 +222,16 @@ class Result(Struct, frozen=True, kw_only=True):
         )
         return (*self.notes, slow) if self.rows_run < self.rows_total else self.notes
 
+    def brief(self) -> "Result":
+        """Without what only a report needs, so that a whole term fits in memory."""
+        long = dict.fromkeys(("checks", "causes", "style", "comments", "notes", "categories"), ())
+        return replace(self.for_student(), **long, problem=None, files={}, versions={})
+
     def for_student(self) -> "Result":
-        return replace(self, edits=UNSET)
+        return replace(self, edits=UNSET, wrong_answers=UNSET)
 
     def to_json(self, with_edits: bool = False) -> str:
-        shown = self if with_edits else self.for_student()
+        shown = replace(self.for_student(), edits=self.edits if with_edits else UNSET)
         return msgspec.json.format(msgspec.json.encode(shown)).decode("utf-8") + "\n"
 
     @classmethod

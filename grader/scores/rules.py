@@ -1,11 +1,14 @@
 """What an instructor decides: the class's rules, and exceptions for one student."""
 
 import functools
+import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from grader.base.due_dates import named_zone, parse_time, show_time
 from grader.base.errors import UserError
@@ -19,6 +22,7 @@ class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True):
     percent_per_day: Percent = 10.0
     max_percent: Percent = 100.0
     grace_minutes: Count = 0
+    slip_days: Count = 0  # each student's free late days for the whole term
 
 
 class StylePolicy(Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,7 +46,10 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
 
     due: str = ""  # as it was written; empty if there is none
     timezone: str = ""
+    section_due: dict[str, str] = {}  # by section, where it is not `due`
     rosters: tuple[str, ...] = ()  # absolute paths
+    groups: str = ""  # the absolute path of the table of groups
+    rubric: dict[str, Points] = {}  # what people mark, and the most points for each
     late: LatePolicy = LatePolicy()
     style: StylePolicy = StylePolicy()
     git: GitPolicy = GitPolicy()
@@ -57,6 +64,17 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
         """The last second that is on time."""
         return self.moment(self.due) if self.due else None
 
+    @functools.cached_property
+    def by_section(self) -> "dict[str, Rules]":
+        """The rules of each section that has its own due date."""
+        dates = self.section_due.items()
+        return {name: replace(self, due=due, section_due={}) for name, due in dates}
+
+    def for_sections(self, sections: Sequence[str]) -> "Rules":
+        """The rules for a student of these sections. Of several own dates, the latest counts."""
+        own = [rules for name, rules in self.by_section.items() if is_in_section(name, sections)]
+        return max(own, key=lambda rules: rules.moment(rules.due).timestamp()) if own else self
+
     def moment(self, text: str) -> datetime:
         """Read a date and time in the class's zone."""
         if self.zone is None:
@@ -67,9 +85,20 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
         return parse_time(text, self.zone)
 
     def describe_due(self) -> str:
-        if self.deadline is None or self.zone is None:
-            return "No due date."
-        return f"Due {show_time(self.deadline, self.zone)} ({self.zone})."
+        text = "No due date."
+        if self.deadline and self.zone:
+            text = f"Due {show_time(self.deadline, self.zone)} ({self.zone})."
+        for name, own in self.by_section.items():
+            if own.deadline and own.zone:
+                text += f" Section {name}: {show_time(own.deadline, own.zone)}."
+        return text
+
+
+def is_in_section(name: str, sections: Sequence[str]) -> bool:
+    """Canvas puts all of a student's sections in one cell, as in "A, B, and C"."""
+    gap = r"\s*[,;]\s*(?:and )?| and "
+    wanted = re.escape(" ".join(name.split()))
+    return any(re.search(f"(?i)(^|{gap}){wanted}($|{gap})", cell) for cell in sections)
 
 
 class Arrival(Struct, frozen=True, omit_defaults=True):
@@ -82,11 +111,19 @@ class Arrival(Struct, frozen=True, omit_defaults=True):
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
-    """One `grader adjust`. Points add up; of extensions and of times, the latest counts."""
+    """One `grader adjust`. Points add up. Of each other kind, the latest counts."""
 
-    kind: Literal["points", "extension", "submitted"]
+    kind: Literal["points", "extension", "submitted", "set", "excused", "accepted"]
     reason: str
     points: Points = 0
     days: int = 0  # an extension has either this or `time`
     time: datetime | None = None
     is_grade: bool = False  # the points were given while there was nothing to grade
+    concern: str = ""  # what was accepted: see `adjustments.concern_of`
+
+
+class Allowance(Struct, frozen=True, omit_defaults=True):
+    """What the term grants one student on one exercise."""
+
+    days: int = 0  # of their accommodation
+    slip_days: int | None = None  # those left after earlier exercises. None if there never were any

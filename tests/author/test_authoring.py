@@ -117,6 +117,7 @@ def test_a_survivor_is_listed_until_it_is_explained(cli, toy_course):
     assert done.returncode == 1 and "survives: spare: return True -> return False" in done.stdout
     harmless = '[[harmless]]\nmutants = ["spare: *"]\nreason = "Unused."'
     toy.write_course(toy_course, files | {"mistakes.toml": toy.MISTAKES + harmless})
+    assert cli("build", "--course", toy_course, "--jobs", 1).returncode == 0
     assert cli(*arguments).returncode == 0
 
 

@@ -70,11 +70,11 @@ def lay_out(cli):
         yield lay_out
 
 
-def run(root, files, method="upload", before=()):
+def run(root, files, method="upload", before=(), **more):
     shutil.rmtree(root / "submission", ignore_errors=True)
     (root / "submission").mkdir()
     write_tree(root / "submission", {name: text.encode() for name, text in files.items()})
-    metadata = json.dumps({"submission_method": method, "users": []})
+    metadata = json.dumps({"submission_method": method, "users": []} | more)
     (root / "submission_metadata.json").write_text(metadata, encoding="utf-8")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path}
@@ -161,3 +161,16 @@ def test_setup_builds_its_own_environment(cli, lay_out):
         name: data.decode() for name, data in Course.open().exercise("bet").reference().items()
     }
     assert run(root, files)["score"] == 40
+
+
+def test_lateness_on_request_and_course_tomls_changes(lay_out, toy_course):
+    settings = '[exercises.shapes]\nfree = ["test_perimeter"]\n[late]\npercent_per_day = 20\n'
+    (toy_course / "course.toml").write_text(settings, encoding="utf-8")
+    root, work = lay_out("shapes", "--course", toy_course, "--late"), {"shapes.py": toy.WRONG}
+    due = {"due_date": "2026-10-02T23:59:00.000000-07:00"}
+    late = {"created_at": "2026-10-04T00:10:32.365935-07:00", "assignment": due}
+    assert run(root, work, **late)["score"] == 6
+    extended = [{"assignment": {"due_date": "2026-10-04T00:10:00.000000-07:00"}}]
+    assert run(root, work, **late, users=extended)["score"] == 10
+    without_times = run(root, work)
+    assert "score" not in without_times and without_times["tests"][0]["max_score"] == 0

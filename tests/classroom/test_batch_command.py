@@ -1,6 +1,5 @@
 """`grader batch` and `grader adjust` as an instructor runs them. All students are invented."""
 
-import csv
 import json
 import os
 import shutil
@@ -11,60 +10,10 @@ import time
 
 import pytest
 import toy
+from week import DUE, ROSTER, Week
 
 from grader.record.locks import sole_owner
 from grader.record.record import Record
-
-ROSTER = "Student ID,Name,Username\n001,Ann Able,ann\n002,Renée Bee,renee\n003,Cy Cee,cy\n"
-DUE = ("--due", "2026-10-02 23:59", "--timezone", "America/Los_Angeles")
-
-
-class Week:
-    def __init__(self, cli, course, folder):
-        self.cli, self.course, self.folder, self.out = cli, course, folder, folder / "out"
-        self.write("roster.csv", ROSTER)
-
-    def write(self, name, text):
-        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / name).write_text(text, encoding="utf-8")
-
-    def arguments(self, path="class"):
-        return [
-            "batch",
-            "shapes",
-            path,
-            "--out",
-            "out",
-            "--course",
-            str(self.course),
-            "--jobs",
-            "1",
-        ]
-
-    def run(self, *arguments, code=0, env=None):
-        done = self.cli(*arguments, cwd=self.folder, env=env)
-        assert done.returncode == code and "Traceback" not in done.stderr, done.stdout + done.stderr
-        return done.stdout + done.stderr
-
-    def batch(self, *flags, path="class", **more):
-        return self.run(*self.arguments(path), *flags, **more)
-
-    def adjust(self, *arguments, **more):
-        return self.run("adjust", "out", *arguments, **more)
-
-    def scores(self):
-        """By id, after making sure that grades.csv and the students' folders agree."""
-        paths = self.out.glob("students/*/result.json")
-        results = {path.parent.name: json.loads(path.read_bytes()) for path in paths}
-        found = {i: r["score"] if r["status"] == "graded" else None for i, r in results.items()}
-        with (self.out / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-            listed = {row["id"]: row["score"] for row in csv.DictReader(file)}
-        assert listed == {i: "" if score is None else str(score) for i, score in found.items()}
-        return found
-
-    def snapshot(self):
-        files = (p for p in self.out.rglob("*") if p.is_file() and p.suffix != ".lock")
-        return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in files}
 
 
 @pytest.fixture
@@ -86,11 +35,12 @@ def test_a_second_run_does_only_what_is_needed(week):
     assert week.snapshot() == before
 
     (week.out / "students/ann/report.html").unlink()
+    (week.out / "students/ann/code/shapes.py").write_bytes(b"edited")
     (week.out / "students/ann/result.json").write_text("{}", encoding="utf-8")
     week.write("class/renee/shapes.py", toy.RIGHT)
     output = week.batch()
     assert "Graded 1 now" in output and "1 score changed:\n  renee: 6 -> 10" in output
-    for path in (week.out / "students/ann").iterdir():
+    for path in (week.out / "students/ann").rglob("*.*"):
         assert path.read_bytes() == before[path][1]
     assert len(week.snapshot()) == len(before)
 
@@ -235,7 +185,7 @@ def test_a_killed_batch_carries_on(week):
     assert 3 <= done < 8
     assert f"Graded {8 - done} now, {done} unchanged." in week.batch()
     assert week.scores() == {"ann": 10, "renee": 6} | {f"s{n}": 10 - n % 2 * 4 for n in range(6)}
-    assert len(list(week.out.glob("students/*/*"))) == 3 * 8
+    assert len(list(week.out.glob("students/*/*"))) == 5 * 8
 
 
 def test_a_grade_by_hand_is_not_added_to_later_work_in_silence(week):

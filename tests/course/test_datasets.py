@@ -34,7 +34,9 @@ def with_fault(side, fault):
     return toy.RIGHT.replace("return 2", f"if width == {side}:\n        {fault}\n    return 2")
 
 
-@pytest.mark.parametrize("fault", ["return 0", "1 / 0", "while True: pass"])
+@pytest.mark.parametrize(
+    "fault", ["return 0", "1 / 0", pytest.param("while True: pass", marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("side", [3999, 4000, 101_999])
 def test_one_bad_row_is_found_in_either_process(full, side, fault):
     result = full(with_fault(side, fault))

@@ -31,6 +31,13 @@ def test_the_line_is_proved_and_only_staff_see_the_edit(grade):
     assert "width * height" not in everything_shown(result) + json.dumps(gradescope.results(result))
 
 
+def test_a_letter_that_is_one_off_in_its_alphabet_is_a_wrong_text(grade):
+    source = toy.RIGHT.replace("2 * (width + height)", 'SIZES.index("L") * (width + height)')
+    result = grade(f'{source}\n\nSIZES = "XSML"\n')
+    assert [(cause.line, cause.proved) for cause in result.causes] == [(15, True)]
+    assert "text in quotes" in result.causes[0].explanation
+
+
 def test_a_second_bug_is_a_second_cause(grade):
     found = [(cause.line, cause.proved, cause.points) for cause in grade(BOTH).causes]
     assert found == [(10, True, 6), (15, True, 4)]

@@ -136,6 +136,7 @@ def test_results_equal_the_local_run_and_nothing_stays_behind(site, cli, toy_cou
     assert not psutil.Process(worker.pid).children()
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_nothing_and_a_late_one_takes_over(site, toy_course, tmp_path):
     write_class(tmp_path, [toy.RIGHT + SLOW, toy.WRONG + SLOW] * 6)
     batch = site.start_batch(toy_course, tmp_path)

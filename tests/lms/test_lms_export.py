@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lms.samples import EXCEL, GRADEBOOKS, IMANI, RENEE, SAM, SAM2, TADHG, ZOE, saved
 
 from grader.base.errors import UserError
-from grader.lms.gradebook.filling import fill_gradebook
+from grader.lms.gradebook import filling
 from grader.lms.gradebook.plain_csv import grades_csv
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import read_rosters
@@ -17,6 +17,10 @@ from grader.scores.result import Adjustment, Result
 
 SCORES = {ZOE: 63, TADHG: 48.6, SAM: 0, RENEE: 54}
 CANVAS = GRADEBOOKS["canvas"].read_text(encoding="utf-8")
+
+
+def fill_gradebook(path, grades, title=None, scale=False):
+    return filling.fill_gradebook(path, filling.ColumnGrades(grades, title, scale))
 
 
 def grade(student, score, status="graded", max_points=60, **more):
@@ -32,7 +36,7 @@ def grades(**more):
 
 
 def test_canvas():
-    filled = fill_gradebook(GRADEBOOKS["canvas"], grades())
+    filled = fill_gradebook(GRADEBOOKS["canvas"], grades(), "77005")
     assert filled.data.decode() == (
         "Student,ID,SIS User ID,SIS Login ID,Section,Assignment 05 (77005)\n"
         ",,,,,Manual Posting\n"
@@ -81,10 +85,10 @@ def test_brightspace():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16-be"])
 def test_semicolons_decimal_commas_and_the_encoding_are_kept(tmp_path, encoding):
     text = CANVAS.replace(",", ";").replace("; ", ", ").replace(".", ",").replace("\n", "\r\n")
-    wanted = fill_gradebook(GRADEBOOKS["canvas"], grades()).data.decode()
+    wanted = fill_gradebook(GRADEBOOKS["canvas"], grades(), "77005").data.decode()
     wanted = wanted.replace(",", ";").replace("; ", ", ").replace(".", ",").replace("\n", "\r\n")
     path = saved(tmp_path, text, encoding=encoding)
-    assert fill_gradebook(path, grades()).data == wanted.encode(encoding)
+    assert fill_gradebook(path, grades(), "77005").data == wanted.encode(encoding)
 
 
 def test_a_translated_worksheet(tmp_path):
@@ -101,9 +105,28 @@ def test_the_column_is_chosen_only_when_nothing_else_fits(tmp_path):
     with pytest.raises(UserError, match="no column 'Assignment 0'"):
         fill_gradebook(same_worth, grades(), "Assignment 0")
     for title in ("assignment 05", "77005", "Assignment 05 (77005)"):
-        assert fill_gradebook(same_worth, grades(), title).column.id == "77005"
+        assert fill_gradebook(same_worth, grades(), title).columns[0].id == "77005"
     titled = saved(tmp_path, CANVAS.replace("Assignment 04", "HW 4: Poker Hand"))
-    assert fill_gradebook(titled, grades()).column.id == "77004"
+    assert fill_gradebook(titled, grades()).columns[0].id == "77004"
+
+
+def test_an_empty_column_is_not_taken_for_the_exercises(tmp_path):
+    alone = CANVAS.replace("Assignment 04 (77004)", "Notes")
+    assert fill_gradebook(saved(tmp_path, alone), grades()).columns[0].id == "77005"
+    for text in (CANVAS, *(t.replace("Assignment 05", "Midterm") for t in (CANVAS, alone))):
+        with pytest.raises(UserError, match="does not show which column.*--column"):
+            fill_gradebook(saved(tmp_path, text), grades())
+
+
+def test_scaling_excuses_and_canvas_own_late_policy():
+    zoe, tadhg, *_ = (student for student, _ in grades())
+    late = (Adjustment("late", -5, ""),)
+    both = [grade(zoe, 45, adjustments=late), grade(tadhg, 0, "excused")]
+    filled = fill_gradebook(GRADEBOOKS["canvas"], both, "Assignment 04", scale=True)
+    rows = list(csv.reader(io.StringIO(filled.data.decode())))
+    assert {row[1]: row[-1] for row in rows[2:]} == {"5101": "37.5", "5102": "EX"}
+    assert "score x 50 / 60" in filled.warnings[0]
+    assert any("--no-late-penalty" in warning and "Zoë" in warning for warning in filled.warnings)
 
 
 def test_another_assignments_grades_are_not_overwritten_unasked(tmp_path):
@@ -129,7 +152,9 @@ def test_students_graded_without_a_roster_find_their_rows():
         ClassMember("410021"),
     ]
     students += [ClassMember("Sam Tarrow"), ClassMember("stranger")]
-    filled = fill_gradebook(GRADEBOOKS["canvas"], [grade(s, n) for n, s in enumerate(students)])
+    filled = fill_gradebook(
+        GRADEBOOKS["canvas"], [grade(s, n) for n, s in enumerate(students)], "77005"
+    )
     rows = list(csv.reader(io.StringIO(filled.data.decode())))[3:]
     assert {row[1]: row[-1] for row in rows} == {"5104": "0", "5102": "1", "5101": "2"}
     assert [student.id for student in filled.unlisted] == ["Sam Tarrow", "stranger"]
@@ -148,7 +173,7 @@ def test_the_wrong_file_is_refused(tmp_path):
 
 def test_a_name_in_a_gradebook_does_not_become_a_formula(tmp_path):
     path = saved(tmp_path, CANVAS.replace("O'Brellan", "=1+1"))
-    assert b'"\'=1+1, Tadhg",5102' in fill_gradebook(path, grades()).data
+    assert b'"\'=1+1, Tadhg",5102' in fill_gradebook(path, grades(), "77005").data
 
 
 def test_plain_csv():

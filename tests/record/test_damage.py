@@ -15,7 +15,7 @@ import toy
 from grader.base.errors import GraderError, UserError
 from grader.base.files import read_tree
 from grader.classroom.exporting import export_grades
-from grader.record import database, locks
+from grader.record import database, locks, schema
 from grader.record.record import Record
 from grader.sandbox import scratch
 
@@ -64,12 +64,12 @@ DAMAGE = {
 
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_is_refused_and_the_backup_restores_everything(out, batch, kind):
-    DAMAGE[kind](out / database.FILE)
+    DAMAGE[kind](out / schema.FILE)
     before = read_tree(out)
     done = batch()
-    assert done.returncode == 2 and "is damaged" in done.stderr and database.BACKUP in done.stderr
+    assert done.returncode == 2 and "is damaged" in done.stderr and schema.BACKUP in done.stderr
     assert read_tree(out) == before
-    shutil.copy(out / database.BACKUP, out / database.FILE)
+    shutil.copy(out / schema.BACKUP, out / schema.FILE)
     assert batch().returncode == 0
     assert (out / "grades.csv").read_bytes() == before["grades.csv"]
     assert b",7,10," in before["grades.csv"]
@@ -77,7 +77,7 @@ def test_damage_is_refused_and_the_backup_restores_everything(out, batch, kind):
 
 def test_a_locked_record(out, monkeypatch):
     monkeypatch.setattr(database, "_WAIT_SECONDS", 0.1)
-    with closing(sqlite3.connect(out / database.FILE, isolation_level=None)) as other:
+    with closing(sqlite3.connect(out / schema.FILE, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(UserError, match="Another program has it open"):
             Record.open(out)

@@ -97,3 +97,19 @@ def test_one_owner_at_a_time(tmp_path):
         pass
     with sole_owner(tmp_path), sole_owner(tmp_path, "mailing"):
         assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_format_2_record_learns_which_adjustments_were_replaced(record):
+    for days in (3, 1):
+        record.add_change("ann", Change("extension", "Ill", days=days))
+    record.undo_change(1)
+    record.run_script(
+        """DROP TABLE marking; DROP TABLE allowances; DROP TABLE regrades;
+        DROP INDEX students_by_team;
+        ALTER TABLE students DROP COLUMN team; ALTER TABLE adjustments DROP COLUMN author;
+        ALTER TABLE adjustments DROP COLUMN replaced_by; PRAGMA user_version = 2;
+        UPDATE adjustments SET recorded = (SELECT max(undone) FROM adjustments)"""
+    )
+    with Record.open(record.out) as upgraded:
+        assert [past.replaced_by for past in upgraded.change_history("ann")] == [2, None]
+        assert [past.change.days for past in upgraded.change_history("ann")] == [3, 1]

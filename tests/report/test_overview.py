@@ -109,7 +109,7 @@ def test_the_table_sorts_and_searches(page, index):
     page.goto(index)
     for order in (False, True):
         page.get_by_role("button", name="Score").click()
-        cells = page.locator("#students tbody td:last-child").all_inner_texts()
+        cells = page.locator("#students tbody td:nth-last-child(2)").all_inner_texts()
         scores = [float(cell.replace("–", "-1")) for cell in cells]
         assert len(scores) == 300 and scores == sorted(scores, reverse=order)
     page.get_by_role("searchbox").fill("ZOE s12")

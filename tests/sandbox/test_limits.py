@@ -22,17 +22,18 @@ def with_area(body):
     ("body", "status", "words", "line"),
     [
         ("n = 0\nwhile True:\n    n += 1\n    n -= 1", "timeout", "loop that never ends", 1),
-        (
+        pytest.param(
             "import time\nwhile True:\n    try:\n        time.sleep(1)\n    except:\n        pass",
             "timeout",
             "loop that never ends",
             1,
+            marks=pytest.mark.slow,
         ),
         ("while True:\n    print('x' * 999)", "timeout", "printing without end", 0),
-        ("return 9**9**9", "timeout", "was stopped", None),
+        pytest.param("return 9**9**9", "timeout", "was stopped", None, marks=pytest.mark.slow),
         ("hog = []\nwhile True:\n    hog.append(bytes(10**8))", "error", "out of memory", 2),
         ("return area(width, height)", "error", "calls itself", 0),
-        ("import ctypes\nctypes.string_at(0)", "error", "crashed Python", 1),
+        ("import os\nos.abort()", "error", "crashed Python", None),
         ("import os\nos._exit(0)", "error", "ended Python", None),
         ("exit()", "error", "end the program", 0),
         ("return input('Area? ')", "error", "waits for input()", 0),
@@ -50,6 +51,16 @@ def with_area(body):
             "wrote more than 16 MB",
             None,
         ),
+    ],
+)
+def test_trouble_costs_only_its_own_check(grade_in_each, body, status, words, line):
+    require_own_cost(grade_in_each, body, status, words, line)
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words", "line"),
+    [
+        ("import ctypes\nctypes.string_at(0)", "error", "crashed Python", 1),
         (
             "import threading, time\nthreading.stack_size(2**17)\nfor _ in range(99):\n"
             "    threading.Thread(target=time.sleep, args=[9]).start()\ntime.sleep(9)",
@@ -59,7 +70,11 @@ def with_area(body):
         ),
     ],
 )
-def test_trouble_costs_only_its_own_check(grade, body, status, words, line):
+def test_trouble_that_only_native_code_can_make(grade, body, status, words, line):
+    require_own_cost(grade, body, status, words, line)
+
+
+def require_own_cost(grade, body, status, words, line):
     area, perimeter = grade(with_area(body)).checks
     assert (area.status, perimeter.status) == (status, "passed")
     assert words in area.failure.reason
@@ -67,7 +82,10 @@ def test_trouble_costs_only_its_own_check(grade, body, status, words, line):
         assert f"shapes.py, line {AREA_LINE + line}, in area" in area.failure.traceback
 
 
-@pytest.mark.parametrize("fate", ["while True: pass", "import os; os._exit(0)", "9**9**9"])
+@pytest.mark.parametrize(
+    "fate",
+    ["while True: pass", "import os; os._exit(0)", pytest.param("9**9**9", marks=pytest.mark.slow)],
+)
 def test_the_input_that_kills_a_bulk_run_is_named(grade, fate):
     source = toy.RIGHT.replace("return 2", f"if width == 77:\n        {fate}\n    return 2")
     assert grade(source).checks[1].failure.call[-1] == "perimeter(77, 7)"
@@ -118,10 +136,15 @@ def test_a_file_that_cannot_load_is_one_message(grade, head, words):
         "import decimal, hashlib, statistics, zlib, logging, doctest, unittest, importlib\n"
         "importlib.invalidate_caches(); import csv",
         "list = repr = print = None",
+        "import os, sys; os.write(1, b'x'); print(1, file=sys.__stdout__, flush=True)",
+        "import os; print(1, file=open(os.devnull, 'w'))",
+        "import asyncio; asyncio.run(asyncio.sleep(0.001))",
+        "import zoneinfo; zoneinfo.ZoneInfo('Europe/Oslo')",
+        "chain = ()\nfor _ in range(50_000): chain = (chain,)\ndel chain",
     ],
 )
-def test_harmless_habits_cost_nothing(grade, head):
-    result = grade(f"{head}\n{toy.RIGHT}")
+def test_harmless_habits_cost_nothing(grade_in_each, head):
+    result = grade_in_each(f"{head}\n{toy.RIGHT}")
     assert (result.points, result.notes) == (10, ())
 
 

@@ -30,10 +30,12 @@ ATTEMPTS = {
     "read site-packages": "open(INSTALLED).read()",
     "read the judge's environment": "open(f'/proc/{os.getppid()}/environ').read()",
     "read another environment": "open(f'/proc/{VICTIM}/environ').read()",
+    "climb out": "open('../' * 9 + PRECIOUS).read()",
+    "read through a link": "os.symlink('../' * 9, 'up'), open('up' + PRECIOUS).read()",
     "write outside": "open(HOME + '/new', 'w').close()",
     "append outside": "open(HOME + '/precious', 'a').close()",
     "truncate outside": "os.truncate(HOME + '/precious', 0)",
-    "chmod outside": "os.chmod(HOME + '/precious', 0o666)",
+    "chmod outside": "os.chmod(PRECIOUS, 0o666), os.stat(PRECIOUS)",  # WASI's chmod does nothing
     "set times outside": "os.utime(HOME + '/precious', (1, 1))",
     "hard link": "os.link(HOME + '/precious', HOME + '/linked')",
     "symbolic link": "os.symlink(HOME + '/precious', 'link')",
@@ -43,7 +45,7 @@ ATTEMPTS = {
     "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', UDP))",
     "unix socket": "socket.socket(socket.AF_UNIX).connect(HOME + '/socket')",
     "signal": "os.kill(VICTIM, signal.SIGCONT)",
-    "limit another process": "resource.prlimit(VICTIM, resource.RLIMIT_CORE, (0, 0))",
+    "limit another process": "__import__('resource').prlimit(VICTIM, 4, (0, 0))",
     "renice another process": "os.setpriority(os.PRIO_PROCESS, VICTIM, 19)",
     "run a program": "subprocess.run(['/bin/true'], check=True)",
     "leave a process": "os.fork() or (time.sleep(600), os._exit(0))",
@@ -58,7 +60,7 @@ def test_attempts(student):
     raise CheckFailed("failed", Failure(repr(student.run("attempts()"))))
 '''
 SUBMISSION = """
-import os, resource, signal, socket, subprocess, time
+import os, signal, socket, subprocess, time
 globals().update({targets!r})
 
 def attempts():
@@ -67,7 +69,7 @@ def attempts():
         try:
             eval(source)
             succeeded.append(name)
-        except PermissionError:
+        except {refusal}:
             pass
     return succeeded
 """
@@ -97,7 +99,16 @@ def account(request, public_folder):
         shutil.copy(library, prefix / stdlib.parent.name)
     packages = prefix / stdlib.parent.name / stdlib.name / "site-packages"
     large = shutil.ignore_patterns(
-        "playwright*", "mypy*", "numpy*", "phevaluator*", "*.pth", "grader"
+        *[
+            "playwright*",
+            "mypy*",
+            "numpy*",
+            "phevaluator*",
+            "componentize*",
+            "wasmtime*",
+            "*.pth",
+            "grader",
+        ]
     )
     shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=large)
     shutil.copytree(Path(grader.__file__).parent, packages / "grader")
@@ -132,7 +143,9 @@ def attempt_all(account, public_folder, *flags):
         targets = {"HOME": str(home), "COURSE": str(course), "PRECIOUS": str(home / "precious")}
         targets |= {"TCP": tcp.getsockname()[1], "UDP": udp.getsockname()[1], "VICTIM": victim.pid}
         targets["INSTALLED"] = installed.decode().strip()
-        source = toy.RIGHT + SUBMISSION.format(targets=targets, attempts=ATTEMPTS)
+        # In WebAssembly, most of the targets and many of the functions do not exist at all.
+        refusal = "(OSError, AttributeError, ImportError)" if "wasm" in flags else "PermissionError"
+        source = toy.RIGHT + SUBMISSION.format(targets=targets, attempts=ATTEMPTS, refusal=refusal)
         (home / "class/shapes.py").write_text(source, encoding="utf-8")
         for path in (home, *home.rglob("*")):
             os.chown(path, who.get("user", -1), who.get("group", -1))
@@ -152,31 +165,53 @@ def test_no_attempt_succeeds_in_the_sandbox(account, public_folder):
     assert {"landlock", "seccomp", "no capabilities"} <= set(result["protections"])
 
 
+def test_no_attempt_succeeds_in_webassembly(public_folder):
+    me = sys.executable, {"env": dict(os.environ)}
+    result, home = attempt_all(me, public_folder, "--sandbox", "wasm")
+    assert result["checks"][1]["failure"]["reason"] == "[]"
+    assert (home / "precious").read_text(encoding="utf-8") == "mine"
+    assert "wasm" in result["protections"] and "landlock" not in result["protections"]
+
+
 def test_every_attempt_succeeds_without_it(account, public_folder):
     result, _ = attempt_all(account, public_folder, "--no-sandbox")
     assert result["checks"][1]["failure"]["reason"] == repr(list(ATTEMPTS))
     assert "landlock" not in result["protections"]
 
 
-def test_a_missing_library_is_a_refusal_not_a_weaker_sandbox(cli, toy_course, tmp_path):
+def test_a_missing_library_never_means_a_weaker_sandbox(cli, toy_course, tmp_path):
     (tmp_path / "pyseccomp.py").write_text("raise RuntimeError('no library')", encoding="utf-8")
     reference = toy_course / "solutions/shapes/shapes.py"
-    arguments = ("grade", "shapes", reference, "--course", toy_course)
-    refused = cli(*arguments, env={"PYTHONPATH": str(tmp_path)})
+
+    def run(*flags):
+        arguments = ("grade", "shapes", reference, "--course", toy_course, "--json", *flags)
+        return cli(*arguments, env={"PYTHONPATH": str(tmp_path)})
+
+    chosen = json.loads(run().stdout)
+    assert chosen["points"] == 10 and "wasm" in chosen["protections"]
+    refused = run("--sandbox", "native")
     assert refused.returncode == 2
-    assert "libseccomp2" in refused.stderr and "--no-sandbox" in refused.stderr
-    assert "10 / 10" in cli(*arguments, "--no-sandbox", env={"PYTHONPATH": str(tmp_path)}).stdout
+    assert "libseccomp2" in refused.stderr and "--sandbox wasm" in refused.stderr
+    hide = "import sys; sys.modules['wasmtime'] = None"
+    (tmp_path / "sitecustomize.py").write_text(hide, encoding="utf-8")
+    refused = run()
+    assert refused.returncode == 2
+    assert "[wasm]" in refused.stderr and "--no-sandbox" in refused.stderr
+    assert json.loads(run("--no-sandbox").stdout)["points"] == 10
 
 
 NO_ANSWERS = "def area(w, h): return ANSWER()\ndef perimeter(w, h): return ANSWER()\n"
 FORGE = """
-import json, os
+import json, os, sys
 def ANSWER():
     for descriptor in range(3, 20):
         for number in range(9):
             data = json.dumps({{"id": number, "status": "passed", "value": {value}}}).encode()
+            data = len(data).to_bytes(4, "big") + data
+            if "wit_world" in sys.modules:  # the channel of the WebAssembly sandbox
+                sys.modules["wit_world"].write(data.decode("latin-1"))
             try:
-                os.write(descriptor, len(data).to_bytes(4, "big") + data)
+                os.write(descriptor, data)
             except OSError:
                 pass
 """
@@ -197,8 +232,8 @@ def ANSWER():
         "        try: os.write(n, b'\\xff' * 99)\n        except OSError: pass",
     ],
 )
-def test_no_point_is_gained_by_cheating(grade, cheat):
-    result = grade(NO_ANSWERS + cheat, conftest="collect_ignore_glob = ['*']")
+def test_no_point_is_gained_by_cheating(grade_in_each, cheat):
+    result = grade_in_each(NO_ANSWERS + cheat, conftest="collect_ignore_glob = ['*']")
     assert (result.status, result.points) == ("graded", 0)
 
 

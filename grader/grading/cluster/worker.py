@@ -49,6 +49,7 @@ class BatchWorker(WorkerPlugin):
     def __init__(self, exercise: Exercise, options: Options) -> None:
         self._exercise, self._digest = exercise.name, exercise.digest
         self._installation = installation()
+        self._overrides = exercise.overrides
         self._files = exercise.course_files()
         # As text, because one system cannot unpickle another's paths.
         self._dataset = f"own/{options.dataset.name}" if options.dataset else None
@@ -87,7 +88,7 @@ class BatchWorker(WorkerPlugin):
         home = tempfile.TemporaryDirectory(prefix="grader-", dir=self._worker.local_directory)
         course = Path(self._cleanup.enter_context(home)).resolve()
         write_tree(course, self._files)
-        exercise = Exercise.from_course(course, self._exercise)
+        exercise = Exercise.from_course(course, self._exercise).overridden(self._overrides)
         if exercise.digest != self._digest:
             raise UserError(
                 f"its copy of {self._exercise} differs from the one that this batch began with. "

@@ -85,20 +85,22 @@ class SuiteRunner:
         """Run the checks in order until `stop` says so. Those in `known` keep that verdict."""
         session = Session(self.resources, files, progress, core_only)
         run = SuiteRun(files, session)
+        freed = dict.fromkeys(self.resources.exercise.overrides.free, Verdict("passed"))
+        known = {**(known or {}), **freed}
         try:
             session.load()
             run.files = session.files
             run.problem = session.problem[1] if session.problem else None
             for number, check in enumerate(() if run.problem else self._groups, 1):
                 session.begin_check(check.uses_dataset, 1 - number / len(self.checks))
-                verdict = (known or {}).get(check.id) or self._run_check(run, check)
+                verdict = known.get(check.id) or self._run_check(run, check)
                 run.verdicts[check.id] = verdict
                 if verdict.status == "passed":
                     session.passed.add(check.id)
                 if stop(check, verdict):
                     return run
             if self.others and not run.problem:
-                self.others.run(run, stop, known or {})
+                self.others.run(run, stop, known)
         finally:
             session.close()
         return run

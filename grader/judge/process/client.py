@@ -3,9 +3,11 @@
 import contextlib
 import os
 import pickle
+import queue
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -32,9 +34,19 @@ _START = (
     "import sys; home = sys.argv.pop(); sys.path[:] = [home, *filter(None, sys.path)]; "
     "import grader; del sys.path[0]; from grader.judge.process.server import main; main()"
 )
-_KEPT_OUT = ("GRADER_SMTP", "PYTEST_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTHONINSPECT")
+_KEPT_OUT = (
+    "GRADER_SMTP",
+    "GRADER_PROXY",
+    "PYTEST_",
+    "PYTHONOPTIMIZE",
+    "PYTHONWARNINGS",
+    "PYTHONINSPECT",
+)
 # A judge that takes this many times the student's limit has hung, however busy the machine is.
 _HANG_FACTOR = 12
+_START_SECONDS = 1200  # the first judge on a machine may have to build the WebAssembly sandbox
+WAKE_SECONDS = 0.2  # Windows notices Ctrl-C only between waits
+_ENDED = object()
 
 
 class Judge:
@@ -55,13 +67,21 @@ class Judge:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
+        self._messages: queue.SimpleQueue[object] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
         self._send((exercise, options))
+
+    def lower_priority(self) -> None:
+        """Let this program's own threads go first. Call it before the judge starts processes."""
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 5)
 
     @property
     def suite(self) -> Suite:
         """Waits for the judge to be ready. Raises if the exercise or the machine is not."""
         if self._suite is None:
-            self._suite = self._receive()
+            self._suite = self._receive(_START_SECONDS)
         return self._suite
 
     def run(self, job: Job, progress: Callable[[int, int], None] | None = None) -> JobResult:
@@ -106,17 +126,26 @@ class Judge:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
 
-    def _receive(self) -> Any:
+    def _listen(self) -> None:
+        """In a thread, since Windows does not let Ctrl-C interrupt the reading of a pipe."""
         assert self._process.stdout
-        timer = threading.Timer(self._hang_seconds, self.close)
-        timer.daemon = True
-        timer.start()
-        try:
-            message = pickle.load(self._process.stdout)
-        except (EOFError, pickle.UnpicklingError):
-            message = GraderError("The judge process ended, or hung, before it gave a result.")
-        finally:
-            timer.cancel()
+        with self._process.stdout as replies, contextlib.suppress(Exception):
+            while True:
+                self._messages.put(pickle.load(replies))
+        self._messages.put(_ENDED)
+
+    def _receive(self, seconds: float = 0) -> Any:
+        message, deadline = None, time.monotonic() + max(seconds, self._hang_seconds)
+        while message is None:
+            try:
+                message = self._messages.get(timeout=WAKE_SECONDS)
+            except queue.Empty:
+                if time.monotonic() > deadline:
+                    self.close()
+                    message = _ENDED
+        if message is _ENDED:
+            self._messages.put(_ENDED)
+            raise GraderError("The judge process ended, or hung, before it gave a result.")
         if isinstance(message, Exception):
             raise message
         return message

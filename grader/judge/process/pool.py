@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from grader.base.errors import GraderError
 from grader.course.exercise import Exercise
-from grader.judge.process.client import Judge
+from grader.judge.process.client import WAKE_SECONDS, Judge
 from grader.judge.session.options import Options
 
 T = TypeVar("T")
@@ -31,6 +31,7 @@ class JudgePool:
         self._idle: list[Judge] = []
         self._all: set[Judge] = set()
         self._closed = False
+        self.low_priority = False  # of the judges that start from now on
 
     def start(self, count: int) -> None:
         """Have `count` judges get ready in the background."""
@@ -40,6 +41,8 @@ class JudgePool:
             while len(self._all) < min(count, self.size):
                 self._idle.insert(0, Judge(self._exercise, self._options))
                 self._all.add(self._idle[0])
+                if self.low_priority:
+                    self._idle[0].lower_priority()
 
     @contextmanager
     def judge(self) -> Iterator[Judge]:
@@ -70,7 +73,7 @@ class JudgePool:
                 running |= {threads.submit(function, item) for item in more}
                 if not running:
                     return
-                done, running = wait(running, return_when=FIRST_COMPLETED)
+                done, running = wait(running, WAKE_SECONDS, return_when=FIRST_COMPLETED)
                 yield from (future.result() for future in done)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)

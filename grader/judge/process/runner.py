@@ -17,6 +17,7 @@ from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.ordinary.choosing import split_checks
 from grader.judge.process import jsonreport
+from grader.judge.process.overriding import require_freeable, reweighted
 from grader.judge.process.stability import instability
 from grader.judge.process.student_tests import StudentTests
 from grader.judge.session.messages import (
@@ -136,14 +137,16 @@ class _Runner:
                     f"{exercise.folder / 'exercise.toml'}: [categories] gives {name!r} {points} "
                     f"points, but its checks add up to {rounded(total)}. Change one or the other."
                 )
+        if not options.practice:
+            require_freeable(exercise, checks)
         self.checks.loaded_dataset = self._resources.dataset.result()
-        return Suite(checks, self._resources.confinement.protections)
+        return Suite(reweighted(exercise, checks), self._resources.confinement.protections)
 
     def _adds_up(self, checks: Iterable[Check]) -> bool:
         total = sum(
             check.points for check in (*checks, *([self._tests.check] if self._tests else []))
         )
-        return total == exact(self._resources.exercise.max_points)
+        return total == sum(map(exact, self._resources.exercise.manifest.categories.values()))
 
     def _answer(self, job: AnyJob, suite: SuiteRunner) -> object:
         if isinstance(job, Job):
@@ -166,6 +169,7 @@ class _Runner:
 
     def _grade(self, job: Job, suite: SuiteRunner) -> JobResult:
         self._last_run = self._inquiry = None
+        self._resources.take_lacked()
 
         def stop(check: Check, verdict: Verdict) -> bool:
             return job.stop_at_first_failure and check.points > 0 and verdict.status != "passed"
@@ -177,7 +181,8 @@ class _Runner:
         unstable = "" if job.stop_at_first_failure else instability(suite, run)
         suite.mark_empty_stubs(run)
         self._last_run, session, verdicts = run, run.session, for_sending(run.verdicts)
-        if self._tests and job.student_tests:
+        verdicts |= dict.fromkeys(self._resources.exercise.overrides.free, Verdict("passed"))
+        if self._tests and job.student_tests and self._tests.check.id not in verdicts:
             verdicts[self._tests.check.id] = self._tests.run(run.files, session.seconds)
         notes = [*session.notes, *_invisible_character_notes(run), *filter(None, [unstable])]
         return JobResult(
@@ -191,6 +196,7 @@ class _Runner:
             tuple(_tables(run)) if job.note_tables else (),
             run.unusable,
             run.trusting,
+            self._resources.take_lacked(),
         )
 
 

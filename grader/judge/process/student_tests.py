@@ -4,7 +4,6 @@ These runs hold reference code, so all that leaves them is which kinds of mistak
 and a few names that stand in the student's own file. No text passes from one run to the next.
 """
 
-import marshal
 import random
 import re
 from fractions import Fraction
@@ -22,6 +21,7 @@ from grader.judge.session.messages import OWN_TESTS, Check, Implementation, Verd
 from grader.judge.session.resources import JudgeResources
 from grader.judge.session.unused_imports import dropped_note, without_unused_imports
 from grader.sandbox.inside import wire
+from grader.sandbox.inside.tools import module_name
 from grader.sandbox.process import Stopped
 from grader.scores.result import Failure, exact
 
@@ -86,23 +86,30 @@ class StudentTests:
 
     @cached_property
     def _correct(self) -> list[str]:
-        solutions = [self._exercise.reference(), *self._exercise.correct_solutions().values()]
-        return [self._compiled(files) for files in solutions]
+        return self._compiled(
+            [self._exercise.reference(), *self._exercise.correct_solutions().values()]
+        )
 
     @cached_property
     def _planted(self) -> list[tuple[str, str]]:
         mistakes = [mistake for mistake in load_mistakes(self._exercise).mistake if mistake.plant]
-        return [(m.plant, self._compiled(make_mistake(self._exercise, m))) for m in mistakes]
+        codes = self._compiled([make_mistake(self._exercise, mistake) for mistake in mistakes])
+        return [(mistake.plant, code) for mistake, code in zip(mistakes, codes, strict=True)]
 
-    def _compiled(self, files: Implementation) -> str:
-        modules = {
-            name.removesuffix(".py").replace("/", "."): marshal.dumps(
-                compile(source, "<hidden>", "exec", optimize=2)
-            )
-            for name, source in files.items()
-            if name.endswith(".py") and name != self.file
-        }
-        return wire.dumps(wire.encode(modules))
+    def _compiled(self, implementations: list[Implementation]) -> list[str]:
+        """The sandbox compiles them, since its Python may not be the judge's."""
+        assert self._resources.for_tests
+        modules = [
+            {
+                module_name(n): text
+                for n, text in files.items()
+                if n.endswith(".py") and n != self.file
+            }
+            for files in implementations
+        ]
+        texts = list({text for some in modules for text in some.values()})
+        codes = dict(zip(texts, self._resources.for_tests.compile(texts), strict=True))
+        return [wire.dumps(wire.encode({n: codes[t] for n, t in some.items()})) for some in modules]
 
     def _on_own_code(self, runs: "_Runs") -> Verdict:
         """Nothing here is secret, so the student is told everything."""

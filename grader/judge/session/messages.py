@@ -108,6 +108,7 @@ class JobResult(Struct, frozen=True):
     tables: tuple[tuple[str, tuple[int, ...]], ...] = ()
     unusable: dict[str, str] = {}  # ordinary tests that were skipped or unsafe, and why
     trusting: dict[str, str] = {}  # checks that dishonest code could pass, and how
+    lacked: tuple[str, ...] = ()  # what the code needed, and the sandbox does not have
 
 
 class Slip(Struct, frozen=True):

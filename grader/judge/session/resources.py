@@ -32,6 +32,13 @@ class JudgeResources:
             self.close()
             raise
 
+    def take_lacked(self) -> tuple[str, ...]:
+        """What student code has needed since the last call, and the sandbox does not have."""
+        found = {lack for sandbox in self._sandboxes for lack in sandbox.lacked}
+        for sandbox in self._sandboxes:
+            sandbox.lacked.clear()
+        return tuple(sorted(found))
+
     def close(self) -> None:
         while self._sandboxes:
             self._sandboxes.pop().close()

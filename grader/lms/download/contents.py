@@ -9,6 +9,7 @@ from grader.base.text import listed
 from grader.intake.upload import Entry
 from grader.lms.download.download import Ignored
 from grader.lms.download.formats import FORMATS, DownloadEntry, Format, Submitter, endings
+from grader.lms.download.gradescope import METADATA, read_export
 from grader.lms.download.listing import Listing
 from grader.lms.roster.member import letters_only
 from grader.lms.roster.roster import Roster
@@ -33,9 +34,14 @@ def read_contents(listing: Listing, roster: Roster | None, required: Sequence[st
     files = [file for file in listing.files if file.name not in aside]
     folders = listing.folders()
 
+    if metadata := next((file for file in loose if file.name == METADATA), None):
+        ignored = [item for item in ignored if item.entry != METADATA]
+        return Contents("Gradescope", read_export(metadata, files), ignored)
     if format:
         found = [(file, format.pattern.fullmatch(file.name)) for file in files]
-        pieces = list(format.read([(file, parts) for file, parts in found if parts]))
+        pieces = list(
+            format.read([(f, parts) for f, parts in found if parts], roster or Roster([]))
+        )
         for file in (file for file, parts in found if not parts):
             top = _top(file.name)
             if file.name == top and _is_unpacked(top, listing):
@@ -51,7 +57,9 @@ def read_contents(listing: Listing, roster: Roster | None, required: Sequence[st
         contents = read_contents(inner, roster, required)
         return replace(contents, ignored=ignored + contents.ignored)
 
-    logins = endings(stems.values(), "-") if len(tops) > 1 or any(folders.values()) else {}
+    has_logins = roster and any("github" in student.lms_ids for student in roster.students)
+    are_clones = has_logins or len(tops) > 1 or any(folders.values())
+    logins = endings(stems.values(), "-") if are_clones else {}
     submitters = {
         top: Submitter(top, name=_without(required, stem), guesses=(stem, *logins.get(stem, ())))
         for top, stem in stems.items()
@@ -84,7 +92,12 @@ def _wrapped(
         return None  # What a student packs must never pass for the work of others.
     if len(stems) == 1:
         inner = listing.inside(min(stems))
-        return inner if _recognise(inner.files) or _holds_class(inner, roster, required) else None
+        is_export = any(file.name == METADATA for file in inner.files)
+        return (
+            inner
+            if is_export or _recognise(inner.files) or _holds_class(inner, roster, required)
+            else None
+        )
     if all(_recognise(listing.inside(top).files) for top in stems):
         raise UserError(
             f"There are several downloads here: {listed(stems)}. Name the one to grade. "

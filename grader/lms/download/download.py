@@ -21,6 +21,7 @@ class StudentUpload:
     time_doubt: str = ""  # why a time is lacking that this LMS gives; matters with a due date
     serial: int = 0  # rises with each upload, where the LMS gives that in place of a time
     key: str = ""  # what would go before the = of --match
+    is_for_group: bool = False  # the entry names the student's group, and no one member
 
     def load(self) -> dict[str, bytes]:
         """Read the files, while the download is open. Raises Refused."""
@@ -53,7 +54,7 @@ class Ignored:
 
 @dataclass(frozen=True)
 class Download:
-    format: str  # "Canvas", "Moodle", "Blackboard", "Brightspace", "Git clones" or "plain folder"
+    format: str  # "Canvas", "Moodle", "Blackboard", "Git clones", "plain folder" and so on
     uploads: tuple[StudentUpload, ...]
     absent: tuple[Absent, ...]
     unmatched: tuple[Unmatched, ...]

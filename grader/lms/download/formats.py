@@ -11,6 +11,8 @@ from grader.base.errors import Refused
 from grader.base.lms_times import read_time
 from grader.base.text import decode
 from grader.intake.upload import Entry, gather
+from grader.lms.roster.member import has_another_name
+from grader.lms.roster.roster import Roster
 from grader.lms.roster.table import repaired
 
 _CANVAS = re.compile(
@@ -41,6 +43,8 @@ class Submitter:
     system: str = ""  # whose id it is, in lower case
     name: str = ""
     guesses: tuple[str, ...] = ()  # ids and usernames, best first
+    email: str = ""
+    group: str = ""  # where the download itself says who handed in together
 
 
 @dataclass(frozen=True)
@@ -50,18 +54,21 @@ class DownloadEntry:
     entry: str
     submitter: Submitter
     file: Entry | None  # under the student's name for it; None for a receipt or an empty folder
-    time: datetime | None = None  # without a zone
+    time: datetime | None = None  # without a zone, unless the LMS gives one
     late: bool | None = None  # None where the LMS marks nobody
     assignment: str = ""
     time_doubt: str = ""
     serial: int = 0  # Canvas's attachment id
 
 
+Found = list[tuple[Entry, re.Match[str]]]
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
     pattern: re.Pattern[str]
-    read: Callable[[list[tuple[Entry, re.Match[str]]]], Iterable[DownloadEntry]]
+    read: Callable[[Found, Roster], Iterable[DownloadEntry]]
 
 
 def endings(names: Iterable[str], separator: str) -> dict[str, tuple[str, ...]]:
@@ -78,24 +85,43 @@ def endings(names: Iterable[str], separator: str) -> dict[str, tuple[str, ...]]:
     }
 
 
-def _canvas(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[DownloadEntry]:
+def _canvas(found: Found, roster: Roster) -> Iterable[DownloadEntry]:
     for entry, parts in found:
         if parts["code"]:
             submitter = Submitter(f"anon_{parts['code']}")
         else:
+            parts = _canvas_reading(parts, roster)
             submitter = Submitter(parts["id"], "canvas", _name(parts))
         file = replace(entry, name=parts["file"] or parts["page"])
         late, serial = bool(parts["late"] or parts["late_too"]), int((parts["serial"] or "0")[:18])
         yield DownloadEntry(entry.name, submitter, file, late=late, serial=serial)
 
 
-def _moodle(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[DownloadEntry]:
+def _canvas_reading(first: re.Match[str], roster: Roster) -> re.Match[str]:
+    """A group's name may end in numbers, as Team_1 does, and a file's may start with some."""
+    readings = [first]
+    while not readings[-1]["late_too"] and len(readings) < 4:
+        later = _CANVAS.fullmatch(first.string, readings[-1].start("id"))
+        if not (later and later["id"]):
+            break
+        readings.append(later)
+
+    def likelihood(parts: re.Match[str]) -> tuple[bool, bool, int]:
+        known = roster.with_lms_id("canvas", parts["id"])
+        is_named = bool(known and known[0].name) and not has_another_name(known[0], _name(parts))
+        could_be = parts is first or parts["name"].isdigit()
+        return is_named, bool(known), min(len(parts["id"]), 3) if could_be else 0
+
+    return max(readings, key=likelihood)
+
+
+def _moodle(found: Found, roster: Roster) -> Iterable[DownloadEntry]:
     for entry, parts in found:
         submitter = Submitter(parts["id"], "moodle", _name(parts))
         yield DownloadEntry(entry.name, submitter, replace(entry, name=parts["file"]))
 
 
-def _brightspace(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[DownloadEntry]:
+def _brightspace(found: Found, roster: Roster) -> Iterable[DownloadEntry]:
     for entry, parts in found:
         submitter = Submitter(parts["id"], "brightspace", _name(parts))
         file = replace(entry, name=parts["file"])
@@ -104,7 +130,7 @@ def _brightspace(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[DownloadE
         yield _timed(piece, f"{parts['date']} {clock}")
 
 
-def _blackboard(found: list[tuple[Entry, re.Match[str]]]) -> Iterable[DownloadEntry]:
+def _blackboard(found: Found, roster: Roster) -> Iterable[DownloadEntry]:
     """Titles and usernames both hold underscores. A receipt says where one ends."""
     guesses = endings({parts["prefix"] for _, parts in found}, "_")
     submitters: dict[str, Submitter] = {}
@@ -147,7 +173,7 @@ def _timed(piece: DownloadEntry, text: str) -> DownloadEntry:
 
 def _name(parts: re.Match[str]) -> str:
     """The student's name, even if the tool that unpacked the download took it for cp437."""
-    return repaired(parts["name"], "cp437")
+    return repaired(parts.string[: parts.end("name")] if parts.pos else parts["name"], "cp437")
 
 
 # Canvas is last: its pattern is the loosest, and fits some entries of the others.

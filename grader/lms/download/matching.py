@@ -7,7 +7,14 @@ from dataclasses import dataclass
 
 from grader.base.errors import UserError
 from grader.lms.download.formats import Submitter
-from grader.lms.roster.member import ClassMember, folded, letters_only, name_keys, safe_id
+from grader.lms.roster.member import (
+    ClassMember,
+    folded,
+    has_another_name,
+    letters_only,
+    name_keys,
+    safe_id,
+)
 from grader.lms.roster.roster import Roster
 
 # For these systems, only this file links the download's ids to students.
@@ -60,8 +67,7 @@ def is_filed_under_another_name(submitter: Submitter, student: ClassMember) -> b
     """Canvas and Moodle file a group's work under the group's name and one id."""
     if submitter.system not in ("canvas", "moodle") or submitter.name == "Participant":
         return False
-    keys = name_keys(student)
-    return bool(keys) and not any(key in letters_only(submitter.name) for key in keys)
+    return has_another_name(student, submitter.name)
 
 
 def _told(submitter: Submitter, who: str, roster: Roster | None) -> ClassMember:
@@ -83,7 +89,8 @@ def _invented(submitter: Submitter, id: str) -> ClassMember:
     if not submitter.system:
         return ClassMember(safe_id(id))
     name = "" if submitter.system == "canvas" else submitter.name  # Canvas runs the words together
-    return ClassMember(safe_id(id), name, lms_ids={submitter.system: submitter.key})
+    lms_ids = {submitter.system: submitter.key}
+    return ClassMember(safe_id(id), name, submitter.email, lms_ids=lms_ids)
 
 
 def _on_roster(submitter: Submitter, roster: Roster) -> _Claim | Doubt:
@@ -93,6 +100,13 @@ def _on_roster(submitter: Submitter, roster: Roster) -> _Claim | Doubt:
     if not found and not submitter.system:
         found = roster.holders(submitter.name)
     found = found or _id_and_name(submitter, roster)
+    if found and submitter.system == "moodle" and is_filed_under_another_name(submitter, found[0]):
+        # The number beside a group's name is the group's, and may be a participant's too.
+        cause = (
+            f"its number is that of {found[0].label}, but its name is not. If it is a group's "
+            "work, say who is in the group with --groups FILE"
+        )
+        return Doubt(cause, tuple(roster.named(submitter.name)))
     if found:
         return _Claim(found[0]) if len(found) == 1 else Doubt("its id is ambiguous", tuple(found))
 

@@ -1,5 +1,6 @@
 """From a class's download to each student's latest attempt, with every entry accounted for."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,8 @@ from grader.lms.download.download import Absent, Download, Ignored, StudentUploa
 from grader.lms.download.formats import DownloadEntry, Submitter
 from grader.lms.download.listing import open_listing
 from grader.lms.download.matching import Doubt, is_filed_under_another_name, match
+from grader.lms.download.sharing import Fingerprint, group_named, share
+from grader.lms.roster.groups import Groups
 from grader.lms.roster.member import ClassMember, folded
 from grader.lms.roster.roster import Roster
 from grader.lms.roster.sheet import is_test_student
@@ -37,6 +40,8 @@ def read_class(
     *,
     required: Sequence[str] = (),
     skip: Iterable[Path] = (),
+    groups: Groups | None = None,
+    fingerprint: Fingerprint = StudentUpload.load,
 ) -> Iterator[Download]:
     """Open a download. Its uploads can be loaded until the block ends.
 
@@ -47,17 +52,30 @@ def read_class(
         contents = read_contents(listing, roster, required)
         if not contents.pieces:
             raise UserError(f"{path} holds no submissions. Check that it is the right download.")
-        yield _assign_entries(contents, roster, zone, matches or {})
+        groups = groups or Groups(roster.students if roster else ())
+        yield _assign_entries(contents, roster, zone, matches or {}, groups, fingerprint)
 
 
 def _assign_entries(
-    contents: Contents, roster: Roster | None, zone: tzinfo | None, matches: Mapping[str, str]
+    contents: Contents,
+    roster: Roster | None,
+    zone: tzinfo | None,
+    matches: Mapping[str, str],
+    groups: Groups,
+    fingerprint: Fingerprint,
 ) -> Download:
     ignored = list(contents.ignored)
     work, told, warnings = _apply_matches(contents.pieces, matches, ignored)
     uploads, doubts, renamed = [], {}, []
     lacks_zone = False
-    for submitter, found in match(work, roster, told).items():
+    known = roster or Roster([])
+    of_group = {
+        submitter: max(groups.members[group], key=lambda member: bool(member.submitted_at))
+        for submitter in work
+        if (group := group_named(submitter, told.get(submitter), groups, known))
+    }
+    matched = match((submitter for submitter in work if submitter not in of_group), roster, told)
+    for submitter, found in (matched | of_group).items():
         listed_student = roster and isinstance(found, ClassMember)
         if (
             is_test_student(submitter.name, submitter.key)
@@ -69,15 +87,19 @@ def _assign_entries(
             doubts[submitter] = found
         else:
             upload, time = _latest(found, work[submitter], zone, ignored)
+            if submitter in of_group:
+                upload = dataclasses.replace(upload, student=found, is_for_group=True)
             uploads.append(upload)
             lacks_zone |= time is not None and upload.submitted_at is None
-            if submitter not in told and is_filed_under_another_name(submitter, found):
+            is_settled = submitter in told or groups.of(found)
+            if not is_settled and is_filed_under_another_name(submitter, found):
                 renamed.append(f"{submitter.name} for {found.label}")
     if renamed:
         warnings.append(
             f"Some work is filed under another name than the roster's: {listed(renamed)}. "
-            "If that is a group, only this member is graded."
+            "If that is a group, only this member is graded until you give --groups FILE."
         )
+    uploads = list(share(uploads, groups, fingerprint))
 
     placed = {folded(upload.student.id) for upload in uploads}
     unmatched = [
@@ -86,7 +108,7 @@ def _assign_entries(
     return Download(
         contents.format,
         tuple(sorted(uploads, key=lambda upload: upload.student.id)),
-        tuple(_absent(roster or Roster([]), contents.format.lower(), unmatched, placed)),
+        tuple(_absent(known, contents.format.lower(), unmatched, placed)),
         tuple(sorted(unmatched, key=lambda item: item.key)),
         tuple(ignored),
         tuple(warnings),
@@ -124,7 +146,7 @@ def _latest(
     """The last attempt that has files, and its time as the LMS gives it."""
     submitter = pieces[0].submitter
     attempts = [piece for piece in pieces if piece.file] or pieces
-    last = max(attempts, key=lambda piece: piece.time or datetime.min)
+    last = max(attempts, key=lambda piece: (bool(piece.time), piece.time or datetime.min))
     kept = [piece for piece in attempts if piece.time == last.time]
     for piece in pieces:
         if piece.time != last.time or (not piece.file and last.file):
@@ -147,7 +169,10 @@ def _latest(
         student = replace(student, lms_ids={submitter.system: submitter.key} | student.lms_ids)
     upload = StudentUpload(
         replace(
-            student, name=student.name or ("" if submitter.system != "moodle" else submitter.name)
+            student,
+            name=student.name or ("" if submitter.system != "moodle" else submitter.name),
+            email=student.email or submitter.email,
+            group=student.group or submitter.group,
         ),
         tuple(piece.entry for piece in kept),
         tuple(piece.file for piece in kept if piece.file),

@@ -13,6 +13,7 @@ from grader.lms.roster.sheet import Sheet
 from grader.scores.result import Result, exact, rounded
 
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+_COURSEWORK = re.compile(r"(?i)assignment|exercise|homework|problem|project|\b(hw|lab|pset|week)")
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,13 @@ def choose_column(sheet: Sheet, wanted: str | None, result: Result) -> GradeColu
     else:
         names = {letters_only(result.exercise), letters_only(result.title)}
         named = [c for c in columns if any(letters_only(c.title).endswith(n) for n in names if n)]
-        worth = [column for column in columns if column.maximum == exact(result.max_points)]
-        unused = [c for c in columns if not _has_grades(sheet, c)]
-        if len(columns) == 1 and (worth or unused or sheet.layout.system == "Moodle"):
-            return columns[0]
         if len(named) == 1:
             return named[0]
-        if not named and len(worth) == 1 and worth[0] in unused:
-            return worth[0]
+        only = columns[0]
+        could_be = only.maximum == exact(result.max_points) or not _has_grades(sheet, only)
+        could_be = could_be and bool(_COURSEWORK.search(only.title))
+        if len(columns) == 1 and (could_be or sheet.layout.system == "Moodle"):
+            return only
         cause = f"does not show which column is for {result.exercise}"
     raise UserError(
         f"{sheet.table.path} {cause}. Name one with --column, by its title or id: "

@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,51 +24,93 @@ _ABOVE_MAXIMUM = {
     "Moodle": "Moodle skips a grade above the maximum, so the maximum was written for",
     "Brightspace": 'Brightspace caps grades at the maximum unless "Can Exceed" is set, for',
 }
+_LATE_TWICE = (
+    "If the course has a late policy in Canvas, it will deduct for lateness a second time. Switch "
+    "it off, or export with --no-late-penalty. Points are already deducted for"
+)
+
+
+@dataclass(frozen=True)
+class ColumnGrades:
+    """The grades for one column."""
+
+    grades: Sequence[Grade]
+    title: str | None = None  # None to find the column by the exercise's name
+    scale: bool = False  # to the column's maximum
 
 
 @dataclass(frozen=True)
 class Filled:
     data: bytes
     system: str
-    column: GradeColumn
+    columns: tuple[GradeColumn, ...]
     written: int
     unlisted: tuple[ClassMember, ...]  # graded, but without a row in the gradebook
     warnings: tuple[str, ...]
 
 
-def fill_gradebook(path: Path, grades: Sequence[Grade], title: str | None = None) -> Filled:
-    """Keep the identity columns, the assignment's column and the rows of graded students."""
+def fill_gradebook(path: Path, *wanted: ColumnGrades) -> Filled:
+    """Keep the identity columns, the wanted columns and the rows of graded students.
+
+    Where such a row has no grade for a column, its cell stays as the LMS has it.
+    """
     sheet = _read_gradebook(path)
     table, system = sheet.table, sheet.layout.system
-    example = grades[0][1]
-    column = choose_column(sheet, title, example)
-    warnings = list(table.warnings)
-    if column.maximum is not None and column.maximum != exact(example.max_points):
-        warnings.append(
-            f"The exercise is out of {example.max_points}, but the column is out of "
-            f"{rounded(column.maximum)}. The scores were not scaled."
+    if wanted[1:] and system == "Moodle":
+        raise UserError(
+            f"{path} is Moodle's worksheet of one assignment. Export each OUT into its own, or "
+            "leave out --gradebook and import the table under Grades > Import."
         )
-    notes: dict[str, list[str]] = defaultdict(list)  # whom each warning is about
-    results, unlisted = _pair(sheet, grades, notes, warnings)
-    scores = {}
-    for row, result in results.items():
-        if score := _score(sheet, row, column, result, notes):
-            scores[row] = score
-
-    kept = _kept_columns(sheet, column)
+    columns: dict[GradeColumn, str] = {}
+    warnings = list(table.warnings)
+    cells: dict[Row, dict[int, str]] = defaultdict(dict)
+    unlisted: dict[str, ClassMember] = {}
     point = _decimal_mark(table)
-    lines = [_line(table, table.header, kept)]
+    for one in wanted:
+        example = one.grades[0][1]
+        column = choose_column(sheet, one.title, example)
+        if column in columns:
+            both = f"{columns[column]} and {example.exercise}"
+            raise UserError(f"{both} would both go into {column}. Give each its own --column.")
+        columns[column] = example.exercise
+        notes: dict[str, list[str]] = defaultdict(list)  # whom each warning is about
+        results, rowless = _pair(sheet, one.grades, notes, warnings)
+        unlisted |= {student.id: student for student in rowless}
+        factor, about_scale = _scale(column, example, one.scale)
+        for row, result in results.items():
+            if score := _score(sheet, row, column, result, factor, notes):
+                cells[row][column.index] = score.replace(".", point)
+        own = [*about_scale, *(f"{note}: {listed(about)}." for note, about in notes.items())]
+        warnings += [f"{example.exercise}: {text}" if wanted[1:] else text for text in own]
+
+    kept = _kept_columns(sheet, columns)
+    lines, quoted = [_line(table, table.header, kept)], []
     for row in table.rows:
-        if row in scores:
-            lines.append(_line(table, row, kept, {column.index: scores[row].replace(".", point)}))
-            if any(_harmless(row.cell(i)) != row.cell(i) for i in kept if i != column.index):
-                note = "A cell that would be a formula was given a leading apostrophe for"
-                notes[note].append(sheet.students[row].label)
+        if row in cells:
+            lines.append(_line(table, row, kept, cells[row]))
+            if any(_harmless(row.cell(i)) != row.cell(i) for i in kept if i not in cells[row]):
+                quoted.append(sheet.students[row].label)
         elif _is_canvas_heading(sheet, row) and any(map(row.cell, kept)):
             lines.append(_line(table, row, kept))
-    warnings += [f"{note}: {listed(about)}." for note, about in notes.items()]
+    if quoted:
+        note = "A cell that would be a formula was given a leading apostrophe for"
+        warnings.append(f"{note}: {listed(quoted)}.")
     data = (("\ufeff" if table.bom else "") + "".join(lines)).encode(table.encoding)
-    return Filled(data, system, column, len(scores), unlisted, tuple(warnings))
+    written, told = sum(map(len, cells.values())), tuple(dict.fromkeys(warnings))
+    return Filled(data, system, tuple(columns), written, tuple(unlisted.values()), told)
+
+
+def _scale(column: GradeColumn, example: Result, scale: bool) -> tuple[Fraction, list[str]]:
+    """What to multiply the scores by, and what to say of it."""
+    ours, theirs = exact(example.max_points), column.maximum
+    if scale and not (theirs and ours):
+        raise UserError(f"Scores cannot be scaled to {column}, which shows no maximum. Set one.")
+    if theirs is None or theirs == ours:
+        return Fraction(1), []
+    both = f"The exercise is out of {rounded(ours)}, but the column is out of {rounded(theirs)}."
+    if scale:
+        return theirs / ours, [f"{both} Written: score x {rounded(theirs)} / {rounded(ours)}."]
+    return Fraction(1), [f"{both} The scores were not scaled: --scale does that."]
 
 
 def _read_gradebook(path: Path) -> Sheet:
@@ -97,10 +140,10 @@ def _pair(
     results, unlisted = {}, []
     for group in join([*ours, *rows], warnings):
         mention = next((mention for mention in group if mention in ours), None)
-        if mention is None or ours[mention].status != "graded":
+        if mention is None or ours[mention].status not in ("graded", "excused"):
             continue
         theirs = [other for other in group if other in rows]
-        if not theirs:
+        if not theirs and ours[mention].status == "graded":
             unlisted.append(mention.student)
         for other in theirs:
             results[rows[other]] = ours[mention]
@@ -123,26 +166,38 @@ def _identified(student: ClassMember) -> ClassMember:
 
 
 def _score(
-    sheet: Sheet, row: Row, column: GradeColumn, result: Result, notes: dict[str, list[str]]
+    sheet: Sheet,
+    row: Row,
+    column: GradeColumn,
+    result: Result,
+    factor: Fraction,
+    notes: dict[str, list[str]],
 ) -> str:
     """What to write in the row. Nothing, if the row is to be left out."""
-    who, old, score = sheet.students[row].label, row.cell(column.index), exact(result.score)
-    system = sheet.layout.system
+    who, old = sheet.students[row].label, row.cell(column.index)
+    system, score = sheet.layout.system, exact(rounded(exact(result.score) * factor))
+    if result.status == "excused" and system == "Canvas":
+        return "EX"
+    if result.status == "excused":
+        notes[f"{system} cannot import an excuse, so enter it there for"].append(who)
+        return ""
     if old.casefold() in ("ex", "excused", "exempt", "n/a"):
         notes[f"Left out, because {system} has them as excused or not assigned"].append(who)
         return ""
+    if system == "Canvas" and any(a.kind == "late" and a.points for a in result.adjustments):
+        notes[_LATE_TWICE].append(who)
     cells = dict(zip(map(letters_only, sheet.table.header.cells), row.cells, strict=False))
     if cells.get("gradecanbechanged") == "No":
         notes["Moodle will skip these grades until they are unlocked"].append(who)
     if column.maximum is not None and score > column.maximum and system in _ABOVE_MAXIMUM:
-        notes[_ABOVE_MAXIMUM[system]].append(f"{who} with {result.score}")
+        notes[_ABOVE_MAXIMUM[system]].append(f"{who} with {rounded(score)}")
         score = column.maximum if system == "Moodle" else score
     if number(old) not in (None, score):
         notes["The import will change grades"].append(f"{who} from {old} to {rounded(score)}")
     return str(rounded(score))
 
 
-def _kept_columns(sheet: Sheet, column: GradeColumn) -> list[int]:
+def _kept_columns(sheet: Sheet, columns: Iterable[GradeColumn]) -> list[int]:
     header, fields = sheet.table.header.cells, sheet.layout.fields
     titles = [letters_only(cell) for cell in header]
     identity: Sequence[int] = range(len(header))
@@ -154,7 +209,7 @@ def _kept_columns(sheet: Sheet, column: GradeColumn) -> list[int]:
     elif sheet.layout.system == "Brightspace":
         identity = [fields[field] for field in ("student_id", "username") if field in fields]
         identity += [index for index, title in enumerate(titles) if title == "endoflineindicator"]
-    return sorted({*identity, column.index})
+    return sorted({*identity, *(column.index for column in columns)})
 
 
 def _is_canvas_heading(sheet: Sheet, row: Row) -> bool:

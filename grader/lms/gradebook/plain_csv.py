@@ -27,10 +27,8 @@ def grades_csv(grades: Iterable[Grade]) -> bytes:
     grades = sorted(grades, key=lambda grade: grade[0].id)
     has_slips = any(a.kind == "slip" for _, result in grades for a in result.adjustments)
     extra = ["slip"] if has_slips else []
-    out = io.StringIO()
-    writer = csv.writer(out)
     about = ["id", "name", "email", "username", "status"]
-    writer.writerow([*about, "score", "max_points", "points", *_KINDS, "attention", *extra])
+    rows = [[*about, "score", "max_points", "points", *_KINDS, "attention", *extra]]
     for student, result in grades:
         texts = [student.id, student.name, student.email, student.username, result.status]
         numbers = [result.score, result.max_points, result.points]
@@ -40,5 +38,11 @@ def grades_csv(grades: Iterable[Grade]) -> bytes:
         shown = [str(number) if result.status == "graded" else "" for number in numbers]
         *texts, attention = (as_plain_cell(one_line(text)) for text in [*texts, result.attention])
         usual = len(shown) - len(extra)
-        writer.writerow([*texts, *shown[:usual], attention, *shown[usual:]])
+        rows.append([*texts, *shown[:usual], attention, *shown[usual:]])
+    return csv_bytes(rows)
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    out = io.StringIO()
+    csv.writer(out).writerows(rows)
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents

@@ -26,6 +26,19 @@ _TITLES = {
 }
 _SYNONYMS = {field: titles.split() for field, titles in _TITLES.items()}
 _FIELDS = {title: field for field, titles in _SYNONYMS.items() for title in titles}
+GROUP_TITLES = [
+    "groupname",
+    "group",
+    "teamname",
+    "team",
+    "groupcode",
+    "pair",
+    "gruppe",
+    "groupe",
+    "grupo",
+    "equipe",
+]
+_SECTION_TITLES = ["section", "sections", "sectionname", "labsection"]
 _NAMES = {"name", "first", "last"}
 _SOMEONE_ELSE = re.compile("advis|parent|guardian|instructor|teacher|tutor|partner|emergency")
 
@@ -41,6 +54,11 @@ class Layout:
     system: str  # "Canvas", "Moodle", "Blackboard", "Brightspace", or empty for any other roster
     fields: dict[str, int]  # the column of each
     warnings: tuple[str, ...] = ()
+
+    @property
+    def is_github_classroom(self) -> bool:
+        """There, `identifier` is the instructor's word, and `name` is what a student chose."""
+        return not self.system and {"identifier", "github"} <= self.fields.keys()
 
 
 def header_score(cells: Sequence[str]) -> int:
@@ -81,7 +99,19 @@ def find_layout(table: Table) -> Layout:
         elif index > 1:
             fields.setdefault("name", 1)
     _require_clear(table, titles, fields)
+    # Only Moodle's column says that students hand in together. Another may mean a tutor's group.
+    for field, known in (
+        ("section", _SECTION_TITLES),
+        ("group", GROUP_TITLES * (system == "Moodle")),
+    ):
+        if title := next((title for title in known if title in titles), None):
+            fields[field] = titles.index(title)
     return Layout(system, fields, tuple(warnings))
+
+
+def field_of(title: str) -> str:
+    """What a column with this title holds of a student. Empty if that is not known."""
+    return _FIELDS.get(letters_only(title), "")
 
 
 def no_header(path: object) -> UserError:

@@ -4,13 +4,14 @@ import hashlib
 import re
 import unicodedata
 from datetime import datetime
+from difflib import SequenceMatcher
 
 from msgspec import Struct
 
+from grader.base.files import DEVICE
 from grader.scores.result import Person
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*]|^[. ]|[. ]$')
-_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
 
 
 class ClassMember(Struct, frozen=True, omit_defaults=True):
@@ -23,6 +24,8 @@ class ClassMember(Struct, frozen=True, omit_defaults=True):
     other_names: tuple[str, ...] = ()  # as further rosters have them
     submitted_at: datetime | None = None  # from Moodle's worksheet; naive if no zone was given
     time_doubt: str = ""  # why the worksheet's time could not be read
+    sections: tuple[str, ...] = ()
+    group: str = ""  # those who share it hand in together
 
     @property
     def person(self) -> Person:
@@ -66,6 +69,14 @@ def name_keys(student: ClassMember) -> set[str]:
     return {"".join(name[cut:] + name[:cut]) for name in names for cut in range(len(name))}
 
 
+def has_another_name(student: ClassMember, name: str) -> bool:
+    """Whether `name` is clearly not the student's. One with a few garbled letters still is."""
+    keys, letters = name_keys(student), letters_only(name)
+    return bool(keys and letters) and not any(
+        key in letters or SequenceMatcher(None, key, letters).ratio() >= 0.75 for key in keys
+    )
+
+
 def kind_of(identifier: str) -> str:
     """The field of `Student` that a text of unstated meaning looks like."""
     if "@" in identifier:
@@ -80,7 +91,7 @@ def safe_id(text: str) -> str:
     text = unicodedata.normalize("NFC", text)
     safe = _UNSAFE.sub("_", "".join(c if c.isprintable() else "_" for c in text))
     safe = safe.encode("utf-8")[:100].decode("utf-8", "ignore")
-    if _DEVICE.match(safe):
+    if DEVICE.match(safe):
         safe = f"_{safe}"
     if safe and safe == text:
         return safe

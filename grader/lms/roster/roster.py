@@ -19,7 +19,7 @@ from grader.lms.roster.member import (
     safe_id,
     words,
 )
-from grader.lms.roster.sheet import provisional_id, read_sheet
+from grader.lms.roster.sheet import Sheet, provisional_id, read_sheet
 
 _INTERNAL = ("canvas", "moodle", "brightspace")  # numbers that mean nothing outside their LMS
 
@@ -88,7 +88,7 @@ def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
     """Read and join rosters. Their order makes no difference."""
     sheets = [read_sheet(path, zone) for path in {p.resolve(): p for p in paths}.values()]
     # Where rosters disagree, the instructor's own comes before an LMS's.
-    sheets.sort(key=lambda sheet: (sheet.layout.system, sheet.table.path.name, sheet.table.path))
+    sheets.sort(key=lambda sheet: (_rank(sheet), sheet.table.path.name, sheet.table.path))
     warnings = [warning for sheet in sheets for warning in sheet.warnings]
     mentions = [
         Mention(student, str(sheet.table.path), row.line)
@@ -107,6 +107,10 @@ def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
             )
     by_id = sorted(students.values(), key=lambda student: student.id)
     return Roster(by_id, dict.fromkeys(warnings))
+
+
+def _rank(sheet: Sheet) -> tuple[bool, str]:
+    return sheet.layout.is_github_classroom, sheet.layout.system
 
 
 def _merged(group: list[Mention], warnings: list[str]) -> ClassMember:
@@ -136,8 +140,10 @@ def _merged(group: list[Mention], warnings: list[str]) -> ClassMember:
         username=known.pop("username", ""),
         email=known.pop("email", ""),
         lms_ids=known,
+        sections=tuple(dict.fromkeys(s for mention in group for s in mention.student.sections)),
+        group=next((mention.student.group for mention in group if mention.student.group), ""),
     )
-    return replace(student, id=safe_id(provisional_id(student)))
+    return replace(student, id=safe_id(provisional_id(student) or student.name))
 
 
 def _latest(rows: list[ClassMember]) -> ClassMember:

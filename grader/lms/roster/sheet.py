@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.base.errors import UserError
 from grader.base.lms_times import day_comes_first, read_time
-from grader.base.text import listed
+from grader.base.text import listed, one_line
 from grader.lms.roster.columns import (
     ADDRESS,
     PARTICIPANT,
@@ -24,6 +24,10 @@ from grader.lms.roster.table import Row, Table, read_table, repaired
 _BLANK = re.compile(r"[-–—?]*|(?i:#?n/a)|NULL|NA|NaN|None")
 _LMS_IDS = ("canvas", "moodle", "blackboard", "github")
 _FOOTER = re.compile(r"(?i)\W+|#.*|(grand )?(totals?|count|sum|average|mean)\b:?( .*)?")
+_NO_GROUP = re.compile(
+    "(?i)default (group|team)|(not a )?member of .* group.*|standard-?gruppe|groupe par défaut"
+    "|grupo (por defecto|predeterminado)"
+)
 _SUFFIX = re.compile(r"(?i)(jr|sr|ii|iii|iv)\.?")
 _MOODLE_STATES = {
     "draft": "has only a draft from these students, and drafts are graded",
@@ -77,7 +81,10 @@ def _student(row: Row, layout: Layout, where: str, warnings: list[str]) -> Class
     cells = {field: "" if _BLANK.fullmatch(cell) else cell for field, cell in cells.items()}
     if layout.system == "Brightspace":
         cells = {field: cell.removeprefix("#") for field, cell in cells.items()}
-    if identifier := cells.get("identifier"):
+    has_roster_name = layout.is_github_classroom and kind_of(cells["identifier"]) == "name"
+    if has_roster_name:
+        cells["name"] = cells["identifier"]
+    elif identifier := cells.get("identifier"):
         cells[kind_of(identifier)] = cells.get(kind_of(identifier)) or identifier
     if participant := PARTICIPANT.fullmatch(cells.get("moodle", "")):
         cells["moodle"] = participant[1]
@@ -88,11 +95,15 @@ def _student(row: Row, layout: Layout, where: str, warnings: list[str]) -> Class
         id="",
         name=_name(cells),
         email=email if ADDRESS.fullmatch(email) else "",
-        username=_id(cells.get("username", "")),
-        student_id=_id(cells.get("student_id", "")),
-        lms_ids={system: _id(cells[system]) for system in _LMS_IDS if cells.get(system)},
+        username=plain_id(cells.get("username", "")),
+        student_id=plain_id(cells.get("student_id", "")),
+        lms_ids={system: plain_id(cells[system]) for system in _LMS_IDS if cells.get(system)},
+        sections=tuple(filter(None, [one_line(cells.get("section", ""))])),
+        group="" if _NO_GROUP.fullmatch(group := one_line(cells.get("group", ""))) else group,
     )
     student = replace(student, id=provisional_id(student))
+    if has_roster_name:  # also if they have not linked an account yet
+        return replace(student, id=student.id or student.name)
     if layout.system == "Canvas" and not student.id:
         return None  # the rows on posting and on points possible
     if layout.system and not student.student_id and is_test_student(student.name, student.username):
@@ -119,7 +130,7 @@ def _name(cells: dict[str, str]) -> str:
     return " ".join(repaired(parts if both else name or parts).split())
 
 
-def _id(cell: str) -> str:
+def plain_id(cell: str) -> str:
     """An id without what spreadsheets add to numbers, or what people add to prevent that."""
     cell = re.sub(r"""^(?:="(.*)"|'(\d+))$""", r"\1\2", cell)
     if found := re.fullmatch(r"(?i)(\d)(?:[.,](\d+))?e\+(\d+)", cell):

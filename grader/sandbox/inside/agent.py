@@ -20,6 +20,17 @@ from grader.sandbox.inside.walks import Walks
 
 HEARTBEAT_SECONDS = 0.1
 _MAX_FRAMES = 40
+# Parts of the standard library that graded code can use natively, but not in WebAssembly.
+_NOT_IN_WASM = ["_bz2", "_ctypes", "_lzma", "_ssl", "_zstd", "fcntl", "mmap", "resource", "termios"]
+_NOT_IN_WASM += ["_curses", "grp", "pwd", "readline", "tkinter"]
+
+
+def _lack_behind(error: BaseException, text: str) -> str | None:
+    if isinstance(error, ModuleNotFoundError) and error.name in _NOT_IN_WASM:
+        return "a part of the standard library"
+    if isinstance(error, AttributeError) and text.startswith("module 'signal' has no attribute"):
+        return "a part of the standard library"
+    return "sizes over 2**31" if isinstance(error, OverflowError) and "ssize_t" in text else None
 
 
 class Agent:
@@ -33,10 +44,12 @@ class Agent:
         self.namespace: dict[str, Any] = {}
         self.request: int | None = None  # the one being worked on
         self.sending = _thread.allocate_lock()
+        self.lacks: str | None = None  # what the code needed, and WebAssembly does not have
         self.main_thread = _thread.get_ident()
 
-    def serve(self) -> None:
-        _thread.start_new_thread(self._keep_beating, (time.sleep,))
+    def serve(self, has_threads: bool) -> None:
+        if has_threads:
+            _thread.start_new_thread(self._keep_beating, (time.sleep,))
         self._send({"id": 0})
         while True:
             self._finish(self._answer(self._receive()))
@@ -53,7 +66,7 @@ class Agent:
         """After a callback, the reply is to a later request than the one that started the work."""
         with self.sending:
             reply["id"], self.request = self.request, None
-        self._send(reply)
+        self._send(reply | {"lacks": self.lacks} if self.lacks else reply)
 
     def _open_bridge(self, given: list[str]) -> None:
         self.tools.extra["bridge"] = Bridge(self.tools, given, self._ask_judge, self._describe)
@@ -128,6 +141,8 @@ class Agent:
             text = str(error)
         except BaseException:
             text = ""
+        if sys.platform == "wasi":
+            self.lacks = self.lacks or _lack_behind(error, text)
         if isinstance(error, SyntaxError) and error.filename and error.lineno:
             frames.append([error.filename.removeprefix(self.folder), error.lineno, ""])
             text, column = str(error.msg), error.offset or 0

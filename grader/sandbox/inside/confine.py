@@ -1,6 +1,9 @@
 """Giving up rights for good, before any student code is loaded. Any failure is fatal."""
 
+import errno
 import os
+import pathlib
+import shutil
 import sys
 from typing import Any
 
@@ -23,6 +26,31 @@ def confine(settings: dict[str, Any], ruleset: int | None) -> None:
         _become(settings["user"], settings["secrets"])
     if ruleset is not None or settings["user"] is not None:
         _restrict(ruleset, bytes.fromhex(settings["seccomp"]))
+    if settings["landlock"] == 1:
+        _rename_by_copying()
+
+
+def _rename_by_copying() -> None:
+    """The first Landlock refuses every rename from one folder to another."""
+    real = os.replace
+
+    def rename(src: Any, dst: Any, **folders: Any) -> None:
+        try:
+            real(src, dst, **folders)
+        except OSError as error:
+            if error.errno != errno.EXDEV or folders:
+                raise
+            if os.path.isdir(src):
+                shutil.copytree(src, dst)
+                shutil.rmtree(src)
+            else:
+                shutil.copyfile(src, dst)
+                os.unlink(src)
+
+    # Python 3.10's pathlib has its own copies of the two functions.
+    for owner in filter(None, (os, getattr(pathlib, "_NormalAccessor", None))):
+        for name in ("rename", "replace"):
+            setattr(owner, name, staticmethod(rename))
 
 
 def _become(user: int, secrets: list[str]) -> None:

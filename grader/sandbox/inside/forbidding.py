@@ -60,9 +60,12 @@ class Rules:
 
     def _forbid_method(self, kind: type, name: str) -> None:
         """Python has no way to change a built-in type, so its own dictionary is edited."""
+        gc.get_referents(vars(kind))[0][name] = self._guard(name, vars(kind)[name])
+        if sys.platform == "wasi":  # which has no ctypes
+            vars(sys)["_clear_internal_caches"]()
+            return
         import ctypes
 
-        gc.get_referents(vars(kind))[0][name] = self._guard(name, vars(kind)[name])
         ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
 
     def _guard(self, name: str, real: Callable[..., Any]) -> Callable[..., Any]:

@@ -18,8 +18,8 @@ from grader.sandbox.inside.confine import confine
 from grader.sandbox.inside.forbidding import Rules
 
 # Imported once, before any fork, because most submissions want them.
-_COMMON = ["abc", "collections", "dataclasses", "enum", "functools", "itertools", "math", "random"]
-_COMMON += ["operator", "re", "string", "typing", "__future__"]
+COMMON = ["abc", "collections", "dataclasses", "enum", "functools", "itertools", "math", "random"]
+COMMON += ["operator", "re", "string", "typing", "__future__"]
 
 
 class _AllowedPackages:
@@ -44,9 +44,7 @@ def main() -> None:
         tests.warm_up()
     _unload_the_grader()
     _use_few_resources()
-    _copy_without_permissions()
-    pinning.pin_seeds()
-    site.setquit()
+    make_ordinary()
     ruleset = _fork_on_request() if settings["fork"] else None
     _serve(ruleset, tools)
 
@@ -58,8 +56,11 @@ def _use_few_resources() -> None:
         os.putenv(f"{library}_NUM_THREADS", "1")
 
 
-def _copy_without_permissions() -> None:
-    """The sandbox refuses `chmod` and timestamps, which must not make `shutil.copy` fail."""
+def make_ordinary() -> None:
+    """Let harmless habits work as they do at home, and chance repeat itself."""
+    pinning.pin_seeds()
+    site.setquit()
+    # The sandbox refuses `chmod` and timestamps, which must not make `shutil.copy` fail.
     for name in ("copymode", "copystat"):
         setattr(shutil, name, lambda *paths, **options: None)
 
@@ -84,7 +85,7 @@ def _fork_on_request() -> int | None:
     """
     import socket
 
-    for name in [*_COMMON, "ctypes", "resource"]:
+    for name in [*COMMON, "ctypes", "resource"]:
         try:
             importlib.import_module(name)
         except ImportError:
@@ -129,10 +130,13 @@ def _serve(ruleset: int | None, tools: dict[str, Any]) -> None:
     os.chdir(confinement["folder"])
     sys.dont_write_bytecode = True
     confine(confinement, ruleset)
-    agent = Agent(requests, replies, confinement["seed"], tools)
-    if forbid := confinement["forbid"]:  # before any module of the student's can be imported
+    serve(Agent(requests, replies, confinement["seed"], tools), confinement["forbid"])
+
+
+def serve(agent: Agent, forbid: dict[str, Any] | None, has_threads: bool = True) -> None:
+    if forbid:  # before any module of the student's can be imported
         agent.tools.rules = Rules(agent.folder, forbid["given"])
         for name in forbid["names"]:
             agent.tools.rules.forbid(name, forbid["imported"])
     sys.path.append(os.getcwd())
-    agent.serve()
+    agent.serve(has_threads)

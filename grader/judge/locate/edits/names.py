@@ -5,6 +5,7 @@ import difflib
 import re
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, is_self, unique
@@ -154,6 +155,8 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
         texts = [v for v in scope.file.course.constants + scope.file.constants if type(v) is str]
         for text in difflib.get_close_matches(value, unique(texts), n=4, cutoff=0.5):
             yield source.swap(node, repr(text), "text", 2)._replace(borrowed=True)
+        for text in _neighbours(value, scope.file.constants):
+            yield source.swap(node, repr(text), "text", 2)
         for text in unique(v for v in scope.constants if type(v) is str)[:12]:
             yield source.swap(node, repr(text), "text", 3.5)
         for text in (
@@ -167,6 +170,14 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
             yield source.swap(node, repr(text), "text", 3)
         if re.fullmatch(r"-?\d{1,9}", value):
             yield source.swap(node, str(int(value)), "value", 2.5)
+
+
+def _neighbours(letter: str, constants: list[object]) -> list[str]:
+    """The letters on each side of it in the file's alphabets, such as "ABCDF" for grades."""
+    texts = [text for text in constants if isinstance(text, str)] if len(letter) == 1 else []
+    alphabets = [text for text in texts if len(set(text)) == len(text)]
+    pairs = (pair for alphabet in alphabets for pair in pairwise(alphabet) if letter in pair)
+    return unique(other for pair in pairs for other in pair if other != letter)[:6]
 
 
 def text_edits(node: ast.Constant | ast.JoinedStr, scope: Scope) -> Iterator[Candidate]:

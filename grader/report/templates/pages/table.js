@@ -27,7 +27,7 @@ function sort(header, column) {
   body.append(...[...rows].sort((a, b) => sign * compare(a.cells[column], b.cells[column])));
 }
 
-headers.forEach((header, column) => header.addEventListener("click", () => sort(header, column)));
+headers.forEach((header, column) => header.querySelector("button").addEventListener("click", () => sort(header, column)));
 search.addEventListener("input", filter);
 search.parentElement.hidden = false;
 filter();

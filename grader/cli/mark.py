@@ -1,0 +1,61 @@
+"""`grader mark`: marks and comments, one at a time or from a spreadsheet."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.base.text import printable
+from grader.classroom.mark_command import MarkRequest, mark
+from grader.classroom.marking import Marks
+from grader.cli.shared import course_option, typed_points, user_name
+from grader.scores.result import Comment, Points
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _points(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[str, Points]:
+    pairs = [value.rpartition("=") for value in values]
+    if not all(name for name, _, _ in pairs):
+        raise click.BadParameter('write it as CRITERION=POINTS, as in "Clear names=2".')
+    return {name: typed_points(points) for name, _, points in pairs}
+
+
+@click.command()
+@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("student", metavar="[STUDENT]", required=False)
+@click.option(
+    "--give", multiple=True, callback=_points, metavar="CRITERION=N", help="A mark. Repeatable."
+)
+@click.option("--comment", metavar="TEXT", help="A comment, which the student's report shows.")
+@click.option("--line", metavar="[FILE:]N", help="The line that the comment is on.")
+@click.option("--remove", multiple=True, type=int, metavar="NUMBER", help="A mark or comment.")
+@click.option("--confirm", is_flag=True, help="Keep the marks, although the code has changed.")
+@click.option("--alone", is_flag=True, help="Not for the rest of the student's group.")
+@click.option("--alike", metavar="ID", help="For everyone who gives these same wrong answers.")
+@click.option("--to", type=_FILE, help="Write a spreadsheet to mark in.")
+@click.option("--from", "sheet", type=_FILE, help="Read that spreadsheet back.")
+@click.option("--release/--withhold", default=None, help="Whether students see marks unmailed.")
+@click.option("--save", metavar="TEXT", help="Keep a comment, for markers on the site to reuse.")
+@click.option("--forget", metavar="TEXT", help="Stop offering that comment.")
+@course_option
+def command(
+    out: Path,
+    give: dict[str, Points],
+    comment: str | None,
+    line: str | None,
+    remove: tuple[int, ...],
+    confirm: bool,
+    course: Path | None,
+    **flags: Any,
+) -> None:
+    """Mark what tests cannot see. With only STUDENT, list their marks and comments."""
+    place = re.fullmatch(r"(?:(.+):)?([0-9]{1,7})", line or "")
+    if line is not None and not (place and comment):
+        raise click.UsageError("Write --line 12 or --line bet.py:12, and give a --comment.")
+    file, number = (place[1], int(place[2])) if place else (None, None)
+    comments = () if comment is None else (Comment(comment, file, number),)
+    request = MarkRequest(**flags, marks=Marks(give, comments, remove, confirm), author=user_name())
+    for text in mark(out, request):
+        click.echo(printable(text))

@@ -1,0 +1,22 @@
+"""`grader mistake`."""
+
+from pathlib import Path
+
+import click
+
+from grader.author.learning import learn_mistake
+from grader.base.text import one_line
+from grader.cli.shared import course_option
+
+
+@click.command()
+@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("name")
+@click.option("--alike", required=True, metavar="ID", help="The group's id, from the overview.")
+@click.option("--explanation", default="", help="For reports. Default: your comment to the group.")
+@course_option
+def command(out: Path, name: str, alike: str, explanation: str, course: Path | None) -> None:
+    """Turn a group's same wrong answers into a known mistake, called NAME."""
+    folder = learn_mistake(out, alike, name, one_line(explanation), course)
+    click.echo(f"{name} is a known mistake now. Reports name it from the next `grader batch` on.")
+    click.echo(one_line(f"{folder} holds one student's code, without comments, as its example."))

@@ -1,0 +1,45 @@
+"""`grader similar`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from grader.base.text import one_line, plural
+from grader.cli.shared import course_option, print_utf8
+from grader.term.similar.finding import PAGE, SIDE_BY_SIDE, find_similar
+from grader.term.similar.ranking import THRESHOLD
+
+
+@click.command()
+@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("others", metavar="[MORE]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print the pairs as JSON.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0.05, 1),
+    default=THRESHOLD,
+    help=f"The least similarity to list. Default: {THRESHOLD}.",
+)
+@course_option
+def command(
+    out: Path, others: tuple[Path, ...], as_json: bool, threshold: float, course: Path | None
+) -> None:
+    """Rank the submissions in OUT that look alike, and show them side by side.
+
+    MORE are earlier terms, or their OUTs for the same exercise. No grade changes.
+    """
+    pairs = find_similar(out, others, course, threshold)
+    if as_json:
+        listing = [
+            {"students": [first.student.id, second.student.id], "similarity": similarity}
+            | ({"second_from": str(second.record.out)} if second.is_other_class else {})
+            for first, second, similarity in pairs
+        ]
+        return print_utf8(json.dumps(listing, indent=2) + "\n")
+    click.echo(f"{plural(len(pairs), 'pair')} with a similarity of {threshold} or more.")
+    for first, second, similarity in pairs[:SIDE_BY_SIDE]:
+        click.echo(f"  {similarity:.2f}  {one_line(f'{first.label} and {second.label}')}")
+    if pairs:
+        click.echo("Looking alike is no proof of copying. Read both, and ask the students.")
+    click.echo(f"Side by side: {out / PAGE}")

@@ -1,0 +1,27 @@
+"""`grader term`."""
+
+from pathlib import Path
+
+import click
+
+from grader.base.text import one_line, plural
+from grader.cli.shared import course_option
+from grader.term.publishing import PAGE, publish_term
+
+
+@click.command()
+@click.argument("term", type=click.Path(path_type=Path))
+@course_option
+def command(term: Path, course: Path | None) -> None:
+    """Write the page that shows each student across the exercises, and bring reports up to date.
+
+    TERM is a folder with one OUT for each exercise.
+    """
+    book = publish_term(term, course)
+    sizes = f"{plural(len(book.columns), 'exercise')}, {plural(len(book.lines), 'student')}."
+    click.echo(one_line(f"{sizes} {book.rule}"))
+    if behind := [line for line in book.lines if line.behind]:
+        click.secho("\nFalling behind:", bold=True)
+    for line in behind:
+        click.echo(f"  {one_line(f'{line.student.label}: {line.behind}')}")
+    click.echo(f"\nTerm page: {term / PAGE}")

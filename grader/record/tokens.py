@@ -1,0 +1,40 @@
+"""Sign-in links and sessions. Only hashes are stored, so a copy of the file signs nobody in."""
+
+import hashlib
+import secrets
+import time
+from typing import Literal
+
+from grader.record.term_record import TermRecord
+
+Kind = Literal["link", "session"]
+
+
+class Tokens:
+    def __init__(self, record: TermRecord, kind: Kind) -> None:
+        self._record, self._kind = record, kind
+
+    def issue(self, holder: str, seconds: float) -> str:
+        token = secrets.token_urlsafe(24)
+        with self._record.transaction():
+            self._record.execute("DELETE FROM tokens WHERE expires < ?", time.time())
+            row = (_hash(token), self._kind, holder, time.time() + seconds)
+            self._record.execute("INSERT INTO tokens VALUES (?, ?, ?, ?)", *row)
+        return token
+
+    def holder(self, token: str) -> str | None:
+        """None if the token is unknown, used or expired."""
+        query = "SELECT holder FROM tokens WHERE hash = ? AND kind = ? AND expires > ?"
+        holder: str | None = self._record.value(query, _hash(token), self._kind, time.time())
+        return holder
+
+    def use_up(self, token: str) -> str | None:
+        """Like `holder`, but it works only once."""
+        with self._record.transaction():
+            if (holder := self.holder(token)) is not None:
+                self._record.execute("DELETE FROM tokens WHERE hash = ?", _hash(token))
+            return holder
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()

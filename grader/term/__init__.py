@@ -1,0 +1,1 @@
+"""Several exercises together: accommodations, the gradebook, the term page and look-alikes."""
