@@ -38,8 +38,10 @@ SECTIONS = {
         "robot": "Grade and mail work as it arrives.",
     },
     "For the class's site": {
+        "serve": "Run the site: hand in, read feedback, mark.",
         "open": "Open an exercise for hand-in, or close it.",
         "answer": "List and answer requests for a regrade.",
+        "link": "Print a link that signs someone in.",
     },
     "For exercise authors": {
         "new": "Make a course or an exercise.",

@@ -1,0 +1,1 @@
+"""A term that is kept open for days, as the site keeps it."""

@@ -1,0 +1,79 @@
+"""What a running term does unasked: follow its settings, renew its overviews and back up."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from grader.base.errors import UserError
+from grader.classroom.open_command import OpenRequest, open_exercise
+from grader.classroom.publishing import publish_class
+from grader.record.locks import is_grading
+from grader.term.live.exercises import LiveExercise, stamps_of
+from grader.term.live.live_term import LiveTerm
+
+log = logging.getLogger(__name__)
+
+# An overview is written once its record has been quiet, so that a crowd keeps the cores.
+_QUIET_SECONDS, _LONGEST_SECONDS = 3, 300
+
+
+class Upkeep:
+    def __init__(self, term: LiveTerm, stop: threading.Event) -> None:
+        self._term, self._stop = term, stop
+        self._followed: dict[str, dict[Path, int]] = {}
+        self._published: dict[str, float] = {}
+        self._started = time.time()
+        self.problems: dict[str, str] = {}  # by OUT
+
+    def run(self) -> None:
+        while not self._stop.wait(1):
+            self._term.refresh()
+            for live in self._term.exercises.values():
+                self._try(live, self._follow)
+                self._try(live, self._publish)
+            with self._term.record() as record:
+                record.back_up_if_older()
+
+    def finish(self) -> None:
+        for live in self._term.exercises.values():
+            self._try(live, lambda live: self._publish(live, now=True))
+        with self._term.record() as record:
+            record.back_up_if_older(0)
+
+    def _try(self, live: LiveExercise, task: Callable[[LiveExercise], None]) -> None:
+        try:
+            task(live)
+        except (UserError, OSError) as error:
+            if self.problems.get(live.name) != str(error):
+                log.warning("%s: %s", live.name, error)
+            self.problems = self.problems | {live.name: str(error)}
+
+    def _follow(self, live: LiveExercise) -> None:
+        """A student who joins late, a corrected address or a new due date needs no restart."""
+        stamps = stamps_of(list(live.stamps))
+        if not live.is_released or self._followed.get(live.name) == stamps or is_grading(live.out):
+            return
+        if any(0 <= time.time() - stamp / 1e9 < 1 for stamp in stamps.values()):
+            return  # a file may be half saved
+        self._followed[live.name] = stamps
+        self.problems = {name: text for name, text in self.problems.items() if name != live.name}
+        request = OpenRequest(exercise=live.exercise.name, course=live.origins.course, out=live.out)
+        for warning in open_exercise(request)[:-1]:
+            log.warning("%s: %s", live.name, warning)
+
+    def _publish(self, live: LiveExercise, now: bool = False) -> None:
+        with live.record() as record:
+            changed, last = (
+                record.path.stat().st_mtime,
+                self._published.get(live.name, self._started),
+            )
+            is_due = time.time() > min(changed + _QUIET_SECONDS, last + _LONGEST_SECONDS)
+            if changed >= last and (is_due or now) and not is_grading(live.out):
+                self._published[live.name] = time.time()
+                publish_class(record)
+            if now:
+                record.back_up_if_older(0)
+            else:
+                record.back_up_if_older()

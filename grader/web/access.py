@@ -1,0 +1,80 @@
+"""Finding out who makes a request, and whether they may."""
+
+import hmac
+import os
+
+from flask import abort, g, redirect, request, session, url_for
+from werkzeug.wrappers import Response
+
+from grader.record.tokens import Tokens
+from grader.term.live.directory import Role, User
+from grader.web.context import term
+from grader.web.routes import ACCESS, NOBODY
+
+SESSION_DAYS = 14
+PROXY_SECRET = "GRADER_PROXY_SECRET"
+VISITOR = User(Role.VISITOR)
+
+
+def guard() -> Response | None:
+    """Runs before every view, and before the request's body is read."""
+    if request.endpoint == "assets.file":  # they are the same for everyone, and may be cached
+        return None
+    g.user = _from_proxy() or _from_session() or VISITOR
+    if g.user.is_instructor != session.get("large", False):
+        session["large"] = g.user.is_instructor  # for `server.py`, which cannot wait for a look-up
+    if request.routing_exception:
+        return None
+    access = ACCESS.get(request.endpoint or "", NOBODY)
+    if g.user.role in access.roles:
+        request.max_content_length = access.largest_body
+        return None
+    if g.user is VISITOR and request.method != "POST" and not proxy_login():
+        return redirect(url_for("sign_in.form"))
+    abort(403)
+
+
+def start_session(holder: str) -> None:
+    end_session()
+    with term().record() as record:
+        session["token"] = Tokens(record, "session").issue(holder, SESSION_DAYS * 86400)
+    session.permanent = True
+
+
+def end_session() -> None:
+    if token := session.get("token"):
+        with term().record() as record:
+            Tokens(record, "session").use_up(token)
+    session.clear()
+
+
+def client_address() -> str:
+    """Behind a proxy, the last address that it was given. A client can forge those before it."""
+    return request.access_route[-1] if _is_proxy() else request.remote_addr or ""
+
+
+def proxy_login() -> str:
+    """Whom the campus's single sign-on vouches for, if the site is set to believe it."""
+    header = term().settings.site.user_header
+    if not (header and _is_proxy()):
+        return ""
+    secret, given = os.environ.get(PROXY_SECRET, ""), request.headers.get("X-Proxy-Secret", "")
+    if secret and not hmac.compare_digest(os.fsencode(secret), given.encode("latin-1")):
+        return ""
+    return request.headers.get(header, "").encode("latin-1").decode("utf-8", "replace").strip()
+
+
+def _is_proxy() -> bool:
+    return request.remote_addr in term().settings.site.proxies
+
+
+def _from_proxy() -> User | None:
+    return term().directory.find(proxy_login(), logins_too=True)
+
+
+def _from_session() -> User | None:
+    if not (token := session.get("token")):
+        return None
+    with term().record() as record:
+        holder = Tokens(record, "session").holder(token)
+    return None if holder is None else term().directory.holder(holder)

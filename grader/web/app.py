@@ -1,0 +1,103 @@
+"""Putting the site together: its routes, its protections and its templates."""
+
+import hashlib
+import secrets
+import time
+from contextlib import ExitStack
+from datetime import datetime, timedelta, tzinfo
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import jinja2
+from flask import Flask, Response, g, request
+from flask_talisman import Talisman
+from flask_wtf.csrf import CSRFProtect
+
+from grader.base.due_dates import local_zone, named_zone
+from grader.report.outline import pasteable
+from grader.report.pages import FILTERS, FOLDER
+from grader.web import assets, demo, sign_in
+from grader.web.access import SESSION_DAYS, VISITOR, guard, proxy_login
+from grader.web.context import Site, term, typed, user
+from grader.web.errors import error_page
+from grader.web.staff import grading, home, insight, mail, marking, settings, students
+from grader.web.student import exercises, handouts, reports
+
+_MODULES = (assets, sign_in, demo, exercises, handouts, reports)
+_STAFF_MODULES = (home, settings, grading, insight, marking, students, mail)
+_OWN_ONLY = ("script-src", "style-src", "img-src", "connect-src", "frame-src", "form-action")
+_POLICY = dict.fromkeys(("default-src", "base-uri", "frame-ancestors"), "'none'")
+_POLICY |= dict.fromkeys(_OWN_ONLY, "'self'")
+
+
+def create_app(site: Site) -> Flask:
+    app, address = Flask(__name__, static_folder=None), urlsplit(site.url)
+    with site.service.term.record() as record, record.transaction():
+        if not (secret := record.fact("secret")):
+            record.set_fact("secret", secret := secrets.token_hex(32))
+    app.extensions["site"] = site
+    app.config.update(
+        SECRET_KEY=secret,
+        # Cookies know no ports, so two sites on one machine need a name each.
+        SESSION_COOKIE_NAME=f"grader-{hashlib.sha256(secret.encode()).hexdigest()[:8]}",
+        SESSION_COOKIE_PATH=address.path or "/",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=SESSION_DAYS),
+        TRUSTED_HOSTS=site.hosts,
+        MAX_FORM_PARTS=2100,
+        WTF_CSRF_TIME_LIMIT=None,  # a page may have been open for hours when the deadline comes
+        WTF_CSRF_SSL_STRICT=False,  # it compares with the Host header, which proxies rewrite
+    )
+    # In this order: nothing is read of a request that its sender may not make.
+    app.before_request(_begin)
+    Talisman(
+        app,
+        force_https=False,  # that is the proxy's job
+        session_cookie_secure=address.scheme == "https",
+        content_security_policy=_POLICY,
+        frame_options="DENY",
+        referrer_policy="same-origin",
+        strict_transport_security_include_subdomains=False,
+    )
+    app.before_request(guard)
+    CSRFProtect(app)
+    app.after_request(_forbid_caching)
+    app.teardown_request(lambda error: g.get("opened", ExitStack()).close())
+    app.register_error_handler(Exception, error_page)
+    for module in (*_MODULES, *_STAFF_MODULES):
+        app.register_blueprint(module.routes.blueprint)
+    _set_up_templates(app, site)
+    return app
+
+
+def _begin() -> None:
+    g.time, g.user, g.problem = time.time(), VISITOR, ""
+    g.opened, g.records = ExitStack(), {}
+
+
+def _forbid_caching(response: Response) -> Response:
+    """On a shared computer, Back must not show the last student's report."""
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _set_up_templates(app: Flask, site: Site) -> None:
+    jinja = app.jinja_env
+    jinja.loader = jinja2.FileSystemLoader([Path(__file__).with_name("templates"), FOLDER])
+    jinja.autoescape, jinja.undefined = True, jinja2.StrictUndefined
+    jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.filters.update(FILTERS, pasteable=pasteable, when=_when)
+    jinja.globals.update(site=site, term=site.service.term, user=user, asset=assets.asset)
+    jinja.globals.update(retyped=_retyped, proxy_login=proxy_login)
+
+
+def _retyped(field: str, otherwise: object = "") -> object:
+    """What was typed into a form that is shown again."""
+    return typed(field) if g.problem and field in request.form else otherwise
+
+
+def _when(moment: datetime | str, zone: tzinfo | None = None, seconds: bool = False) -> str:
+    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    name = term().settings.timezone
+    local = moment.astimezone(zone or (named_zone(name) if name else local_zone()))
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M{':%S' if seconds else ''} %Z}"

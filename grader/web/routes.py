@@ -1,0 +1,70 @@
+"""Declaring routes. Each must say which roles may use it, and how much may be sent to it."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from flask import Blueprint, g
+from flask.typing import ResponseReturnValue
+
+from grader.base.errors import Refused, UserError
+from grader.intake.upload import MB
+from grader.term.live.directory import Role
+
+View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
+
+INSTRUCTORS = frozenset([Role.INSTRUCTOR])
+STAFF = INSTRUCTORS | {Role.ASSISTANT}
+STUDENTS = frozenset([Role.STUDENT])
+MEMBERS = STAFF | STUDENTS
+EVERYONE = MEMBERS | {Role.VISITOR}
+
+
+@dataclass(frozen=True)
+class Access:
+    roles: Collection[Role]
+    megabytes: int = 1
+
+    @property
+    def largest_body(self) -> int:
+        return self.megabytes * MB + MB // 4  # the form's own fields and borders take some
+
+
+NOBODY = Access(())
+ACCESS: dict[str, Access] = {}  # by endpoint. One that is not here is closed to everyone
+
+
+class Routes:
+    def __init__(self, name: str, prefix: str = "") -> None:
+        self.blueprint = Blueprint(name, __name__, url_prefix=prefix)
+
+    def page(self, rule: str, roles: Collection[Role]) -> Callable[[View], View]:
+        def add(view: View) -> View:
+            self._add(rule, view.__name__, view, "GET", Access(roles))
+            return view
+
+        return add
+
+    def form(
+        self, rule: str, roles: Collection[Role], back: Callable[..., Any], megabytes: int = 1
+    ) -> Callable[[View], View]:
+        """After bad input, the view `back` shows the form again, with all that was typed."""
+
+        def add(view: View) -> View:
+            def submit(**values: Any) -> ResponseReturnValue:
+                try:
+                    return view(**values)
+                except (UserError, Refused) as error:
+                    g.problem = str(error)
+                    return back(**values), 400
+
+            self._add(rule, view.__name__, submit, "POST", Access(roles, megabytes))
+            return view
+
+        return add
+
+    def _add(self, rule: str, name: str, view: Any, method: str, access: Access) -> None:
+        ACCESS[f"{self.blueprint.name}.{name}"] = access
+        self.blueprint.add_url_rule(
+            rule, name, view, methods=[method], provide_automatic_options=False
+        )

@@ -1,0 +1,144 @@
+"""Looking at a class: the overview, look-alike pairs, the term and its gradebook."""
+
+import base64
+import io
+import tempfile
+from pathlib import Path
+
+from flask import abort, request, send_file, url_for
+from werkzeug.wrappers import Response
+
+from grader.base.errors import UserError
+from grader.classroom.marking import Marks, alike, publish_marks, store_marks
+from grader.classroom.publishing import read_overview
+from grader.lms.gradebook.plain_csv import grades_csv
+from grader.record.attempt_queue import AttemptQueue
+from grader.report.overview import Row
+from grader.scores.result import Comment
+from grader.term.exporting import ExportRequest, export, term_csv
+from grader.term.gradebook import Cell, Column, Gradebook, GradebookChoices, read_gradebook
+from grader.term.similar.finding import Comparison
+from grader.term.term import settle_all
+from grader.web.context import done, exercise, page, record_of, site, term, typed, user
+from grader.web.routes import INSTRUCTORS, STAFF, Routes
+from grader.web.staff.uploads import save_upload
+
+routes = Routes("insight", "/staff")
+
+_MOST_PAIRS = 200
+
+
+@routes.page("/exercises/<name>", STAFF)
+def overview(name: str) -> str:
+    def address(row: Row, kind: str) -> str:
+        return url_for(
+            "students.show" if kind == "report" else "marking.show", name=name, id=row.id
+        )
+
+    live = exercise(name)
+    return page(
+        "staff/overview",
+        live=live,
+        overview=read_overview(record_of(live))[0],
+        address=address,
+        released=record_of(live).marks_released,
+        faults=AttemptQueue(record_of(live)).errors(),
+        problem=site().service.answering.problems.get(name),
+    )
+
+
+@routes.form("/exercises/<name>", STAFF, back=overview)
+def comment_on_alike(name: str) -> Response:
+    record = record_of(exercise(name))
+    group = typed("group")
+    students = [student for student, _ in alike(record, group)]
+    with record.transaction():
+        for student in students:
+            store_marks(
+                record, [student], Marks(comments=[Comment(typed(f"comment-{group}"))]), user().name
+            )
+    publish_marks(record, students)
+    return done(f"{len(students):,} students have the comment.", ".overview", name=name)
+
+
+@routes.page("/exercises/<name>/look-alikes", STAFF)
+def look_alikes(name: str) -> str:
+    live = exercise(name)
+    comparison = Comparison([record_of(live)], live.exercise)
+    pairs, chosen = comparison.look_alikes(), (request.args.get("a"), request.args.get("b"))
+    pair = next((p for p in pairs if (p.first.student.id, p.second.student.id) == chosen), None)
+    pair = pair or next(iter(pairs), None)
+    return page(
+        "staff/look_alikes",
+        live=live,
+        compared=len(comparison.works),
+        count=len(pairs),
+        pairs=pairs[:_MOST_PAIRS],
+        pair=pair,
+        sides=comparison.side_by_side(pair) if pair else [],
+    )
+
+
+@routes.page("/term", STAFF)
+def whole_term() -> str:
+    def report(cell: Cell) -> str:
+        id = cell.result.student.id if cell.result else ""
+        return url_for("students.show", name=cell.column.out.name, id=id)
+
+    def overview(column: Column) -> str:
+        return url_for(".overview", name=column.out.name)
+
+    book = _gradebook() if term().exercises else None
+    return page("staff/term", book=book, report=report, overview=overview)
+
+
+@routes.page("/exercises/<name>/grades.csv", INSTRUCTORS)
+def grades(name: str) -> Response:
+    return _csv(grades_csv(read_overview(record_of(exercise(name)))[1]), f"{name}.csv")
+
+
+@routes.page("/term.csv", INSTRUCTORS)
+def term_grades() -> Response:
+    return _csv(term_csv(_gradebook() if term().exercises else abort(404)), "term.csv")
+
+
+@routes.page("/gradebook", INSTRUCTORS)
+def gradebook() -> str:
+    return page("staff/gradebook", exported=None)
+
+
+@routes.form("/gradebook", INSTRUCTORS, back=gradebook, megabytes=20)
+def fill_gradebook() -> str:
+    chosen = [exercise(name) for name in request.form.getlist("exercise")]
+    if not chosen:
+        raise UserError("Tick the exercises whose grades go into the file.")
+    titles = {live.exercise.name: typed(f"column-{live.name}") for live in chosen}
+    columns = [
+        f"{name}={title}" if chosen[1:] else title for name, title in titles.items() if title
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        given, to = save_upload("gradebook", Path(scratch)), Path(scratch, "import.csv")
+        wanted = ExportRequest(
+            paths=[live.out for live in chosen],
+            to=to,
+            gradebook=given,
+            columns=columns,
+            scale="scale" in request.form,
+            course=term().course,
+        )
+        try:
+            exported = export(wanted)
+        except UserError as error:
+            raise UserError(str(error).replace(str(given), given.name)) from error
+        data = base64.b64encode(to.read_bytes()).decode("ascii")
+    return page("staff/gradebook", exported=exported, data=data)
+
+
+def _gradebook() -> Gradebook:
+    records = [record_of(live) for live in term().exercises.values()]
+    settle_all(records)
+    return read_gradebook(records, term().settings, GradebookChoices())
+
+
+def _csv(data: bytes, name: str) -> Response:
+    return send_file(io.BytesIO(data), "text/csv", as_attachment=True, download_name=name)

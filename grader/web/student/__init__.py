@@ -1,0 +1,1 @@
+"""What students see. No address here names a student: it is always whoever is signed in."""

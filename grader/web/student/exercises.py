@@ -1,0 +1,111 @@
+"""A student's list of exercises, one exercise's page, and handing in."""
+
+import io
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timezone
+
+from flask import g, redirect, request, url_for
+from werkzeug.datastructures import FileStorage
+from werkzeug.wrappers import Response
+
+from grader.base.errors import Refused
+from grader.classroom.receipts import Receipt, attempts_left, receipts, take_upload
+from grader.classroom.showing import Shown, shown_to
+from grader.intake.upload import MAX_BYTES, MB, Entry, is_junk
+from grader.record.regrade_log import Regrade, RegradeLog
+from grader.term.live.exercises import LiveExercise
+from grader.web.context import done, exercise, page, record_of, site, term, user
+from grader.web.routes import MEMBERS, STUDENTS, Routes
+
+routes = Routes("student")
+
+_reading = threading.Semaphore(2)  # uploads that are unpacked in memory at once
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where the student stands on one exercise."""
+
+    live: LiveExercise
+    due: datetime | None
+    shown: Shown
+    receipts: list[Receipt]  # the latest first
+    regrades: list[Regrade]
+
+    @classmethod
+    def of(cls, live: LiveExercise) -> "Standing":
+        record, student = record_of(live), user().classes[live.name]
+        return cls(
+            live,
+            record.deadline(student, live.rules),
+            shown_to(record, student, live.options.feedback, rules=live.rules),
+            receipts(record, student)[::-1],
+            RegradeLog(record).requests(student.id),
+        )
+
+    @property
+    def is_past_due(self) -> bool:
+        now = datetime.now(timezone.utc).replace(microsecond=0)
+        return bool(self.due and now > self.due)
+
+    @property
+    def counting(self) -> Receipt | None:
+        return next((one for one in self.receipts if one.counts), None)
+
+    @property
+    def waiting(self) -> Receipt | None:
+        return next((one for one in self.receipts if one.status == "waiting"), None)
+
+
+@routes.page("/", MEMBERS)
+def home() -> str | Response:
+    if user().is_staff:
+        return redirect(url_for("staff.home"))
+    own = (live for live in term().exercises.values() if live.name in user().classes)
+    standings = [Standing.of(live) for live in own if live.is_released]
+    days = [one.shown.slip_days.left for one in standings if one.shown.slip_days]
+    return page("student/home", standings=standings, slip_days=min(days, default=None))
+
+
+@routes.page("/exercises/<name>", STUDENTS)
+def exercise_page(name: str) -> str:
+    live = exercise(name)
+    record, student = record_of(live), user().classes[name]
+    if live.opening.state == "open":
+        site().service.answering.expect(name)
+    return page(
+        "student/exercise",
+        live=live,
+        standing=Standing.of(live),
+        group=student.group,
+        partners=record.members(student)[1:],
+        left=attempts_left(record, student, live.attempts_per_day),
+        megabytes=MAX_BYTES // MB,
+    )
+
+
+@routes.form("/exercises/<name>", STUDENTS, back=exercise_page, megabytes=MAX_BYTES // MB)
+def hand_in(name: str) -> Response:
+    files = [file for file in request.files.getlist("files") if file.filename]
+    return take_files(name, [_entry(file) for file in files if not is_junk(file.filename or "")])
+
+
+def take_files(name: str, files: Iterable[Entry]) -> Response:
+    live = exercise(name)
+    if not (files := list(files)):
+        raise Refused("No file was chosen, so nothing was handed in. Choose your files first.")
+    try:
+        with _reading:
+            code = take_upload(record_of(live), live.exercise, user().classes[name], files, g.time)
+    except Refused as error:
+        raise Refused(f"Nothing was handed in. {error}") from error
+    site().service.answering.wake()
+    return done("", "reports.receipt", name=name, code=code)
+
+
+def _entry(file: FileStorage) -> Entry:
+    size = file.stream.seek(0, io.SEEK_END)
+    file.stream.seek(0)
+    return Entry(file.filename or "", size, file.stream.read)

@@ -1,0 +1,239 @@
+"""Each role's way through the site, in a real browser and with a real mail server."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from mailserver import smtp, text_of, wait_until  # noqa: F401
+from playwright.sync_api import expect
+from serving import SETTINGS, site_in
+from toy import RIGHT, WRONG
+from week import WITH_ADDRESSES
+
+expect.set_options(timeout=120_000)
+
+
+class Browser:
+    def __init__(self, page, site):
+        self.page, self.site, self.faults = page, site, []
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: self.faults.append(error))
+        page.on("console", lambda m: "Security Policy" in m.text and self.faults.append(m.text))
+        page.on("request", lambda r: r.url.startswith(site.url) or self.faults.append(r.url))
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+
+    def go(self, name):
+        self.page.get_by_role("link", name=name, exact=True).first.click()
+
+    def fill(self, label, text):
+        self.page.get_by_label(label).first.fill(text)
+
+    def choose(self, label, path):
+        self.page.get_by_label(label).first.set_input_files(path)
+
+    def download(self, name):
+        with self.page.expect_download() as download:
+            self.go(name)
+        return Path(download.value.path()).read_bytes()
+
+    def sees(self, text):
+        expect(self.page.locator("body")).to_contain_text(text)
+
+    def looks_at(self, text):
+        """The page has the text, passes the accessibility rules, and fits a phone."""
+        self.sees(text)
+        self.page.wait_for_load_state()
+        self.page.set_viewport_size({"width": 360, "height": 700})
+        options = {"resultTypes": ["violations"], "iframes": False, "preload": False}
+        found = Axe().run(self.page, options=options).response["violations"]
+        assert [(one["id"], one["nodes"][0]["html"]) for one in found] == [], text
+        assert self.page.evaluate("document.documentElement.scrollWidth") <= 360, text
+        self.page.set_viewport_size({"width": 1200, "height": 800})
+        assert self.faults == []
+
+    def sign_in(self, who, mail):
+        self.page.context.clear_cookies()
+        self.page.goto(self.site.url)
+        address = f"{who}@example.edu"
+        before = len(mail.to(address))
+        self.fill("Email address", address)
+        self.page.keyboard.press("Enter")
+        self.sees("Look in your mail")
+        wait_until(lambda: len(mail.to(address)) > before)
+        self.page.goto(re.search(r"http\S+", text_of(mail.to(address)[-1]))[0])
+        self.press("Sign in")
+        self.sees("Sign out")
+
+
+@pytest.fixture
+def mail(smtp):
+    return smtp()
+
+
+def test_an_instructor_starts_from_nothing(site, mail, page):
+    site.write("mine/roster.csv", WITH_ADDRESSES)
+    site.write(
+        "mine/gradebook.csv", "Username,Last Name,Shapes [Total Pts: 10 Score] |7\nann,Able,\n"
+    )
+    site.write("mine/class/ann.py", WRONG)
+    site.write("mine/class/who.py", RIGHT)
+    download = shutil.make_archive(site.folder / "mine/class", "zip", site.folder / "mine/class")
+    prof = Browser(page, site.start(mail=mail))
+    page.goto(site.first_link)
+    prof.looks_at("signs you in as an instructor")
+    prof.press("Sign in")
+    prof.looks_at("no exercise yet")
+    prof.go("Add the class list")
+    prof.choose("Roster", site.folder / "mine/roster.csv")
+    prof.press("Upload")
+    prof.looks_at("The class has 3 students")
+    prof.go("Exercises")
+    prof.press("Add")
+    prof.looks_at("What students can do")
+    page.get_by_label("Open They can hand in").check()
+    prof.fill("Due", "2099-10-02 23:59")
+    prof.press("Save")
+    prof.looks_at("needs a time zone")
+    prof.fill("Time zone", "Europe/Berlin")
+    prof.press("Save")
+    prof.sees("Shapes is open")
+
+    prof.go("Grade")
+    prof.choose("Choose or drop", download)
+    prof.press("Upload and grade")
+    prof.looks_at("Grading a download: done")
+    prof.go("To the overview")
+    prof.looks_at("belongs to no student")
+    prof.go("Say whose it is")
+    prof.looks_at("Whose work is this?")
+    page.get_by_label("is from").select_option("003")
+    prof.press("Settle")
+    prof.sees("2 graded")
+    prof.go("To the overview")
+    page.locator("table").get_by_role("link", name="Ann Able").click()
+    prof.fill("More days", "2")
+    prof.fill("Reason for the extension", "Ill")
+    prof.press("Give the extension")
+    prof.looks_at("their due date is Sun 4 Oct 2099")
+    prof.go("Look-alikes")
+    prof.looks_at("No two submissions look alike")
+
+    prof.go("Mail")
+    prof.looks_at("2 reports to send")
+    expect(page.frame_locator("iframe").locator("body")).to_contain_text("only two sides")
+    prof.press("Send 2 reports")
+    prof.sees("Sent 2 reports")
+    assert mail.recipients == ["ann@example.edu", "cy@example.edu"]
+    prof.go("Term")
+    prof.looks_at("Cy Cee")
+    prof.go("Gradebook")
+    assert b"cy@example.edu,cy,10," in prof.download("Download term.csv")
+    prof.choose("A fresh export", site.folder / "mine/gradebook.csv")
+    page.get_by_label("Shapes", exact=True).check()
+    prof.press("Fill it in")
+    prof.looks_at("Ready to import")
+    assert b"ann,Able,6" in prof.download("Download import.csv")
+
+
+def test_a_student_hands_in_and_an_assistant_marks(site, mail, page):
+    site.prepare(settings=SETTINGS + "[late]\nslip_days = 2\n")
+    site.write("class/cy.py", RIGHT)
+    site.batch()
+    site.write("mine/shapes.py", RIGHT.replace("2 * (", "3 * ("))
+    user = Browser(page, site.start(mail=mail))
+    page.goto(site.url)
+    user.looks_at("There is no password")
+    user.sign_in("ann", mail)
+    user.looks_at("2 slip days left")
+    user.go("Shapes")
+    assert user.download("Download the zip").startswith(b"PK")
+    user.go("Read the handout")
+    user.looks_at("The files and the checks are in")
+    user.go("Shapes")
+    with (site.folder / "mine/big.zip").open("wb") as file:
+        file.truncate(51 << 20)
+    user.choose("Choose or drop shapes.py", site.folder / "mine/big.zip")
+    assert "limit is 50 MB" in page.locator("#files").evaluate("input => input.validationMessage")
+    user.choose("Choose or drop shapes.py", site.folder / "mine/shapes.py")
+    user.looks_at("Nothing handed in yet")
+    user.press("Hand in")
+    user.looks_at("One cause: shapes.py, line 15")
+    expect(page.locator(".line.marked")).to_contain_text("3 * (width + height)")
+
+    user.sign_in("ta", mail)
+    user.looks_at("2 of 3 handed in")
+    user.go("Mark 2")
+    page.locator("#L15-shapes\\.py > span").click()
+    page.keyboard.type("Name the <sides>")
+    page.get_by_label("Save it for reuse").check()
+    page.keyboard.press("Control+Enter")
+    user.looks_at("Saved for Ann Able")
+    for key in ("m", "3", "Tab", "1", "n"):
+        page.keyboard.press(key)
+    user.sees("Hand-in 2 of 2, 1 left to mark")
+    page.wait_for_load_state()
+    user.press("Name the <sides>")
+    page.keyboard.press("Escape")
+    page.keyboard.press("p")
+    user.sees("Saved for Cy Cee")
+    assert site.result("003")["comments"][0]["text"] == "Name the <sides>"
+
+    user.sign_in("prof", mail)
+    user.go("Shapes")
+    user.press("Release marks")
+    user.sign_in("ann", mail)
+    user.go("Shapes")
+    user.go("Read the report")
+    user.sees("10 / 15")
+    page.get_by_text("Ask for a regrade").click()
+    page.get_by_label("Comment on shapes.py, line 15").check()
+    user.fill("Why do you think", "They have names.")
+    user.press("Send the request")
+    user.looks_at("Waits for an answer")
+
+    user.sign_in("ta", mail)
+    user.go("1 regrade request")
+    user.looks_at("They have names.")
+    user.fill("Your answer", "So they do.")
+    user.press("Send the answer")
+    wait_until(lambda: "regrade request" in mail.messages[-1]["Subject"])
+    user.sign_in("ann", mail)
+    user.go("Your regrade request has an answer")
+    user.sees("So they do.")
+    page.goto(f"{site.url}/staff/")
+    user.looks_at("This is for staff only")
+
+
+@pytest.mark.slow
+def test_the_demo(cli, tmp_path, page):
+    (tmp_path / "demo").mkdir()
+    with site_in(cli, None, tmp_path / "demo") as site:
+        (site.folder / "roster.csv").unlink()
+        user = Browser(page, site.start("--demo"))
+        page.goto(site.url)
+        user.looks_at("everyone in it is invented")
+        user.press("Fay")
+        user.go("Poker hands")
+        user.go("Read the handout")
+        user.looks_at("special methods")
+        user.go("Poker hands")
+        user.press("Hand in a sample")
+        user.looks_at("One cause: poker_hand.py, line")
+        user.go("Be someone else")
+        user.press("Instructor")
+        instructor = site.visitor(cookies={c["name"]: c["value"] for c in page.context.cookies()})
+        instructor.follow(instructor.get("/staff/jobs/2"))
+        user.go("Poker hands")
+        user.go("Look-alikes")
+        user.looks_at("Ada Able and Ben Borrower")
+        user.go("Exercises")
+        user.go("Bets and commissions")
+        user.fill("One comment for all 3", "A bet that loses costs its price.")
+        user.press("Give the comment")
+        user.looks_at("3 students have the comment")
+        proxied = site.visitor(headers={"X-Forwarded-For": "192.0.2.1"})
+        assert proxied.submit("/demo/sign-in").status_code == 404
