@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 
 if sys.platform != "linux":
-    sys.exit("The benchmarks need Linux, as the sandbox does. WSL 2 will do.")
+    sys.exit("The benchmarks need Linux, as the native sandbox does. WSL 2 will do.")
 
-from benchmarks import causes, classes, exercism, singles, table
+from benchmarks import causes, classes, copying, exercism, sandboxes, singles, sites, table, terms
 from benchmarks.lab import Lab
 from benchmarks.meter import Failed
 
@@ -27,6 +27,12 @@ PARTS = {
     "bugs": causes.bugs,
     "refactory": causes.refactory,
     "exercism": exercism.exercism,
+    "copying": copying.copying,
+    "similar": copying.similar,
+    "term": terms.term,
+    "site": sites.site,
+    "wasm": sandboxes.wasm,
+    "parity": sandboxes.parity,
 }
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks import load
 from benchmarks.meter import Command, Failed, Usage, measure
 from benchmarks.peers import Peer
+from benchmarks.robot import own_work
 from grader.base.files import write_tree
 from grader.course.course import Course
 from grader.course.exercise import Exercise
@@ -58,22 +59,27 @@ class Lab:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def write_class(self, solutions: Sequence[Files], size: int) -> list[Path]:
-        """The solutions in turn, each with a comment of its own, so that no grade is reused."""
         folder = self.folder()
         students = [folder / f"s{number}" for number in range(size)]
         for number, student in enumerate(students):
-            mark = f"# Invented student {number}\n".encode()
-            files = solutions[number % len(solutions)].items()
-            write_tree(student, {name: data + mark * name.endswith(".py") for name, data in files})
+            write_tree(student, own_work(list(solutions), number))
         return students
 
     def batch(
-        self, exercise: Exercise, solutions: Sequence[Files], size: int, memory: bool = False
+        self,
+        exercise: Exercise,
+        solutions: Sequence[Files],
+        size: int,
+        memory: bool = False,
+        sandbox: str = "native",
     ) -> tuple[Timing, Command]:
         """Time a first `batch --no-locate`, check its grades, and give the command to repeat it."""
         students, out = self.write_class(solutions, size), self.folder()
         arguments = [*GRADER, "batch", exercise.name, str(students[0].parent), "--out", str(out)]
-        command = [*arguments, "--no-locate", "--course", str(exercise.course)], self.scratch
+        command = (
+            [*arguments, "--sandbox", sandbox, "--no-locate", "--course", str(exercise.course)],
+            self.scratch,
+        )
         usage = measure([command], memory=memory)
         correct = [exercise.reference(), *exercise.correct_solutions().values()]
         for number, student in enumerate(students):
@@ -110,12 +116,15 @@ class Lab:
 
     @cached_property
     def mixed_class(self) -> tuple[Timing, Command]:
-        """The real `poker_hand`: correct solutions and known mistakes, alternately."""
         exercise = Course.open().exercise("poker_hand")
-        right = [exercise.reference(), *exercise.correct_solutions().values()]
-        wrong = [make_mistake(exercise, mistake) for mistake in load_mistakes(exercise).mistake]
-        mix = [one for n, files in enumerate(wrong) for one in (right[n % len(right)], files)]
-        return self.batch(exercise, mix, self.students)
+        return self.batch(exercise, mixed_solutions(exercise), self.students)
+
+
+def mixed_solutions(exercise: Exercise) -> list[Files]:
+    """Correct solutions and known mistakes, alternately."""
+    right = [exercise.reference(), *exercise.correct_solutions().values()]
+    wrong = [make_mistake(exercise, mistake) for mistake in load_mistakes(exercise).mistake]
+    return [one for n, files in enumerate(wrong) for one in (right[n % len(right)], files)]
 
 
 def require_grade(reports: Path, right: bool = True) -> None:
@@ -124,7 +133,7 @@ def require_grade(reports: Path, right: bool = True) -> None:
     if result.status != "graded" or (result.points == result.max_points) != right:
         kind = "correct" if right else "wrong"
         raise Failed(f"A {kind} {result.exercise} is {result.status} with {result.points} points.")
-    if not {"landlock", "seccomp"} <= set(result.protections):
+    if not {"landlock", "wasm"} & set(result.protections):
         raise Failed("The sandbox was off.")
     if not all((reports / name).exists() for name in ("report.html", "report.txt")):
         raise Failed("A report is missing.")

@@ -65,15 +65,20 @@ def _run(command: Command) -> str:
         return f"{' '.join(arguments)} failed:\n{output.read()[-1500:].decode('utf-8', 'replace')}"
 
 
-def _sample(sizes: list[int]) -> None:
+def tree_size(pid: int, with_root: bool = False) -> int:
+    """The bytes that a process's descendants hold."""
     import psutil
 
+    root, total = psutil.Process(pid), 0
+    for process in root.children(recursive=True) + [root] * with_root:
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total
+
+
+def _sample(sizes: list[int]) -> None:
     while True:
-        total = 0
-        for process in psutil.Process().children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                total += process.memory_full_info().pss
-        sizes.append(total)
+        sizes.append(tree_size(os.getpid()))
         time.sleep(_SAMPLE_SECONDS)
 
 

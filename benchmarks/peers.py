@@ -33,17 +33,7 @@ class Peer:
     files: dict[str, bytes] = field(default_factory=dict)
 
     def install(self, home: Path) -> str:
-        """Give it an environment of its own, unless it has one, and return its versions."""
-        python, done = home / "bin/python", home / "installed"
-        wanted = " ".join((sys.version, *self.packages))
-        if not (done.exists() and done.read_text(encoding="utf-8") == wanted):
-            print(f"Installing {self.name} into {home}", file=sys.stderr)
-            _output(sys.executable, "-m", "venv", "--clear", home)
-            _output(python, "-m", "pip", "install", "--quiet", *self.packages)
-            done.write_text(wanted, encoding="utf-8")
-        show = "import sys, importlib.metadata as m; print(*map(m.version, sys.argv[1:]))"
-        versions = _output(python, "-c", show, *self.packages).split()
-        return ", ".join(map(" ".join, zip(self.packages, versions, strict=True)))
+        return install(home, self.packages)
 
     def set_up(self, home: Path, tests: Path, hands: Path) -> list[str]:
         """Write the load into the folder `tests`, and return the command that runs it."""
@@ -60,6 +50,20 @@ class Peer:
         report = student / REPORT
         if (passed := self.passed(json.loads(report.read_bytes()))) != load.EXERCISE.max_points:
             raise Failed(f"{self.name} passed {passed} of {load.EXERCISE.max_points} tests.")
+
+
+def install(home: Path, packages: tuple[str, ...]) -> str:
+    """Give the packages an environment of their own, unless they have one. Return the versions."""
+    python, done = home / "bin/python", home / "installed"
+    wanted = " ".join((sys.version, *packages))
+    if not (done.exists() and done.read_text(encoding="utf-8") == wanted):
+        print(f"Installing {packages[0]} into {home}", file=sys.stderr)
+        _output(sys.executable, "-m", "venv", "--clear", home)
+        _output(python, "-m", "pip", "install", "--quiet", *packages)
+        done.write_text(wanted, encoding="utf-8")
+    show = "import sys, importlib.metadata as m; print(*map(m.version, sys.argv[1:]))"
+    versions = _output(python, "-c", show, *packages).split()
+    return ", ".join(map(" ".join, zip(packages, versions, strict=True)))
 
 
 def _output(*command: object) -> str:

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,18 +42,24 @@ class _Mailbox:
         return arrived - since
 
 
+def own_work(solutions: list[dict[str, bytes]], number: int) -> dict[str, bytes]:
+    """The solutions in turn, each with a comment of its own, so that no grade is reused."""
+    files = solutions[number % len(solutions)]
+    mark = f"# Invented student {number}\n".encode()
+    return {file: data + mark * file.endswith(".py") for file, data in files.items()}
+
+
+def write_roster(folder: Path, size: int) -> None:
+    rows = "".join(f"s{n},Invented {n},s{n}@example.edu\n" for n in range(size))
+    (folder / "roster.csv").write_text(f"Username,Name,Email\n{rows}", encoding="utf-8")
+
+
 def measure(
     name: str = "poker_hand", crowd: int = 100, repeats: int = 5, course: Path | None = None
 ) -> dict[str, float]:
     """Seconds to the mail: of a dropped file and a push, when idle, and of a crowd's last."""
     exercise = Course.open(course).exercise(name)
-    solutions = [exercise.reference(), *exercise.correct_solutions().values()]
-
-    def work(number: int) -> dict[str, bytes]:
-        files = solutions[number % len(solutions)]
-        mark = f"# Invented student {number}\n".encode()
-        return {file: data + mark * file.endswith(".py") for file, data in files.items()}
-
+    work = partial(own_work, [exercise.reference(), *exercise.correct_solutions().values()])
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -60,8 +67,7 @@ def measure(
     server = Controller(mailbox, "127.0.0.1", port, server_hostname="localhost")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        rows = "".join(f"s{n},Invented {n},s{n}@example.edu\n" for n in range(crowd))
-        (folder / "roster.csv").write_text(f"Username,Name,Email\n{rows}", encoding="utf-8")
+        write_roster(folder, crowd)
         command = [sys.executable, "-m", "grader", "robot", name, "--course", str(exercise.course)]
         command += ["--inbox", "inbox", "--roster", "roster.csv"]
         subprocess.run([*command, "--setup"], cwd=folder, check=True, capture_output=True)
