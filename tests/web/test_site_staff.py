@@ -1,11 +1,14 @@
 """Marking together, and the forms that change a class."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
+from mailserver import wait_until
 from serving import EXERCISE, SETTINGS, STAFF, words
 from toy import RIGHT, WRONG
+
+from grader.record.locks import is_grading, sole_owner
 
 
 @pytest.fixture
@@ -96,3 +99,17 @@ def test_attention_is_settled(site):
     assert "Needs attention" not in words(prof.submit(f"{STAFF}/students/001", accept="yes"))
     assert "6 / 10" in ann.read("/")
     assert "With your instructor" in words(ann.hand_in(source + "# Other work\n"))
+
+
+def test_staff_wait_while_the_site_follows_new_settings(graded):
+    prof, out = graded.person("prof"), graded.folder / "out"
+    with ThreadPoolExecutor() as threads:
+        with sole_owner(out, "answering", wait=120):  # as while an attempt is being graded
+            graded.write("course.toml", SETTINGS + 'title = "New"\n')
+            wait_until(lambda: is_grading(out))
+            job = prof.submit(f"{STAFF}/regrade")
+            rules = {"state": "open", "due": "2099-11-03", "timezone": "UTC"}
+            saved = threads.submit(prof.submit, f"{STAFF}/settings", **rules)
+            wait([saved], timeout=1)
+        assert "Grading again: done" in words(prof.follow(job))
+        assert "Due Tue 2099-11-03" in words(saved.result())

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -76,9 +76,10 @@ class Jobs:
             if not waiting:
                 self._wakes[mail].wait(1)
                 continue
-            number = waiting[0].number
-            self.running[number] = Progress(self._stop)
-            outcome = self._do(waiting[0].job, self.running[number])
+            number, job = waiting[0].number, waiting[0].job
+            with nullcontext() if mail else self._term.turn(job.out, threading.TIMEOUT_MAX):
+                self.running[number] = Progress(self._stop)
+                outcome = self._do(job, self.running[number])
             if not self._stop.is_set():
                 self._term.refresh()
                 with self._term.record() as record:

@@ -3,7 +3,8 @@
 import logging
 import os
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from grader.base.due_dates import named_zone
@@ -57,6 +58,7 @@ class LiveTerm:
         self._stamps: dict[Path, int] = {}
         self._failed: dict[str, dict[Path, int]] = {}
         self._lock = threading.Lock()
+        self._turns: dict[str, threading.Lock] = {}
         self.directory = Directory(self.settings.site, (), (), owner)
         self.refresh()
 
@@ -70,6 +72,20 @@ class LiveTerm:
 
     def record(self) -> "closing[TermRecord]":
         return closing(TermRecord(self.folder, check=False))
+
+    @contextmanager
+    def turn(self, name: str, wait: float = 20) -> Iterator[bool]:
+        """Wait until no other thread is changing that OUT, and say whether its turn came.
+
+        The OUT's own lock does not wait, so without this the site would refuse itself.
+        """
+        lock = self._turns.setdefault(name, threading.Lock())
+        has_come = lock.acquire(timeout=wait)
+        try:
+            yield has_come
+        finally:
+            if has_come:
+                lock.release()
 
     def available(self) -> list[Exercise]:
         """The exercises that the term lacks: its own course's, and then the bundled ones."""

@@ -31,7 +31,9 @@ class Upkeep:
         while not self._stop.wait(1):
             self._term.refresh()
             for live in self._term.exercises.values():
-                self._try(live, self._follow)
+                with self._term.turn(live.name, wait=0) as has_come:
+                    if has_come:
+                        self._try(live, self._follow)
                 self._try(live, self._publish)
             with self._term.record() as record:
                 record.back_up_if_older()

@@ -110,7 +110,8 @@ def save_opening(name: str) -> Response:
         attempts_per_day=None if limit == (live.attempts_per_day or 0) else limit,
         feedback=feedback,
     )
-    *warnings, summary = open_exercise(request)
+    with term().turn(name):
+        *warnings, summary = open_exercise(request)
     term().refresh()
     note_event(f"{summary} Attempts a day: {limit or 'any number'}. Feedback: {feedback}.")
     if feedback and feedback != live.options.feedback and record_of(live).with_work():
