@@ -114,6 +114,16 @@ def regrade_class(
             return _published(classroom.record, grade_pending(classroom, grader, progress))
 
 
+def rescore_class(out: Path, course: Path | None) -> BatchResult:
+    """Score the class by today's rules. No check is run, and the class list stays as it is."""
+    with Record.open(out) as record:
+        origins = origins_of(record, course)
+    with open_classroom(out, origins.exercise, Options(), origins.course) as classroom:
+        classroom.adopt_settings(origins.settings, {})
+        settle_around(classroom.record, publish=False)
+        return _published(classroom.record, graded=0)
+
+
 def _published(record: Record, graded: int) -> BatchResult:
     students = record.students()
     for student in students:

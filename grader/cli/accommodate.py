@@ -8,7 +8,7 @@ import click
 
 from grader.base.text import one_line
 from grader.cli.shared import course_option, user_name
-from grader.term.accommodations import AccommodationRequest, accommodate
+from grader.term.accommodations import AccommodationRequest, accommodate, listing
 
 _DAYS = click.IntRange(0, 999)
 
@@ -42,4 +42,4 @@ def command(term: Path, start: datetime | None, reason: str, **flags: Any) -> No
     request = AccommodationRequest(
         **flags, start=start.date() if start else None, reason=one_line(reason), author=user_name()
     )
-    click.echo("\n".join(accommodate(term, request)))
+    click.echo("\n".join([*accommodate(term, request), *listing(term)]))

@@ -8,9 +8,16 @@ from msgspec import Struct
 from grader.record.database import as_json, now
 from grader.record.term_record import TermRecord
 
+_TITLES = {
+    "download": "Grading a download",
+    "regrade": "Grading again",
+    "rules": "Applying new rules",
+    "mail": "Sending mail",
+}
+
 
 class Job(Struct, frozen=True, omit_defaults=True):
-    kind: Literal["download", "regrade", "mail"]
+    kind: Literal["download", "regrade", "rules", "mail"]
     out: str  # the folder's name in the term
     author: str
     download: str = ""  # its path
@@ -19,8 +26,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
 
     @property
     def title(self) -> str:
-        titles = {"download": "Grading a download", "regrade": "Grading again"}
-        return titles.get(self.kind, "Sending mail")
+        return _TITLES[self.kind]
 
 
 class JobOutcome(Struct, frozen=True):

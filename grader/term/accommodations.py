@@ -1,6 +1,6 @@
 """Accommodations: extra time that a student has all term. Each is entered once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -13,7 +13,7 @@ from grader.lms.roster.member import ClassMember
 from grader.lms.roster.people import People
 from grader.lms.roster.roster import Roster, read_rosters
 from grader.record.record import Record
-from grader.record.term_record import Accommodation, PastAccommodation, TermRecord
+from grader.record.term_record import Accommodation, TermRecord
 from grader.term.term import open_term, require_term, term_settings
 
 
@@ -31,7 +31,7 @@ class AccommodationRequest:
 
 
 def accommodate(term: Path, request: AccommodationRequest) -> list[str]:
-    """Grant or end an accommodation, if that is asked for. Return the lines to print."""
+    """Grant or end an accommodation, if that is asked for. Say which scores that changes."""
     require_term(term)
     is_grant = bool(request.days or request.slip_days)
     if is_grant and request.end:
@@ -50,7 +50,7 @@ def accommodate(term: Path, request: AccommodationRequest) -> list[str]:
                     f"{record.blank.exercise}: {one_line(c.student.label)}: {c.before} -> {c.after}"
                     for c in take_score_changes(record, record.students())
                 ]
-    return lines + (list(_listing(term)) or ["No accommodations."])
+    return lines
 
 
 def _student(term: Path, records: Sequence[Record], request: AccommodationRequest) -> ClassMember:
@@ -86,17 +86,20 @@ def _store(term: Path, student: ClassMember, request: AccommodationRequest) -> N
             stored.add_accommodation(Accommodation(student, *grant), request.author)
 
 
-def _listing(term: Path) -> Iterator[str]:
+def listing(term: Path) -> list[str]:
+    """The accommodations in force, and then the others."""
+    history = []
     if TermRecord.exists(term):
         with TermRecord(term) as stored:
-            history = stored.accommodations()
-        yield from (_line(past) for past in history if not past.ended)
-        if ended := [f"  {_line(past)}, ended {past.ended[:10]}" for past in history if past.ended]:
-            yield from ["No longer in force:", *ended]
+            history = [(describe(p.accommodation), p.ended) for p in stored.accommodations()]
+    lines = [text for text, ended in history if not ended]
+    if others := [f"  {text}, ended {ended[:10]}" for text, ended in history if ended]:
+        lines += ["No longer in force:", *others]
+    return lines or ["No accommodations."]
 
 
-def _line(past: PastAccommodation) -> str:
-    one, parts = past.accommodation, []
+def describe(one: Accommodation) -> str:
+    parts = []
     if one.days:
         since = f" due from {one.start} on" if one.start else ""
         parts.append(f"{plural(one.days, 'more day')} for each exercise{since}")

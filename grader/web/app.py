@@ -20,11 +20,23 @@ from grader.web import assets, demo, sign_in
 from grader.web.access import SESSION_DAYS, VISITOR, guard, proxy_login
 from grader.web.context import Site, term, typed, user
 from grader.web.errors import error_page
-from grader.web.staff import grading, home, insight, mail, marking, settings, students
+from grader.web.staff import (
+    grading,
+    groups,
+    home,
+    insight,
+    late_work,
+    mail,
+    marking,
+    rubric,
+    settings,
+    students,
+)
 from grader.web.student import exercises, handouts, reports
 
 _MODULES = (assets, sign_in, demo, exercises, handouts, reports)
-_STAFF_MODULES = (home, settings, grading, insight, marking, students, mail)
+_STAFF_MODULES = (home, grading, insight, marking, students, mail)
+_SETTING_MODULES = (settings, late_work, rubric, groups)
 _OWN_ONLY = ("script-src", "style-src", "img-src", "connect-src", "frame-src", "form-action")
 _POLICY = dict.fromkeys(("default-src", "base-uri", "frame-ancestors"), "'none'")
 _POLICY |= dict.fromkeys(_OWN_ONLY, "'self'")
@@ -64,7 +76,7 @@ def create_app(site: Site) -> Flask:
     app.after_request(_forbid_caching)
     app.teardown_request(lambda error: g.get("opened", ExitStack()).close())
     app.register_error_handler(Exception, error_page)
-    for module in (*_MODULES, *_STAFF_MODULES):
+    for module in (*_MODULES, *_STAFF_MODULES, *_SETTING_MODULES):
         app.register_blueprint(module.routes.blueprint)
     _set_up_templates(app, site)
     return app

@@ -138,6 +138,28 @@ def test_an_instructor_starts_from_nothing(site, mail, page):
     prof.looks_at("Ready to import")
     assert b"ann,Able,6" in prof.download("Download import.csv")
 
+    prof.go("Late work")
+    prof.fill("Student", "Cy Cee")
+    prof.fill("More days for each exercise", "3")
+    prof.fill("First day", "2099-09-01")
+    prof.press("Give the accommodation")
+    prof.looks_at("3 more days for each exercise due from 2099-09-01 on")
+    prof.fill("Slip days", "2")
+    prof.press("Save the policy")
+    prof.go("Shapes")
+    prof.go("Rubric")
+    prof.fill("Criterion 1", "Clear names")
+    prof.press("Save the rubric")
+    prof.looks_at("Give 'Clear names' the most points")
+    prof.fill("Points for criterion 1", "3")
+    prof.press("Save the rubric")
+    prof.sees("Applying new rules: done")
+    prof.go("Groups")
+    site.write("mine/pairs.csv", "Group,Student\nRed,ann\nRed,renee\n")
+    prof.choose("Table of groups", site.folder / "mine/pairs.csv")
+    prof.press("Upload")
+    prof.looks_at("Ann Able, Renée Bee")
+
 
 def test_a_student_hands_in_and_an_assistant_marks(site, mail, page):
     site.prepare(settings=SETTINGS + "[late]\nslip_days = 2\n")

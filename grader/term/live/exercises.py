@@ -63,6 +63,12 @@ class LiveExercise:
         return self.opening.state != "hidden"
 
     @property
+    def has_older_rules(self) -> bool:
+        """Whether course.toml has another late policy or rubric than the scores were given by."""
+        settings, scored_by = self.origins.settings, (self.rules.late, self.rules.rubric)
+        return bool(settings.path) and scored_by != (settings.late, self.exercise.rubric)
+
+    @property
     def attempts_per_day(self) -> int | None:
         own = self.opening.attempts_per_day
         return (self.origins.settings.robot.attempts_per_day if own is None else own) or None

@@ -1,4 +1,4 @@
-"""Doing staff's long jobs, one at a time: grading a download, grading again, and mailing."""
+"""Doing staff's long jobs, one at a time: grading, applying new rules, and mailing."""
 
 import logging
 import threading
@@ -9,7 +9,13 @@ from typing import Any
 
 from grader.base.errors import GraderError, UserError
 from grader.base.text import one_line, plural
-from grader.classroom.batch import BatchRequest, BatchResult, grade_class, regrade_class
+from grader.classroom.batch import (
+    BatchRequest,
+    BatchResult,
+    grade_class,
+    regrade_class,
+    rescore_class,
+)
 from grader.classroom.download import DownloadChoices, DownloadSummary
 from grader.classroom.mailing import MailRequest, mail_class
 from grader.mail.plan import Choices
@@ -104,7 +110,12 @@ class Jobs:
         try:
             if not (live := self._term.exercises.get(job.out)):
                 raise UserError(f"The term has no folder {job.out} any more.")
-            tasks = {"download": self._grade, "regrade": self._regrade, "mail": self._mail}
+            tasks = {
+                "download": self._grade,
+                "regrade": self._regrade,
+                "rules": self._rescore,
+                "mail": self._mail,
+            }
             return JobOutcome(tasks[job.kind](live, job, progress), progress.lines)
         except (UserError, GraderError, OSError, _Stopped) as error:
             return JobOutcome(False, [*progress.lines, str(error)])
@@ -136,6 +147,9 @@ class Jobs:
             AttemptQueue(record).retry_errors()
         return _sum_up(done, progress)
 
+    def _rescore(self, live: LiveExercise, job: Job, progress: Progress) -> bool:
+        return _sum_up(rescore_class(live.out, live.origins.course), progress)
+
     def _mail(self, live: LiveExercise, job: Job, progress: Progress) -> bool:
         request = self.mail_request(live, job.flags, send=True)
         done = mail_class(request, progress.grading, lambda item, error: None)
@@ -150,7 +164,9 @@ class Jobs:
 
 
 def _sum_up(done: BatchResult, progress: Progress) -> bool:
-    progress.remark(f"Graded {done.graded:,} now. {done.overview.summary()}")
+    progress.remark(
+        (f"Graded {done.graded:,} now. " if done.graded else "") + done.overview.summary()
+    )
     if done.changes:
         progress.remark(f"{plural(len(done.changes), 'score')} changed.")
     if concerns := len(done.overview.attention) + len(done.overview.notices):

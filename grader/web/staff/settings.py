@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from grader.mail.message import Mailbox
 from grader.term.live.editing import edit_settings
 from grader.web.context import done, note_event, page, term, typed, user
 from grader.web.routes import INSTRUCTORS, Routes
-from grader.web.staff.uploads import FOLDER, save_upload
+from grader.web.staff.uploads import checked_upload
 
 routes = Routes("settings", "/staff/settings")
 
@@ -50,17 +49,13 @@ def save() -> Response:
 
 @routes.form("/roster", INSTRUCTORS, back=show, megabytes=20)
 def upload_roster() -> Response:
-    path = save_upload("roster", term().folder / FOLDER)
-    paths = [*map(Path, term().settings.rosters if "join" in request.form else ()), path]
-    try:
+    with checked_upload("roster") as path:
+        paths = [*map(Path, term().settings.rosters if "join" in request.form else ()), path]
         roster = read_rosters(paths)
         home = term().settings_file.resolve().parent
         names = [os.path.relpath(p, home) if p.is_relative_to(home) else str(p) for p in paths]
         size = plural(len(roster.students), "student")
         _change({"rosters": [Path(name).as_posix() for name in names]}, f"Uploaded {path.name}.")
-    except UserError as error:
-        shutil.rmtree(path.parent)
-        raise UserError(str(error).replace(str(path), path.name)) from error
     warnings = listed(roster.warnings, 3).replace(str(path), path.name)
     return done(f"The class has {size}. {warnings}", ".show")
 

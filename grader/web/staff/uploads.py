@@ -1,6 +1,9 @@
 """Keeping a file that an instructor has uploaded."""
 
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
@@ -8,6 +11,7 @@ from flask import request
 
 from grader.base.errors import UserError
 from grader.lms.roster.member import safe_id
+from grader.web.context import term
 
 FOLDER = "site-uploads"  # in the term
 
@@ -23,3 +27,14 @@ def save_upload(field: str, parent: Path) -> Path:
     path = folder / (safe_id(name.stem) + (name.suffix if name.suffix[1:].isalnum() else "")[:10])
     file.save(path)
     return path
+
+
+@contextmanager
+def checked_upload(field: str) -> Iterator[Path]:
+    """Keep the file in the term, unless it is found to be bad. Errors call it by its name."""
+    path = save_upload(field, term().folder / FOLDER).resolve()
+    try:
+        yield path
+    except UserError as error:
+        shutil.rmtree(path.parent)
+        raise UserError(str(error).replace(str(path), path.name)) from error
