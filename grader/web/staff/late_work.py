@@ -37,7 +37,7 @@ def show() -> str:
 def save_policy() -> Response:
     wanted = {
         "percent_per_day": _percent("percent_per_day", "Percent a day"),
-        "max_percent": _percent("max_percent", "Most percent"),
+        "max_percent": _percent("max_percent", "Percent in all"),
         "grace_minutes": typed_number("grace_minutes", "Minutes of grace", 0, 100_000) or 0,
         "slip_days": typed_number("slip_days", "Slip days", 0, 999) or 0,
     }
