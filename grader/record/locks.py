@@ -40,11 +40,16 @@ def answering(out: Path) -> AbstractContextManager[None]:
 
 def is_grading(out: Path) -> bool:
     """Whether a command grades in `out`, or waits to."""
+    path = out / ".grading.lock"
+    if not path.exists():
+        return False
     try:
-        with sole_owner(out, wait=0):
-            return False
-    except UserError:
+        with closing(sqlite3.connect(path, timeout=0)) as lock:
+            # Only read, or two who ask at the same moment would take each other for a command.
+            lock.execute("PRAGMA user_version")
+    except sqlite3.DatabaseError:
         return True
+    return False
 
 
 def _take(lock: sqlite3.Connection) -> None:

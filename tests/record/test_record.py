@@ -9,7 +9,7 @@ from grader.base.errors import UserError
 from grader.classroom.classroom import adopt_rules
 from grader.intake.submission import Submission
 from grader.lms.roster.member import ClassMember
-from grader.record.locks import sole_owner
+from grader.record.locks import is_grading, sole_owner
 from grader.record.record import Attempt, Record
 from grader.scores.result import Person, Result
 from grader.scores.rules import Change, Rules
@@ -113,3 +113,11 @@ def test_a_format_2_record_learns_which_adjustments_were_replaced(record):
     with Record.open(record.out) as upgraded:
         assert [past.replaced_by for past in upgraded.change_history("ann")] == [2, None]
         assert [past.change.days for past in upgraded.change_history("ann")] == [3, 1]
+
+
+def test_asking_whether_a_command_grades_is_not_taken_for_grading(tmp_path):
+    assert not is_grading(tmp_path)
+    with sole_owner(tmp_path):
+        assert is_grading(tmp_path)
+    with ThreadPoolExecutor(4) as threads:
+        assert not any(threads.map(is_grading, [tmp_path] * 2000))
