@@ -65,6 +65,14 @@ def publish_class(record: Record) -> Overview:
     return overview
 
 
+def publish_all(record: Record) -> None:
+    """Write every student's reports, and then the files of the class."""
+    with record.transaction():
+        for student in record.students():
+            publish_student(record, student)
+    publish_class(record)
+
+
 def read_overview(record: Record) -> tuple[Overview, list[Grade]]:
     ignored = record.fact("ignored", dict[str, list[str]], {})
     messages = [notice.message for notice in notices(record)]

@@ -95,6 +95,18 @@ def test_a_kill_loses_no_receipted_work(site):
     assert site.scores() == {"001": 10, "002": 10, "003": 10}
 
 
+def test_reports_that_a_kill_left_unwritten_are_written_by_the_shortest_run(site):
+    site.prepare(settings=NO_RUBRIC)
+    files = [site.out / "grades.csv", site.out / "students" / "001" / "result.json"]
+    before = [file.read_bytes() for file in files]
+    site.start().person("ann").hand_in(RIGHT)
+    site.stop()
+    for file, content in zip(files, before, strict=True):
+        file.write_bytes(content)
+    site.start().stop()
+    assert site.scores() == {"001": 10, "002": None, "003": None}
+
+
 def test_a_kill_sends_no_mail_twice(site, smtp):
     site.prepare(settings=NO_RUBRIC)
     for who in ("ann", "renee", "cy"):

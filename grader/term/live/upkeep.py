@@ -8,7 +8,7 @@ from pathlib import Path
 
 from grader.base.errors import UserError
 from grader.classroom.open_command import OpenRequest, open_exercise
-from grader.classroom.publishing import publish_class
+from grader.classroom.publishing import publish_all, publish_class
 from grader.record.locks import is_grading
 from grader.term.live.exercises import LiveExercise, stamps_of
 from grader.term.live.live_term import LiveTerm
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 # An overview is written once its record has been quiet, so that a crowd keeps the cores.
 _QUIET_SECONDS, _LONGEST_SECONDS = 3, 300
+_FILE_CLOCK_SECONDS = 2
 
 
 class Upkeep:
@@ -40,7 +41,7 @@ class Upkeep:
 
     def finish(self) -> None:
         for live in self._term.exercises.values():
-            self._try(live, lambda live: self._publish(live, now=True))
+            self._try(live, self._leave_in_order)
         with self._term.record() as record:
             record.back_up_if_older(0)
 
@@ -65,17 +66,24 @@ class Upkeep:
         for warning in open_exercise(request)[:-1]:
             log.warning("%s: %s", live.name, warning)
 
-    def _publish(self, live: LiveExercise, now: bool = False) -> None:
+    def _publish(self, live: LiveExercise) -> None:
         with live.record() as record:
-            changed, last = (
-                record.path.stat().st_mtime,
-                self._published.get(live.name, self._started),
-            )
+            changed, last = record.path.stat().st_mtime, self._last_published(live)
             is_due = time.time() > min(changed + _QUIET_SECONDS, last + _LONGEST_SECONDS)
-            if changed >= last and (is_due or now) and not is_grading(live.out):
+            if changed >= last and is_due and not is_grading(live.out):
                 self._published[live.name] = time.time()
                 publish_class(record)
-            if now:
-                record.back_up_if_older(0)
-            else:
-                record.back_up_if_older()
+            record.back_up_if_older()
+
+    def _leave_in_order(self, live: LiveExercise) -> None:
+        with live.record() as record:
+            if not is_grading(live.out):  # or that command writes the files
+                if live.is_released and live.name not in self._followed:
+                    publish_all(record)  # a kill may have come between a grade and its report
+                elif record.path.stat().st_mtime >= self._last_published(live):
+                    publish_class(record)
+            record.back_up_if_older(0)
+
+    def _last_published(self, live: LiveExercise) -> float:
+        """A little too early, since the clock of files is coarser than ours."""
+        return self._published.get(live.name, self._started) - _FILE_CLOCK_SECONDS
