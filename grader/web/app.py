@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import time
 from contextlib import ExitStack
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
@@ -34,6 +33,9 @@ from grader.web.staff import (
 )
 from grader.web.student import exercises, handouts, reports
 
+# The server puts the time that a request came among its headers, under this name. A sender
+# cannot, because the names of their headers are turned into capitals.
+ARRIVED = "grader.arrived"
 _MODULES = (assets, sign_in, demo, exercises, handouts, reports)
 _STAFF_MODULES = (home, grading, insight, marking, students, mail)
 _SETTING_MODULES = (settings, late_work, rubric, groups)
@@ -83,7 +85,8 @@ def create_app(site: Site) -> Flask:
 
 
 def _begin() -> None:
-    g.time, g.user, g.problem = time.time(), VISITOR, ""
+    g.time = float(request.environ[f"HTTP_{ARRIVED}"])
+    g.user, g.problem = VISITOR, ""
     g.opened, g.records = ExitStack(), {}
 
 

@@ -6,6 +6,7 @@ import re
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ from grader.term.live.links import URL, new_link
 from grader.term.live.live_term import LiveTerm, enter_term
 from grader.term.live.service import Service
 from grader.term.term import require_term
-from grader.web.app import create_app
+from grader.web.app import ARRIVED, create_app
 from grader.web.context import Site
 from grader.web.demo import prepare_demo
 from grader.web.errors import too_large
@@ -162,6 +163,8 @@ def _parser(app: Flask, url: str) -> type[HTTPRequestParser]:
             count = super().received(data)
             if isinstance(self.error, RequestEntityTooLarge):
                 self.error.body, self.expect_continue = too_large(self.megabytes), False
+            if self.completed:  # waiting for a free thread must make nobody late
+                self.headers = {**self.headers, ARRIVED: str(time.time())}
             return count
 
     return Parser

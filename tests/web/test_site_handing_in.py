@@ -2,14 +2,18 @@
 
 import io
 import re
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
 from mailserver import smtp, wait_until  # noqa: F401
 from serving import EXERCISE, SETTINGS, STAFF, words
 from toy import RIGHT, WRONG
 
+from grader.record.attempt_queue import AttemptQueue
 from grader.record.locks import grading_alone
+from grader.record.record import Record
 
 NO_RUBRIC = re.sub(r"exercises.*\n", "", SETTINGS)
 
@@ -60,6 +64,27 @@ def test_groups_lateness_and_slip_days(site):
     site.person("prof").submit(f"{STAFF}/students/002", days=9, reason="Ill")
     assert re.search(r"Open Due .* 10 / 10", renee.read("/")) and "Was due" in ann.read("/")
     assert "Nothing handed in" in site.person("cy").read("/")
+
+
+def test_work_that_waits_behind_a_crowd_keeps_the_time_it_came(site):
+    site.prepare(settings=NO_RUBRIC).start()
+    ann, cy = site.person("ann"), site.person("cy")
+    cy.headers.update({"grader.arrived": "0", "grader-arrived": "0"})  # not believed
+    crowd = [(ann, ann.token())] * 20 + [(cy, cy.token())]
+    with Record.open(site.out) as record, ThreadPoolExecutor(len(crowd)) as threads:
+        started = time.time()
+        with record.transaction():  # every thread of the site waits for this
+            for person, token in crowd:
+                files = {"files": ("shapes.py", RIGHT)}
+                sent = threads.submit(
+                    person.post, EXERCISE, data={"csrf_token": token}, files=files
+                )
+                time.sleep(0.05)
+            time.sleep(2)
+            freed = time.time()
+        assert "Receipt" in words(sent.result())
+        [(attempt, _)] = AttemptQueue(record).of_student("003")
+    assert started < attempt.time < freed
 
 
 def test_hints_stay_hints(site):
