@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from grader.classroom.publishing import publish_class, publish_student
+from grader.classroom.publishing import publish_reports
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.people import People
 from grader.record.record import Record, outs_in
@@ -83,9 +83,7 @@ def settle(term: Path, records: Sequence[Record], unpublished: Record | None = N
                         days = _slip_days_spent(record, student, rules, new)
                         own[exercise] = max(days, own.get(exercise, 0))
             if changed and record is not unpublished:
-                for student in changed:
-                    publish_student(record, student)
-                publish_class(record)
+                publish_reports(record, changed)
 
 
 def _days(accommodation: Accommodation | None, rules: Rules) -> int:

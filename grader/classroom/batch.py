@@ -15,12 +15,7 @@ from grader.classroom.grading import AnyGrader, grade_pending, has_ungraded_work
 from grader.classroom.new_term import Before
 from grader.classroom.opening import last_options
 from grader.classroom.origins import find_origins, origins_of
-from grader.classroom.publishing import (
-    ScoreChange,
-    publish_class,
-    publish_student,
-    take_score_changes,
-)
+from grader.classroom.publishing import ScoreChange, publish_reports, take_score_changes
 from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader
 from grader.intake.inbox import LABEL
@@ -126,9 +121,8 @@ def rescore_class(out: Path, course: Path | None) -> BatchResult:
 
 def _published(record: Record, graded: int) -> BatchResult:
     students = record.students()
-    for student in students:
-        publish_student(record, student)
-    return BatchResult(publish_class(record), graded, take_score_changes(record, students))
+    overview = publish_reports(record, students)
+    return BatchResult(overview, graded, take_score_changes(record, students))
 
 
 def _grader(

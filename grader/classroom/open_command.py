@@ -7,7 +7,7 @@ from grader.classroom.classroom import RuleFlags, open_classroom
 from grader.classroom.following import follow_settings
 from grader.classroom.opening import Opening, State, opening_of, set_opening
 from grader.classroom.origins import find_origins
-from grader.classroom.publishing import publish_class, publish_student
+from grader.classroom.publishing import publish_reports
 from grader.judge.session.options import Options
 from grader.record.locks import is_grading
 from grader.record.record import Record, is_out
@@ -35,9 +35,7 @@ def open_exercise(request: OpenRequest) -> list[str]:
     if has_flags or not (is_out(request.out) and is_grading(request.out)):
         with open_classroom(request.out, origins.exercise, Options(), origins.course) as classroom:
             roster, warnings = follow_settings(classroom, request.rules, request.same_term)
-            for student in roster.students:
-                publish_student(classroom.record, student)
-            publish_class(classroom.record)
+            publish_reports(classroom.record, roster.students)
     with Record.open(request.out) as record, record.transaction():
         old, limit = opening_of(record), request.attempts_per_day
         new = Opening(request.state or old.state, old.attempts_per_day if limit is None else limit)

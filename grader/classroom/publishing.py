@@ -6,7 +6,7 @@ Each function holds the record's write lock, so the last one to write has seen t
 import contextlib
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,12 +65,11 @@ def publish_class(record: Record) -> Overview:
     return overview
 
 
-def publish_all(record: Record) -> None:
-    """Write every student's reports, and then the files of the class."""
-    with record.transaction():
-        for student in record.students():
-            publish_student(record, student)
-    publish_class(record)
+def publish_reports(record: Record, students: Iterable[ClassMember]) -> Overview:
+    """Write these students' reports, and then the files of the class."""
+    for student in students:
+        publish_student(record, student)
+    return publish_class(record)
 
 
 def read_overview(record: Record) -> tuple[Overview, list[Grade]]:

@@ -15,7 +15,7 @@ _ANSWER_SECONDS = 900
 def sole_owner(out: Path, name: str = "grading", wait: float = 0.2) -> Iterator[None]:
     """Be the only process to do `name` in `out`. The lock goes when its process does."""
     out.mkdir(parents=True, exist_ok=True)
-    path = out / f".{name}.lock"
+    path = _lock_file(out, name)
     path.touch()
     # SQLite's file locks work alike on every system.
     with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as lock:
@@ -40,7 +40,7 @@ def answering(out: Path) -> AbstractContextManager[None]:
 
 def is_grading(out: Path) -> bool:
     """Whether a command grades in `out`, or waits to."""
-    path = out / ".grading.lock"
+    path = _lock_file(out, "grading")
     if not path.exists():
         return False
     try:
@@ -50,6 +50,10 @@ def is_grading(out: Path) -> bool:
     except sqlite3.DatabaseError:
         return True
     return False
+
+
+def _lock_file(out: Path, name: str) -> Path:
+    return out / f".{name}.lock"
 
 
 def _take(lock: sqlite3.Connection) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.classroom.grading import grade_key
+from grader.classroom.open_command import OpenRequest
 from grader.classroom.opening import Opening, last_options, opening_of
 from grader.classroom.origins import Origins, origins_of
 from grader.course.course import Course
@@ -72,6 +73,11 @@ class LiveExercise:
     def attempts_per_day(self) -> int | None:
         own = self.opening.attempts_per_day
         return (self.origins.settings.robot.attempts_per_day if own is None else own) or None
+
+    @property
+    def open_request(self) -> OpenRequest:
+        """`grader open` for this OUT, with no flags."""
+        return OpenRequest(exercise=self.exercise.name, course=self.origins.course, out=self.out)
 
     @cached_property
     def key(self) -> str:

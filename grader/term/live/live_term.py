@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.base.due_dates import named_zone
 from grader.base.errors import UserError
 from grader.base.text import listed
+from grader.classroom.open_command import OpenRequest, open_exercise
 from grader.classroom.origins import course_of
 from grader.course.course import Course
 from grader.course.exercise import Exercise
@@ -86,6 +87,13 @@ class LiveTerm:
         finally:
             if has_come:
                 lock.release()
+
+    def change(self, request: OpenRequest) -> list[str]:
+        """Do `open_exercise` in that OUT's turn, so that the next page shows the change."""
+        with self.turn(request.out.name):
+            lines = open_exercise(request)
+        self.refresh()
+        return lines
 
     def available(self) -> list[Exercise]:
         """The exercises that the term lacks: its own course's, and then the bundled ones."""

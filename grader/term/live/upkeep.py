@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader.base.errors import UserError
-from grader.classroom.open_command import OpenRequest, open_exercise
-from grader.classroom.publishing import publish_all, publish_class
+from grader.classroom.open_command import open_exercise
+from grader.classroom.publishing import publish_class, publish_reports
 from grader.record.locks import is_grading
 from grader.term.live.exercises import LiveExercise, stamps_of
 from grader.term.live.live_term import LiveTerm
@@ -62,8 +62,7 @@ class Upkeep:
             return  # a file may be half saved
         self._followed[live.name] = stamps
         self.problems = {name: text for name, text in self.problems.items() if name != live.name}
-        request = OpenRequest(exercise=live.exercise.name, course=live.origins.course, out=live.out)
-        for warning in open_exercise(request)[:-1]:
+        for warning in open_exercise(live.open_request)[:-1]:
             log.warning("%s: %s", live.name, warning)
 
     def _publish(self, live: LiveExercise) -> None:
@@ -79,7 +78,8 @@ class Upkeep:
         with live.record() as record:
             if not is_grading(live.out):  # or that command writes the files
                 if live.is_released and live.name not in self._followed:
-                    publish_all(record)  # a kill may have come between a grade and its report
+                    # A kill may have come between a grade and its report.
+                    publish_reports(record, record.students())
                 elif record.path.stat().st_mtime >= self._last_published(live):
                     publish_class(record)
             record.back_up_if_older(0)

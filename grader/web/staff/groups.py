@@ -1,10 +1,11 @@
 """Who hands in with whom, for one exercise."""
 
+from dataclasses import replace
+
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
 from grader.base.text import listed, plural
-from grader.classroom.open_command import OpenRequest, open_exercise
 from grader.lms.roster.groups import Groups
 from grader.web.context import done, exercise, note_event, page, record_of, term
 from grader.web.routes import INSTRUCTORS, Routes
@@ -41,14 +42,6 @@ def _use(name: str, table: str) -> str:
     live = exercise(name)
     if not (live.rules.rosters or term().roster):
         raise UserError("Add the class list first, under Settings.")
-    request = OpenRequest(
-        exercise=live.exercise.name,
-        course=live.origins.course,
-        out=live.out,
-        rules={"groups": table},
-    )
-    with term().turn(name):
-        *warnings, _ = open_exercise(request)
-    term().refresh()
+    *warnings, _ = term().change(replace(live.open_request, rules={"groups": table}))
     count = len(Groups(record_of(live).students()).members)
     return f"The exercise has {plural(count, 'group')}. {listed(warnings, 3)}"

@@ -1,6 +1,6 @@
 """The staff's first page, adding an exercise, and what students may do with one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from flask import abort
@@ -10,7 +10,7 @@ from grader.author.bundle import student_bundle
 from grader.author.leaks import answers_given
 from grader.base.errors import UserError
 from grader.classroom.marking import unmarked
-from grader.classroom.open_command import OpenRequest, open_exercise
+from grader.classroom.open_command import OpenRequest
 from grader.classroom.opening import State
 from grader.course.course import Course
 from grader.course.exercise import Exercise
@@ -78,8 +78,7 @@ def add_exercise() -> Response:
     if not term().roster:
         raise UserError("Add the class list first, under Settings.")
     out = term().new_out(name)
-    open_exercise(OpenRequest(exercise=name, course=course_with(term().course, name), out=out))
-    term().refresh()
+    term().change(OpenRequest(exercise=name, course=course_with(term().course, name), out=out))
     note_event(f"Added {name}.")
     return done("Added. Students see it once you open it here.", ".opening", name=out.name)
 
@@ -101,18 +100,14 @@ def save_opening(name: str) -> Response:
     if state != "hidden":
         student_bundle(live.exercise, live.origins.settings)  # raises if it gives answers away
     limit = typed_number("attempts", "Attempts a day", 0, 1000) or 0
-    request = OpenRequest(
-        exercise=live.exercise.name,
-        course=live.origins.course,
-        out=live.out,
+    request = replace(
+        live.open_request,
         state=state,
         rules={key: text for key, text in wanted.items() if text != getattr(live.rules, key)},
         attempts_per_day=None if limit == (live.attempts_per_day or 0) else limit,
         feedback=feedback,
     )
-    with term().turn(name):
-        *warnings, summary = open_exercise(request)
-    term().refresh()
+    *warnings, summary = term().change(request)
     note_event(f"{summary} Attempts a day: {limit or 'any number'}. Feedback: {feedback}.")
     if feedback and feedback != live.options.feedback and record_of(live).with_work():
         site().service.jobs.add(Job("regrade", name, user().name))
