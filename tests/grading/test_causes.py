@@ -70,7 +70,10 @@ def test_a_crash_of_the_search_costs_no_grade(grader_for, monkeypatch):
     assert not result.causes[0].proved and grade(toy.RIGHT).points == 10
 
 
-@pytest.mark.parametrize("attack", ["import os; os._exit(0)", "raise SystemExit", "9**9**9"])
+@pytest.mark.parametrize(
+    "attack",
+    ["import os; os._exit(0)", "raise SystemExit", pytest.param("9**9**9", marks=pytest.mark.slow)],
+)
 def test_code_that_attacks_the_search_keeps_its_grade(grade, attack):
     result = grade(AREA + f"import sys\nif sys.gettrace():\n    {attack}\n")
     assert (result.status, result.points) == ("graded", 4)

@@ -216,6 +216,7 @@ def test_work_is_drawn_only_a_little_ahead_and_an_edited_suite_is_refused(site, 
         cluster.check_reference()
 
 
+@pytest.mark.slow
 def test_no_scheduler_and_no_dask_are_explained(cli, toy_course, tmp_path):
     write_class(tmp_path, [toy.RIGHT])
     batch = ["batch", "shapes", "class", "--out", "out", "--course", toy_course, "--cluster"]

@@ -75,6 +75,7 @@ def crowded_core():
         hog.wait()
 
 
+@pytest.mark.slow
 def test_a_thread_that_waits_for_a_core_is_not_charged(grader_for, request):
     source = toy.RIGHT.replace("return width * height", "return threaded() or width * height")
     source += """

@@ -88,6 +88,7 @@ def test_suits_come_out_as_escapes_that_paste(run):
     assert run("-m", "pytest").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_loop_is_stopped_and_the_students_own_tests_run(run):
     run("-m", "grader", "start", "bet", ".")
     for name in ("bet.py", "test_bet.py"):

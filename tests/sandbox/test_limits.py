@@ -84,7 +84,11 @@ def require_own_cost(grade, body, status, words, line):
 
 @pytest.mark.parametrize(
     "fate",
-    ["while True: pass", "import os; os._exit(0)", pytest.param("9**9**9", marks=pytest.mark.slow)],
+    [
+        "import os; os._exit(0)",
+        pytest.param("while True: pass", marks=pytest.mark.slow),
+        pytest.param("9**9**9", marks=pytest.mark.slow),
+    ],
 )
 def test_the_input_that_kills_a_bulk_run_is_named(grade, fate):
     source = toy.RIGHT.replace("return 2", f"if width == 77:\n        {fate}\n    return 2")
@@ -159,6 +163,7 @@ def test_the_standard_library_and_given_code_win_a_clash(grader_for):
     assert grade(source, units="TWO = 3", colorsys="1 / 0", mine="").points == 10
 
 
+@pytest.mark.slow
 def test_one_budget_bounds_the_submission_and_keeps_time_for_later_checks(grader_for):
     manifest = toy.MANIFEST.replace("call_seconds = 0.6", "call_seconds = 99\ntotal_seconds = 2")
     area, perimeter = grader_for({"exercise.toml": manifest})(with_area("while True: pass")).checks

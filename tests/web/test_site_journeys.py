@@ -74,6 +74,7 @@ def mail(smtp):
     return smtp()
 
 
+@pytest.mark.slow
 def test_an_instructor_starts_from_nothing(site, mail, page):
     site.write("mine/roster.csv", WITH_ADDRESSES)
     site.write(
