@@ -92,21 +92,26 @@ def _fork_on_request() -> int | None:
             continue
     control = socket.socket(fileno=os.dup(0))
     gc.freeze()
-    while True:
-        _, descriptors, _, _ = socket.recv_fds(control, 1, 4)
-        if not descriptors:
-            os._exit(0)
-        if (pid := os.fork()) == 0:
-            break
-        for descriptor in descriptors:
-            os.close(descriptor)
-        control.sendall(pid.to_bytes(4, "big"))
-        # The child is reaped only when asked for, so its pid cannot be reused until then.
-        asked = control.recv(1)
-        os.kill(pid, 9)
-        os.waitpid(pid, 0)
-        if asked:
-            control.sendall(bytes(4))
+    try:
+        while True:
+            _, descriptors, _, _ = socket.recv_fds(control, 1, 4)
+            if not descriptors:
+                os._exit(0)
+            if (pid := os.fork()) == 0:
+                break
+            for descriptor in descriptors:
+                os.close(descriptor)
+            try:
+                control.sendall(pid.to_bytes(4, "big"))
+                # The child is reaped only when asked for, so its pid cannot be reused until then.
+                asked = control.recv(1)
+            finally:
+                os.kill(pid, 9)
+                os.waitpid(pid, 0)
+            if asked:
+                control.sendall(bytes(4))
+    except ConnectionError:  # the grader was killed in mid-request
+        os._exit(0)
     control.close()
     os.setsid()
     for standard, descriptor in enumerate(descriptors[:3]):
