@@ -7,12 +7,13 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
+import pytest
 from mailserver import smtp, wait_until  # noqa: F401
 from serving import EXERCISE, SETTINGS, STAFF, words
 from toy import RIGHT, WRONG
 
 from grader.record.attempt_queue import AttemptQueue
-from grader.record.locks import grading_alone
+from grader.record.locks import grading_alone, is_grading
 from grader.record.record import Record
 
 NO_RUBRIC = re.sub(r"exercises.*\n", "", SETTINGS)
@@ -120,7 +121,8 @@ def test_a_kill_loses_no_receipted_work(site):
     assert site.scores() == {"001": 10, "002": 10, "003": 10}
 
 
-def test_reports_that_a_kill_left_unwritten_are_written_by_the_shortest_run(site):
+@pytest.mark.parametrize("has_bad_roster", [False, True])
+def test_reports_that_a_kill_left_unwritten_are_written_by_the_next_run(site, has_bad_roster):
     site.prepare(settings=NO_RUBRIC)
     files = [site.out / "grades.csv", site.out / "students" / "001" / "result.json"]
     before = [file.read_bytes() for file in files]
@@ -128,8 +130,27 @@ def test_reports_that_a_kill_left_unwritten_are_written_by_the_shortest_run(site
     site.stop()
     for file, content in zip(files, before, strict=True):
         file.write_bytes(content)
-    site.start().stop()
+    if has_bad_roster:
+        site.write("roster.csv", "")
+    site.start()
+    wait_until(lambda: not has_bad_roster or "out: " in site.log)
+    site.stop()
     assert site.scores() == {"001": 10, "002": None, "003": None}
+
+
+def test_a_stop_in_mid_grade_lets_a_change_that_waited_go_through(site):
+    manifest = "solutions/shapes/exercise.toml"
+    site.write(manifest, site.read(manifest).replace("import_seconds = 1", "import_seconds = 100"))
+    report = site.prepare(settings=NO_RUBRIC).out / "students" / "002" / "result.json"
+    report.unlink()
+    site.start()
+    wait_until(report.exists)  # so the first roster has been read
+    site.person("ann").hand_in(RIGHT)
+    site.person("cy").upload("import time\ntime.sleep(100)\n")
+    site.write("roster.csv", site.read("roster.csv") + "004,Di Dee,di,di@example.edu,B\n")
+    wait_until(lambda: is_grading(site.out))  # the new roster waits for Cy's attempt
+    site.stop()
+    assert site.scores() == {"001": 10, "002": None, "003": None, "004": None}
 
 
 def test_a_kill_sends_no_mail_twice(site, smtp):

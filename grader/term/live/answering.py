@@ -64,19 +64,21 @@ class Answering:
             self._answered.wait_for(is_answered, seconds)
 
     def run(self) -> None:
-        with ThreadPoolExecutor(self._jobs + _WARM) as threads:
-            try:
-                while not self._stop.is_set():
-                    self._wake.clear()
-                    self._collect()
-                    self._dispatch(threads)
-                    self._wake.wait(1)
-            except BaseException:
-                self._stop.set()  # or the attempts in hand would count as the grader's faults
-                raise
-            finally:
-                for warm in self._warm.values():
-                    warm.grader.close()  # what was being graded stays in the queue
+        threads = ThreadPoolExecutor(self._jobs + _WARM)
+        try:
+            while not self._stop.is_set():
+                self._wake.clear()
+                self._collect()
+                self._dispatch(threads)
+                self._wake.wait(1)
+        except BaseException:
+            self._stop.set()  # or the attempts in hand would count as the grader's faults
+            raise
+        finally:
+            for warm in self._warm.values():
+                warm.grader.close()  # what was being graded stays in the queue
+            threads.shutdown()
+            self._collect()  # frees the locks, for which the site's other threads may be waiting
 
     def _collect(self) -> None:
         for work in [work for work in self._running if work.done()]:

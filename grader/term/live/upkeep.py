@@ -24,6 +24,7 @@ class Upkeep:
     def __init__(self, term: LiveTerm, stop: threading.Event) -> None:
         self._term, self._stop = term, stop
         self._followed: dict[str, dict[Path, int]] = {}
+        self._renewed: set[str] = set()  # the OUTs whose every report this run has written
         self._published: dict[str, float] = {}
         self._started = time.time()
         self.problems: dict[str, str] = {}  # by OUT
@@ -64,6 +65,7 @@ class Upkeep:
         self.problems = {name: text for name, text in self.problems.items() if name != live.name}
         for warning in open_exercise(live.open_request)[:-1]:
             log.warning("%s: %s", live.name, warning)
+        self._renewed.add(live.name)
 
     def _publish(self, live: LiveExercise) -> None:
         with live.record() as record:
@@ -77,7 +79,7 @@ class Upkeep:
     def _leave_in_order(self, live: LiveExercise) -> None:
         with live.record() as record:
             if not is_grading(live.out):  # or that command writes the files
-                if live.is_released and live.name not in self._followed:
+                if live.is_released and live.name not in self._renewed:
                     # A kill may have come between a grade and its report.
                     publish_reports(record, record.students())
                 elif record.path.stat().st_mtime >= self._last_published(live):
