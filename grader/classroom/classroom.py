@@ -18,7 +18,7 @@ from grader.judge.session.options import Options
 from grader.lms.roster.groups import Groups, read_groups
 from grader.lms.roster.roster import Roster, read_rosters
 from grader.mail.reports import recognise_old_reports, templates_folder
-from grader.record.locks import grading_alone
+from grader.record.locks import Lock, grading_alone
 from grader.record.record import Record
 from grader.scores.result import Person
 from grader.scores.rules import Rules, is_in_section
@@ -98,10 +98,10 @@ class Classroom:
 
 @contextmanager
 def open_classroom(
-    out: Path, exercise: Exercise, options: Options, course: Path | None
+    out: Path, exercise: Exercise, options: Options, course: Path | None, lock: Lock = grading_alone
 ) -> Iterator[Classroom]:
     """Open or start the class in `out`. Only one process at a time can."""
-    with grading_alone(out), Record.create(out, ungraded(exercise, Person(""))) as record:
+    with lock(out), Record.create(out, ungraded(exercise, Person(""))) as record:
         recognise_old_reports(record, templates_folder(course))
         yield Classroom(record, exercise, keeping_hints(record, options), course)
 

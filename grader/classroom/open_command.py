@@ -9,7 +9,7 @@ from grader.classroom.opening import Opening, State, opening_of, set_opening
 from grader.classroom.origins import find_origins
 from grader.classroom.publishing import publish_reports
 from grader.judge.session.options import Options
-from grader.record.locks import is_grading
+from grader.record.locks import Lock, grading_alone, is_grading
 from grader.record.record import Record, is_out
 from grader.scores.result import Feedback
 
@@ -26,14 +26,16 @@ class OpenRequest:
     same_term: bool = False
 
 
-def open_exercise(request: OpenRequest) -> list[str]:
+def open_exercise(request: OpenRequest, lock: Lock = grading_alone) -> list[str]:
     """Enrol the class, and set what it may do. Return warnings, and last a line on the rules."""
     origins = find_origins(request.exercise, request.course, request.out)
     warnings: list[str] = []
     has_flags = any(value is not None for value in request.rules.values())
     # A robot holds its OUT for days, and follows the settings by itself.
     if has_flags or not (is_out(request.out) and is_grading(request.out)):
-        with open_classroom(request.out, origins.exercise, Options(), origins.course) as classroom:
+        with open_classroom(
+            request.out, origins.exercise, Options(), origins.course, lock
+        ) as classroom:
             roster, warnings = follow_settings(classroom, request.rules, request.same_term)
             publish_reports(classroom.record, roster.students)
     with Record.open(request.out) as record, record.transaction():

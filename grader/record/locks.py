@@ -2,13 +2,15 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 from grader.base.errors import UserError
 
-_ANSWER_SECONDS = 900
+_SITE_SECONDS = 900  # how long a site may take to step aside
+
+Lock = Callable[[Path], AbstractContextManager[None]]
 
 
 @contextmanager
@@ -29,7 +31,26 @@ def sole_owner(out: Path, name: str = "grading", wait: float = 0.2) -> Iterator[
 @contextmanager
 def grading_alone(out: Path) -> Iterator[None]:
     """For a command. A site steps aside for it, once the attempts in its hands are answered."""
-    with sole_owner(out), sole_owner(out, "answering", _ANSWER_SECONDS):
+    with ExitStack() as locks:
+        try:
+            locks.enter_context(sole_owner(out))
+        except UserError:
+            if not _lock_file(out, "following").exists():
+                raise
+            with sole_owner(out, "following", _SITE_SECONDS):
+                locks.enter_context(sole_owner(out))
+        locks.enter_context(sole_owner(out, "answering", _SITE_SECONDS))
+        yield
+
+
+@contextmanager
+def following(out: Path) -> Iterator[None]:
+    """For a site, while it takes in new settings. Nobody asked for that, so a command waits."""
+    with (
+        sole_owner(out, "following", _SITE_SECONDS),
+        sole_owner(out),
+        sole_owner(out, "answering", _SITE_SECONDS),
+    ):
         yield
 
 

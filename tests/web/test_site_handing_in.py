@@ -4,7 +4,7 @@ import io
 import re
 import time
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -13,7 +13,7 @@ from serving import EXERCISE, SETTINGS, STAFF, words
 from toy import RIGHT, WRONG
 
 from grader.record.attempt_queue import AttemptQueue
-from grader.record.locks import grading_alone, is_grading
+from grader.record.locks import answering, grading_alone, is_grading
 from grader.record.record import Record
 
 NO_RUBRIC = re.sub(r"exercises.*\n", "", SETTINGS)
@@ -184,6 +184,18 @@ def test_commands_work_while_it_runs(site):
     site.write("course.toml", 'exercises.shapes.free = ["test_perimeter"]\n' + NO_RUBRIC)
     wait_until(lambda: "Attempt 3" in ann.read(EXERCISE))
     assert "Graded" in site.run("regrade", "out") and site.result("001")["points"] == 10
+
+
+def test_a_command_waits_while_the_site_takes_in_its_settings(site):
+    site.prepare(settings=NO_RUBRIC).write("class/cy.py", RIGHT)
+    with ThreadPoolExecutor() as thread, answering(site.out):  # this keeps the site at it
+        site.start()
+        wait_until(lambda: is_grading(site.out))
+        batch = thread.submit(site.batch)
+        assert not wait([batch], 3).done, batch.result()
+    assert "Graded" in batch.result() and site.result("003")["score"] == 10
+    with grading_alone(site.out):
+        assert "Another grader command is grading" in site.batch(code=2)
 
 
 def test_broken_checks_cost_no_points(site):

@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.base.errors import UserError
 from grader.classroom.open_command import open_exercise
 from grader.classroom.publishing import publish_class, publish_reports
-from grader.record.locks import is_grading
+from grader.record.locks import following, is_grading
 from grader.term.live.exercises import LiveExercise, stamps_of
 from grader.term.live.live_term import LiveTerm
 
@@ -63,7 +63,7 @@ class Upkeep:
             return  # a file may be half saved
         self._followed[live.name] = stamps
         self.problems = {name: text for name, text in self.problems.items() if name != live.name}
-        for warning in open_exercise(live.open_request)[:-1]:
+        for warning in open_exercise(live.open_request, following)[:-1]:
             log.warning("%s: %s", live.name, warning)
         self._renewed.add(live.name)
 
