@@ -110,6 +110,10 @@ class Exercise:
             public.name, folder.resolve(), public.manifest, None, public.overrides or Overrides()
         )
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy, since another thread may add a cached value while this is sent to a judge."""
+        return vars(self).copy()
+
     def overridden(self, overrides: Overrides) -> "Exercise":
         """The exercise as course.toml has changed it."""
         where, known = f"course.toml: [exercises.{self.name}]", self.manifest.categories
