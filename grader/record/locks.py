@@ -13,6 +13,10 @@ _SITE_SECONDS = 900  # how long a site may take to step aside
 Lock = Callable[[Path], AbstractContextManager[None]]
 
 
+class Busy(UserError):
+    """Another process holds the lock, so a later try may succeed."""
+
+
 @contextmanager
 def sole_owner(out: Path, name: str = "grading", wait: float = 0.2) -> Iterator[None]:
     """Be the only process to do `name` in `out`. The lock goes when its process does."""
@@ -24,7 +28,7 @@ def sole_owner(out: Path, name: str = "grading", wait: float = 0.2) -> Iterator[
         try:
             _take(lock)
         except sqlite3.DatabaseError as error:
-            raise UserError(_why_not(path, name, error)) from error
+            raise _why_not(path, name, error) from error
         yield
 
 
@@ -34,7 +38,7 @@ def grading_alone(out: Path) -> Iterator[None]:
     with ExitStack() as locks:
         try:
             locks.enter_context(sole_owner(out))
-        except UserError:
+        except Busy:
             if not _lock_file(out, "following").exists():
                 raise
             with sole_owner(out, "following", _SITE_SECONDS):
@@ -82,19 +86,23 @@ def _take(lock: sqlite3.Connection) -> None:
     lock.execute("BEGIN EXCLUSIVE")
 
 
-def _why_not(path: Path, name: str, error: sqlite3.DatabaseError) -> str:
+def _why_not(path: Path, name: str, error: sqlite3.DatabaseError) -> UserError:
     if not isinstance(error, sqlite3.OperationalError):
-        return f"{path} should be an empty file, but it is not. Delete it, and try again."
+        return UserError(
+            f"{path} should be an empty file, but it is not. Delete it, and try again."
+        )
     # SQLite says "locked" on a disk without locks too, so try a file that nobody else knows.
     fresh = path.with_name(f".{os.getpid()}.lock")
     try:
         with closing(sqlite3.connect(fresh, timeout=0, isolation_level=None)) as lock:
             _take(lock)
     except sqlite3.Error as again:
-        return (
+        return UserError(
             f"Files cannot be locked in {path.parent} ({again}), as on some network drives. "
             "Use a folder on a local disk."
         )
     finally:
         fresh.unlink(missing_ok=True)
-    return f"Another grader command is {name} in {path.parent}. Wait for it to end, or stop it."
+    return Busy(
+        f"Another grader command is {name} in {path.parent}. Wait for it to end, or stop it."
+    )

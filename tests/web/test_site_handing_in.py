@@ -5,6 +5,7 @@ import re
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -13,7 +14,7 @@ from serving import EXERCISE, SETTINGS, STAFF, words
 from toy import RIGHT, WRONG
 
 from grader.record.attempt_queue import AttemptQueue
-from grader.record.locks import answering, grading_alone, is_grading
+from grader.record.locks import answering, grading_alone, is_grading, sole_owner
 from grader.record.record import Record
 
 NO_RUBRIC = re.sub(r"exercises.*\n", "", SETTINGS)
@@ -196,6 +197,19 @@ def test_a_command_waits_while_the_site_takes_in_its_settings(site):
     assert "Graded" in batch.result() and site.result("003")["score"] == 10
     with grading_alone(site.out):
         assert "Another grader command is grading" in site.batch(code=2)
+
+
+def test_the_site_takes_in_its_settings_after_a_command_that_got_in_first(site):
+    site.prepare(settings=NO_RUBRIC)
+    site.write("roster.csv", site.read("roster.csv") + "004,Di Dee,di,di@example.edu,B\n")
+    with ExitStack() as command:
+        with sole_owner(site.out, "following"):
+            prof = site.start().person("prof")
+            time.sleep(2)  # the site has seen no command, and waits for this lock
+            command.enter_context(grading_alone(site.out))
+        time.sleep(1)
+        assert "Another grader command" not in prof.read("/staff/")
+    wait_until((site.out / "students/004/result.json").exists)
 
 
 def test_broken_checks_cost_no_points(site):

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grader.base.errors import UserError
-from grader.classroom.open_command import open_exercise
+from grader.classroom.open_command import take_in_settings
 from grader.classroom.publishing import publish_class, publish_reports
-from grader.record.locks import following, is_grading
+from grader.record.locks import Busy, is_grading
 from grader.term.live.exercises import LiveExercise, stamps_of
 from grader.term.live.live_term import LiveTerm
 
@@ -63,7 +63,12 @@ class Upkeep:
             return  # a file may be half saved
         self._followed[live.name] = stamps
         self.problems = {name: text for name, text in self.problems.items() if name != live.name}
-        for warning in open_exercise(live.open_request, following)[:-1]:
+        try:
+            warnings = take_in_settings(live.open_request)
+        except Busy:  # a command got in first, so try again after it
+            del self._followed[live.name]
+            return
+        for warning in warnings:
             log.warning("%s: %s", live.name, warning)
         self._renewed.add(live.name)
 
