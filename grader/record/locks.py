@@ -36,6 +36,7 @@ def sole_owner(out: Path, name: str = "grading", wait: float = 0.2) -> Iterator[
 def grading_alone(out: Path) -> Iterator[None]:
     """For a command. A site steps aside for it, once the attempts in its hands are answered."""
     with ExitStack() as locks:
+        # Try before waiting, or a disk without locks would be reported only after the long wait.
         try:
             locks.enter_context(sole_owner(out))
         except Busy:
