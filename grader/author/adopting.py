@@ -1,80 +1,112 @@
 """Making an exercise from a folder that holds a working solution and its tests."""
 
-import json
+import contextlib
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.author.build import write_starter
 from grader.author.new import next_place, room_for
-from grader.author.surveying import Survey, is_script, public_names, survey
+from grader.author.suites.classroom import WRITTEN_TESTS, read_classroom
+from grader.author.suites.comparing import Comparison, compare, examples_command, examples_suite
+from grader.author.suites.drafting import Draft
+from grader.author.suites.layouts import Layout, find_layout, run_as_instructor
+from grader.author.suites.leaving_out import left_out_here, left_out_there, require_passes
+from grader.author.suites.own_runner import run_own
+from grader.author.suites.recognising import (
+    is_marked,
+    looks_like_tests,
+    suite_in,
+    test_files,
+    text_of,
+)
+from grader.author.suites.surveying import Survey, survey
 from grader.base.errors import GraderError, Refused, UserError
 from grader.base.files import write_file, write_tree
-from grader.base.text import decode, listed
+from grader.base.text import listed
 from grader.course.course import Course
 from grader.course.exercise import Exercise
-from grader.course.stubs import docstrings
 from grader.grading.grader import Grader
 from grader.intake.notebooks import as_python
 from grader.intake.upload import folder_entries
-from grader.judge.session.messages import Check, Job, JobResult
+from grader.judge.session.messages import Check, Job, earned
 from grader.judge.session.options import Options
-from grader.scores.result import Failure, rounded
+from grader.scores.result import Points, rounded
 
-_EXAMPLES = "checks/test_examples.py"
-_EXAMPLE_CHECK = """
-
-@check(points=1, category="Examples")
-def test_examples_of_{id}(student):
-    {title!r}
-    student.doctest({name!r})
-"""
-_ADVICE = {
-    "compares an object": "Compare plain data instead, such as its fields or its str().",
-    "subclass": "Put that subclass in the solution, or test it another way.",
-    "passes a": "Pass plain data, a function, a mock, or an object of a class from the tests.",
-    "program": "Only `python FILE`, for a file that is handed in, can be run.",
-    "exec()": "Import the solution, or use runpy.run_path().",
-    "by its path": "Import the solution, or use runpy.run_path().",
-    "unpickles": "Keep that data as JSON, CSV or Python.",
-    "too large": "Ask for a smaller answer, or for its length or sum.",
-    "too deeply": "Ask for a flatter answer.",
-}
+_MUTANTS, _FEWER_MUTANTS, _SLOW_SECONDS = 6, 2, 5
+_MOST_TRIES = 4
 
 
 @dataclass(frozen=True)
 class Adoption:
     exercise: Exercise
     checks: tuple[Check, ...]
+    points: Points  # the solution's, which extra credit can take past the maximum
     left_out: dict[str, str]  # by test: why, and how to rewrite it
+    comparison: Comparison
+    for_tests: list[str]  # the modules that stay with the tests
+    deselected: tuple[str, ...]  # the tests that pytest's own settings leave out
 
 
 def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adoption:
-    files = _read(source, course)
-    found = survey(files, [re.sub(r"\.ipynb$", ".py", name) for name in submit])
+    submit = [re.sub(r"\.ipynb$", ".py", file) for file in submit]
+    files = _read(source, course, submit)
     with room_for(course, name) as folder:
-        draft = _Draft(name, next_place(Course.open(course)), found, files)
+        layout, left_out = _layout(source, files, submit)
+        require_passes(layout)
+        layout = _without_old_output(layout)
+        found = survey(layout, submit)
+        draft = Draft(name, files, layout, found)
         write_tree(folder, draft.files())
-        checks, outcome = _try(course, name, draft, {"Tests": 0}, {})
-        left_out = {test: _with_advice(why) for test, why in outcome.unusable.items()}
-        if left_out:
-            checks, outcome = _try(course, name, draft, {"Tests": 0}, left_out)
-        _require_full_marks(checks, outcome, left_out)
-        points: dict[str, Fraction] = defaultdict(Fraction)
-        for check in checks:
-            points[check.category] += check.points
-        categories = {category: rounded(total) for category, total in points.items()}
-        write_file(folder / "exercise.toml", draft.manifest(categories, left_out))
-        exercise = Course.open(course).exercise(name)
+        write_tree(course / "starter" / name, draft.own_starter())
+        left_out |= left_out_there(layout)
+        order = next_place(Course.open(course))
+
+        def write_manifest(categories: dict[str, Points]) -> Exercise:
+            write_file(folder / "exercise.toml", draft.manifest(order, categories, left_out))
+            return Course.open(course).exercise(name)
+
+        for _ in range(_MOST_TRIES):
+            with _grader(write_manifest({"Examples": 0})) as grader:
+                suite, outcome = grader.run(Job(grader.exercise.reference()))
+                if outcome.problem:
+                    raise GraderError(
+                        f"The solution cannot be loaded:\n{outcome.problem.as_text()}"
+                    )
+                if not (more := left_out_here(layout, suite.checks, outcome)):
+                    _require_points(suite.checks, left_out)
+                    count = _MUTANTS if layout.run.seconds < _SLOW_SECONDS else _FEWER_MUTANTS
+                    comparison = compare(grader, count, layout.run)
+                    break
+            if _lacks_packages(more, draft, found):
+                draft.packages = sorted([*found.packages, *found.packages_of_tests])
+            else:
+                left_out |= more
+        else:
+            raise GraderError(
+                "These tests pass only after others that had to be left out, so nothing was made: "
+                f"{listed(more)}. Give each test a set-up of its own."
+            )
+        _require_fairness(comparison, found)
+        exercise = write_manifest(_categories(suite.checks))
         write_starter(exercise)
-        return Adoption(exercise, checks, left_out)
+        deselected = tuple(t for t in layout.run.deselected if t not in layout.run.tests)
+        points = rounded(
+            sum((earned(c, outcome.verdicts[c.id]) for c in suite.checks), Fraction(0))
+        )
+        return Adoption(
+            exercise, suite.checks, points, left_out, comparison, found.for_tests, deselected
+        )
 
 
-def _read(source: Path, course: Path) -> dict[str, bytes]:
-    """A notebook is taken as the Python file of the same name."""
+def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]:
+    """A notebook that the tests need is taken as the Python file of the same name."""
     if not source.is_dir():
         raise UserError(f"--from names {source}, which is not a folder.")
     ours = [course.resolve() / part for part in ("solutions", "starter")]
@@ -85,125 +117,106 @@ def _read(source: Path, course: Path) -> dict[str, bytes]:
             for entry in entries
             if not any((source.resolve() / entry.name).is_relative_to(part) for part in ours)
         }
+        tests = "\n".join(text_of(files, name) for name in test_files(files))
         for name in [name for name in files if name.endswith(".ipynb")]:
-            files.setdefault(f"{name[:-6]}.py", as_python(name, files.pop(name))[0].encode("utf-8"))
+            file, module = f"{name[:-6]}.py", re.escape(posixpath.basename(name)[:-6])
+            is_needed = file in submit or re.search(rf"\b{module}\b", tests) or not tests
+            if (
+                is_needed
+                and file not in files
+                and name not in looks_like_tests({name: files[name]})
+            ):
+                files[file] = as_python(name, files.pop(name))[0].encode("utf-8")
     except Refused as refusal:
         raise UserError(str(refusal)) from refusal
     return files
 
 
-class _Draft:
-    def __init__(self, name: str, order: int, found: Survey, files: dict[str, bytes]) -> None:
-        self._title = re.sub("[-_]+", " ", name).strip().capitalize()
-        self._order, self._found, self._files = order, found, files
-        self._sources = {
-            self._place(file): decode(files[file])[0].replace("\r\n", "\n")
-            for file in found.submit
-            if file.endswith(".py")
-        }
-        others = (
-            n for n in files if n not in found.submit and (n[-3:] == ".py" or n in found.tests)
+def _layout(
+    source: Path, files: dict[str, bytes], submit: Sequence[str]
+) -> tuple[Layout, dict[str, str]]:
+    """Also gives the commands of GitHub Classroom that cannot be carried over."""
+    classroom = read_classroom(source, files)
+    if classroom.written_tests:
+        files[WRITTEN_TESTS] = classroom.written_tests.encode("utf-8")
+    suite = suite_in(files, test_files(files, apart_from=submit))
+    if classroom.commands:
+        is_pytest = any(command.run[0] == "pytest" for command in classroom.commands)
+        suite = replace(suite, commands=tuple(classroom.commands), start=classroom.start)
+        suite = replace(suite, runner="pytest" if is_pytest else "unittest", points="one each")
+    if suite.files or suite.settings or suite.commands:
+        layout = find_layout(suite, files)
+        if layout.run.tests or suite.files or suite.commands:
+            return layout, classroom.left_out
+    others = looks_like_tests(files)
+    code = [name for name in files if name.endswith(".py") and name not in others]
+    code = [name for name in code if re.search(r"(?m)^[ \t]*>>> ", text_of(files, name))]
+    code = [n for n in code if n in submit] or [n for n in code if not is_marked(n)] or code
+    if not code:
+        kinds = "".join(
+            f" {name} holds {what}, which cannot be adopted."
+            for name, what in [*others.items()][:3]
         )
-        tests = "\n".join(decode(files[name])[0] for name in others)
-        self._public = {}
-        for file, source in self._sources.items():
-            try:
-                self._public[file] = public_names(source, tests)
-            except SyntaxError as error:
-                raise UserError(f"{file}, line {error.lineno}: {error.msg}. Correct it.") from error
-        self._examples = "".join(self._example_checks()) if not found.tests else ""
-        if not (found.tests or self._examples):
-            raise UserError("That folder has no tests. Their files have names like test_NAME.py.")
-
-    def files(self) -> dict[str, bytes]:
-        found, files = self._found, self._files
-        written = {
-            f"checks/{n}": d for n, d in files.items() if n not in found.submit + found.given
-        }
-        written |= {self._place(name): files[name] for name in found.submit + found.given}
-        written |= {name: text.encode("utf-8") for name, text in self._sources.items()}
-        hand_in = listed([f"`{self._place(name)}`" for name in found.submit])
-        handout = f"# {self._title}\n\nFill in {hand_in}, and hand that in.\n".encode()
-        written["README.md"] = written.get("checks/README.md", handout)
-        if self._examples:
-            written[_EXAMPLES] = f"from grader import check\n{self._examples}".encode()
-        return written
-
-    def manifest(self, categories: dict[str, float], left_out: dict[str, str]) -> str:
-        found = self._found
-        scripts = [file for file, source in self._sources.items() if is_script(source)]
-        lines = [
-            "format = 1",
-            f"title = {_toml(self._title)}",
-            f"order = {self._order}",
-            f"submit = {_toml([*map(self._place, found.submit)])}",
-            *[f"scripts = {_toml(scripts)}"] * bool(scripts),
-            f"given = {_toml([*map(self._place, found.given)])}  # what students' code can use",
-            *[f"packages = {_toml(found.packages)}"] * bool(found.packages),
-            f"public_checks = {_toml([_EXAMPLES] * bool(self._examples))}  # students get these",
-            "\n[categories]",
-            *(f"{_toml(name)} = {points}" for name, points in categories.items()),
-            "\n[limits]\ncall_seconds = 10",
-            "\n[suite]",
-            f"files = {_toml([f'checks/{name}' for name in found.tests])}",
-            *[f"root = {_toml(found.root)}"] * bool(found.root),
-            *["\n[suite.left_out]"] * bool(left_out),
-            *(f"{_toml(test)} = {_toml(why)}" for test, why in left_out.items()),
-        ]
-        for file, public in self._public.items():
-            lines += [f"\n[starter.{_toml(file)}]", f"stubs = {_toml(public.stubs)}"]
-            lines += [f"keep = {_toml(public.keep)}"] * bool(public.keep)
-        return "\n".join(lines) + "\n"
-
-    def _place(self, name: str) -> str:
-        return name.removeprefix(f"{self._found.root}/")
-
-    def _example_checks(self) -> list[str]:
-        """The examples in the solution's docstrings. The starter shows them, so they are public."""
-        names = [
-            name or file
-            for file, source in self._sources.items()
-            for name, text in docstrings(source).items()
-            if ">>> " in text and not re.search(r"\._(?!_)", name)
-        ]
-        return [
-            _EXAMPLE_CHECK.format(
-                id=re.sub(r"\W", "_", n), title=f"The examples of {n} work.", name=n
-            )
-            for n in dict.fromkeys(names)
-        ]
-
-
-def _toml(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _try(
-    course: Path, name: str, draft: _Draft, categories: dict[str, float], left_out: dict[str, str]
-) -> tuple[tuple[Check, ...], JobResult]:
-    categories = categories | {"Examples": 0}
-    write_file(course / "solutions" / name / "exercise.toml", draft.manifest(categories, left_out))
-    exercise = Course.open(course).exercise(name)
-    with Grader(exercise, Options(sandbox="preferred", adopting=True), jobs=1) as grader:
-        suite, outcome = grader.run(Job(exercise.reference()))
-    return suite.checks, outcome
-
-
-def _with_advice(why: str) -> str:
-    return " ".join([why, *(advice for words, advice in _ADVICE.items() if words in why)])
-
-
-def _require_full_marks(
-    checks: Sequence[Check], outcome: JobResult, left_out: dict[str, str]
-) -> None:
-    if outcome.problem:
-        raise GraderError(f"The solution cannot be loaded:\n{outcome.problem.as_text()}")
-    failed = {id: verdict for id, verdict in outcome.verdicts.items() if verdict.status != "passed"}
-    for verdict in failed.values():
-        raise GraderError(
-            f"The solution fails {listed(list(failed))}, so nothing was made. Correct it or the "
-            f"tests, and try again. The first failure:\n{(verdict.failure or Failure()).as_text()}"
+        raise UserError(
+            f"That folder has no tests for pytest or unittest.{kinds} Put tests beside the "
+            "solution, in files with names like test_NAME.py."
         )
+    suite = examples_suite(code)
+    return Layout(suite, files, run_own(suite, files, examples_command(suite))), classroom.left_out
+
+
+def _without_old_output(layout: Layout) -> Layout:
+    """A file that an earlier run left behind would be an answer that nobody had to give."""
+    if not (stale := [name for name in layout.run.written if not name.endswith(".py")]):
+        return layout
+    files = {name: data for name, data in layout.files.items() if name not in stale}
+    suite, run = run_as_instructor(layout.suite, files)
+    cleaner = Layout(suite, files, run, layout.sources)
+    return cleaner if run.passed == layout.run.passed and not run.errors else layout
+
+
+@contextlib.contextmanager
+def _grader(exercise: Exercise) -> Iterator[Grader]:
+    """The exercise is removed after an error, so no message may send the reader to it."""
+    try:
+        with Grader(exercise, Options(sandbox="preferred", adopting=True)) as grader:
+            yield grader
+    except GraderError as fault:
+        text = str(fault).replace(str(exercise.folder / "checks" / "x")[:-1], "")
+        is_complete = "nothing was made" in text
+        advice = "\nSo nothing was made. docs/ordinary-tests.md lists what a test can do here."
+        raise GraderError(text if is_complete else text + advice) from fault
+
+
+def _lacks_packages(failures: dict[str, str], draft: Draft, found: Survey) -> bool:
+    """Tests that pass arrays, say, need numpy on both sides, even if the solution does not."""
+    return bool(set(found.packages_of_tests) - set(draft.packages)) and not all(
+        "skips" in why for why in failures.values()
+    )
+
+
+def _categories(checks: Sequence[Check]) -> dict[str, Points]:
+    points: dict[str, Fraction] = defaultdict(Fraction)
+    for check in checks:
+        points[check.category] += check.points
+    return {category: rounded(total) for category, total in points.items()}
+
+
+def _require_points(checks: Sequence[Check], left_out: dict[str, str]) -> None:
     if not any(check.points for check in checks):
         reasons = "".join(f"\n{test}: {why}" for test, why in left_out.items())
         raise GraderError(f"No test with points is left, so nothing was made.{reasons}")
+
+
+def _require_fairness(comparison: Comparison, found: Survey) -> None:
+    if given_away := [f.text for f in comparison.findings if f.gives_points_away]:
+        raise GraderError(
+            "Nonsense would earn points, so nothing was made.\n" + "\n".join(given_away[:10]) + "\n"
+            "Such a test reaches the solution in a way that the grader cannot follow. Have it "
+            "import the student's file by its name, or name that file with --submit."
+        )
+    if not comparison.notices_anything:
+        raise GraderError(
+            f"The tests pass whatever {listed(found.submit)} holds, so nothing was made. If "
+            "students hand in another file, name it with --submit FILE."
+        )

@@ -1,6 +1,5 @@
 """Writing what is made from `solutions/<exercise>/`: the starter, diagnoses and core rows."""
 
-import shutil
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -27,11 +26,17 @@ def stale_files(exercise: Exercise) -> list[str]:
 
 
 def write_starter(exercise: Exercise) -> list[str]:
+    """What the instructor has written in an adopted exercise's starter is left as it is."""
     files = starter_files(exercise)
-    if exercise.starter_folder.exists():
-        shutil.rmtree(exercise.starter_folder)
+    folder, own = exercise.starter_folder, exercise.own_starter
+    for name in read_tree(folder).keys() - files.keys():
+        (folder / name).unlink()
     for name, data in files.items():
-        write_file(exercise.starter_folder / name, data)
+        if own.get(name) != data:
+            write_file(folder / name, data)
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
     return sorted(files)
 
 

@@ -13,7 +13,9 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 
 def autograder_zip(exercise: Exercise, settings: Settings, feedback: Feedback, late: bool) -> bytes:
     autograder = Autograder(
-        *(FORMAT, exercise.name, feedback, settings.style, settings.git, settings.slips),
+        *(FORMAT, exercise.name, feedback, settings.style),
+        git=settings.git_for(exercise),
+        slips=settings.slips,
         overrides=exercise.overrides,
         late=settings.late if late else None,
         timezone=settings.rules(exercise).timezone,

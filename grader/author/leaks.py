@@ -23,6 +23,12 @@ def require_no_leak(exercise: Exercise, files: Mapping[str, bytes]) -> None:
     """Raise if the handout quotes the reference, or if any file holds most of a secret one."""
     manifest = exercise.manifest
     shipped = {name: _lines(data) for name, data in _unpacked(files)}
+    reference = exercise.reference()
+    if all(text_digest(files[name]) == text_digest(reference[name]) for name in reference):
+        raise UserError(
+            f"Nothing was written: {exercise.starter_folder} holds your solution. Take the answers "
+            "out of it, or delete it and run `grader build` for a starter with stubs."
+        )
     public = set[str]().union(*(shipped[n] for n in (*manifest.submit, *manifest.public_checks)))
     for secret, data in _secrets(exercise).items():
         private = _lines(data) - public
@@ -35,7 +41,7 @@ def require_no_leak(exercise: Exercise, files: Mapping[str, bytes]) -> None:
                     f"{exercise.folder / secret}. Remove that copy, or take it out of `given`."
                 )
     public = public.union(*(shipped[name] for name in exercise.given))
-    for file, data in exercise.reference().items():
+    for file, data in reference.items():
         if quoted := (_lines(data) - public) & shipped["README.md"]:
             raise UserError(
                 f"Nothing was written: {exercise.folder / 'README.md'} shows a line of the "

@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from grader.author.build import write_diagnoses, write_starter
@@ -59,13 +59,18 @@ def room_for(course: Path, name: str) -> Iterator[Path]:
             if other.name.casefold() == name.casefold():
                 raise UserError(f"{other} exists already. Choose another name, or remove it.")
 
-    for part in ("solutions", "starter", "datasets"):
-        (course / part).mkdir(parents=True, exist_ok=True)
+    parts = [course / part for part in ("solutions", "starter", "datasets")]
+    made = [path for path in (*parts, course, *course.parents) if not path.exists()]
+    for part in parts:
+        part.mkdir(parents=True, exist_ok=True)
     try:
         yield folders[0]
     except BaseException:
         for folder in folders:
             shutil.rmtree(folder, ignore_errors=True)
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
         raise
 
 

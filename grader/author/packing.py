@@ -74,6 +74,8 @@ def runner_files(runner: Runner, prefix: str) -> dict[str, bytes]:
 def requirements(runner: Runner, exercise: Exercise) -> bytes:
     """What pip must install for the runner. Never the grader itself, which is in the zip."""
     names = f"{_ENGINE_NEEDS} {runner.needs}".split()
+    if exercise.check_files(public_only=False)[1]:
+        names.append("gradescope-utils")
     needed = [
         need
         for need in map(Requirement, _dependencies())

@@ -7,6 +7,8 @@ from grader.author import build
 from grader.author.claim import Claim
 from grader.author.core import core_claim, has_core_rows
 from grader.author.mutate import mutate
+from grader.author.suites.accepting import accept
+from grader.author.suites.comparing import compare
 from grader.base.errors import GraderError
 from grader.base.text import plural
 from grader.course.exercise import Exercise
@@ -20,15 +22,23 @@ from grader.scores.result import Result, exact, rounded
 
 # A correct solution may use this share of the time, so that a slower machine does not fail it.
 _TIME_SHARE = 1 / 5
+_COMPARED_MUTANTS = 12
 
 
 def verify_exercise(
-    exercise: Exercise, with_mutants: bool, jobs: int | None, sandbox: SandboxMode | None = None
+    exercise: Exercise,
+    with_mutants: bool,
+    jobs: int | None,
+    sandbox: SandboxMode | None = None,
+    accepting: bool = False,
 ) -> Iterator[Claim]:
+    """With `accepting`, the differences from the suite's own runner are written down as known."""
     options = Options(sandbox=sandbox) if sandbox else build.authors_options(exercise)
     with Grader(exercise, options, jobs) as grader:
         try:
             yield from verify(grader)
+            if exercise.manifest.suite:
+                yield _own_runner(grader, accepting)
             if with_mutants:
                 yield mutate(grader)
         except GraderError as fault:
@@ -48,6 +58,9 @@ def verify(grader: Grader) -> Iterator[Claim]:
     yield _starter(grader)
     observed = build.observe_mistakes(grader)
     found = {id: seen.signature for id, seen in observed.items()}
+    if not (found or exercise.manifest.tests or diagnosis.load_signatures(exercise)):
+        yield Claim("known mistakes and their diagnoses, since there are none", is_checked=False)
+        return
     yield _mistakes(grader, found)
     yield _public_checks(exercise, observed)
     if has_core_rows(exercise):
@@ -81,9 +94,26 @@ def _reference(grader: Grader) -> Claim:
     for how in dict.fromkeys(first.trusting.values()):
         ids = ", ".join(id for id in first.trusting if first.trusting[id] == how)
         remarks.append(f"Dishonest code could pass a test that {how}: {ids}")
-    suite = grader.exercise.manifest.suite
-    remarks += [f"Left out: {test}. {why}" for test, why in suite.left_out.items()] if suite else []
     return Claim(f"the reference gets {result.points} of {result.max_points}", problems, remarks)
+
+
+def _own_runner(grader: Grader, accepting: bool) -> Claim:
+    exercise, comparison = grader.exercise, compare(grader, _COMPARED_MUTANTS)
+    problems = comparison.open_findings(exercise)
+    if accepting:
+        accept(exercise, [f.key for f in comparison.findings if not f.gives_points_away])
+        problems = [finding for finding in problems if finding.gives_points_away]
+    known = [f"Accepted: {f.text}" for f in comparison.findings if f not in problems]
+    advice = []
+    if any(finding.gives_points_away for finding in problems):
+        advice.append("Nonsense earns points that it should not. That cannot be accepted.")
+    elif problems:
+        advice.append("Change the tests, or run this command with --accept to grade as it is now.")
+    if problems and exercise.manifest.format == 1:
+        advice.append("An earlier release adopted it. Adopting it again may end these differences.")
+    text = f"{plural(comparison.programs, 'program')} end as under {comparison.runner}"
+    text += ", but for what you have accepted" if known else ""
+    return Claim(text, [finding.text for finding in problems] + advice, known)
 
 
 def _correct_solutions(grader: Grader) -> Claim:
@@ -97,6 +127,8 @@ def _correct_solutions(grader: Grader) -> Claim:
     solutions = grader.exercise.correct_solutions()
     found = list(grader.pool.each(judge, solutions.items()))
     slowest = max((seconds for seconds, _ in found), default=0)
+    if not solutions:
+        return Claim("other correct solutions, since correct/ has none", is_checked=False)
     slow = f"The slowest took {slowest:.1f} s, over a fifth of `total_seconds`. Ask for less."
     return Claim(
         f"full marks for {plural(len(solutions), 'other correct solution')}",
@@ -111,11 +143,14 @@ def _starter(grader: Grader) -> Claim:
     problems = [
         f"It passes {c.id}. Make that check ask for more." for c in result.checks if c.points
     ]
+    remarks: list[str] = []
     if grader.exercise.manifest.suite and result.points < result.max_points:
-        return Claim(f"the starter gets {result.points}", remarks=problems)  # as a constant's test
+        problems, remarks = [], problems  # such as the test of a constant
     if trouble := (outcome.problem.as_text() if outcome.problem else "".join(outcome.notes)):
-        problems.append(f"It does not import cleanly. List what it lacks under `keep`.\n{trouble}")
-    return Claim(f"the starter gets {result.points}", problems)
+        is_own = grader.exercise.stubs != grader.exercise.made_stubs
+        fix = "Correct it, if that is not meant." if is_own else "List what it lacks under `keep`."
+        (remarks if is_own else problems).append(f"It does not import cleanly. {fix}\n{trouble}")
+    return Claim(f"the starter gets {result.points}", problems, remarks)
 
 
 def _mistakes(grader: Grader, found: dict[str, diagnosis.Signature]) -> Claim:
@@ -168,6 +203,9 @@ def _diagnoses(grader: Grader, found: dict[str, diagnosis.Signature]) -> Claim:
 
     cases = [(m, style) for m in load_mistakes(exercise).mistake for style in m.elsewhere]
     tried = sorted(grader.pool.each(attempt, cases))
+    if not cases and not problems:
+        text = "diagnoses in other solutions, since no mistake has `elsewhere`"
+        return Claim(text, is_checked=False)
     silent = [f"silent on {name}" for name, named, _ in tried if not named]
     return Claim(
         f"{len(tried) - len(silent)} of {len(tried)} mistakes in other solutions are diagnosed",

@@ -48,7 +48,7 @@ def shorten(text: str, limit: int) -> str:
     return f"{text[: limit - tail - 5]} ... {text[-tail:]}"
 
 
-def plural(count: int, noun: str) -> str:
+def plural(count: float, noun: str) -> str:
     """`plural(2, "check")` is "2 checks"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

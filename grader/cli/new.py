@@ -1,5 +1,6 @@
 """`grader new`."""
 
+import textwrap
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ from grader.author.adopting import Adoption, adopt
 from grader.author.demo import write_demo
 from grader.author.new import is_course, new_course, new_exercise
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural
+from grader.base.text import listed, one_line, plural, printable
 from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
 
@@ -82,17 +83,38 @@ def command(
 
 
 def _tell(adoption: Adoption, course: Path) -> None:
-    exercise, manifest = adoption.exercise, adoption.exercise.manifest
+    """Exits with 1 if there is a list for the instructor to accept."""
+    exercise, comparison = adoption.exercise, adoption.comparison
+    manifest, findings = exercise.manifest, comparison.findings
     public = sum(not check.hidden for check in adoption.checks)
+    is_own = exercise.stubs != exercise.made_stubs
     lines = [
         f"Made {course / 'solutions' / exercise.name}.",
-        f"Your solution gets {exercise.max_points} of {exercise.max_points} points, "
+        f"Your solution gets {adoption.points} of {exercise.max_points} points, "
         f"in {plural(len(adoption.checks), 'check')} ({public} public).",
         f"Students hand in: {', '.join(manifest.submit)}",
         f"Their code can also use: {', '.join([*exercise.given, *manifest.packages]) or 'nothing'}",
-        *(f"Left out: {test}. {why}" for test, why in adoption.left_out.items()),
-        f"Read the starter in {exercise.starter_folder} before you release it.",
-        f"To grade a class: {own_command()} batch {exercise.name} DOWNLOAD --out OUT "
-        f"--course {quoted(course)}",
+    ]
+    if adoption.for_tests:
+        lines.append(f"For the tests alone: {', '.join(adoption.for_tests)}")
+    if adoption.deselected:
+        lines.append(f"Not run, as your pytest settings say: {listed(adoption.deselected)}")
+    lines += [
+        f"{'Your own starter' if is_own else 'A starter with stubs'} is in "
+        f"{course / 'starter' / exercise.name}. Read it before release. Your edits there are kept.",
+        "One rule is kinder here: if a student's file lacks a name, or stops while it is imported, "
+        "only the tests that need the missing part fail.",
+        f"Compared with {comparison.runner} on {comparison.programs} programs, test by test: "
+        + (f"{plural(len(findings), 'thing')} to look at." if findings else "no difference."),
     ]
     click.echo("\n".join(map(one_line, lines)))
+    for finding in findings:
+        click.echo("  - " + textwrap.indent(printable(finding.text), "    ").lstrip())
+    name, where = exercise.name, f"--course {quoted(course)}"
+    if findings:
+        accept = f"{own_command()} verify {name} --accept {where}"
+        click.echo(one_line(f"Change those tests, or else accept the list: {accept}"))
+        raise SystemExit(1)
+    click.echo(
+        one_line(f"To grade a class: {own_command()} batch {name} DOWNLOAD --out OUT {where}")
+    )

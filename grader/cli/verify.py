@@ -16,6 +16,7 @@ from grader.sandbox.limits import SandboxMode
 @click.command()
 @click.argument("name", metavar="[EXERCISE]", required=False)
 @click.option("--mutate", "mutants", is_flag=True, help="Also try machine-made mutants. Slow.")
+@click.option("--accept", is_flag=True, help="Accept how a suite differs from its own runner.")
 @jobs_option
 @sandbox_options
 @course_option
@@ -24,15 +25,18 @@ def command(
     ctx: click.Context,
     name: str | None,
     mutants: bool,
+    accept: bool,
     jobs: int | None,
     sandbox: SandboxMode | None,
     course: Path | None,
 ) -> None:
     """Check that one exercise, or each of them, grades correctly. Exits with 1 if not."""
+    if accept and not name:
+        raise click.UsageError("--accept is for one exercise, whose list you have read. Name it.")
     all_hold = True
     for exercise in Course.open(course).chosen(name):
         click.secho(exercise.name, bold=True)
-        for claim in verify_exercise(exercise, mutants, jobs, sandbox):
+        for claim in verify_exercise(exercise, mutants, jobs, sandbox, accept):
             _print(claim)
             all_hold = all_hold and not claim.problems
     ctx.exit(0 if all_hold else 1)
@@ -42,6 +46,9 @@ def _print(claim: Claim) -> None:
     label, colour = ("FAIL", "red") if claim.problems else ("ok  ", "green")
     if claim.warnings and not claim.problems:
         label, colour = "WARN", "yellow"
-    click.echo(f"  {click.style(label, fg=colour, bold=True)}  {claim.text}")
-    for text in (*claim.problems, *claim.warnings, *claim.remarks):
-        click.echo(" " * 8 + textwrap.indent(printable(text), " " * 10).lstrip())
+    text = claim.text
+    if not claim.is_checked:
+        label, colour, text = "--  ", "yellow", f"not checked: {text}"
+    click.echo(f"  {click.style(label, fg=colour, bold=True)}  {text}")
+    for line in (*claim.problems, *claim.warnings, *claim.remarks):
+        click.echo(" " * 8 + textwrap.indent(printable(line), " " * 10).lstrip())

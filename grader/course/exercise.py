@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -16,15 +17,17 @@ from msgspec.structs import asdict, replace
 from grader.base.errors import UserError
 from grader.base.files import read_tree
 from grader.base.formats import require_format
-from grader.base.text import listed
-from grader.base.tomlfile import convert, load_toml
+from grader.base.text import decode, listed
+from grader.base.tomlfile import convert, read_toml
+from grader.course import format1
 from grader.course.overrides import Overrides, Positive
 from grader.course.stubs import Public, make_stub
+from grader.course.suite import Adopted
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.limits import Limits
 from grader.scores.result import Points, exact, rounded
 
-FORMAT = 1
+FORMAT = 2
 PUBLIC_MANIFEST = "checks/exercise.json"
 
 # `given` may borrow from another exercise, as in "../first/game", which is shipped as "game".
@@ -36,18 +39,10 @@ class StudentTests(Struct, frozen=True, forbid_unknown_fields=True):
     category: str = "Your tests"
 
 
-class Adopted(Struct, frozen=True, forbid_unknown_fields=True):
-    """`[suite]`: ordinary tests, which import the solution as any program would."""
-
-    files: tuple[str, ...]
-    root: str = ""  # the folder, such as "src", in which the tests expect the solution
-    left_out: dict[str, str] = {}  # by pytest's name for a test: why
-
-
 class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """`exercise.toml`. docs/authors.md explains each field."""
 
-    format: int = FORMAT
+    format: int = 1  # which a file could leave out
     title: str
     order: int = 0
     seed: int = 0
@@ -66,6 +61,8 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     suite: Adopted | UnsetType = UNSET
     forbid: tuple[str, ...] | UnsetType = UNSET
     rubric: dict[str, Positive] | UnsetType = UNSET
+    style: bool | UnsetType = UNSET  # False: there is no deduction for style
+    git_credit: bool | UnsetType = UNSET  # False: and none of that credit
 
 
 class PublicManifest(Struct, frozen=True):
@@ -77,6 +74,8 @@ class PublicManifest(Struct, frozen=True):
     stubs: dict[str, str]
     given: dict[str, str]  # name: `text_digest`
     overrides: Overrides | UnsetType = UNSET
+    # For an adopted exercise: the `text_digest` of each file that `build` wrote in the starter.
+    built: dict[str, str] | UnsetType = UNSET
 
 
 def text_digest(data: bytes) -> str:
@@ -97,18 +96,22 @@ class Exercise:
     @classmethod
     def from_course(cls, course: Path, name: str) -> "Exercise":
         folder = course / "solutions" / name
-        manifest = load_toml(folder / "exercise.toml", Manifest)
+        source = folder / "exercise.toml"
+        data = read_toml(source)
+        if isinstance(version := data.get("format"), int):
+            require_format(version, FORMAT, source)
+        manifest = convert(data, Manifest, source)
         submit = (file for name in manifest.submit for file in _files_named(folder, name))
-        exercise = cls(name, folder, replace(manifest, submit=tuple(dict.fromkeys(submit))), course)
+        manifest = replace(manifest, submit=tuple(dict.fromkeys(submit)))
+        exercise = cls(name, folder, _upgraded(manifest, folder), course)
         exercise._validate()
         return exercise
 
     @classmethod
     def from_student_folder(cls, folder: Path) -> "Exercise":
         public = read_public_manifest(folder)
-        return cls(
-            public.name, folder.resolve(), public.manifest, None, public.overrides or Overrides()
-        )
+        manifest = _upgraded(public.manifest, folder)
+        return cls(public.name, folder.resolve(), manifest, None, public.overrides or Overrides())
 
     def __getstate__(self) -> dict[str, object]:
         """A copy, since another thread may add a cached value while this is sent to a judge."""
@@ -162,10 +165,57 @@ class Exercise:
         """The untouched starter text of each file to hand in."""
         if self.course is None:
             return read_public_manifest(self.folder).stubs
+        own = {n: decode(data)[0].replace("\r\n", "\n") for n, data in self.own_starter.items()}
+        return {name: own.get(name, stub) for name, stub in self.made_stubs.items()}
+
+    @cached_property
+    def made_stubs(self) -> dict[str, str]:
+        """The files to hand in, as `[starter]` makes them from the reference."""
         return {
             name: make_stub(self.folder / name, self.manifest.starter.get(name, Public()))
             for name in self.manifest.submit
         }
+
+    @cached_property
+    def own_starter(self) -> dict[str, bytes]:
+        """What the instructor has put or changed in an adopted exercise's starter folder."""
+        if not (self.course and self.manifest.suite):
+            return {}
+        files = read_tree(self.starter_folder)
+        built = {name: text_digest(stub.encode("utf-8")) for name, stub in self.made_stubs.items()}
+        if files.pop(PUBLIC_MANIFEST, None):
+            public = read_public_manifest(self.starter_folder)
+            built = public.built or _built_in_format1(public, files)
+        return {name: data for name, data in files.items() if built.get(name) != text_digest(data)}
+
+    def check_files(self, public_only: bool) -> tuple[list[str], list[str]]:
+        """Those in our own form, and the ordinary ones, each in the order in which they run."""
+        manifest, suite = self.manifest, self.manifest.suite
+        found = sorted(f"checks/{path.name}" for path in self.folder.glob("checks/test_*.py"))
+        files = [*manifest.public_checks, *(() if public_only else found)]
+        if suite:
+            named = (
+                n for n in files if n in found and n not in (*suite.own_checks, *suite.not_run)
+            )
+            adopted = (n for n in suite.files if not public_only or n in files)
+            own = [name for name in dict.fromkeys(files) if name in suite.own_checks]
+            return own, list(dict.fromkeys([*adopted, *named]))
+        files, ordinary = list(dict.fromkeys(files)), []
+        if manifest.format == 1:
+            ordinary = format1.ordinary_files(self.folder, files, self.solution_files)
+        return [name for name in files if name not in ordinary], ordinary
+
+    def files_of_tests(self) -> dict[str, bytes]:
+        """The folder in which ordinary tests run, but for the student's files."""
+        suite = self.manifest.suite
+        copies = suite.copies if suite and self.course else {}
+        copied = {place: (self.folder / name).read_bytes() for place, name in copies.items()}
+        return read_tree(self.folder / "checks") | copied | self.placed_for_tests(self.given)
+
+    def placed_for_tests(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Files of a student's folder, also where the tests expect them."""
+        root = self.manifest.suite.root if self.manifest.suite else ""
+        return {**files, **{f"{root}/{name}": data for name, data in files.items() if root}}
 
     @cached_property
     def given(self) -> dict[str, bytes]:
@@ -232,6 +282,8 @@ class Exercise:
         files = _read(self.folder, f"solutions/{self.name}")
         for name in filter(_SIBLING.match, self.manifest.given):
             files |= _read(self.folder / name, f"solutions/{name[3:].rstrip('/')}")
+        own = (name for name in self.own_starter if name in self.manifest.submit)
+        files |= {f"starter/{self.name}/{name}": self.own_starter[name] for name in own}
         if self.manifest.dataset:
             for path in (self.course / "datasets").glob(f"{self.manifest.dataset}*"):
                 files |= _read(path, f"datasets/{path.name}")
@@ -247,7 +299,6 @@ class Exercise:
 
     def _validate(self) -> None:
         manifest, source = self.manifest, self.folder / "exercise.toml"
-        require_format(manifest.format, FORMAT, source)
         for field in ("submit", "given", "public_checks"):
             for name in getattr(manifest, field):
                 inside = Path(_SIBLING.sub("", name) if field == "given" else name)
@@ -258,11 +309,13 @@ class Exercise:
                         f"{source}: `{field}` names {name}, which is not in {self.folder}. "
                         "Create it or correct the name."
                     )
-        for name in (
-            (*manifest.suite.files, f"checks/{manifest.suite.root}") if manifest.suite else ()
-        ):
-            if not name.startswith("checks/") or ".." in Path(name).parts:
-                raise UserError(f"{source}: [suite] names {name}. Keep it inside `checks`.")
+        if suite := manifest.suite:
+            places = (suite.root, suite.start, suite.settings, *suite.copies)
+            for name in (*suite.files, *(f"checks/{place}" for place in places)):
+                if not re.match("checks/(?!/)", name) or ".." in Path(name).parts:
+                    raise UserError(f"{source}: [suite] names {name}. Keep it inside `checks`.")
+            for name in set(suite.copies.values()) - set(manifest.submit):
+                raise UserError(f"{source}: [suite.copies] names {name}. Add it to `submit` too.")
         tests = (manifest.tests.file,) if manifest.tests else ()
         files = {"starter": tuple(manifest.starter), "scripts": manifest.scripts, "tests": tests}
         for field, names in files.items():
@@ -284,6 +337,21 @@ class Exercise:
                 f"{source}: each entry of `imports` must be one import statement, "
                 'such as "from fractions import Fraction".'
             ) from error
+
+
+def _upgraded(manifest: Manifest, folder: Path) -> Manifest:
+    if manifest.format > 1 or not manifest.suite:
+        return manifest
+    return replace(manifest, suite=format1.upgraded(manifest.suite, folder, manifest.submit))
+
+
+def _built_in_format1(public: PublicManifest, files: Mapping[str, bytes]) -> dict[str, str]:
+    """It kept no digest of the handout or the public checks, so those count as built."""
+    others = ("README.md", "conftest.py", *public.manifest.public_checks)
+    built = {name: text_digest(files[name]) for name in others if name in files}
+    return (
+        built | public.given | {n: text_digest(s.encode("utf-8")) for n, s in public.stubs.items()}
+    )
 
 
 def read_public_manifest(folder: Path) -> PublicManifest:

@@ -87,6 +87,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         own = self.of(exercise.name)
         return Overrides(own.free, own.categories, own.limits, own.rubric)
 
+    def git_for(self, exercise: Exercise) -> GitPolicy:
+        return GitPolicy(0) if exercise.manifest.git_credit is False else self.git
+
     def _refuse_misspelling(self, exercise: Exercise, table: str, names: Collection[str]) -> None:
         """A misspelt name must not pass for an exercise that has no settings."""
         if exercise.name in names or not exercise.course:
@@ -117,7 +120,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             rosters=self.rosters,
             late=self.late,
             style=self.style,
-            git=self.git,
+            git=self.git_for(exercise),
             slips=self.slips,
         )
 

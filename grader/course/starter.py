@@ -4,10 +4,11 @@ import json
 
 import msgspec
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from grader.base.errors import UserError
 from grader.course import settings
-from grader.course.exercise import FORMAT, PUBLIC_MANIFEST, Exercise, PublicManifest, text_digest
+from grader.course.exercise import PUBLIC_MANIFEST, Exercise, PublicManifest, text_digest
 from grader.course.overrides import Overrides
 from grader.scores.rules import StylePolicy
 
@@ -27,7 +28,7 @@ def pytest_configure(config):
 
 
 def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, bytes]:
-    """All that a student receives. Nothing gets in that `exercise.toml` does not list.
+    """All that a student receives. Nothing of the exercise gets in unless `exercise.toml` lists it.
 
     `python` is the version that grades it, unless the exercise states one.
     """
@@ -35,18 +36,30 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
     if not (folder / "README.md").is_file():
         raise UserError(f"{folder} has no README.md. Write the handout there.")
     if python and not manifest.python:
-        manifest = msgspec.structs.replace(manifest, python=python)
-    digests = {name: text_digest(data) for name, data in exercise.given.items()}
-    public = PublicManifest(FORMAT, exercise.name, manifest, exercise.stubs, digests)
-    if exercise.overrides != Overrides():
-        public = msgspec.structs.replace(public, overrides=exercise.overrides)
-    return {
-        **{name: (folder / name).read_bytes() for name in ("README.md", *manifest.public_checks)},
-        **exercise.given,
-        **{name: stub.encode("utf-8") for name, stub in exercise.stubs.items()},
+        manifest = replace(manifest, python=python)
+    copied = {name: (folder / name).read_bytes() for name in manifest.public_checks}
+    copied |= exercise.given
+    made = {
+        "README.md": (folder / "README.md").read_bytes(),
+        **copied,
+        **{name: stub.encode("utf-8") for name, stub in exercise.made_stubs.items()},
         "conftest.py": _CONFTEST.encode("utf-8"),
-        PUBLIC_MANIFEST: msgspec.json.format(msgspec.json.encode(public)) + b"\n",
     }
+    own = exercise.own_starter
+    for name in sorted(own.keys() & copied.keys()):
+        if text_digest(own[name]) != text_digest(copied[name]):
+            raise UserError(
+                f"{exercise.starter_folder / name} has been changed, but grading uses "
+                f"{folder / name}. Make the change there too, or delete the starter's copy."
+            )
+    own = {name: data for name, data in own.items() if name not in copied}
+    digests = {name: text_digest(data) for name, data in exercise.given.items()}
+    public = PublicManifest(manifest.format, exercise.name, manifest, exercise.stubs, digests)
+    if exercise.overrides != Overrides():
+        public = replace(public, overrides=exercise.overrides)
+    if manifest.suite:
+        public = replace(public, built={n: text_digest(d) for n, d in made.items() if n not in own})
+    return made | own | {PUBLIC_MANIFEST: msgspec.json.format(msgspec.json.encode(public)) + b"\n"}
 
 
 def style_files(policy: StylePolicy) -> dict[str, bytes]:

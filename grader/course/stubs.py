@@ -26,15 +26,18 @@ def make_stub(path: Path, public: Public) -> str:
     except SyntaxError as error:
         raise UserError(f"{path}, line {error.lineno}: {error.msg}. Correct it.") from error
     cutter = _Cutter(source, public)
+    functions = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    cutter.functions = functions - set(public.keep)
     body = cutter.body(tree.body, prefix="")
+    imports = cutter.imports(tree, body)
     if undefined := {*public.stubs, *public.keep} - cutter.found:
         name = min(undefined)
         raise UserError(
             f'{path.with_name("exercise.toml")}: [starter."{path.name}"] lists {name}, which '
-            f"{path.name} does not define. `stubs` takes functions and Class.method names; "
-            "`keep` takes those, classes and constants."
+            f"{path.name} does not define. `stubs` takes functions, Class.method names and "
+            "variables; `keep` takes those, classes and imported names."
         )
-    head = [part for part in (cutter.docstring(tree), cutter.imports(tree, body)) if part]
+    head = [part for part in (cutter.docstring(tree), imports) if part]
     gap = "\n\n\n" if body.startswith(("class ", "def ", "async ", "@")) else "\n\n"
     return gap.join(part for part in ("\n\n".join(head), body) if part) + "\n"
 
@@ -59,6 +62,7 @@ class _Cutter:
         self.lines = source.split("\n")
         self.public = public
         self.found: set[str] = set()
+        self.functions: set[str] = set()  # at the top of the file, and not kept whole
 
     def body(self, nodes: list[ast.stmt], prefix: str) -> str:
         text, previous = "", None
@@ -74,15 +78,17 @@ class _Cutter:
         return self._text(node.body[0]) if ast.get_docstring(node) is not None else ""
 
     def imports(self, tree: ast.Module, body: str) -> str:
-        """The imports that the kept code uses, in their groups."""
+        """The imports that the kept code uses or that are listed, in their groups."""
         kept = ast.parse(body)
         used = {node.id for node in ast.walk(kept) if isinstance(node, ast.Name)} | {"annotations"}
+        used.update(self.public.keep)
         groups: list[list[str]] = [[]]
         for node in tree.body:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 if not self.lines[node.lineno - 2].strip():
                     groups.append([])
                 node.names = [a for a in node.names if (a.asname or a.name).split(".")[0] in used]
+                self.found.update((a.asname or a.name).split(".")[0] for a in node.names)
                 groups[-1] += [ast.unparse(node)] if node.names else []
         return "\n\n".join("\n".join(group) for group in groups if group)
 
@@ -91,6 +97,9 @@ class _Cutter:
         if name in self.public.keep:
             self.found.add(name)
             return self._text(node)
+        if not isinstance(node, Definition) and name in self.public.stubs:
+            self.found.add(name)
+            return f"{' ' * node.col_offset}{_name(node)} = None"
         if isinstance(node, ast.ClassDef):
             members = self.body(node.body, f"{name}.")
             if not members and name not in self.public.stubs:
@@ -117,6 +126,10 @@ class _Cutter:
         first = node.body[0]
         lines = self.lines[_first_line(node) - 1 : _first_line(first)]
         lines[-1] = lines[-1].encode("utf-8")[: first.col_offset].decode("utf-8")
+        for decorator in reversed(node.decorator_list):  # a stub would raise at the import
+            if getattr(getattr(decorator, "func", decorator), "id", "") in self.functions:
+                start = _first_line(node)
+                del lines[decorator.lineno - start : (decorator.end_lineno or 0) - start + 1]
         while not lines[-1].strip() or lines[-1].lstrip().startswith("#"):
             lines.pop()
         return "\n".join(lines).rstrip()

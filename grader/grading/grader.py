@@ -56,7 +56,7 @@ class Grader:
         """Raise `GraderError` unless the reference solution gets full marks."""
         self.pool.start(self.jobs)
         result = self.result(*self._reference)
-        if result.points != result.max_points:
+        if result.points < result.max_points:
             failed = next(check for check in result.checks if check.status != "passed")
             _require_nothing_lacked(result, self._reference[1], "The reference solution")
             cause = result.problem or self._reference[1].verdicts[failed.id].failure

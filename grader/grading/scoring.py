@@ -6,7 +6,7 @@ from fractions import Fraction
 from msgspec.structs import replace
 
 from grader.course.exercise import Exercise
-from grader.judge.session.messages import Check, JobResult, Verdict
+from grader.judge.session.messages import Check, JobResult, Verdict, earned
 from grader.scores.result import (
     Category,
     CheckResult,
@@ -55,14 +55,11 @@ def score(
 ) -> Result:
     """Fill in a result from `ungraded`. `diagnoses` gives the checks that each one explains."""
     verdicts = {check: outcome.verdicts.get(check.id, _NOT_RUN) for check in checks}
-    earned = {
-        check: check.points * (1 if verdict.status == "passed" else verdict.share)
-        for check, verdict in verdicts.items()
-    }
+    points_of = {check: earned(check, verdict) for check, verdict in verdicts.items()}
     categories = [
         Category(
             category.name,
-            _total(earned[check] for check in checks if check.category == category.name),
+            _total(points_of[check] for check in checks if check.category == category.name),
             _total(check.points for check in checks if check.category == category.name),
         )
         for category in blank.categories
@@ -72,9 +69,9 @@ def score(
         told = " ".join(
             d.explanation for d, explained in diagnoses.items() if check.id in explained
         )
-        results.append(_check_result(check, verdict, earned[check], told, feedback))
+        results.append(_check_result(check, verdict, points_of[check], told, feedback))
     remarks = [v.failure.reason for v in verdicts.values() if v.status == "passed" and v.failure]
-    points = _total(earned.values())
+    points = _total(points_of.values())
     return replace(
         blank,
         status="graded",
@@ -96,11 +93,11 @@ def score(
 def _check_result(
     check: Check,
     verdict: Verdict,
-    earned: Fraction,
+    got: Fraction,
     diagnosis: str,
     feedback: Feedback,
 ) -> CheckResult:
-    points = rounded(earned), rounded(check.points)
+    points = rounded(got), rounded(check.points)
     result = CheckResult(check.id, check.title, check.category, verdict.status, *points)
     result = replace(result, hidden=check.hidden)
     if verdict.status == "passed":

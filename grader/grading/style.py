@@ -54,6 +54,8 @@ def style_findings(
     exercise: Exercise, submissions: Iterable[Submission]
 ) -> list[tuple[StyleFinding, ...]]:
     """The findings for each submission, in order, from one run of ruff."""
+    if exercise.manifest.style is False:
+        return [() for _ in submissions]
     sources = [submission.sources(exercise) for submission in submissions]
     # A notebook is a place to try things out, so its style costs nothing.
     sources = [{n: t for n, t in own.items() if not t.startswith(CELL_MARK)} for own in sources]
@@ -104,6 +106,7 @@ class _Starter:
         return (
             (code != "F811" and line.strip() in self.lines)
             or (code == "F401" and name in self.imports.get(file, ()))
+            or (code in ("F401", "F403") and file.endswith("__init__.py"))  # it passes names on
             or (code == "N806" and name.isupper())  # a constant
             or (code in _FAIR_IN_TESTS and file == self.tests)
         )

@@ -16,6 +16,7 @@ _COPY_MARK = re.compile(
     r"^copy of |( ?\(\d+\)|\[\d+\]|[-_ .]\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
     r"|[-_ ]+\(?(copy|copia|copie|kopie)\)?)$"
 )
+_DEFINED = re.compile(r"(?m)^(?:(?:class|(?:async +)?def) +(\w+)|(\w+) *(?::[^=\n]*)?=)")
 _CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
 
 
@@ -62,6 +63,10 @@ def _other_test_file(exercise: Exercise, wanted: str, upload: dict[str, bytes]) 
 def _candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> list[str]:
     """Files by likeness of name or, failing that, by what they define."""
     stem, extensions = split_name(wanted)
+    if "/" in wanted:  # other folders may have files of its name
+        in_place = [name for name in upload if f"/{name}".endswith(f"/{wanted}")]
+        if in_place or stem == "__init__":
+            return in_place or [name for name in upload if name == "__init__.py"]
     if exact := [name for name in upload if posixpath.basename(name) == wanted]:
         # A module that the required file imports is a helper, even under a similar name.
         helpers = {
@@ -86,7 +91,7 @@ def _candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> li
             split_name(name)[1] <= {"py", "txt"}
             or (name.endswith(".py") and "py" in split_name(name)[1])
         )
-        and defined <= set(re.findall(r"(?m)^(?:class|def) (\w+)", read_source(upload[name])[0]))
+        and defined <= {*map("".join, _DEFINED.findall(read_source(upload[name])[0]))}
     ]
 
 

@@ -75,6 +75,9 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     notes = [note for wanted, name in chosen.items() if (note := _where_found(wanted, name))]
     notes += about_cells
     files = {wanted: upload[name] for wanted, name in chosen.items()}
+    for name in set(exercise.solution_files) - set(files):
+        if name.endswith("/__init__.py"):  # few students think of it as part of their work
+            files[name] = exercise.stubs[name].encode("utf-8")
     wanted = next(wanted for wanted, name in chosen.items() if name == main)
     in_place = f"/{posixpath.dirname(main)}".endswith(f"/{posixpath.dirname(wanted)}")
     root = "/".join(main.split("/")[: -1 - (wanted.count("/") if in_place else 0)] + [""])

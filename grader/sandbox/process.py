@@ -17,6 +17,7 @@ from grader.base.files import write_tree
 from grader.sandbox import paths, scratch
 from grader.sandbox.confinement import Confinement, can_fork
 from grader.sandbox.inside import wire
+from grader.sandbox.inside.messages import Kind
 from grader.sandbox.launcher import (
     Child,
     ForkingLauncher,
@@ -64,11 +65,23 @@ class Heartbeat(Struct):
     printed: int
 
 
+class Crossed(Struct):
+    """What the student's end of the bridge says."""
+
+    kind: Literal["value", "raised", "callback", "refused"]
+    packed: str  # by `Crossing.pack`; for "refused", the reason
+    output: str = ""
+    errors: str = ""
+    raised: Raised | None = None
+    caller: tuple[Text, Text] | None = None  # the file and function that make a callback
+
+
 class Reply(Struct):
     id: int
     value: Any = None
     handle: Handle | None = None
     error: Raised | None = None
+    crossed: Crossed | None = None
     beat: Heartbeat | None = None
     output: Text = ""
     lacks: Lack | None = None
@@ -103,6 +116,7 @@ class Sandbox:
         self._forbid, self._given = list(forbid), list(given)
         self.lacked: set[Lack] = set()  # by any of its processes, until the caller clears it
         allowed = locate([*packages, "pytest"] if pytest and not confinement.guest else packages)
+        self.packages = frozenset(allowed.origins)  # the modules, beyond the standard library
         self._launcher: ForkingLauncher | FreshLauncher
         if confinement.guest:
             self._launcher = _wasm_launcher(confinement.guest, allowed, home, pytest)
@@ -211,8 +225,8 @@ class StudentProcess:
         call_seconds: float,
         budget_seconds: float,
         data: str = "null",
+        kind: Kind = "source",
         fresh: bool = False,
-        constructed: bool = False,
         meanwhile: Callable[[], object] | None = None,
     ) -> Reply:
         """Run source on the student's side. Raises `Stopped` if the process does not survive.
@@ -222,8 +236,8 @@ class StudentProcess:
         `meanwhile` is called once the request is on its way.
         """
         self._requests += 1
-        head = {"id": self._requests, "source": source, "fresh": fresh, "constructed": constructed}
-        message = f'{wire.dumps(head)[:-1]},"data":{data}}}'
+        head = {"id": self._requests, "source": source, "fresh": fresh}
+        message = f'{wire.dumps(head)[:-1]},"kind":"{kind}","data":{data}}}'
         self._send(message, call_seconds, budget_seconds)
         if meanwhile:
             meanwhile()

@@ -12,6 +12,9 @@ from pathlib import Path
 
 from grader.base.errors import GraderError
 from grader.base.files import NO_ROOM
+from grader.sandbox.inside.unpatched import BUILTINS
+
+__builtins__ = BUILTINS
 
 MAX_ENTRIES = 4000
 _BLOCK = 4096

@@ -13,7 +13,10 @@ from typing import Literal, NamedTuple
 
 from grader.sandbox import scratch
 from grader.sandbox.confinement import MAX_THREADS, MB, Confinement
+from grader.sandbox.inside.unpatched import BUILTINS
 from grader.sandbox.limits import Limits
+
+__builtins__ = BUILTINS
 
 TICK_SECONDS = 0.02
 _TICKS_PER_SCAN = 3

@@ -62,9 +62,12 @@ def test_a_failing_solution_or_an_unclear_folder_makes_nothing(run, tmp_path):
     (tmp_path / "old/ranks.py").write_text(SOLUTION.replace("max", "min"), encoding="utf-8")
     assert "The solution fails test_top" in run(*ADOPT, code=1)
     (tmp_path / "old/test_ranks.py").unlink()
-    write_tree(tmp_path / "old", encoded({"more.py": "", "tests.py": "import more\n" + TESTS}))
+    (tmp_path / "old/ranks.py").unlink()
+    tests = "import data, utils\ndef test_it():\n    assert utils.f() == data.N\n"
+    files = {"data.py": "N = 1\n", "utils.py": "def f(): return 1\n", "tests.py": tests}
+    write_tree(tmp_path / "old", encoded(files))
     assert "Name each with --submit" in run(*ADOPT, code=2)
-    assert not list(tmp_path.glob("course/*/*"))
+    assert not (tmp_path / "course").exists()
 
 
 def notebook(*cells):

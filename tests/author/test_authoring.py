@@ -67,7 +67,7 @@ def test_a_stub_keeps_only_what_is_listed(tmp_path):
         ("Area = 6", 'Area = "six"', "categories"),
         ('submit = ["shapes.py"]', 'submit = ["shape.py"]', "`submit` names shape.py"),
         ("submit =", 'given = ["shapes.py"]\nsubmit =', "would ship the answer"),
-        ("submit =", "format = 2\nsubmit =", "Upgrade the grader"),
+        ("submit =", "format = 3\nsubmit =", "Upgrade the grader"),
         ('"Shapes"', "“Shapes”", "straight quotes"),
     ],
 )

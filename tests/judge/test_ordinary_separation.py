@@ -183,16 +183,15 @@ def test_huge_and_deep_values_are_refused(attack, body, said):
 
 def test_unsafe_tests_are_named_and_left_out(adopted):  # noqa: F811
     solution = "class Half:\n    def __eq__(self, other):\n        return other == 0.5\n"
+    solution += "def one():\n    return 1\n"
     tests = """
         import os, pickle, work
         def test_safe():
-            assert work.Half()
+            assert work.one() == 1
         def test_equal():
             assert work.Half() == 0.5
-        def test_exec():
-            exec(open("work.py").read())
         def test_program():
-            assert os.system("python work.py") == 0
+            assert os.system("cat work.py") == 0
         def test_pickle():
             assert pickle.loads(pickle.dumps(range(2)))
         def test_subclass():
@@ -202,7 +201,7 @@ def test_unsafe_tests_are_named_and_left_out(adopted):  # noqa: F811
     """
     left_out = adopted({"work.py": solution, "test_work.py": tests}).adoption.left_out
     names = [name.removeprefix("test_work.py::test_") for name in left_out]
-    assert names == ["equal", "exec", "program", "pickle", "subclass"]
+    assert names == ["equal", "program", "pickle", "subclass"]
     assert "Compare plain data instead" in left_out["test_work.py::test_equal"]
 
 

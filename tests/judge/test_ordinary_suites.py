@@ -257,14 +257,15 @@ CALCULATOR = {
 }
 
 
-def test_unittest_gradescope_and_doctest_files_with_the_line_located(adopted):  # noqa: F811
+def test_unittest_and_gradescope_with_the_line_located(adopted):  # noqa: F811
     grade = adopted(CALCULATOR, locate=True)
-    assert grade.exercise.manifest.categories == {"Doubling": 7.5, "test_text": 1}
+    assert grade.exercise.manifest.categories == {"Doubling": 6.5}
+    assert [f.key for f in grade.adoption.comparison.findings] == ["not run: tests/test_text.txt"]
     result = grade("number * 2", "number + 2")
     points = {check.title: (check.points, check.hidden) for check in result.checks}
     assert points["1.1) Small numbers"] == (0, False) and points["Some"] == (1, True)
     [cause] = result.causes
-    assert (cause.line, cause.proved, result.points) == (4, True, 2)
+    assert (cause.line, cause.proved, result.points) == (4, True, 1)
     assert "from calculator import double" in render_text(result)
 
 

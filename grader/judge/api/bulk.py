@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from grader.judge.api.answers import matches
+from grader.judge.api.answers import NotAValue, matches
 from grader.judge.api.cases import CHUNK_ROWS, Cases, Chunk, spread
 from grader.judge.api.recording import Call
 from grader.judge.api.transcript import Transcript
@@ -32,16 +32,6 @@ class _Answers(msgspec.Struct):
     errors: list[tuple[int, Text]]
     objects: list[tuple[int, int, Text]]
     paused: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class NotAValue:
-    """An object or exception given as an answer. It never equals the expected value."""
-
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
 
 
 @dataclass
@@ -80,7 +70,7 @@ def core_rows(session: Session, cases: Cases) -> set[int]:
 
 def _shared_run(transcript: Transcript, cases: Cases) -> Run | None:
     """The whole table's run, if it came through in time, without an error or a kill."""
-    if transcript.lines:  # the check has bound names of its own, which a kill would take with it
+    if transcript.lines.shown:  # it has bound names of its own, which a kill would take with it
         return None
     runs = transcript.session.bulk_runs
     if cases.whole is not cases and cases.whole not in runs:
@@ -103,7 +93,7 @@ def _own_run(transcript: Transcript, cases: Cases, paced: bool) -> Run:
         if row is not None:
             texts = (cases.setup, *cases.expressions)
             lines = [cases.source(text, row) for text in texts if text]
-            transcript.lines += lines
+            transcript.lines.shown += lines
             transcript.recording.calls += map(Call, lines)
             transcript.recording.tables[-1].wrong_rows = [row]
         raise transcript.stopped(killed.stop, killed.limit) from None
@@ -128,7 +118,7 @@ def _run(transcript: Transcript, cases: Cases, paced: bool) -> Run:
     """A large table is always shared by two processes, so the cores do not affect the result."""
     second_process = (
         transcript.session.second_process()
-        if len(cases.rows) >= _LARGE and not transcript.lines
+        if len(cases.rows) >= _LARGE and not transcript.lines.shown
         else None
     )
     if second_process is None:

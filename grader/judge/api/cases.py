@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import Any
 
 from grader.base.errors import GraderError
-from grader.judge.api.proxy import source_of
+from grader.judge.api.literals import source_of
 from grader.sandbox.inside import wire
 
 CHUNK_ROWS = 4000

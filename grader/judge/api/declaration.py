@@ -69,7 +69,8 @@ def _read(
 ) -> Check:
     fields = declared(item)
     if not fields:
-        raise _fault(item, "has no points. Put @check(points=...) above it.")
+        fix = "Put @check(points=...) above it, or list its file under [suite] in exercise.toml."
+        raise _fault(item, f"has no points. {fix}")
     title = title_of(item)
     if not title:
         raise _fault(item, "has no title. Give it a docstring that states its claim.")

@@ -45,9 +45,11 @@ def _run_example(transcript: Transcript, example: doctest.Example) -> None:
     checker = doctest.OutputChecker()
     if wanted_error or not any(checker.check_output(example.want, got, flags) for got in outputs):
         everything, shown = outputs
-        transcript.output = everything.removesuffix(shown)
+        transcript.lines.output = everything.removesuffix(shown)
         want = (example.exc_msg or example.want).rstrip("\n") or "nothing"
-        odd = "" if wanted_error else _odd_output(want, shown.strip(), bool(transcript.output))
+        odd = (
+            "" if wanted_error else _odd_output(want, shown.strip(), bool(transcript.lines.output))
+        )
         values = contrast(want, shown.rstrip("\n") or "nothing")
         failure = Failure(odd, (), *values, about_python=bool(odd))
         raise transcript.failed("failed", failure, transcript.wrong_answer(shown))

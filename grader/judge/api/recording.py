@@ -1,15 +1,16 @@
 """What one run of one check asked of the student's code, kept for explaining a failure later."""
 
+import sys
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from grader.judge.api.answers import Same
 from grader.judge.api.cases import Cases
+from grader.judge.bridge.lines import Lines
 
 
 class Call(NamedTuple):
     source: str
-    constructed: bool = False
 
 
 class Raises(NamedTuple):
@@ -41,5 +42,23 @@ class Recording:
     # Whether the check looked at an answer with code of its own, as a plain `assert` does.
     own_logic: bool = False
     failed_in_table: bool = False
-    # For an ordinary test that failed: its calls on the reference, with their answers as expected.
+    # For a failure that used stand-ins: its calls on the reference, with their answers as expected.
     model: "Recording | None" = None
+
+
+def recording_of(lines: Lines) -> Recording:
+    """The lines, with their answers as what is expected. Empty if they cannot be repeated."""
+    if not (lines.shown and lines.is_repeatable):
+        return Recording()
+    imports = lines.imports()
+    expected = {place: Expectation(answer, _is_close) for place, answer in lines.answers.items()}
+    expected |= {place: Expectation(Raises(kind), None) for place, kind in lines.errors.items()}
+    calls = [*map(Call, [*imports, *lines.shown])]
+    return Recording(calls, {len(imports) + place: found for place, found in expected.items()})
+
+
+def _is_close(expected: Any, answer: Any) -> bool:
+    if getattr(getattr(expected, "dtype", None), "kind", "") == "f":
+        is_alike = getattr(answer, "shape", None) == expected.shape
+        return is_alike and bool(sys.modules["numpy"].allclose(expected, answer))
+    return type(expected) is float and bool(abs(expected - answer) <= 1e-9 * abs(expected))

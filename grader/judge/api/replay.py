@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.judge.api.answers import Describe, Same, matches
-from grader.judge.api.bulk import NotAValue, run_cases
+from grader.judge.api.answers import Describe, NotAValue, Same, matches
+from grader.judge.api.bulk import run_cases
 from grader.judge.api.cases import Cases
 from grader.judge.api.transcript import Transcript
 from grader.judge.session.explain import NEEDS_OTHER_CALLS, tidy
@@ -48,10 +48,10 @@ def _replay(
 
     The expression at `place`, or each one for -1, is tried alone, then all of the table's in turn.
     """
-    earlier, recording = transcript.lines, transcript.recording
+    earlier, recording = transcript.lines.shown, transcript.recording
     suspects = cases.expressions if place < 0 else cases.expressions[place : place + 1]
     for texts in dict.fromkeys([*zip(suspects), cases.whole.expressions]):
-        transcript.lines, recording.calls = list(earlier), list(recording.tables[-1].before)
+        transcript.lines.shown, recording.calls = list(earlier), list(recording.tables[-1].before)
         if not earlier:
             transcript.session.use_new_process()
         try:
@@ -64,7 +64,7 @@ def _replay(
                     return transcript.mismatch(expected, answer, ())
         except CheckFailed as failed:
             return failed
-    transcript.lines, recording.calls = earlier, []
+    transcript.lines.shown, recording.calls = earlier, []
     return None
 
 
@@ -72,7 +72,7 @@ def _needs_other_calls(
     transcript: Transcript, cases: Cases, row: int, place: int, answer: Any
 ) -> CheckFailed:
     text = cases.expressions[place]
-    transcript.lines += [cases.source(part, row) for part in (cases.setup, text) if part]
+    transcript.lines.shown += [cases.source(part, row) for part in (cases.setup, text) if part]
     failure = transcript.mismatch(cases.expect[text][row], answer, ()).verdict.failure
     assert failure
     return CheckFailed("failed", replace(failure, reason=NEEDS_OTHER_CALLS))

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from grader.base.text import shorten
-from grader.judge.api.answers import Same, SymptomOf, describer, matches
+from grader.judge.api.answers import Same, SymptomOf, describer, matches, show
 from grader.judge.api.cases import Cases
 from grader.judge.api.doctests import run_doctest
-from grader.judge.api.proxy import show
 from grader.judge.api.recording import Expectation, TableRun
 from grader.judge.api.replay import expect_all
 from grader.judge.api.transcript import Transcript
@@ -53,7 +52,7 @@ class Student:
         except CheckFailed as failed:
             if name not in failed.raised or failed.verdict.status == "not_implemented":
                 raise
-            transcript.lines[-1] = "\n".join(
+            transcript.lines.shown[-1] = "\n".join(
                 f"# raises {name}: {line}" for line in source.splitlines()
             )
             return
@@ -88,7 +87,7 @@ class Student:
     def doctest(self, *names: str) -> None:
         """Run the examples in these docstrings of the starter."""
         for name in names:
-            self._transcript.lines.clear()
+            self._transcript.lines.shown.clear()
             run_doctest(self._transcript, name)
 
     def script(self, file: str, stdin: str = "", args: Sequence[str] = ()) -> str:
@@ -97,9 +96,11 @@ class Student:
         shown = shlex.join(["python", file, *args])
         shown += "".join(f"\n# then type: {line}" for line in stdin.splitlines())
         source = f"__tools__.script({file!r}, {stdin!r}, {list(args)!r})"
-        transcript.last = str(transcript.ask(source, shown_as=shown).value).replace("\r\n", "\n")
-        transcript.output = ""
-        return str(transcript.last)
+        transcript.lines.last = str(transcript.ask(source, shown_as=shown).value).replace(
+            "\r\n", "\n"
+        )
+        transcript.lines.output = ""
+        return str(transcript.lines.last)
 
     def passed(self, check: str) -> bool:
         """Whether an earlier check passed."""

@@ -1,8 +1,9 @@
 """Running the checks that pytest has collected on one set of files."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import pytest
@@ -12,6 +13,7 @@ from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.api.recording import Recording
 from grader.judge.session.empty_stubs import empty_functions, raising
 from grader.judge.session.explain import NEEDS_OTHER_CALLS
+from grader.judge.session.handovers import Handovers
 from grader.judge.session.messages import Check, Verdict
 from grader.judge.session.resources import JudgeResources
 from grader.judge.session.session import Session
@@ -22,7 +24,7 @@ from grader.scores.result import Failure
 class CaseRun:
     """One run of a check, or of one of its parametrized cases."""
 
-    item: pytest.Function | None  # None for an ordinary test, which has a `name` instead
+    item: pytest.Function | None  # None if it used stand-ins. It then has a `name`
     passed: bool
     recording: Recording
     name: str = ""
@@ -45,6 +47,10 @@ class SuiteRun:
         return {id for id, verdict in self.verdicts.items() if verdict.status == "passed"}
 
     @property
+    def needing_models(self) -> list[CaseRun]:
+        return [c for cases in self.cases.values() for c in cases if c.name and not c.passed]
+
+    @property
     def all_passed(self) -> bool:
         return len(self.passed) == len(self.verdicts)
 
@@ -57,8 +63,6 @@ class OtherTests(Protocol):
     def run(
         self, run: SuiteRun, stop: Callable[[Check, Verdict], bool], known: Mapping[str, Verdict]
     ) -> None: ...
-
-    def add_models(self, run: SuiteRun) -> None: ...
 
 
 class SuiteRunner:
@@ -73,6 +77,7 @@ class SuiteRunner:
         self.resources, self.others = resources, others
         self.checks = [*groups, *(others.checks if others else ())]
         self._groups, self._plugin, self._take_verdict = groups, plugin, take_verdict
+        self._allowed: frozenset[Hashable] | None = None  # see `Handovers`
 
     def run(
         self,
@@ -83,8 +88,39 @@ class SuiteRunner:
         core_only: bool = False,
     ) -> SuiteRun:
         """Run the checks in order until `stop` says so. Those in `known` keep that verdict."""
-        session = Session(self.resources, files, progress, core_only)
-        run = SuiteRun(files, session)
+        exercise = self.resources.exercise
+        while True:
+            session = Session(self.resources, files, progress, core_only)
+            session.handovers = handovers = Handovers(self._allowed)
+            run = self._run(session, stop, known)
+            if self._allowed is not None or not handovers.asked or not exercise.course:
+                return run
+            is_whole = not known and len(run.verdicts) == len(self.checks)
+            if is_whole and files == exercise.reference():
+                vars(self)["_reference_run"] = run
+            self._allowed = self._reference_run.session.handovers.names
+            if handovers.stayed_within(self._allowed):
+                return run
+
+    def add_models(self, run: SuiteRun) -> None:
+        """Give each failure that used stand-ins the calls and answers that the reference has."""
+        for case in run.needing_models:
+            models = self._reference_run.cases if self.resources.exercise.course else {}
+            same = (c for cases in models.values() for c in cases if c.name == case.name)
+            case.recording.model = next((model.recording for model in same), Recording())
+
+    @cached_property
+    def _reference_run(self) -> SuiteRun:
+        session = Session(self.resources, self.resources.exercise.reference(), core_only=True)
+        return self._run(session, lambda check, verdict: False, None)
+
+    def _run(
+        self,
+        session: Session,
+        stop: Callable[[Check, Verdict], bool],
+        known: Mapping[str, Verdict] | None,
+    ) -> SuiteRun:
+        run = SuiteRun(session.files, session)
         freed = dict.fromkeys(self.resources.exercise.overrides.free, Verdict("passed"))
         known = {**(known or {}), **freed}
         try:
@@ -147,6 +183,8 @@ class SuiteRunner:
             if verdict.symptom and not failed and not self._plugin.replayed:
                 verdict = self._confirm(session, item, verdict)
             case = CaseRun(item, verdict.status == "passed", self._plugin.recording)
+            if self._plugin.used_stand_ins:
+                case = CaseRun(None, case.passed, case.recording, item.nodeid)
             run.cases.setdefault(check.id, []).append(case)
             if not case.passed:
                 failed.append(verdict)

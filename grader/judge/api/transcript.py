@@ -1,37 +1,45 @@
 """The calls that one check makes, recorded as lines that a student can paste into Python."""
 
-import re
+import contextlib
 import textwrap
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from grader.base.errors import GraderError
-from grader.base.text import shorten
-from grader.judge.api.proxy import Proxy, show
+from grader.judge.api.answers import NotAValue, show
 from grader.judge.api.recording import Call, Recording
+from grader.judge.bridge.lines import Lines
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed, failure_class
 from grader.judge.session.python_errors import odd_answer
 from grader.judge.session.session import Session
-from grader.sandbox.process import Frames, Raised, Reply, Stopped
+from grader.sandbox.process import Handle, Raised, Reply, Stopped
 from grader.scores.result import CheckStatus, Failure
 
-_MAX_LINES = 40
+if TYPE_CHECKING:
+    from grader.judge.bridge.link import Link
 
 
 class Transcript:
-    def __init__(self, session: Session, seconds: float | None, speed: bool = False) -> None:
-        """With `speed`, the limit for a call is a speed that the handout asks for."""
-        self.session, self.seconds, self._speed = session, seconds, speed
+    def __init__(
+        self,
+        session: Session,
+        seconds: float | None,
+        speed: bool = False,
+        link: "Link | None" = None,
+    ) -> None:
+        """With `speed`, the limit for a call is a speed that the handout asks for.
+
+        An ordinary test has a `link` already. A check gets one with its first object.
+        """
+        self.session, self.seconds, self._speed, self.link = session, seconds, speed, link
         self.too_slow: CheckFailed | None = None  # how the check ends if all its answers are right
         self.answered = False
         self.replayed = False  # whether a failure has been tried again in a new process
-        self.lines: list[str] = []
+        self.lines = link.lines if link else Lines(session.exercise)
         self.recording = Recording()
-        self.last: Any = None
-        self.output = ""
         self._fresh = True
 
     @property
@@ -44,59 +52,47 @@ class Transcript:
         fresh, self._fresh = self._fresh, False
         reply = self.session.run(source, self.limit, fresh=fresh, **request)
         self.answered = True
-        self.output = reply.output
+        self.lines.output = reply.output
         return reply
 
     def ask(self, source: str, shown_as: str | None = None, **request: Any) -> Reply:
         """Record a line and run it. Fails the check if that raises or is killed."""
-        self.lines.append(source if shown_as is None else shown_as)
+        self.lines.shown.append(source if shown_as is None else shown_as)
+        self.lines.can_repeat &= shown_as is None
         recording = self.recording
-        recording.calls.append(Call(source, request.get("constructed", False)))
+        recording.calls.append(Call(source))
         is_expected = len(recording.calls) - 1 in recording.expectations
         had_own_logic, recording.own_logic = recording.own_logic, True
-        limit, began, samples = self.limit, self.session.all_seconds, len(self.session.samples)
+        limit = self.limit
         try:
-            reply = self.send(source, **request)
+            with self._timed():
+                reply = self.send(source, **request)
         except Stopped as stop:
             raise self.stopped(stop, limit) from None
-        if self._speed and not self.too_slow:
-            self._note_speed(self.session.all_seconds - began, self.session.samples[samples:])
         if is_expected or not (reply.error or reply.handle or reply.value is not None):
             recording.own_logic = had_own_logic
         if reply.error:
-            raise self._raised(source, reply.error)
+            _require_python(source, reply.error)
+            raise self.raised(reply.error)
         return reply
 
-    def evaluate(
-        self,
-        source: str,
-        lookup: bool = False,
-        constructed: bool = False,
-        named: bool = True,
-        sent: str | None = None,
-    ) -> Any:
-        """Like `ask`, but gives a plain value or a proxy. `sent` is run in place of `source`."""
-        source = textwrap.dedent(source).strip("\n").rstrip()
-        reply = self.ask(sent or source, source, constructed=constructed)
-        self.last = reply.value
-        if handle := reply.handle:
-            name = handle.name
-            if lookup and handle.role != "object":
-                name = self.lines.pop()  # a method reads better by its own name
-            self.last = Proxy(self, name, tidy(handle.text), handle.role == "class")
-            if named and name == handle.name:
-                self._name_the_result(source, name)
-        return self.last
-
-    def peek(self, source: str) -> Any:
-        """A plain value that the report need not show being asked for."""
-        output, value = self.output, self.ask(source).value
-        self.lines.pop()
-        self.output = output
-        return value
+    def evaluate(self, source: str, lookup: bool = False, named: bool = True) -> Any:
+        """Like `ask`, but gives a plain value or a stand-in."""
+        source, lines = textwrap.dedent(source).strip("\n").rstrip(), self.lines
+        reply = self.ask(source)
+        if not (handle := reply.handle):
+            lines.last = lines.answers[len(lines.shown) - 1] = reply.value
+            return reply.value
+        lines.last, name = self._fetch(handle), handle.name
+        if lookup and handle.role != "object":
+            name = lines.shown.pop()  # a function reads better by its own name
+        elif named:
+            self._name_the_result(source, name)
+        lines.call_it(lines.last, name)
+        return lines.last
 
     def stopped(self, stop: Stopped, limit: float) -> CheckFailed:
-        self.output = ""
+        self.lines.output = ""
         status, failure = self.session.explain.stopped(stop, limit)
         if stop.cause == "budget":
             busiest = self.session.explain.busiest(self.session.samples)
@@ -104,63 +100,64 @@ class Transcript:
         return self.failed(status, failure)
 
     def mismatch(self, expected: Any, actual: Any, wrong: Iterable[str]) -> CheckFailed:
-        reason = odd_answer(expected, actual, show(actual), bool(self.output))
+        reason = odd_answer(expected, actual, show(actual), bool(self.lines.output))
         failure = Failure(reason, (), *contrast(show(expected), show(actual)))
         return self.failed("failed", replace(failure, about_python=bool(reason)), wrong)
 
     def failed(
         self, status: CheckStatus, failure: Failure, wrong: Iterable[str] = ()
     ) -> CheckFailed:
-        return CheckFailed(status, self.with_call(failure), wrong)
+        return CheckFailed(status, self.lines.with_call(failure), wrong)
 
     def wrong_answer(self, answer: str) -> list[str]:
         """One wrong answer to the latest line, as diagnosis compares it."""
-        return [f"{self.lines[-1:]} {answer}"]
+        return [f"{self.lines.shown[-1:]} {answer}"]
 
-    def with_call(self, failure: Failure) -> Failure:
-        lines = "\n".join(self.lines).split("\n") if self.lines else []
-        if len(lines) > _MAX_LINES:
-            lines[10 : 10 - _MAX_LINES] = [f"# ... and {len(lines) - _MAX_LINES} more lines"]
-        call = [shorten(tidy(line), 1000) for line in (*self._imports(lines), *lines)]
-        output = "\n".join(tidy(self.output[:400]).rstrip().split("\n")[:8])
-        return replace(failure, call=tuple(call), output=output)
-
-    def _note_speed(self, seconds: float, samples: list[Frames]) -> None:
-        if seconds > (allowed := self.seconds or self.session.limits.call_seconds):
-            reason = (
-                f"Your answer is right but too slow. This call took {seconds:.1f} s, and the "
-                f"handout allows {allowed:g} s.{self.session.explain.busiest(samples)}"
-            )
-            self.too_slow = self.failed("timeout", Failure(reason))
-
-    def _name_the_result(self, source: str, name: str) -> None:
-        if "\n" not in source and not source.isidentifier():
-            self.lines[-1] = f"{name} = {source}"
-        else:
-            self.lines.append(f"{name} = _")
-
-    def _imports(self, lines: list[str]) -> list[str]:
-        text = "\n".join(lines)
-        used = set(re.findall(r"(?<![\w.])\w+", text))
-        used |= self.session.exercise.stubbed_names if "eval(" in text else set()
-        imports: dict[str, list[str]] = {}
-        for name, line in self.session.exercise.names.items():
-            if name in used and not re.search(rf"import .*\b{name}\b", text):
-                module, _, what = line.rpartition("import ")
-                imports.setdefault(module, []).append(what)
-        return [f"{module}import {', '.join(names)}" for module, names in imports.items()]
-
-    def _raised(self, source: str, error: Raised) -> CheckFailed:
-        if "SyntaxError" in error.types:
-            try:
-                compile(source, "<check>", "exec")
-            except SyntaxError as fault:
-                raise GraderError(f"A check sent source that is not Python: {source!r}") from fault
+    def raised(self, error: Raised) -> CheckFailed:
         status, failure = self.session.explain.raised(error)
         for name, why in self.session.missing.items():
             if error.types[0] == "NameError" and repr(name) in error.text:
                 failure = why
         wrong = self.wrong_answer(error.types[0]) if status == "error" else ()
-        failed = failure_class(error.types)(status, self.with_call(failure), wrong)
+        failed = failure_class(error.types)(status, self.lines.with_call(failure), wrong)
         failed.raised, failed.text = error.types, error.text
         return failed
+
+    def _fetch(self, handle: Handle) -> Any:
+        if self.session.is_playback:
+            return NotAValue(tidy(handle.text))
+        if not (self.link and self.link.is_alive):
+            from grader.judge.bridge.link import Link  # most checks never need it
+
+            self.link = Link(self.session, self.session.exercise.folder / "checks", self.lines)
+            self.link.limit, self.link.timed = lambda: self.limit, self._timed
+        return self.link.ask("variable", handle.name, quietly=True)
+
+    @contextlib.contextmanager
+    def _timed(self) -> Iterator[None]:
+        session = self.session
+        began, samples = session.seconds + session.pace.spent, len(session.samples)
+        yield
+        seconds = session.seconds + session.pace.spent - began
+        allowed = self.seconds or session.limits.call_seconds
+        if self._speed and not self.too_slow and seconds > allowed:
+            reason = (
+                f"Your answer is right but too slow. This call took {seconds:.1f} s, and the "
+                f"handout allows {allowed:g} s.{session.explain.busiest(session.samples[samples:])}"
+            )
+            self.too_slow = self.failed("timeout", Failure(reason))
+
+    def _name_the_result(self, source: str, name: str) -> None:
+        if "\n" not in source and not source.isidentifier():
+            self.lines.shown[-1] = f"{name} = {source}"
+        else:
+            self.lines.shown.append(f"{name} = _")
+            self.lines.can_repeat = False
+
+
+def _require_python(source: str, error: Raised) -> None:
+    if "SyntaxError" in error.types:
+        try:
+            compile(source, "<check>", "exec")
+        except SyntaxError as fault:
+            raise GraderError(f"A check sent source that is not Python: {source!r}") from fault

@@ -65,9 +65,9 @@ class Repairer:
         return [], {}
 
     def _probes(self, run: SuiteRun, checks: Collection[str]) -> list[Probe]:
-        if self._suite.others:
+        if run.needing_models:
             self._trials.close()
-            self._suite.others.add_models(run)
+            self._suite.add_models(run)
         return probes_from(run, checks)
 
     def _judge(self, probe: Probe, outcome: str) -> bool:

@@ -7,8 +7,8 @@ import pytest
 
 from grader.base.text import shorten
 from grader.judge.api.plugin import RELATIONS
-from grader.judge.ordinary.link import Link
-from grader.judge.ordinary.standins import is_stand_in
+from grader.judge.bridge.link import Link
+from grader.judge.bridge.standins import is_stand_in
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
@@ -50,11 +50,13 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
         return link.missing.verdict
     if raised := link.errors.get(id(error)):
         status, failure = link.session.explain.raised(raised)
-        return CheckFailed(status, link.with_call(failure), [f"{last} {raised.types[0]}"]).verdict
+        return CheckFailed(
+            status, link.lines.with_call(failure), [f"{last} {raised.types[0]}"]
+        ).verdict
     message = _message(error)
     if not isinstance(error, AssertionError | pytest.fail.Exception):
         reason = f"The test could not use this answer: {type(error).__name__}: {message}"
-        failure = Failure(reason, (), *contrast("", _shown(link.last)))
+        failure = Failure(reason, (), *contrast("", _shown(link.lines.last)))
     elif found := _from_unittest(error):
         failure = _mismatch(link, found[0], found[1])
     elif comparison:
@@ -62,9 +64,11 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
     else:
         message = f"\n{message}".partition("\nassert ")[0].strip()
         reason = message.replace("DID NOT RAISE", "It did not raise")
-        got = _shown(link.last) if last else ""
+        got = _shown(link.lines.last) if last else ""
         failure = Failure(reason or "That is not what the test asks for.", (), *contrast("", got))
-    return CheckFailed("failed", link.with_call(failure), [f"{last} {failure.actual}"]).verdict
+    return CheckFailed(
+        "failed", link.lines.with_call(failure), [f"{last} {failure.actual}"]
+    ).verdict
 
 
 def _message(error: BaseException) -> str:
@@ -81,7 +85,7 @@ def _shown(value: Any) -> str:
 def _mismatch(link: Link, comparison: Comparison, message: str) -> Failure:
     """Tests put the expected value on either side."""
     relation, actual, expected = comparison
-    is_theirs = [side is link.last or is_stand_in(side) for side in (actual, expected)]
+    is_theirs = [side is link.lines.last or is_stand_in(side) for side in (actual, expected)]
     wanted = _RELATIONS.get(relation, "")
     if is_theirs == [False, True] or (relation.endswith("in") and isinstance(expected, str)):
         actual, expected = expected, actual
@@ -89,8 +93,8 @@ def _mismatch(link: Link, comparison: Comparison, message: str) -> Failure:
         if relation.endswith("in"):
             wanted = "something with" if relation == "in" else "something without"
     got = _shown(actual)
-    is_direct = relation in ("==", "is") and actual is link.last and bool(link.lines.shown)
-    odd = odd_answer(expected, actual, got, bool(link.output)) if is_direct else ""
+    is_direct = relation in ("==", "is") and actual is link.lines.last and bool(link.lines.shown)
+    odd = odd_answer(expected, actual, got, bool(link.lines.output)) if is_direct else ""
     values = contrast(f"{wanted} {_shown(expected)}".strip(), got)
     reason = " ".join(filter(None, [shorten(tidy(message), 600), odd]))
     return Failure(reason, (), *values, about_python=bool(odd))

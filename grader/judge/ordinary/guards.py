@@ -5,222 +5,214 @@ The usual ways to run a file are sent to the sandbox. The others are refused, wi
 
 import builtins
 import contextlib
-import importlib.util
+import doctest
+import functools
 import inspect
-import io
 import os
 import random
 import runpy
-import shlex
 import subprocess
 import sys
 import threading
+import typing
 from collections.abc import Iterator
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
 import pytest
 
+from grader.judge.bridge.link import Link
+from grader.judge.bridge.standins import is_stand_in
+from grader.judge.ordinary.evaluating import Evaluating
 from grader.judge.ordinary.imports import StudentImports
-from grader.judge.ordinary.link import Link
-from grader.judge.ordinary.patches import Patches
-from grader.judge.ordinary.standins import is_stand_in
+from grader.judge.ordinary.programs import Program, read_command
+from grader.judge.ordinary.workfolder import WorkFolder
 from grader.sandbox.inside.folders import is_writing
+from grader.sandbox.inside.unpatched import BUILTINS
 from grader.scores.result import Failure
 
+__builtins__ = BUILTINS
+
 _STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
+_ON_PATHS = ("open", "os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.listdir", "os.scandir")
 _LIBRARY = os.path.dirname(os.__file__)
 _active: list["Guards"] = []
 
 
 class Guards:
-    def __init__(self, link: Link, imports: StudentImports, patches: Patches) -> None:
-        self._link, self._imports, self._patches = link, imports, patches
-        self._folder, self._thread = str(link.files.path), threading.get_ident()
-        exercise = link.session.exercise
-        root = exercise.manifest.suite.root if exercise.manifest.suite else ""
-        homes = (link.files.path, link.files.path / root, exercise.folder)
-        self._files = {str(home / n): n for n in exercise.solution_files for home in homes}
-        self._reference = {str(exercise.folder / name) for name in exercise.solution_files}
+    def __init__(self, link: Link, imports: StudentImports, folder: WorkFolder) -> None:
+        assert link.around
+        self._link, self._around, self._imports, self._folder = link, link.around, imports, folder
+        self._thread, exercise = threading.get_ident(), link.session.exercise
+        names = exercise.solution_files if exercise.course else ()
+        self._reference = {str(exercise.folder / name) for name in names}
+        self._never_run = {*folder.handed_in, *self._reference}
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
+        evaluating = Evaluating(self._link, self._folder, self._imports, self._refuse)
+        guarded: list[tuple[Any, str, Any]] = [
+            (builtins, "eval", evaluating.eval),
+            (builtins, "exec", evaluating.exec),
+            (builtins, "compile", evaluating.compile),
+            (doctest.DocTestFinder, "find", evaluating.find_doctests),
+            (subprocess, "Popen", self._popen),
+            (os, "system", self._system),
+            (runpy, "run_path", self._run_path),
+            (runpy, "run_module", self._run_module),
+            (SourceFileLoader, "create_module", self._create_module),
+            (SourceFileLoader, "exec_module", self._exec_module),
+            (inspect, "getsource", functools.partial(self._asking, "source")),
+            (typing, "get_type_hints", functools.partial(self._asking, "hints")),
+            (inspect, "get_annotations", self._annotations),
+        ]
+        for module in (random, sys.modules.get("numpy.random")):
+            if module:
+                guarded.append((module, "seed", functools.partial(self._seed, module.__name__)))
         with pytest.MonkeyPatch.context() as patch:
-            for owner, name, guard in (
-                (builtins, "eval", self._eval),
-                (builtins, "exec", self._exec),
-                (subprocess, "Popen", self._popen),
-                (runpy, "run_path", self._run_path),
-                (runpy, "run_module", self._run_module),
-                (importlib.util, "spec_from_file_location", self._spec),
-                (inspect, "getsource", self._source),
-                (random, "seed", self._seed),
-            ):
+            for owner, name, guard in guarded:
                 patch.setattr(owner, name, _wrapping(guard, getattr(owner, name)))
-            self._patches.start()
             _active.append(self)
             try:
-                yield
+                with self._around.patches.watching():
+                    yield
             finally:
                 _active.pop()
 
     def audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if (
-            event == "exec"
-            and os.path.abspath(getattr(details[0], "co_filename", "")) in self._files
-        ):
-            self._refuse("It runs the solution's file by its path.")
+        is_reading = event == "open" and details[0] in self._reference
+        if event == "exec":
+            if os.path.abspath(getattr(details[0], "co_filename", "")) in self._never_run:
+                self._refuse("It runs the solution's file by its path.")
         elif event == "pickle.find_class" and threading.get_ident() == self._thread:
             self._refuse("It unpickles data, which could run the student's code.")
-        elif event in _STARTS and self._is_a_test(_first_outside_library()):
+        elif event in _STARTS and (self._link.callback or self._is_a_test(_outside_library())):
             self._refuse("It starts another program.")
-        elif event == "open" and details[0] in self._reference and not self._is_practice:
-            if self._is_a_test(_first_outside_library()):
-                self._refuse("It reads the reference solution.")
-        elif is_writing(event, details) and "__pycache__" not in str(details[0]):
-            self._link.files.is_in_use |= details[0] != os.devnull
+        elif is_reading and self._is_a_test(_outside_library()):
+            self._refuse("It reads the reference solution.")
+        if event in _ON_PATHS and self._link.callback and threading.get_ident() == self._thread:
+            for path in details[: 2 if event == "os.rename" else 1]:
+                self._require_open_to_student(path)
+        if is_writing(event, details) and "__pycache__" not in str(details[0]):
+            self._around.files.is_in_use |= details[0] != os.devnull
 
-    @property
-    def _is_practice(self) -> bool:
-        return self._link.session.exercise.course is None
+    def _require_open_to_student(self, path: Any) -> None:
+        """A test's own `open` often passes other names on to the real one, in the judge."""
+        frame = sys._getframe(3)
+        if "importlib" in frame.f_code.co_filename or frame.f_globals.get("__name__") == "tokenize":
+            return
+        place = Path(os.path.abspath(os.fsdecode(path)) if not isinstance(path, int) else "")
+        if place.is_relative_to(self._folder.path):
+            name = place.relative_to(self._folder.path).as_posix()
+            is_theirs = self._folder.file_at(place) or name in self._link.session.exercise.given
+            is_secret = name in self._around.files.private or place.suffix in (".py", ".pyc")
+            if is_theirs or not (is_secret and _names(self._link.callback, place.name)):
+                return
+        raise PermissionError(13, "Permission denied", str(path))
 
     def _refuse(self, why: str) -> NoReturn:
         self._link.note_unsafe(why)
         raise self._link.fail("error", Failure(f"This test cannot be run safely. {why}"))
 
     def _is_a_test(self, frame: FrameType | None) -> bool:
-        return bool(frame and frame.f_code.co_filename.startswith((self._folder, "<doctest")))
+        folder = str(self._folder.path)
+        return bool(frame and frame.f_code.co_filename.startswith((folder, "<doctest")))
 
-    def _eval(self, real: Any, source: Any, *scopes: Any) -> Any:
-        """A text that the test does not spell out may be the student's, as in `eval(repr(x))`."""
-        caller = sys._getframe(2)
-        scopes = scopes or (caller.f_globals, caller.f_locals)
-        if not self._is_a_test(caller) or _is_written_in(caller, source):
-            return real(source, *scopes)
-        if not isinstance(source, str):
-            self._refuse("It evaluates compiled code.")
-        names = {n: v for scope in scopes for n, v in (scope or {}).items() if is_stand_in(v)}
-        return self._link.ask("eval", source, tuple(p for p in names.items() if p[0] in source))
+    def _popen(self, real: Any, caller: FrameType, args: Any, *others: Any, **options: Any) -> Any:
+        command = read_command(args, options.get("cwd"), bool(options.get("shell")))
+        if command and not self._link.callback:
+            is_ours = command.script.is_relative_to(self._folder.path) and command.script.is_file()
+            if is_ours or self._folder.file_at(command.script):
+                return Program(self._link, self._folder, command, args, options)
+        return real(args, *others, **options)
 
-    def _exec(self, real: Any, source: Any, *scopes: Any, **options: Any) -> Any:
-        caller = sys._getframe(2)
-        if self._is_a_test(caller) and not _is_written_in(caller, source):
-            self._refuse("It runs code with exec().")
-        return real(source, *(scopes or (caller.f_globals, caller.f_locals)), **options)
+    def _system(self, real: Any, caller: FrameType, command: Any) -> Any:
+        code = self._popen(lambda *values, **named: real(command), caller, command, shell=True)
+        if not isinstance(code, Program):
+            return code
+        return (code.wait() or 0) << (0 if os.name == "nt" else 8)
 
-    def _file(self, path: Any) -> str | None:
-        return self._files.get(os.path.abspath(path)) if isinstance(path, str | Path) else None
+    def _run_path(self, real: Any, caller: FrameType, path: Any, *others: Any, **named: Any) -> Any:
+        if file := self._folder.file_at(path):
+            return self._run(file, "<run_path>", *others, **named)
+        return real(path, *others, **named)
 
-    def _popen(self, real: Any, command: Any, *others: Any, **options: Any) -> Any:
-        words = shlex.split(command) if isinstance(command, str) else [*map(str, command)]
-        rest = [word for word in words[1:2] if word not in ("-u", "-B")] + words[2:]
-        if "python" in os.path.basename(words[0]) and rest:
-            file = self._file(os.path.join(options.get("cwd") or ".", rest[0]))
-            if rest[0] == "-m" and rest[1:]:
-                file, rest = self._imports.files.get(rest[1]), rest[1:]
-            if file:
-                return _Program(self._link, file, rest[1:], command, options)
-        return real(command, *others, **options)
+    def _run_module(
+        self, real: Any, caller: FrameType, name: str, *others: Any, **named: Any
+    ) -> Any:
+        files = self._imports.files
+        if file := files.get(f"{name}.__main__") or files.get(name):
+            return self._run(file, name, *others, **named)
+        return real(name, *others, **named)
 
-    def _run_path(self, real: Any, path: Any, *others: Any, **options: Any) -> Any:
-        if file := self._file(path):
-            return self._run(file, options.get("run_name") or "<run_path>")
-        return real(path, *others, **options)
-
-    def _run_module(self, real: Any, name: str, *others: Any, **options: Any) -> Any:
-        if file := self._imports.files.get(name):
-            return self._run(file, options.get("run_name") or name)
-        return real(name, *others, **options)
-
-    def _run(self, file: str, name: str) -> Any:
+    def _run(
+        self, file: str, name: str, init_globals: Any = None, run_name: Any = None, **others: Any
+    ) -> Any:
         self._link.lines.add(f"python {file}")
         self._link.lines.can_repeat = False
-        return self._link.ask("run", file, name)
+        names = {**(init_globals or {}), "__name__": run_name or name, "__file__": ""}
+        self._link.ask("exec", None, file, names)
+        return names
 
-    def _spec(self, real: Any, name: str, location: Any = None, **options: Any) -> Any:
-        file = self._file(location)
-        return self._imports.spec(name, file) if file else real(name, location, **options)
+    def _create_module(self, real: Any, caller: FrameType, loader: Any, spec: Any) -> Any:
+        is_theirs = self._folder.file_at(loader.path)
+        return self._imports.create_module(spec) if is_theirs else real(loader, spec)
 
-    def _source(self, real: Any, value: Any) -> Any:
-        return self._link.ask("source", value) if is_stand_in(value) else real(value)
+    def _exec_module(self, real: Any, caller: FrameType, loader: Any, module: Any) -> Any:
+        if not (file := self._folder.file_at(loader.path)):
+            return real(loader, module)
+        if is_stand_in(module):
+            return self._imports.run_file(module, file)
+        return vars(module).update(self._run(file, module.__name__))
 
-    def _seed(self, real: Any, a: Any = None, version: int = 2) -> None:
-        self._patches.seeds.append(a)
-        real(a, version)
+    def _asking(
+        self, operation: str, real: Any, caller: FrameType, value: Any, *others: Any, **named: Any
+    ) -> Any:
+        """The real `get_type_hints` would evaluate the student's hints."""
+        if is_stand_in(value):
+            return self._link.ask(operation, value)
+        return real(value, *others, **named)
 
+    def _annotations(self, real: Any, caller: FrameType, value: Any, **named: Any) -> Any:
+        if not is_stand_in(value):
+            return real(value, **named)
+        if named.get("eval_str"):
+            return self._link.ask("hints", value)
+        return dict(getattr(value, "__annotations__", {}))
 
-class _Program:
-    """As much of a `Popen` as `run`, `check_output` and `communicate` need."""
-
-    def __init__(
-        self, link: Link, file: str, arguments: list[str], command: Any, options: dict[str, Any]
-    ) -> None:
-        self.args, self.returncode = command, None
-        self._link, self._call, self._options = link, (file, tuple(arguments)), options
-        self._is_text = any(map(options.get, ("text", "universal_newlines", "encoding")))
-        self._output: list[Any] = []
-        self.stdin: Any = io.StringIO() if self._is_text else io.BytesIO()
-        vars(self.stdin)["close"] = lambda: None  # what was typed is still needed
-
-    def __enter__(self) -> "_Program":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.kill()
-
-    def kill(self) -> None:
-        """The sandbox has its own limits, so there is nothing to stop."""
-
-    terminate = kill
-
-    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:
-        if not self._output:
-            self._output = [None, None]
-            source: Any = self._options.get("stdin")
-            typed = source.read() if hasattr(source, "read") else input or self.stdin.getvalue()
-            typed = typed if isinstance(typed, str) else typed.decode("utf-8", "replace")
-            self._link.lines.can_repeat = False
-            self.returncode, out, errors = self._link.ask(
-                "program", self._call[0], typed, self._call[1]
-            )
-            out += errors if self._options.get("stderr") == subprocess.STDOUT else ""
-            self._link.last = out
-            self._output = [
-                text if self._is_text else text.encode("utf-8") for text in (out, errors)
-            ]
-        return self._output[0], self._output[1]
-
-    def wait(self, timeout: float | None = None) -> int | None:
-        self.communicate()
-        return self.returncode
-
-    poll = wait
-
-    @property
-    def stdout(self) -> Any:
-        return type(self.stdin)(self.communicate()[0])
-
-    @property
-    def stderr(self) -> Any:
-        return type(self.stdin)(self.communicate()[1])
+    def _seed(self, module: str, real: Any, caller: FrameType, *values: Any, **named: Any) -> None:
+        self._around.seeded(module)
+        real(*values, **named)
 
 
 def _wrapping(guard: Any, real: Any) -> Any:
+    """`guard` gets the real function, the frame that is calling it, and the arguments."""
     if isinstance(real, type):  # libraries derive from `Popen`, and name it in annotations
 
         def new(kind: type, *values: Any, **named: Any) -> Any:
-            return guard(real, *values, **named)
+            return guard(real, sys._getframe(1), *values, **named)
 
-        return type(real.__name__, (real,), {"__new__": new})
-    return lambda *values, **named: guard(real, *values, **named)
+        return type(real.__name__, (real,), {"__new__": new, "__module__": real.__module__})
+
+    @functools.wraps(real)
+    def wrapper(*values: Any, **named: Any) -> Any:
+        return guard(real, sys._getframe(1), *values, **named)
+
+    return wrapper
 
 
-def _is_written_in(frame: FrameType, source: Any) -> bool:
-    return type(source) is str and source in frame.f_code.co_consts
+def _names(value: Any, name: str) -> bool:
+    """Whether a callback's arguments hold the name of a file."""
+    if type(value) in (tuple, list):
+        return any(_names(item, name) for item in value)
+    return (
+        isinstance(value, str | bytes | Path) and name.casefold() in os.fsdecode(value).casefold()
+    )
 
 
-def _first_outside_library() -> FrameType | None:
+def _outside_library() -> FrameType | None:
     frame: FrameType | None = sys._getframe(1)
     while frame and (
         frame.f_code.co_filename == __file__

@@ -4,13 +4,14 @@ import ast
 import dis
 import importlib.util
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from grader.course.exercise import Exercise
-from grader.judge.ordinary.link import Link
-from grader.judge.ordinary.standins import StudentModule
+from grader.judge.bridge.frames import place_in_tests
+from grader.judge.bridge.link import Link
+from grader.judge.bridge.standins import StudentModule
+from grader.judge.ordinary.workfolder import WorkFolder
 from grader.judge.session.failed import CheckFailed
 from grader.sandbox.inside.tools import module_name
 from grader.scores.result import Failure
@@ -37,56 +38,94 @@ class Missing:
 
 
 class StudentImports:
-    def __init__(self, exercise: Exercise, link: Link) -> None:
+    def __init__(self, link: Link, folder: WorkFolder) -> None:
         self.is_collecting = True
-        self._link, self._imported = link, set[str]()
+        self.imported: set[str] = set()  # the files that the tests have imported
+        self._link, self._folder = link, folder
         self._exports: dict[str, dict[str, str]] = {}  # by file
-        root = exercise.manifest.suite.root.replace("/", ".") if exercise.manifest.suite else ""
-        files = [name for name in exercise.solution_files if name.endswith(".py")]
+        self._running: dict[int, tuple[ModuleType, str]] = {}  # by id(): a module, and its file
+        root = folder.suite.root.replace("/", ".")
+        files = [name for name in link.session.exercise.solution_files if name.endswith(".py")]
         self.files = {module_name(file): file for file in files}
         self.files |= {f"{root}.{name}": file for name, file in self.files.items() if root}
+        self._last_names = {name.rpartition(".")[2] for name in self.files}
         self._module_class = type("module", (StudentModule,), {"_link": link})
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return self.spec(name, self.files[name]) if name in self.files else None
-
-    def spec(self, name: str, file: str) -> ModuleSpec | None:
+        file = self.files.get(name)
+        if not file and name.rpartition(".")[2] in self._last_names:  # by way of another folder
+            found = PathFinder.find_spec(name, path)
+            file = self._folder.file_at(found and found.origin)
+        if not file:
+            return None
         loader: Any = self
         spec = importlib.util.spec_from_loader(
             name, loader, is_package=file.endswith("__init__.py")
         )
         assert spec
-        spec.origin, spec.has_location = str(self._link.files.path / file), True
-        spec.loader_state = file
+        spec.origin = str(self._folder.path / self._folder.suite.root / file)
+        spec.has_location, spec.loader_state = True, file
         if spec.submodule_search_locations is not None:
             spec.submodule_search_locations.append(spec.origin.removesuffix("__init__.py"))
         return spec
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return self._module_class(spec.name)  # type: ignore[no-any-return]
+        module: ModuleType = self._module_class(spec.name)
+        _own(module)["__grader_lookup__"] = _not_there
+        return module
 
     def exec_module(self, module: Any) -> None:
-        """A second import, or a reload, runs the student's file again."""
-        link, file = self._link, module.__spec__.loader_state
-        name = module_name(file)
-        vars(module)["__grader_lookup__"] = lambda attribute: self._look_up(module, file, attribute)
+        self.run_file(module, module.__spec__.loader_state)
+
+    def file_of(self, module: Any) -> str | None:
+        return self._running[id(module)][1] if id(module) in self._running else None
+
+    def run_file(self, module: Any, file: str) -> None:
+        """Have `module` stand for the file. That is run again wherever a test could tell."""
+        link, own, name = self._link, _own(module), module_name(file)
+        is_reload, is_again = id(module) in self._running, file in self.imported
+        set_before = {} if is_reload else own.pop("__grader_set__", {})
+        self._running[id(module)] = module, file
+        self.imported.add(file)
+        own["__grader_lookup__"] = lambda attribute: self._look_up(module, file, attribute)
+        own["__grader_names__"] = lambda: self._names(module)
         link.lines.imported(name, "", module)
         if file not in link.session.files:
             failure = link.session.explain.undefined(file, "")
-            vars(module)["__grader_lookup__"] = lambda attribute: Missing(link, failure)
+            own["__grader_lookup__"] = lambda attribute: Missing(link, failure)
             return
-        again = name in self._imported or (not self.is_collecting and link.session.stopped_in(file))
-        self._imported.add(name)
-        if again or file in link.session.exercise.manifest.scripts:
-            link.lines.add(f"import {name}")
+        is_main = module.__name__ == "__main__"
+        is_watched = not self.is_collecting and link.session.acts_at_import(file)
+        is_watched |= bool(link.around and link.around.is_changed())
+        runs_anew = is_main or is_watched or set_before or (is_again and not self.is_collecting)
+        if is_reload or runs_anew or file in link.session.exercise.manifest.scripts:
+            link.lines.add(f"python {file}" if is_main else f"import {name}")
             link.lines.can_repeat = False
-        link.stands_for(module, link.ask("import", name, again and not self.is_collecting))
+        if is_reload and link.values.has_stand_in(module):
+            link.ask("reload", module, file)
+        elif runs_anew:
+            loaded = link.ask("load", file, "__main__" if is_main else name, set_before)
+            link.values.stands_for(module, loaded)
+        else:
+            link.values.stands_for(module, link.ask("import", file))
+
+    def source(self, file: str) -> str:
+        """The reference's. A student's folder has only the starter."""
+        exercise = self._link.session.exercise
+        return exercise.reference()[file].decode() if exercise.course else exercise.stubs[file]
+
+    def _names(self, module: Any) -> dict[str, Any]:
+        """What `vars(module)` gives. Libraries get the stand-in's own, which they write to."""
+        place, caller = place_in_tests(self._link.tests), sys._getframe(3)
+        if not (place and place[0] == caller.f_code.co_filename) or _instruction(4) in _STAR:
+            return _own(module)
+        return dict(self._link.ask("variables", module, quietly=True))
 
     def _look_up(self, module: Any, file: str, name: str) -> Any:
-        link, instruction = self._link, _instruction()
+        link, instruction = self._link, _instruction(4)
         if name == "__all__":
-            return list(self._exported(file))
-        if instruction in _STAR and (line := self._exported(file).get(name)):
+            return list(self.exported(file))
+        if instruction in _STAR and (line := self.exported(file).get(name)):
             names: dict[str, Any] = {}
             exec(line, names)  # a line of the reference
             return names[name]
@@ -104,18 +143,14 @@ class StudentImports:
         link.lines.imported(module_name(file), name, value)
         return value
 
-    def _exported(self, file: str) -> dict[str, str]:
+    def exported(self, file: str) -> dict[str, str]:
         """What `import *` gives: the reference's names, so that a student can replace no other.
 
         A name that the reference only imports from a library comes with that import.
         """
         if file not in self._exports:
-            exercise = self._link.session.exercise
-            source = (
-                exercise.reference()[file] if exercise.course else exercise.stubs[file].encode()
-            )
             names = self._exports[file] = {}
-            for node in ast.parse(source).body:
+            for node in ast.parse(self.source(file)).body:
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     names |= self._imported_by(node)
                 elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
@@ -134,7 +169,16 @@ class StudentImports:
         return dict.fromkeys(names, "" if is_own else ast.unparse(node))
 
 
-def _instruction() -> str:
+def _own(module: Any) -> dict[str, Any]:
+    names: dict[str, Any] = ModuleType.__getattribute__(module, "__dict__")
+    return names
+
+
+def _not_there(name: str) -> Any:
+    raise AttributeError(name)
+
+
+def _instruction(depth: int) -> str:
     """What the test is doing as it looks a name up: `from module import name`, say."""
-    frame = sys._getframe(4)
+    frame = sys._getframe(depth)
     return dis.opname[frame.f_code.co_code[frame.f_lasti]]

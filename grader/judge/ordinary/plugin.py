@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,11 +14,12 @@ from msgspec.structs import replace
 
 from grader.judge.api.declaration import declared
 from grader.judge.api.plugin import ChecksPlugin
-from grader.judge.api.recording import Recording
-from grader.judge.ordinary.declaring import function_of
+from grader.judge.api.recording import Recording, recording_of
+from grader.judge.bridge.link import Link
+from grader.judge.ordinary.declaring import as_points, function_of
 from grader.judge.ordinary.failures import Comparison, verdict_of
 from grader.judge.ordinary.imports import StudentImports
-from grader.judge.ordinary.link import Link
+from grader.judge.ordinary.options import choosing_options
 from grader.judge.ordinary.runaway import no_runaway
 from grader.judge.session.explain import contrast
 from grader.judge.session.failed import CheckFailed
@@ -26,6 +27,7 @@ from grader.judge.session.messages import Verdict
 from grader.sandbox.inside.crossing import CannotCross
 from grader.scores.result import Failure
 
+FIRST_ARGUMENT = "--capture=sys"
 _PARTLY = "The solution earns only part of its points. Lower its weight to what can be earned."
 _SKIPPED = Failure("The test skipped itself, which it does not do for the course's own solution.")
 
@@ -46,9 +48,12 @@ class SuitePlugin:
         imports: StudentImports,
         dialect: ChecksPlugin,
         work: Callable[["SuitePlugin", list[pytest.Item]], None],
+        expects_stubs: bool,
     ) -> None:
         """`work` is called with the collected tests. `dialect` serves the `student` fixture."""
         self.link, self._imports, self._dialect, self._work = link, imports, dialect, work
+        self._expects_stubs = link.stubs_may_raise = expects_stubs
+        self.calling_early: set[Path] = set()  # files that pass values as they are imported
         self.unloadable: dict[str, Verdict] = {}  # by test file
         self.load_errors: dict[str, str] = {}
         self.fault: BaseException | None = None
@@ -57,33 +62,61 @@ class SuitePlugin:
         self._skipped, self._has_passed = "", False
 
     def run_item(self, item: pytest.Item, following: pytest.Item | None) -> Outcome:
-        link, function = self.link, function_of(item)
-        link.start_test(declared(item).get("seconds"))
+        link, function, session = self.link, function_of(item), self.link.session
+        assert link.around
+        link.start_test()
+        link.around.start_test(session.exercise.manifest.seed)
+        seconds = declared(item).get("seconds")
+        link.limit = lambda: session.call_limit(seconds)
+        # A test that gives its own score may go on after a function that is not written yet.
+        link.stubs_may_raise = self._expects_stubs or hasattr(function, "__wrapped__")
         self._comparison, self._verdict, self._skipped, self._has_passed = None, None, "", False
         getattr(function, "__dict__", {}).pop("__score__", None)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         verdict = link.fatal.verdict if link.fatal else self._verdict
         if not verdict and (self._skipped or not self._has_passed):
             verdict = Verdict("failed", _SKIPPED)
-        verdict = self._with_partial_credit(verdict or Verdict("passed"), function)
+        verdict = self._with_own_score(verdict or Verdict("passed"), function)
         unusable = self._skipped or (link.unsafe if verdict.status != "passed" else "")
-        unusable = unusable or (_PARTLY if verdict.share else "")
-        recording = link.lines.recording() if link.lines.shown else Recording()
-        return Outcome(verdict, recording, unusable)
+        is_partly = verdict.status != "passed" and verdict.points
+        return Outcome(
+            verdict, recording_of(link.lines), unusable or (_PARTLY if is_partly else "")
+        )
 
-    def _with_partial_credit(self, verdict: Verdict, function: Any) -> Verdict:
-        score, weight = getattr(function, "__score__", -1), getattr(function, "__weight__", 0)
-        if type(score) not in (int, float) or not weight or not score >= 0 or self.link.fatal:
+    def _with_own_score(self, verdict: Verdict, function: Any) -> Verdict:
+        """As in gradescope-utils, what `set_score` was given counts however the test ends."""
+        given, suite = (
+            getattr(function, "__score__", None),
+            self.link.session.exercise.manifest.suite,
+        )
+        if given is None or self.link.fatal or self._skipped:
             return verdict
+        weight = as_points(getattr(function, "__weight__", 0)) or 0
+        if (score := as_points(given)) is None:
+            return Verdict("failed", verdict.failure or Failure("The test could not give a score."))
         if score >= weight:
-            return Verdict("passed")
-        failure = verdict.failure or Failure(f"The test gave {score:g} of its {weight:g} points.")
-        share = Fraction(str(score)) / Fraction(str(weight))
-        return replace(verdict, status="failed", failure=failure, share=share)
+            is_extra = score > weight and suite and suite.points == "gradescope"
+            return Verdict("passed", points=score if is_extra else None)
+        reason = f"The test gave {float(score):g} of its {float(weight):g} points."
+        failure = verdict.failure or self.link.lines.with_call(Failure(reason))
+        return replace(verdict, status="failed", failure=failure, points=score)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self) -> None:
+    def pytest_load_initial_conftests(self, args: list[str]) -> None:
         sys.meta_path.insert(0, self._imports)
+        ours = args.index(FIRST_ARGUMENT)  # what stands before it is from the suite's settings
+        args[:ours] = choosing_options(args[:ours])
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", "public: students see all of this test's feedback")
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
+        calls = self.link.calls_with_values
+        report = yield
+        if isinstance(collector, pytest.File) and self.link.calls_with_values > calls:
+            self.calling_early.add(collector.path)
+        return report
 
     def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any], report: Any) -> None:
         if isinstance(report, pytest.CollectReport) and call.excinfo:
@@ -116,6 +149,8 @@ class SuitePlugin:
         with no_runaway(self.link):
             return (yield)
 
+    pytest_runtest_setup = pytest_runtest_call
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         """An `async def` test needs no plugin of its own."""
@@ -136,7 +171,9 @@ class SuitePlugin:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         self.link.lines.is_closed |= bool(call.excinfo)
         report = yield
-        if report.skipped or hasattr(report, "wasxfail"):
+        if not call.excinfo and call.when == "call" and hasattr(report, "wasxfail"):
+            pass  # a failure that was expected has not come, which pytest counts as a pass
+        elif report.skipped or hasattr(report, "wasxfail"):
             self._skipped = "The solution skips it, or is expected to fail it."
         elif call.excinfo and not self._verdict:
             self._verdict = self._judge(item, call.excinfo.value)
@@ -146,7 +183,7 @@ class SuitePlugin:
         return report
 
     def _judge(self, item: pytest.Item, error: BaseException) -> Verdict:
-        if "student" in getattr(item, "fixturenames", ()) and not self.link.lines.shown:
+        if "student" in getattr(item, "fixturenames", ()):
             return self._dialect.verdict(error)
         if isinstance(error, CannotCross):
             self.link.note_unsafe(str(error))

@@ -6,8 +6,11 @@ import sys
 from collections.abc import Iterator
 from io import FileIO
 
-from grader.judge.ordinary.link import Link
+from grader.judge.bridge.link import Link
+from grader.sandbox.inside.unpatched import BUILTINS
 from grader.scores.result import Failure
+
+__builtins__ = BUILTINS
 
 _TICK_SECONDS = 0.1
 _REASON = (
@@ -29,7 +32,7 @@ def no_runaway(link: Link) -> Iterator[None]:
         nonlocal calls, seconds
         calls, seconds = link.calls, _TICK_SECONDS + (seconds if calls == link.calls else 0)
         is_huge = _megabytes() - megabytes > session.limits.memory_mb // 2
-        if not link.fatal and (is_huge or seconds > session.call_limit(link.seconds)):
+        if not link.fatal and (is_huge or seconds > link.limit()):
             session.charge(seconds)
             raise link.fail("timeout", Failure(_REASON))
 

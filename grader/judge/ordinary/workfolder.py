@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from grader.base.files import read_tree, write_tree
+from grader.base.files import write_tree
 from grader.course.exercise import Exercise
+from grader.course.suite import Adopted
 
 TEMPORARY = "tmp"  # holds pytest's `tmp_path`, and what `tempfile` makes
 
@@ -15,9 +16,21 @@ class WorkFolder:
     def __init__(self, exercise: Exercise, path: Path) -> None:
         self.path, self._exercise = path, exercise
         path.mkdir(mode=0o700)  # without Landlock, only this keeps the student's user out
-        self._root = exercise.manifest.suite.root if exercise.manifest.suite else ""
-        self._files = read_tree(exercise.folder / "checks") | self._placed(exercise.given)
+        self.suite = exercise.manifest.suite or Adopted(())
+        self.files = self.suite.moved_to(path, exercise.files_of_tests())
+        # By each path at which the tests may find it: the name of a file to hand in.
+        placed = [exercise.placed_for_tests({name: b""}) for name in exercise.solution_files]
+        self.handed_in = {
+            str(path / place): name
+            for name, places in zip(exercise.solution_files, placed, strict=True)
+            for place in places
+        }
         self._stamps: dict[str, tuple[int, int]] = {}
+
+    def file_at(self, path: object) -> str | None:
+        """The name of the file to hand in that lies there."""
+        is_a_path = isinstance(path, str | Path)
+        return self.handed_in.get(os.path.abspath(str(path))) if is_a_path else None
 
     def reset(self, submission: Mapping[str, bytes]) -> None:
         """Undo what the last run did. The files to hand in are there to be read, never run."""
@@ -31,13 +44,15 @@ class WorkFolder:
                     path.unlink()
                 elif not any(path.iterdir()):
                     shutil.rmtree(path, ignore_errors=True)
-        missing = {n: data for n, data in self._files.items() if not (self.path / n).exists()}
-        write_tree(self.path, missing | self._placed(handed_in))
+        missing = {n: data for n, data in self.files.items() if not (self.path / n).exists()}
+        write_tree(self.path, missing)
         self._stamps |= {name: _stamp(self.path / name) for name in missing}
-        (self.path / TEMPORARY).mkdir(parents=True, exist_ok=True)
-
-    def _placed(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
-        return {**files, **{f"{self._root}/{n}": data for n, data in files.items() if self._root}}
+        write_tree(self.path, placed := self._exercise.placed_for_tests(handed_in))
+        for name, data in placed.items():
+            if data.startswith(b"#!"):  # a test may ask whether it can be started as ./name.py
+                (self.path / name).chmod(0o700)
+        for name in (TEMPORARY, self.suite.start):
+            (self.path / name).mkdir(parents=True, exist_ok=True)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

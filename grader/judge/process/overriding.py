@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
+from fractions import Fraction
 
 from msgspec.structs import replace
 
@@ -31,6 +32,7 @@ def reweighted(exercise: Exercise, checks: Sequence[Check]) -> tuple[Check, ...]
         replace(
             check,
             points=check.points * factors.get(check.category, 1),
+            scale=factors.get(check.category, Fraction(1)),
             title=f"Free for everyone: {check.title}"
             if check.id in overrides.free
             else check.title,

@@ -15,7 +15,6 @@ from grader.judge.api.bulk import core_rows
 from grader.judge.api.declaration import group_checks
 from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.api.suite import SuiteRun, SuiteRunner
-from grader.judge.ordinary.choosing import split_checks
 from grader.judge.process import jsonreport
 from grader.judge.process.overriding import require_freeable, reweighted
 from grader.judge.process.stability import instability
@@ -51,7 +50,7 @@ def serve(
     """Send the `Suite`, and then an answer, or a `GraderError`, for each job."""
     exercise = resources.exercise
     folder = exercise.folder / "checks"
-    own, ordinary = split_checks(exercise, public_only=resources.options.practice)
+    own, ordinary = exercise.check_files(public_only=resources.options.practice)
     runner = _Runner(resources, jobs, send, ordinary)
     os.chdir(exercise.folder)
     arguments = own or ["checks", "--ignore-glob=*", "--noconftest"]

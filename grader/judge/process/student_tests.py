@@ -147,7 +147,8 @@ class StudentTests:
         lines = [f"Your tests caught {total - len(missed)} of {total} planted mistakes."]
         lines += ["These kinds slipped through:", *(f"- {kind}" for kind in dict.fromkeys(missed))]
         reason = "\n".join([*lines, aside]).strip()
-        return Verdict("failed", Failure(reason), share=Fraction(total - len(missed), total))
+        share = Fraction(total - len(missed), total)
+        return Verdict("failed", Failure(reason), points=self.check.points * share)
 
     def _try_planted(self, runs: "_Runs", valid: set[str]) -> tuple[set[str], list[str]]:
         """The tests that count, and the kinds of mistake that they miss.

@@ -24,6 +24,8 @@ class Check(Struct, frozen=True):
     needs: tuple[str, ...] = ()
     hidden: bool = False
     uses_dataset: bool = False
+    scale: Fraction = Fraction(1)  # by which course.toml has changed its points
+    tests: tuple[tuple[str, int], ...] = ()  # the ordinary tests behind it, and their cases
 
 
 class Suite(Struct, frozen=True):
@@ -85,11 +87,17 @@ class Verdict(Struct, frozen=True):
     status: CheckStatus
     failure: Failure | None = None
     symptom: Symptom | None = None  # None if the failure says nothing about which mistake it was
-    share: Fraction = Fraction(0)  # of the points, for a failed check that gives partial credit
+    points: Fraction | None = None  # if the test gave its own: some, extra or less than none
     check_raised: bool = (
         False  # the check's own code raised; the answer or the check may be at fault
     )
     answers: frozenset[int] = frozenset()  # the hashes behind `symptom`; they stay in the judge
+
+
+def earned(check: Check, verdict: Verdict) -> Fraction:
+    if verdict.points is not None:
+        return verdict.points * check.scale
+    return check.points if verdict.status == "passed" else Fraction(0)
 
 
 def for_sending(verdicts: dict[str, Verdict]) -> dict[str, Verdict]:

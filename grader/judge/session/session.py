@@ -11,6 +11,7 @@ from grader.base.cells import CELL_MARK, without_rest_of_cell
 from grader.base.filetypes import not_python
 from grader.judge.session.explain import Explainer
 from grader.judge.session.failed import CheckFailed
+from grader.judge.session.handovers import Handovers
 from grader.judge.session.pace import Pace
 from grader.judge.session.resources import JudgeResources
 from grader.judge.session.unused_imports import dropped_note, without_unused_import
@@ -23,6 +24,7 @@ _RESERVE = 0.3  # of the rest, shared equally among the checks
 _FURTHER_SHARE = 1 / 3  # of the time, added for the rows of tables beyond their core
 _OVERTIME = 3  # times a stated speed limit, to see if a slow answer is right
 _QUICK_LOAD_SECONDS = 0.3
+_CLOCK_LAG = 0.05  # the student's clock is read only now and then
 _MOST_DROPPED = 40  # imports, or cells of a notebook
 _CELLS_SHOWN = 3
 _MAIN_GUARD = (
@@ -52,6 +54,9 @@ class Session:
         self.missing: dict[str, Failure] = {}  # a name that the student lacks: why
         self.notes: list[str] = []
         self.requests = 0
+        self.handovers, self.packages = Handovers(), resources.for_checks.packages
+        self.crossing_seconds = 0.0  # that the judge has spent on the bridge's messages
+        self._excused = 0.0  # and that the student's end has
         self._sandbox, self._for_second_process, self.files = (
             resources.for_checks,
             resources.for_second_process,
@@ -70,6 +75,7 @@ class Session:
         self._dropped: list[str] = []  # the places of imports that are left out
         self._failed_cells = 0
         self._unfinished: set[str] = set()
+        self._printing: set[str] = set()
         self._loaded_once = False
 
     @property
@@ -79,7 +85,7 @@ class Session:
     @property
     def seconds(self) -> float:
         """Those that count against the limits."""
-        return self.all_seconds - self.pace.spent
+        return max(self.all_seconds - self._excused, 0) - self.pace.spent
 
     @property
     def process(self) -> StudentProcess | None:
@@ -109,7 +115,15 @@ class Session:
     def charge(self, seconds: float) -> None:
         """Count time that a timeout took in the judge."""
         self._spent += seconds
+        self.count_timeout(seconds)
+
+    def count_timeout(self, seconds: float) -> None:
         self._timeout_seconds += seconds
+
+    def count_crossing(self, ours: float, theirs: float) -> None:
+        """`theirs` is taken off the student's clock, as far as that has run."""
+        self.crossing_seconds += ours
+        self._excused = min(self._excused + theirs, self.all_seconds + _CLOCK_LAG)
 
     def overtime(self, limit: float) -> float:
         """How long a call may go on past a stated speed. Code that may be looping gets no more."""
@@ -155,9 +169,9 @@ class Session:
         self._loaded_once, self._unfinished = True, set(errors)
         self._load_seconds = self._process.seconds if self._process else 0
 
-    def stopped_in(self, file: str) -> bool:
-        """Whether the file did not run to its end when it was imported."""
-        return file in self._unfinished
+    def acts_at_import(self, file: str) -> bool:
+        """Whether the file printed when it was imported, or did not run to its end."""
+        return file in self._unfinished | self._printing
 
     def second_process(self) -> "Session | None":
         """The same submission in a second process, to share a large dataset with. Close it."""
@@ -210,7 +224,9 @@ class Session:
                 call = f"load({file!r}, {self._cuts.get(file)})"
                 if file in exercise.manifest.scripts:
                     call = f"compile({file!r}) and None"
-                if error := self._tool(call).error:
+                if (reply := self._tool(call)).output:
+                    self._printing.add(file)
+                if error := reply.error:
                     if self._drop_unused_import(error):
                         return False
                     if self._drop_cell(file, error.frames, self.explain.raised(error)[1]):

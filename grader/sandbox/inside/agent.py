@@ -1,4 +1,4 @@
-"""The student's end of the channel. It does one thing: run source and say what came of it."""
+"""The student's end of the channel: it runs source, or passes a message to the bridge."""
 
 import _thread
 import os
@@ -11,12 +11,15 @@ from types import FrameType
 from typing import IO, Any
 
 from grader.sandbox.inside import wire
-from grader.sandbox.inside.bridge import RESUME, Bridge
+from grader.sandbox.inside.bridge import Bridge, Message
 from grader.sandbox.inside.console import Console
 from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
 from grader.sandbox.inside.tools import Tools
 from grader.sandbox.inside.trials import Trials
+from grader.sandbox.inside.unpatched import BUILTINS
 from grader.sandbox.inside.walks import Walks
+
+__builtins__ = BUILTINS
 
 HEARTBEAT_SECONDS = 0.1
 _MAX_FRAMES = 40
@@ -41,6 +44,7 @@ class Agent:
         self.tools = Tools(self.console, self.beat, extra)
         extra |= {"trials": Trials(self.tools, seed), "walks": Walks(self.tools, seed)}
         extra["open_bridge"] = self._open_bridge
+        self._bridge: Bridge | None = None
         self.namespace: dict[str, Any] = {}
         self.request: int | None = None  # the one being worked on
         self.sending = _thread.allocate_lock()
@@ -69,12 +73,18 @@ class Agent:
         self._send(reply | {"lacks": self.lacks} if self.lacks else reply)
 
     def _open_bridge(self, given: list[str]) -> None:
-        self.tools.extra["bridge"] = Bridge(self.tools, given, self._ask_judge, self._describe)
+        if not self._bridge:
+            sys.addaudithook(self._audit)
+        self._bridge = Bridge(self.tools, given, self._ask_judge, self._describe)
 
-    def _ask_judge(self, question: Any) -> str:
+    def _audit(self, event: str, details: tuple[Any, ...]) -> None:
+        if self._bridge:
+            self._bridge.audit(event, details)
+
+    def _ask_judge(self, question: Message) -> str:
         """Reply with a question, and go on serving until its answer comes."""
-        self._finish({"value": wire.encode(question)})
-        while (request := self._receive())["source"] != RESUME:
+        self._finish({"crossed": question})
+        while (request := self._receive())["kind"] != "answer":
             self._finish(self._answer(request))
         return str(request["data"])
 
@@ -124,10 +134,14 @@ class Agent:
         rules = self.tools.rules
         rules.broken = None
         try:
-            value = run_lines(compile_lines(request["source"]), self.namespace)
+            value = None
+            if self._bridge and request["kind"] == "operation":
+                reply["crossed"] = self._bridge.serve(data)
+            else:
+                value = run_lines(compile_lines(request["source"]), self.namespace)
             if rules.broken and ".bulk(" not in request["source"]:  # which lists it with its row
                 raise rules.broken
-            reply |= export(value, self.namespace, request["constructed"])
+            reply |= export(value, self.namespace)
         except BaseException as error:
             reply["error"] = self._describe(error)
         reply["output"] = self.console.text()[:2000]

@@ -5,6 +5,10 @@ import io
 import sys
 from typing import Any
 
+from grader.sandbox.inside.unpatched import BUILTINS
+
+__builtins__ = BUILTINS
+
 KEPT_BYTES = 1024 * 1024
 
 

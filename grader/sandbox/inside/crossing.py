@@ -1,4 +1,4 @@
-"""How an ordinary test and the student's code pass values to each other. Both ends use it.
+"""How a test and the student's code pass values to each other. Both ends use it.
 
 Values that cannot change are copied. Lists, dicts and the like are copied too, but keep a number,
 so that a change on one side is made on the other. Anything else stays where it is, and the other

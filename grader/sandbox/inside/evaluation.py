@@ -9,7 +9,6 @@ from grader.sandbox.inside import wire
 from grader.sandbox.inside.tools import short_repr
 
 Compiled = tuple[CodeType | None, CodeType | None]  # the statements, and the last expression
-_LIBRARIES = ("builtins", "fractions", "decimal", "datetime", "pathlib", "numpy", "pandas")
 
 
 def compile_lines(source: str) -> Compiled:
@@ -28,18 +27,12 @@ def run_lines(compiled: Compiled, namespace: dict[str, Any]) -> Any:
     return eval(value, namespace) if value else None
 
 
-def export(value: Any, namespace: dict[str, Any], constructed: bool) -> dict[str, Any]:
-    """Plain data, or else a name for the value.
-
-    What a check has just built from a student's class keeps its methods by staying here,
-    even if that class derives from `tuple`.
-    """
-    kind = type(value)
-    if not constructed or str(kind.__module__).partition(".")[0] in _LIBRARIES:
-        try:
-            return {"value": wire.encode(value)}
-        except (wire.NotPlain, RecursionError):
-            pass
+def export(value: Any, namespace: dict[str, Any]) -> dict[str, Any]:
+    """Plain data, or else a name for the value."""
+    try:
+        return {"value": wire.encode(value)}
+    except (wire.NotPlain, RecursionError):
+        kind = type(value)
     stem = re.sub(r"\W|(?<=[a-z])(?=[A-Z])", "_", kind.__name__).lower()
     name = next(f"{stem}{n}" for n in range(1, 10**9) if f"{stem}{n}" not in namespace)
     namespace[name] = value

@@ -5,6 +5,10 @@ from os import O_RDWR, O_WRONLY, scandir
 from pathlib import Path
 from typing import Any
 
+from grader.sandbox.inside.unpatched import BUILTINS
+
+__builtins__ = BUILTINS
+
 Changes = tuple[
     tuple[str, bytes | bool], ...
 ]  # a name, with its bytes; True: a folder; False: gone

@@ -5,6 +5,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from grader.sandbox.inside.unpatched import BUILTINS
+
+__builtins__ = BUILTINS
+
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
 _SYMBOLS |= {"pow": "**", "matmul": "@", "and": "&", "or": "|", "xor": "^"}
 _SYMBOLS |= {"lshift": "<<", "rshift": ">>"}
@@ -36,8 +40,15 @@ OPERATIONS: dict[str, tuple[Callable[..., Any], str]] = {
     ),
 }
 ARITHMETIC = (*_SYMBOLS, "divmod")
+# A stand-in has these only if the real object has, since `callable` and `isinstance` go by them.
+_OPTIONAL = "call iter next len contains getitem reversed enter exit index int float complex bytes"
+PROTOCOLS = tuple(f"__{name}__" for name in _OPTIONAL.split())
 
 Ask = Callable[..., Any]
+
+
+def protocols_of(kind: type) -> list[str]:
+    return [name for name in PROTOCOLS if any(name in vars(base) for base in kind.__mro__)]
 
 
 def _special(value: Any, name: str) -> Any:

@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
+from io import FileIO  # by name, since a test may patch `open` while a file is imported
 from itertools import islice
 from time import perf_counter
 from types import CodeType, ModuleType
@@ -90,8 +91,8 @@ class Tools:
         return compile(tree, self.path(file), "exec")
 
     def _read(self, file: str) -> str:
-        with open(self.path(file), encoding="utf-8") as source:
-            return source.read()
+        with FileIO(self.path(file)) as source:
+            return source.read().decode("utf-8")
 
     def bind(self, modules: list[str], imports: dict[str, str]) -> list[str]:
         """Gather the names for checks, and return those that could not be imported."""

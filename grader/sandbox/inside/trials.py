@@ -67,7 +67,7 @@ class Runner:
         namespace = tools.namespace = {**tools.names, "__name__": "__check__", "__tools__": tools}
         self.error_at = []
         random.seed(self._seed)
-        for source, constructed in calls:
+        for (source,) in calls:
             if source.startswith("__tools__"):
                 tools.console.reset()
             try:
@@ -77,7 +77,7 @@ class Runner:
                     value = run_lines(compiled, namespace)
                 finally:
                     sys.settrace(None)
-                replies.append(export(value, namespace, constructed))
+                replies.append(export(value, namespace))
             except OutOfSteps:
                 raise
             except BaseException as error:

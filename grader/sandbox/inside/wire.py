@@ -1,18 +1,22 @@
 """The channel's format, for both ends: JSON with a length in front, and tags for other types."""
 
 import contextlib
-import json
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import chain
+from json import JSONEncoder, loads  # by name, since a test may patch `json`
 from typing import IO, Any
 
 from grader.sandbox.inside import values
+from grader.sandbox.inside.unpatched import BUILTINS
+
+__builtins__ = BUILTINS
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 # Keys chosen to collide would make a larger set or dict slow to build.
 MAX_KEYS = 20_000
 
+_WRITER = JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False)
 _MANY = 100
 _SCALARS = {type(None), bool, int, float, str}
 
@@ -36,11 +40,11 @@ def receive(stream: IO[bytes], limit: int = 2**32) -> Any:
     data = stream.read(size)
     if len(header) < 4 or len(data) < size:
         raise EOFError
-    return json.loads(data.decode("utf-8", "surrogatepass"))
+    return loads(data.decode("utf-8", "surrogatepass"))
 
 
 def dumps(encoded: Any) -> str:
-    return json.dumps(encoded, separators=(",", ":"), check_circular=False, ensure_ascii=False)
+    return _WRITER.encode(encoded)
 
 
 def encode(value: Any) -> Any:

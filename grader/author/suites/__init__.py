@@ -1,0 +1,1 @@
+"""The steps of adopting an instructor's folder, and of holding it to its own runner."""

@@ -1,0 +1,172 @@
+"""The files of a new exercise, from what was found out about the instructor's folder."""
+
+import math
+import posixpath
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+import tomlkit
+from msgspec.structs import replace
+
+from grader.author.suites.layouts import Layout
+from grader.author.suites.recognising import text_of, without_starter_mark
+from grader.author.suites.starters import is_script, parsed, public_names
+from grader.author.suites.surveying import Survey
+from grader.base.text import listed
+from grader.course.exercise import FORMAT
+from grader.course.stubs import docstrings
+from grader.intake.choosing import read_source
+from grader.sandbox.limits import Limits
+from grader.scores.result import Points
+
+EXAMPLES = "checks/test_examples.py"
+_EXAMPLE_CHECK = """
+
+@check(points=1, category="Examples")
+def {id}(student):
+    {title!r}
+    student.doctest({name!r})
+"""
+_CALL_SECONDS = 10
+_ROOM = 5  # a student's code may take this many times what the solution takes
+_COMMENTS = {
+    "given": "what students' code can use",
+    "public_checks": "students get these",
+    "style": "true deducts points for style, as course.toml says",
+    "git_credit": "true gives the credit for handing in through Git",
+}
+
+
+def example_id(name: str) -> str:
+    return "test_examples_of_" + re.sub(r"\W", "_", name)
+
+
+class Draft:
+    def __init__(
+        self, name: str, original: Mapping[str, bytes], layout: Layout, found: Survey
+    ) -> None:
+        self._title = re.sub("[-_]+", " ", name).strip().capitalize()
+        self._original, self._layout, self._found = original, layout, found
+        self.packages = found.packages
+        files, run = layout.files, layout.run
+        code = [file for file in found.submit if file.endswith(".py")]
+        self._sources = {self._place(file): read_source(files[file])[0] for file in code}
+        trees = {file: parsed(file, source) for file, source in self._sources.items()}
+        test_files = [name.removeprefix("checks/") for name in layout.suite.files]
+        users = [name for name in (*test_files, *found.for_tests) if name not in found.submit]
+        self._public = public_names(trees, "\n".join(text_of(files, name) for name in users))
+        self._scripts = [
+            self._place(file)
+            for file in code
+            if is_script(trees[self._place(file)]) or (users and file not in run.imported)
+        ]
+        # With no tests but the solution's own examples, each docstring is a public check.
+        self._examples = "" if users else "".join(self._example_checks())
+        read = {name for _, name in run.read} | set(run.imported)
+        self._copies = {
+            source: self._place(place)
+            for place, source in layout.sources.items()
+            if place in found.submit and (source in read or source in found.for_tests)
+        }
+
+    def files(self) -> dict[str, bytes]:
+        found, files = self._found, self._layout.files
+        moved = {*found.submit, *found.given}
+        moved |= {source for place, source in self._layout.sources.items() if place in moved}
+        written = {f"checks/{name}": data for name, data in files.items() if name not in moved}
+        written |= {self._place(name): files[name] for name in found.submit + found.given}
+        written |= {name: text.encode("utf-8") for name, text in self._sources.items()}
+        hand_in = listed([f"`{self._place(name)}`" for name in found.submit])
+        handout = f"# {self._title}\n\nFill in {hand_in}, and hand that in.\n".encode()
+        written["README.md"] = written.get("checks/README.md", handout)
+        if self._examples:
+            written[EXAMPLES] = f"from grader import check\n{self._examples}".encode()
+        return written
+
+    def own_starter(self) -> dict[str, bytes]:
+        """The instructor's versions for students, of the files to hand in."""
+        original, found = self._original, dict[str, bytes]()
+        blanks = [name for name in original if without_starter_mark(name) != name]
+        for file in self._found.submit:
+            base = posixpath.basename(file)
+            twins = [n for n in blanks if f"/{without_starter_mark(n)}".endswith(f"/{file}")]
+            twins += [n for n in blanks if posixpath.basename(without_starter_mark(n)) == base]
+            for name in (file, *twins):
+                if name in original and original[name] != self._layout.files[file]:
+                    found.setdefault(self._place(file), original[name])
+        return found
+
+    def manifest(
+        self, order: int, categories: Mapping[str, Points], left_out: dict[str, str]
+    ) -> str:
+        found, suite = self._found, self._layout.suite
+        if self._examples:
+            suite = replace(suite, files=(), own_checks=(EXAMPLES,))
+        named = (n for n in self.files() if re.fullmatch(r"checks/test_[^/]*\.py", n))
+        not_run = tuple(name for name in named if name not in (*suite.files, *suite.own_checks))
+        suite = replace(suite, root=found.root, copies=self._copies, not_run=not_run)
+        fields: dict[str, Any] = {
+            "format": FORMAT,
+            "title": self._title,
+            "order": order,
+            "submit": [*map(self._place, found.submit)],
+            "scripts": self._scripts or None,
+            "given": [*map(self._place, found.given)],
+            "packages": self.packages or None,
+            "public_checks": list(suite.own_checks),
+            "style": False,
+            "git_credit": False,
+            "categories": dict(categories),
+            "limits": self._limits(),
+            "suite": {"runner": suite.runner}
+            | msgspec.to_builtins(replace(suite, left_out=left_out)),
+            "starter": {
+                file: {key: names for key, names in msgspec.to_builtins(public).items() if names}
+                for file, public in self._public.items()
+            },
+        }
+        document: Any = tomlkit.parse(
+            tomlkit.dumps({k: v for k, v in fields.items() if v is not None})
+        )
+        for key, comment in _COMMENTS.items():
+            document.item(key).comment(comment)
+        return tomlkit.dumps(document)
+
+    def _limits(self) -> dict[str, int]:
+        """They follow the solution's own time and memory."""
+        run, usual = self._layout.run, Limits()
+        seconds = [test.seconds for test in run.tests.values()]
+        outside = run.seconds - sum(seconds)  # imports, and setting up a class
+        call = max(
+            _CALL_SECONDS,
+            _ROOM * max([*seconds, outside / max(len(self._layout.suite.commands), 1)]),
+        )
+        wanted = {
+            "call_seconds": call,
+            "import_seconds": _ROOM * outside if outside > 2 else 0,
+            "check_seconds": 2 * call,
+            "total_seconds": 2 * _ROOM * run.seconds,
+            "memory_mb": 1024 + 4 * run.megabytes if self.packages else 3 * run.megabytes,
+            "scratch_mb": 8
+            + 3 * sum(len(self._layout.files[n]) for n in self._found.given) / 2**20,
+        }
+        return {name: math.ceil(n) for name, n in wanted.items() if n > getattr(usual, name)}
+
+    def _place(self, name: str) -> str:
+        return name.removeprefix(f"{self._found.root}/")
+
+    def _example_checks(self) -> list[str]:
+        names = [
+            name or file
+            for file, source in self._sources.items()
+            for name, text in docstrings(source).items()
+            if ">>> " in text and not re.search(r"\._(?!_)", name)
+        ]
+        return [
+            _EXAMPLE_CHECK.format(
+                id=example_id(name), title=f"The examples of {name} work.", name=name
+            )
+            for name in dict.fromkeys(names)
+        ]

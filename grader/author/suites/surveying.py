@@ -1,0 +1,264 @@
+"""Telling the solution from its helpers and from the tests', by what a run of the tests used."""
+
+import contextlib
+import posixpath
+import re
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+
+from grader.author.suites.layouts import Layout
+from grader.author.suites.recognising import (
+    is_among_tests,
+    is_marked,
+    text_of,
+    without_solution_mark,
+    without_starter_mark,
+)
+from grader.base.errors import UserError
+from grader.base.text import listed
+from grader.intake.layout import imports_in, module_files
+from grader.judge.session.code import is_text, parse
+
+_HELPER_NAME = re.compile(r"(?i)test|helper|util|fixture|data|config|const|^setup\.py|^run_|grade")
+_TEST_LIBRARIES = re.compile(r"(?m)^(import|from) (pytest|unittest|gradescope_utils|hypothesis)\b")
+_RUNS_OTHERS = re.compile(r"(?m)^\s*(import|from) (importlib|runpy|subprocess)\b")
+_ON_GRADESCOPE = re.compile(r"/autograder/submission/(\S+?\.py)|check_submitted_files\(([^)]*)")
+_TOOLS = re.compile(
+    r"(?i)pytest.*|gradescope.*|flake8.*|pylint|black|ruff|mypy|jupyter.*|ipy.*|pip"
+)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Paths are those in the instructor's folder."""
+
+    submit: list[str]
+    given: list[str]  # helpers and data that the solution needs
+    for_tests: list[str]  # the other modules that the tests use
+    root: str  # a folder such as "src" that holds the solution
+    packages: list[str]
+    packages_of_tests: list[str]
+
+
+def survey(layout: Layout, submit: Sequence[str]) -> Survey:
+    uses = _Uses(layout)
+    chosen = [found for name in submit for found in _named(layout, name)] or uses.solution()
+    if not submit:
+        chosen = uses.with_their_packages(chosen)
+    needed = uses.reached_from(chosen)
+    text = "\n".join(uses.code.get(name, "") for name in needed)
+    tests = "\n".join(text_of(layout.files, name) for name in uses.tests)
+    read = {name for reader, name in layout.run.read if reader in needed}
+    data = [
+        name
+        for name in layout.files
+        if not name.endswith(".py") and name not in (*uses.tests, *chosen)
+        if _is_mentioned(name, text) or (name in read and not _is_mentioned(name, tests))
+    ]
+    modules = [name for name in needed if name not in chosen and not _is_empty(layout.files[name])]
+    for_tests = [name for name in uses.reached_from(uses.tests) if name not in needed]
+    wished = re.findall(r"(?m)^([\w.-]+)", text_of(layout.files, "requirements.txt"))
+    packages = _packages(text, uses.code) | _installed(n for n in wished if not _TOOLS.fullmatch(n))
+    of_tests = (
+        _packages("\n".join(uses.code.get(name, "") for name in for_tests), uses.code) - packages
+    )
+    return Survey(
+        *(chosen, modules + data, [name for name in for_tests if name not in uses.tests]),
+        _root({name: uses.code.get(name, "") for name in chosen}, modules, text),
+        sorted(packages),
+        sorted(name for name in of_tests if not _TOOLS.fullmatch(name)),
+    )
+
+
+class _Uses:
+    """Which Python file uses which."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout, files, run = layout, layout.files, layout.run
+        self.code = {name: text_of(files, name) for name in files if name.endswith(".py")}
+        listed_tests = [name.removeprefix("checks/") for name in layout.suite.files]
+        started = " ".join(run.commands)
+        self._started = [name for name in self.code if _is_mentioned(name, started)]
+        self._seen = {*run.imported, *(name for _, name in run.read)} & self.code.keys()
+        # With --doctest-modules, the solution is among the files that hold tests.
+        tests = [n for n in listed_tests if n not in self.code or not self._has_only_examples(n)]
+        self._with_examples = [name for name in listed_tests if name not in tests]
+        self.tests = tests + [name for name in self._seen if name.endswith("conftest.py")]
+
+    def _has_only_examples(self, name: str) -> bool:
+        return not re.search(r"def test|TestCase|def load_tests", self.code[name])
+
+    def used_by(self, name: str) -> list[str]:
+        text = text_of(self._layout.files, name)
+        known = self.code if not self._seen or self._started else self._seen
+        found = [*_imported(name, text, known)]
+        found += [n for reader, n in self._layout.run.read if reader == name and n in self.code]
+        if name in self.tests or _RUNS_OTHERS.search(text):
+            found += self._started
+        return [other for other in dict.fromkeys(found) if other != name]
+
+    def reached_from(self, names: Sequence[str]) -> list[str]:
+        found, waiting = dict.fromkeys(names), list(names)
+        while waiting:
+            name = waiting.pop(0)
+            above = (f"{name[: slash.start()]}/__init__.py" for slash in re.finditer("/", name))
+            near = [*self.used_by(name), *(other for other in above if other in self._seen)]
+            waiting += [other for other in near if other not in found and other not in self.tests]
+            found |= dict.fromkeys(waiting)
+        return list(found)
+
+    def solution(self) -> list[str]:
+        """By the firmest evidence that there is."""
+        direct = self._directly_used()
+        named = [name for name in direct if self._is_named_by_a_test_file(name)]
+        declared = [name for name in direct if self._is_declared(name)]
+        plain = [name for name in direct if not is_marked(name)] or direct
+        likely = [name for name in plain if not _HELPER_NAME.search(posixpath.basename(name))]
+        firm = declared or [name for name in named if name in plain]
+        tested = [name for name in likely if self._is_named_by_a_test(name)]
+        found = list(dict.fromkeys([*firm, *tested])) if firm else likely or plain[:2]
+        if not found or (not firm and not likely and len(plain) > 1):
+            seen = f"The tests use {listed(direct)}." if direct else "The tests use none of them."
+            raise UserError(
+                f"It is not clear which files students hand in. {seen} "
+                "Name each with --submit FILE."
+            )
+        return sorted(found)
+
+    def with_their_packages(self, chosen: list[str]) -> list[str]:
+        """A package is one piece of work, with the modules that its own modules import."""
+        packages = {
+            folder
+            for folder in map(posixpath.dirname, chosen)
+            if f"{folder}/__init__.py" in self.code and folder not in ("src", "lib")
+        }
+        inside = [n for n in self.reached_from(chosen) if posixpath.dirname(n) in packages]
+        inside = [n for n in inside if not _HELPER_NAME.search(posixpath.basename(n))]
+        found = dict.fromkeys([*chosen, *inside])
+        return sorted(name for name in found if not _is_empty(self._layout.files[name])) or chosen
+
+    def _directly_used(self) -> list[str]:
+        """By the tests or by their helpers. A package stands for what it imports."""
+        found, seen, waiting = list(self._with_examples), set(self.tests), list(self.tests)
+        while waiting:
+            for name in self.used_by(waiting.pop(0)):
+                if name not in seen:
+                    seen.add(name)
+                    is_passed_through = self._is_helper(name) or _only_imports(
+                        name, self.code[name]
+                    )
+                    (waiting if is_passed_through else found).append(name)
+        return found or [name for name in seen - set(self.tests) if self._may_be_work(name)]
+
+    def _is_helper(self, name: str) -> bool:
+        if self._is_declared(name):
+            return False
+        text = self.code[name]
+        return bool(
+            is_among_tests(name) or _TEST_LIBRARIES.search(text) or _RUNS_OTHERS.search(text)
+        )
+
+    def _may_be_work(self, name: str) -> bool:
+        return not _only_imports(name, self.code[name]) and not is_among_tests(name)
+
+    def _is_declared(self, name: str) -> bool:
+        """Whether Gradescope's scripts ask for it, or it has a twin in a solution or starter."""
+        files = self._layout.files
+        texts = (text_of(files, n) for n in files if n in self.tests or "run_autograder" in n)
+        asked = " ".join("".join(words) for text in texts for words in _ON_GRADESCOPE.findall(text))
+        base = posixpath.basename(name)
+        twins = (without_solution_mark(without_starter_mark(n)) for n in self.code if is_marked(n))
+        has_twin = base != "__init__.py" and base in map(posixpath.basename, twins)
+        is_asked = re.search(rf"(?<![\w-]){re.escape(base)}", asked)
+        return not is_marked(name) and bool(is_asked or has_twin or name in self._layout.sources)
+
+    def _is_named_by_a_test_file(self, name: str) -> bool:
+        stems = (re.sub(r"(?i)^tests?_?|_?test(s|er)?$", "", _stem(test)) for test in self.tests)
+        return _stem(name).casefold() in map(str.casefold, stems)
+
+    def _is_named_by_a_test(self, name: str) -> bool:
+        """Whether a test is called after the file, or after something that it defines."""
+        words = [_stem(name), *re.findall(r"(?m)^(?:def|class) (\w{3,})", self.code[name])]
+        tests = " ".join(test.partition("::")[2] for test in self._layout.run.tests)
+        plain = tests.replace("_", "").casefold()
+        return any(f"test{word.replace('_', '').casefold()}" in plain for word in words)
+
+
+def _named(layout: Layout, name: str) -> list[str]:
+    name = posixpath.normpath(name.replace("\\", "/"))
+    name = next((place for place, source in layout.sources.items() if source == name), name)
+    found = [n for n in layout.files if n == name or (n.startswith(f"{name}/") and n[-3:] == ".py")]
+    if not found:
+        raise UserError(f"--submit names {name}, which is not in that folder. Correct the name.")
+    return found
+
+
+def _is_empty(source: bytes) -> bool:
+    return bool((tree := parse(source)) and all(map(is_text, tree.body)))
+
+
+def _only_imports(name: str, text: str) -> bool:
+    tree = parse(text.encode("utf-8")) if name.endswith("__init__.py") else None
+    return bool(tree) and not re.search(r"(?m)^(def|class) ", text)
+
+
+def _stem(name: str) -> str:
+    return posixpath.splitext(posixpath.basename(name))[0]
+
+
+def _is_mentioned(name: str, text: str) -> bool:
+    """Whether a text in quotes names the file, or its module."""
+    pattern = re.escape(posixpath.basename(name)).replace(r"\.py", r"(\.py)?")
+    return bool(re.search(rf"""['"/\\ ]{pattern}['" ]""", text)) and not name.endswith(
+        "__init__.py"
+    )
+
+
+def _imported(name: str, text: str, code: Collection[str]) -> Iterator[str]:
+    """The files of `code` that a file imports, wherever in the folder they are."""
+    here = posixpath.dirname(name)
+    for found in imports_in(re.sub(r"(?m)^[ \t]*>>> ", "", text)):
+        package = name.split("/")[: -found.level] if found.level else []
+        for path in found.paths():
+            for end in range(1, len(package + path) + 1):
+                endings = tuple(f"/{file}" for file in module_files((package + path)[:end]))
+                matches = (other for other in code if f"/{other}".endswith(endings))
+                yield from sorted(matches, key=lambda n: (posixpath.dirname(n) != here, len(n)))[:1]
+
+
+def _libraries(text: str) -> set[str]:
+    absolute = (found for found in imports_in(text) if not found.level)
+    paths = (p for found in absolute for p in ([found.package] if found.package else found.paths()))
+    return {path[0] for path in paths if path}
+
+
+def _root(submit: dict[str, str], modules: list[str], text: str) -> str:
+    """The folder of the solution, or else the one above its package."""
+    folder = posixpath.commonpath([posixpath.dirname(name) for name in submit])
+    for name, source in submit.items():
+        if level := max((found.level for found in imports_in(source)), default=0):
+            folder = posixpath.commonpath([folder, "/".join(name.split("/")[: -1 - level])])
+    while f"{folder}/__init__.py" in (*submit, *modules):
+        folder = posixpath.dirname(folder)
+    parts = folder.split("/")
+    imported = [place for place, part in enumerate(parts) if part in _libraries(text)]
+    return "/".join(parts[: imported[0]]) if imported else folder
+
+
+def _packages(text: str, code: Collection[str]) -> set[str]:
+    """The installed distributions that the text imports."""
+    own = {part.removesuffix(".py") for name in code for part in name.split("/")}
+    modules = _libraries(text) - own - sys.stdlib_module_names - {"grader"}
+    # Python 3.10 does not list every distribution, but most have their module's name.
+    known = metadata.packages_distributions() if modules - {"pytest", "gradescope_utils"} else {}
+    return _installed(known.get(module, [module])[0] for module in modules)
+
+
+def _installed(names: Iterator[str]) -> set[str]:
+    found = set()
+    for name in names:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found.add(metadata.metadata(name)["Name"])
+    return found

@@ -1,0 +1,55 @@
+"""`[suite]` in exercise.toml: ordinary tests, and how their own runner runs and scores them."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from grader.scores.result import Points
+
+Runner = Literal["pytest", "unittest"]
+_ON_GRADESCOPE = re.compile(rb"/autograder/(source|submission|results)\b")
+
+
+class Command(Struct, frozen=True, forbid_unknown_fields=True):
+    """One line of GitHub Classroom's list. It earns its points if all its tests pass."""
+
+    name: str
+    points: Points
+    run: tuple[str, ...]  # "pytest" or "unittest", and its arguments
+    tests: tuple[str, ...] = ()  # those that it runs
+
+
+class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Lists of files have paths in the exercise. All other paths are those inside `checks/`."""
+
+    files: tuple[str, ...]
+    own_checks: tuple[str, ...] = ()  # files in our own form
+    not_run: tuple[str, ...] = ()  # files that only have the name of a test file
+    runner: Runner = "pytest"
+    settings: str = ""  # pytest's file
+    start: str = ""  # the folder in which the runner is started
+    root: str = ""  # the folder, such as "src", in which the tests expect the student's files
+    points: Literal["one each", "gradescope"] = "one each"
+    commands: tuple[Command, ...] = ()
+    copies: dict[str, str] = {}  # where the tests find the instructor's copy of a file to hand in
+    left_out: dict[str, str] = {}  # by pytest's name for a test: why
+    accepted: tuple[str, ...] = ()  # the differences from the own runner that are known
+
+    def import_folders(self, folder: Path) -> list[str]:
+        """Where the tests look for modules, once they are laid out in `folder`."""
+        beside = (posixpath.dirname(name.removeprefix("checks/")) for name in self.files)
+        places = dict.fromkeys([self.start, "", self.root, *beside])
+        return [str(folder / place) for place in places]
+
+    def moved_to(self, folder: Path, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The tests' files, with Gradescope's fixed paths leading into `folder`."""
+        places = {b"source": self.start, b"submission": self.root, b"results": "tmp"}
+
+        def place(found: re.Match[bytes]) -> bytes:
+            return (folder / places[found[1]]).as_posix().encode("utf-8")
+
+        return {n: _ON_GRADESCOPE.sub(place, d) if n[-3:] == ".py" else d for n, d in files.items()}

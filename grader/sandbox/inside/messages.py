@@ -1,0 +1,31 @@
+"""What the judge sends over the bridge. `sandbox.process.Crossed` is what comes back."""
+
+from typing import Any, Literal, NamedTuple
+
+from grader.sandbox.inside.folders import Changes
+
+# source: run it. operation: a `Request`. answer: the `Answer` to a callback.
+Kind = Literal["source", "operation", "answer"]
+# A module or class, or None for the environment; a name in it; the name's value.
+Patch = tuple[Any, str, Any]
+
+
+class Request(NamedTuple):
+    """One thing to do, and all that the test has changed around the student's code."""
+
+    operation: str
+    operands: tuple[Any, ...]
+    files: Changes = ()
+    folder: str = "."  # the current one
+    patches: tuple[Patch, ...] = ()
+    random_states: tuple[tuple[str, Any], ...] = ()  # by module: a seed, or a whole state
+    log_levels: tuple[tuple[str, int], ...] = ()  # by logger; empty if no test reads the log
+    wants_warnings: bool = False
+
+
+class Answer(NamedTuple):
+    """How a callback ended. With "call", `value` is a function to call on the student's side."""
+
+    outcome: Literal["value", "raised", "call"]
+    value: Any
+    files: Changes = ()

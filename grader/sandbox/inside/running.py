@@ -1,0 +1,97 @@
+"""The ways in which a test has the student's files run: by import, by `exec`, or as a program."""
+
+import builtins
+import contextlib
+import importlib
+import io
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from grader.sandbox.inside.tools import Tools, module_name
+from grader.sandbox.inside.unpatched import BUILTINS
+
+__builtins__ = BUILTINS
+
+
+class Running:
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+
+    def imported(self, file: str) -> ModuleType:
+        module = sys.modules.get(name := module_name(file))
+        is_loaded = getattr(module, "__file__", None) == self._tools.path(file)
+        return module if module and is_loaded else self.loaded_anew(file, name, {})
+
+    def reloaded(self, module: ModuleType, file: str) -> ModuleType:
+        vars(module)["__builtins__"] = vars(builtins)
+        exec(self._tools.compile(file), vars(module))
+        return module
+
+    def loaded_anew(self, file: str, name: str, names: dict[str, Any]) -> ModuleType:
+        """A new module, which the student's other files then get too, unless it is "__main__"."""
+        own, module = module_name(file), ModuleType(name)
+        package, _, last = own.rpartition(".")
+        module.__file__, module.__package__ = self._tools.path(file), package
+        if file.endswith("/__init__.py"):
+            module.__path__, module.__package__ = [os.path.dirname(module.__file__)], own
+        if name != "__main__":
+            if package:
+                setattr(importlib.import_module(package), last, module)
+            sys.modules[own] = module
+        vars(module).update(self._tools.rules.hidden_classes | names)
+        try:
+            return self.reloaded(module, file)
+        except BaseException:
+            if sys.modules.get(own) is module:
+                del sys.modules[own]
+            raise
+
+    def evaluated(self, source: str, names: tuple[tuple[str, Any], ...]) -> Any:
+        return eval(source, {"__builtins__": builtins} | self._tools.names | dict(names))
+
+    def executed(self, source: str | None, file: str, names: dict[str, Any]) -> None:
+        """`source` is the test's own version of `file`, or None for the file as it is."""
+        path = self._tools.path(file) if file else "<string>"
+        code = self._tools.compile(file) if source is None else compile(source, path, "exec")
+        names["__builtins__"] = builtins
+        if "__file__" in names and file:
+            names["__file__"] = path
+        try:
+            exec(code, names)
+        finally:
+            names.pop("__builtins__", None)
+
+    def program(self, file: str, stdin: str, arguments: tuple[str, ...]) -> tuple[int, str, str]:
+        """As a process of its own would end: its exit code, its output and its errors."""
+        code, errors = 0, io.StringIO()
+        with contextlib.redirect_stderr(errors), self._own_modules_forgotten():
+            try:
+                self._tools.script(file, stdin, list(arguments))
+            except SystemExit as stop:
+                code = stop.code if isinstance(stop.code, int) else 1
+                errors.write("" if isinstance(stop.code, int) else f"{stop.code}\n")
+            except Exception:
+                code = 1
+                errors.write(
+                    traceback.format_exc(limit=-1).replace(self._tools.folder + os.sep, "")
+                )
+        return code, self._tools.console.take(), errors.getvalue()
+
+    @contextlib.contextmanager
+    def _own_modules_forgotten(self) -> Iterator[None]:
+        def take() -> dict[str, ModuleType]:
+            files = {n: getattr(m, "__dict__", {}).get("__file__") for n, m in sys.modules.items()}
+            own = (n for n, file in files.items() if str(file).startswith(self._tools.folder))
+            return {name: sys.modules.pop(name) for name in own if name != "__main__"}
+
+        before, argv = take(), sys.argv
+        try:
+            yield
+        finally:
+            take()
+            sys.modules.update(before)
+            sys.argv = argv
