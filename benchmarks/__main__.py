@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +12,22 @@ import click
 if sys.platform != "linux":
     sys.exit("The benchmarks need Linux, as the native sandbox does. WSL 2 will do.")
 
-from benchmarks import causes, classes, copying, exercism, sandboxes, singles, sites, table, terms
+from benchmarks import (
+    adoption,
+    causes,
+    classes,
+    copying,
+    exercism,
+    sandboxes,
+    singles,
+    sites,
+    table,
+    terms,
+)
 from benchmarks.lab import Lab
 from benchmarks.meter import Failed
 
-PARTS = {
+PARTS: dict[str, Callable[..., Iterator[table.Row]]] = {
     "peers": classes.peers,
     "suite": classes.suite,
     "full": singles.full,
@@ -27,6 +39,7 @@ PARTS = {
     "bugs": causes.bugs,
     "refactory": causes.refactory,
     "exercism": exercism.exercism,
+    "adoption": adoption.adoption,
     "copying": copying.copying,
     "similar": copying.similar,
     "term": terms.term,
@@ -58,22 +71,42 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="A checkout of exercism/python. The part `exercism` needs it.",
 )
+@click.option(
+    "--adoption",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A folder of assignments, or a folder of such sets. The part `adoption` needs it.",
+)
+@click.option("--only", multiple=True, metavar="NAME", help="For `adoption`: this assignment.")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="For `adoption`: where to keep what it printed, the courses and the results.",
+)
 def main(
-    parts: tuple[str, ...], quick: bool, write: bool, environments: Path, **data: Path | None
+    parts: tuple[str, ...],
+    quick: bool,
+    write: bool,
+    environments: Path,
+    only: tuple[str, ...],
+    keep: Path | None,
+    **data: Path | None,
 ) -> None:
     if write and quick:
         raise click.UsageError("--write takes real figures. Leave out --quick.")
+    if write and only:
+        raise click.UsageError("--write takes whole sets. Leave out --only.")
     lacking = [part for part, folder in data.items() if not folder]
     for part in set(parts) & set(lacking):
         raise click.UsageError(f"The part `{part}` needs --{part} DIR.")
     parts = parts or tuple(part for part in PARTS if part not in lacking)
     notes = table.machine() + ["**A quick run, with tiny classes and no million hands.**"] * quick
     rows: list[tuple[str, table.Row]] = []
+    arguments = {"adoption": (data.pop("adoption"), only, keep)}
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(Path(scratch), environments, quick, notes, **data)
         for part in dict.fromkeys(parts):
             try:
-                for row in PARTS[part](lab):
+                for row in PARTS[part](lab, *arguments.get(part, ())):
                     click.echo(f"{part}: {row.what}: {row.cells()[1]}", err=True)
                     rows.append((part, replace(row, most=None, least=None) if quick else row))
             except Failed as failure:
