@@ -1,18 +1,15 @@
 """Lost points that may come from the grading machine: its Python, or a module that it lacks."""
 
-import contextlib
 import re
-import subprocess
 import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from grader.base.text import listed, printable
 from grader.course.exercise import Exercise
-from grader.grading.ruff import NEWEST, run_ruff
+from grader.grading.style import REASONS, lint
 from grader.intake.submission import Submission
 from grader.sandbox.confinement import WASM_PYTHON
 from grader.scores.result import Result
@@ -41,21 +38,19 @@ class Newer(NamedTuple):
 def newer_python(sources: Mapping[str, str], minor: int) -> list[Newer]:
     """The first thing in each file that Python 3.`minor` lacks, and that a later one has."""
     found = []
-    with contextlib.suppress(subprocess.SubprocessError, msgspec.DecodeError):
-        diagnostics = run_ruff(list(sources.values()), minor, "--select=E9") if sources else []
-        for (file, text), messages in zip(sources.items(), diagnostics, strict=True):
-            added = [re.search(r"added in Python 3\.(\d+)", each.message) for each in messages]
-            if messages and all(added):  # otherwise no Python could read the file
-                needed = max(int(version[1]) for version in added if version)
-                found.append(Newer(file, messages[0].location.row, needed))
-            elif not messages:
-                found += _newer_names(file, text, minor)[:1]
+    for (file, text), linted in zip(sources.items(), lint([*sources.values()]), strict=True):
+        errors = [e for e in linted or () if e.code not in REASONS and e.holds_for(minor)]
+        if not errors:
+            found += _newer_names(file, text, minor)[:1]
+        elif all(error.needed_python for error in errors):  # otherwise no Python could read it
+            needed = max(error.needed_python for error in errors)
+            found.append(Newer(file, errors[0].location.row, needed))
     return found
 
 
 def _newer_names(file: str, text: str, minor: int) -> list[Newer]:
     found = []
-    for version in range(minor + 1, NEWEST + 1):
+    for version in range(minor + 1, max(_NEWER_NAMES) + 1):
         for module, name in (each.split(".") for each in _NEWER_NAMES[version].split()):
             use = rf"(?m)^from {module} import (\([^)]*|.*)\b{name}\b|^[^#\n]*\b{module}\.{name}\b"
             if name in text and (match := re.search(use, text)):
@@ -79,9 +74,6 @@ def with_attention(result: Result, exercise: Exercise, submission: Submission) -
             f"The code imports {listed(modules)}, which is neither allowed in this exercise nor "
             "among the files that were handed in."
         )
-    is_deep = any(b"setrecursionlimit" in data for data in submission.files.values())
-    if is_deep and "wasm" in result.protections and "Stack overflow" in text:
-        found.append("This work was graded as WebAssembly, where recursion cannot go as deep.")
     if not found:
         return result
     attention = " ".join(filter(None, [result.attention, *found, "The work may be right."]))

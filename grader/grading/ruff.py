@@ -1,6 +1,7 @@
 """Running ruff on students' code, with none of their settings."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -12,7 +13,6 @@ from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
 from grader.sandbox.scratch import temporary_folder
 
-NEWEST = 14  # the latest Python 3 that every allowed release of ruff knows
 SECONDS = 20
 _MOST_PER_RULE = 1000  # read from ruff for one file
 
@@ -27,14 +27,23 @@ class Diagnostic(msgspec.Struct):
     message: str
     location: _Location
 
+    @property
+    def needed_python(self) -> int:
+        """If this is about syntax that a later Python 3 added, its minor version. Otherwise 0."""
+        added = re.search(r"syntax was added in (?:Python )?3\.(\d+)", self.message)
+        return int(added[1]) if added else 0
 
-def run_ruff(texts: Sequence[str], minor: int, *flags: str) -> list[list[Diagnostic]]:
-    """What ruff finds in each text, read as Python 3.`minor`."""
+    def holds_for(self, minor: int) -> bool:
+        return not 0 < self.needed_python <= minor
+
+
+def run_ruff(texts: Sequence[str], *flags: str) -> list[list[Diagnostic]]:
+    """What ruff finds in each text, read as the oldest Python. `holds_for` tells of others."""
     command = [
         *(find_ruff_bin(), "check", "--isolated", "--ignore-noqa", "--no-cache", "--exit-zero"),
         *("--no-respect-gitignore", "--output-format=json-lines", "--unfixable=ALL"),
         *flags,
-        f"--target-version=py3{min(minor, NEWEST)}",
+        "--target-version=py310",
     ]
     found: list[dict[str | None, list[Diagnostic]]] = [defaultdict(list) for _ in texts]
     with temporary_folder() as folder, tempfile.TemporaryFile() as output:

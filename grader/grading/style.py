@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -55,13 +56,14 @@ def style_findings(
 ) -> list[tuple[StyleFinding, ...]]:
     """The findings for each submission, in order, from one run of ruff."""
     sources = [submission.sources(exercise) for submission in submissions]
-    # A notebook is a place to try things out, so its style costs nothing.
-    sources = [{n: t for n, t in own.items() if not t.startswith(CELL_MARK)} for own in sources]
     files = [(i, name, text) for i, own in enumerate(sources) for name, text in own.items()]
     starter = _Starter(exercise)
     found: list[list[StyleFinding]] = [[] for _ in sources]
-    for (i, name, text), diagnostics in zip(files, _lint([f[2] for f in files]), strict=True):
-        if diagnostics is None:
+    for (i, name, text), linted in zip(files, lint([f[2] for f in files]), strict=True):
+        if text.startswith(CELL_MARK):
+            continue  # a notebook is a place to try things out, so its style costs nothing
+        diagnostics = [each for each in linted or () if each.holds_for(sys.version_info.minor)]
+        if linted is None:
             reason = "The style checker gave up on this file. Is it huge, or nested very deeply?"
             found[i].append(StyleFinding(name, 1, "unchecked", reason))
         elif all(diagnostic.code in REASONS for diagnostic in diagnostics):  # else: a syntax error
@@ -145,22 +147,22 @@ def _findings(
             yield StyleFinding(file, row, code, REASONS[code].format(shorten(one_line(name), 60)))
 
 
-def _lint(texts: Sequence[str]) -> list[list[Diagnostic] | None]:
+def lint(texts: Sequence[str]) -> list[list[Diagnostic] | None]:
     """None stands for a file that crashes or stalls ruff. The others are then tried without it."""
     if not texts:
         return []
     try:
-        return [*_run_ruff(texts)]
+        return [*_run_ruff(tuple(texts))]
     except (subprocess.SubprocessError, msgspec.DecodeError):
         if len(texts) > 1:
-            return [diagnostics for text in texts for diagnostics in _lint([text])]
+            return [diagnostics for text in texts for diagnostics in lint([text])]
     try:
-        _run_ruff([""])
+        _run_ruff(("",))
     except subprocess.SubprocessError as error:
         raise GraderError("ruff fails even on an empty file. Reinstall the grader.") from error
     return [None]
 
 
-def _run_ruff(texts: Sequence[str]) -> list[list[Diagnostic]]:
-    flags = f"--select={','.join(REASONS)}", f"--line-length={LINE_LENGTH}"
-    return run_ruff(texts, sys.version_info.minor, *flags)
+@lru_cache(maxsize=1)  # `check` asks about the same files for their syntax, and then their style
+def _run_ruff(texts: tuple[str, ...]) -> list[list[Diagnostic]]:
+    return run_ruff(texts, f"--select={','.join(REASONS)}", f"--line-length={LINE_LENGTH}")

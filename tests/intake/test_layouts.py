@@ -151,6 +151,15 @@ def test_check_warns_of_newer_python_and_of_helpers(cli, tmp_path):
     assert "your own cards.py. Hand that in too" in " ".join(cli("check", tmp_path).stdout.split())
 
 
+def test_check_runs_ruff_once(cli, tmp_path):
+    cli("start", "poker_hand", tmp_path / "work")
+    watch = "import sys\nsys.addaudithook(lambda event, details: event == 'subprocess.Popen' "
+    watch += "and 'ruff' in str(details[0]) and print('ruff starts', file=sys.stderr))"
+    (tmp_path / "sitecustomize.py").write_text(watch, encoding="utf-8")
+    done = cli("check", tmp_path / "work", env={"PYTHONPATH": str(tmp_path)})
+    assert done.stderr.count("ruff starts") == 1
+
+
 def test_style_reads_the_syntax_of_the_python_that_grades(grade, monkeypatch):
     from grader.grading import style
 
