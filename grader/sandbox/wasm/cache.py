@@ -17,6 +17,7 @@ from grader.base.errors import GraderError, UserError
 from grader.base.files import read_tree, write_file, write_tree
 from grader.base.installation import PACKAGE
 from grader.sandbox import scratch
+from grader.sandbox.confinement import WASM_PYTHON
 from grader.sandbox.launcher import host_command
 from grader.sandbox.packages import locate, pure_files
 
@@ -27,6 +28,7 @@ world guest {
     export run: func(settings: string);
 }"""
 _COMPONENTIZE = "import componentize_py; componentize_py.script()"
+_LIBRARY = f"hashing.cpython-3{WASM_PYTHON}-wasm32-wasi.so"  # the builder links in all such files
 _PARTS = ("componentize-py", "wasmtime", "pytest", "pluggy", "tzdata")
 _KEPT_SECONDS = 30 * 24 * 3600  # for the guest of another installation
 
@@ -51,7 +53,8 @@ def _own_files() -> dict[str, bytes]:
     inside = read_tree(PACKAGE / "sandbox" / "inside")
     files = {f"grader/sandbox/inside/{name}": data for name, data in inside.items()}
     files |= {"grader/__init__.py": b"", "grader/sandbox/__init__.py": b""}
-    return files | {"guest.py": Path(__file__).with_name("guest.py").read_bytes()}
+    beside = ("guest.py", "hashing.wat")
+    return files | {name: Path(__file__).with_name(name).read_bytes() for name in beside}
 
 
 def _key() -> str:
@@ -86,6 +89,7 @@ def _build(folder: Path, key: str) -> Path:
         write_file(work / "world.wit", _WORLD)
         flags = ["-d", "world.wit", "-w", "guest", "componentize", "guest", "-o", "guest.wasm"]
         steps = (
+            host_command("assemble", str(stage / "hashing.wat"), str(stage / _LIBRARY)),
             [sys.executable, "-I", "-c", _COMPONENTIZE, *flags, "-p", str(stage)],
             host_command("compile", "guest.wasm", "guest.cwasm"),
         )

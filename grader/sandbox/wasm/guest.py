@@ -134,6 +134,19 @@ def _add_time_zones() -> None:
     vars(common)["load_tzdata"] = load
 
 
+def _widen_maxsize() -> None:
+    """Graded code takes `sys.maxsize` for a huge number. Libraries need the real one."""
+    real = vars(sys).pop("maxsize")
+
+    def missing(name: str) -> int:
+        if name != "maxsize":
+            raise AttributeError(f"module 'sys' has no attribute {name!r}", name=name, obj=sys)
+        is_graded = sys._getframe(1).f_code.co_filename.startswith((f"{_FOLDER}/", "<check>"))
+        return 2**63 - 1 if is_graded else int(real)
+
+    vars(sys)["__getattr__"] = missing
+
+
 def _note_threads(agent: Agent) -> None:
     def refuse(*arguments: object, **named: object) -> None:
         agent.lacks = "threads"
@@ -203,6 +216,7 @@ for _name in (*start.COMMON, *_OFTEN_WANTED.split()):
 tests.warm_up()
 _add_event_loop()
 _add_time_zones()
+_widen_maxsize()
 start.make_ordinary()
 _PYTEST = _Kept(_STAGE)
 sys.meta_path.insert(-1, _Kept(_LIBRARY))

@@ -4,19 +4,34 @@ import _thread
 import ctypes
 import json
 import os
+import platform
 import sys
 import time
 from contextlib import suppress
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-import wasmtime
-from wasmtime import _ffi, component
+# wasmtime looks for its library under the name of the processor. An x64 Python on an Arm computer
+# has the library for x64, so the name is taken from the one that pip chose.
+if (_spec := find_spec("wasmtime")) and _spec.origin:
+    for _library in Path(_spec.origin).parent.glob("*-*/*wasmtime.*"):
+        vars(platform)["machine"] = partial(str, _library.parent.name.partition("-")[2])
+
+import wasmtime  # noqa: E402
+from wasmtime import _ffi, component  # noqa: E402
 
 _GUEST_STACK = 64 * 1024 * 1024  # freeing a long linked list goes as deep as the list is long
 _HOST_STACK = _GUEST_STACK + 16 * 1024 * 1024
 _OPEN_FILES = 96
 _PIECE = 1 << 16
 END, PROOF_BYTES = b"\xff" * 4, 16  # as in `process.py`
+
+
+def assemble(source: str, target: str) -> None:
+    with open(source, "rb") as text, open(target, "wb") as file:
+        file.write(wasmtime.wat2wasm(text.read()))
 
 
 def compile_guest(source: str, target: str) -> None:
@@ -139,5 +154,6 @@ def _outlive(judge: int) -> None:
 
 def main() -> None:
     """The last two arguments are the folders from which this module and wasmtime came."""
-    actions: dict[str, Any] = {"compile": compile_guest, "load": load, "serve": serve}
+    actions: dict[str, Any] = {"assemble": assemble, "compile": compile_guest}
+    actions |= {"load": load, "serve": serve}
     actions[sys.argv[1]](*sys.argv[2:-2])
