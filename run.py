@@ -14,7 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-EVERYTHING = ".[dev,wasm]"
+EVERYTHING = ".[dev]"
+WITH_WASM = {".": ".[wasm]", EVERYTHING: ".[dev,wasm]"}
 
 
 def set_up(target: str) -> None:
@@ -27,8 +28,12 @@ def set_up(target: str) -> None:
         interpreter.touch()
     if not (installed.exists() and installed.read_text(encoding="utf-8") in (target, EVERYTHING)):
         print("Installing into .venv (first run only) ...", file=sys.stderr)
-        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", target]
-        if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
+        pip = [str(PYTHON), "-m", "pip", "install", "--quiet"]
+        # Some systems have no wheels for this extra. The grader says so if it comes to need it.
+        with_wasm = ["--only-binary=componentize-py,wasmtime", "--editable", WITH_WASM[target]]
+        if subprocess.run(pip + with_wasm, cwd=ROOT, capture_output=True).returncode and (
+            subprocess.call([*pip, "--editable", target], cwd=ROOT, stdout=sys.stderr)
+        ):
             sys.exit("pip could not install the project. Fix what it reports, then try again.")
         installed.write_text(target, encoding="utf-8")
 
@@ -38,7 +43,7 @@ def main(arguments: list[str]) -> int:
         sys.exit("Cards & Dice needs Python 3.10 or later: https://www.python.org/downloads/")
     if not arguments:
         sys.exit(__doc__)
-    set_up(".[wasm]" if arguments[0] == "grader" else EVERYTHING)
+    set_up("." if arguments[0] == "grader" else EVERYTHING)
     try:
         return subprocess.call([str(PYTHON), "-m", *arguments])
     except KeyboardInterrupt:

@@ -1,9 +1,9 @@
 """Choosing the strongest protection that this machine and the chosen mode allow."""
 
 import os
+import re
 import sys
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ NOBODY = 65534
 MAX_THREADS = 64
 WASM_SLOWDOWN = 3
 WASM_PYTHON = 14  # the minor version that componentize-py 0.25 has
-_WASM_NEEDS = ("componentize_py", "wasmtime", "filelock", "platformdirs")
+_WASM_SYSTEMS = r"manylinux_2_28_(x86_64|aarch64)|macosx_.*|win_amd64"  # and its wheels
 _RISK = (
     "With --no-sandbox, a submission can read, change or send any file of yours, the solutions "
     "included."
@@ -42,7 +42,7 @@ class Confinement:
         if mode == "off":
             return cls(rlimits=rlimits)
         if mode == "wasm":
-            return cls(guest=_ready_guest("--sandbox wasm is not installed."))
+            return cls(guest=_ready_guest())
         landlock, seccomp, lacks = 0, b"", []
         if not (rlimits and can_fork()):
             lacks.append("it needs Linux")
@@ -63,8 +63,9 @@ class Confinement:
             return cls(landlock, seccomp, NOBODY, rlimits)
         why = f"The native sandbox is not available here: {'; '.join(lacks)}."
         if mode == "required":
-            return cls(guest=_ready_guest(f"{why} The WebAssembly one is not installed."))
-        raise UserError(f"{why} Use --sandbox wasm, or grade on another machine. {_RISK}")
+            return cls(guest=_ready_guest(why))
+        advice = _without_wheels() or "Use --sandbox wasm, or grade on another machine."
+        raise UserError(f"{why} {advice} {_RISK}")
 
     @property
     def slowdown(self) -> float:
@@ -107,15 +108,35 @@ class Confinement:
         }
 
 
-def _ready_guest(if_not_installed: str) -> Path:
-    if not all(map(find_spec, _WASM_NEEDS)):
-        raise UserError(
-            f'{if_not_installed} In the grader\'s folder, run: python -m pip install ".[wasm]". '
-            + _RISK
+def _ready_guest(why: str = "") -> Path:
+    """`why` says why there is no other sandbox."""
+    from grader.base import extras  # slow to import
+
+    if not extras.is_installed("wasm"):
+        advice = _without_wheels() or (
+            "The WebAssembly sandbox is not installed, or is out of date. Run: "
+            f"{extras.install_command('wasm')}"
         )
+        raise UserError("\n".join(filter(None, [why, advice, _RISK])))
     from grader.sandbox.wasm.cache import ready_guest  # a student's bundle does not have it
 
     return ready_guest()
+
+
+def _without_wheels() -> str:
+    """What to do on a system for which the makers of componentize-py offer nothing."""
+    from packaging.tags import platform_tags
+
+    tags = [*platform_tags()]
+    if any(re.fullmatch(_WASM_SYSTEMS, tag) for tag in tags):
+        return ""
+    instead = "Grade on a Linux that has Landlock and libseccomp, or glibc 2.28 or later."
+    if tags[0].startswith("win"):
+        instead = "Install the grader with the x64 Python from python.org, or in WSL 2."
+    return (
+        f"The WebAssembly sandbox cannot be installed for this Python ({tags[0]}). {instead} "
+        "Commands that run only your own code, such as `check`, `build` and `verify`, work here."
+    )
 
 
 def _has_rlimits() -> bool:

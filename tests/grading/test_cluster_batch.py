@@ -229,4 +229,4 @@ def test_no_scheduler_and_no_dask_are_explained(cli, toy_course, tmp_path):
     write_tree(tmp_path, {"bare/distributed.py": b"raise ImportError"})
     run = cli(*batch, "anything", cwd=tmp_path, env={"PYTHONPATH": "bare"})
     assert run.returncode == 2
-    assert 'pip install ".[cluster]"' in run.stderr
+    assert '-m pip install "distributed>=' in run.stderr

@@ -19,6 +19,7 @@ import pytest
 import toy
 
 import grader
+from grader.base.files import write_tree
 
 NOBODY = 65534
 ATTEMPTS = {
@@ -192,11 +193,11 @@ def test_a_missing_library_never_means_a_weaker_sandbox(cli, toy_course, tmp_pat
     refused = run("--sandbox", "native")
     assert refused.returncode == 2
     assert "libseccomp2" in refused.stderr and "--sandbox wasm" in refused.stderr
-    hide = "import sys; sys.modules['wasmtime'] = None"
-    (tmp_path / "sitecustomize.py").write_text(hide, encoding="utf-8")
+    old = {"wasmtime-47.0.1.dist-info/METADATA": b"Name: wasmtime\nVersion: 47.0.1\n"}
+    write_tree(tmp_path, old)
     refused = run()
     assert refused.returncode == 2
-    assert "[wasm]" in refused.stderr and "--no-sandbox" in refused.stderr
+    assert '"wasmtime>=48"' in refused.stderr and "--no-sandbox" in refused.stderr
     assert json.loads(run("--no-sandbox").stdout)["points"] == 10
 
 

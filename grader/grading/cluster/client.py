@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from grader.base.errors import GraderError, UserError
+from grader.base.extras import install_command
 from grader.base.text import plural, printable
 from grader.course.exercise import Exercise
 from grader.grading.scoring import ungraded
@@ -22,8 +23,8 @@ try:
     import distributed
 except ImportError as error:
     raise UserError(
-        "--cluster needs Dask, which is not installed. In the project's folder, run "
-        '`pip install ".[cluster]"`, or leave out --cluster to grade on this machine.'
+        "--cluster needs Dask, which is not installed. Leave out --cluster to grade on this "
+        f"machine, or run: {install_command('cluster')}"
     ) from error
 
 from grader.grading.cluster import worker
