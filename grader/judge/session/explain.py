@@ -25,7 +25,8 @@ _ADVICE = {
     "InputRequested": "Your code waits for input(), but nobody is there to type.",
     "SystemExit": "Your code tried to end the program.",
     "MemoryError": "Your code ran out of memory. Look for a list that never stops growing.",
-    "RecursionError": "Your code calls itself without end.",
+    "RecursionError": "Your code went more calls deep than Python allows. Either it never "
+    "reaches the case that stops it, or it needs too many calls to get there.",
     "ModuleNotFoundError": "Only the standard library, the given code, packages that the handout "
     "names and files that you hand in can be imported. Capital letters matter.",
     "FileNotFoundError": "Only files that you hand in are there, and capital letters matter.",
@@ -120,7 +121,7 @@ class Explainer:
             "bad_reply": "Your code was stopped because it interfered with the grader.",
         }[stop.cause]
         if stop.cause == "call" and stop.beats and stop.beats[-1].printed > _FLOOD_BYTES:
-            reason += " It was printing without end."
+            reason += " It had printed over a million characters."
         frames = self._stuck_at(stop.beats) if stop.cause == "call" else self.own(stop.crash_frames)
         status: CheckStatus = "timeout" if stop.cause in ("call", "budget") else "error"
         file, line, _ = frames[-1] if frames else ("", 0, "")

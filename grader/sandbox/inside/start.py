@@ -1,6 +1,7 @@
 """Where a student process begins: as a fresh interpreter, or as a fork of an unused one."""
 
 import _thread
+import builtins
 import faulthandler
 import gc
 import importlib.util
@@ -12,7 +13,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from typing import Any
 
-from grader.sandbox.inside import pinning, wire
+from grader.sandbox.inside import pinning, varying, wire
 from grader.sandbox.inside.agent import Agent
 from grader.sandbox.inside.confine import confine
 from grader.sandbox.inside.forbidding import Rules
@@ -59,6 +60,7 @@ def _use_few_resources() -> None:
 def make_ordinary() -> None:
     """Let harmless habits work as they do at home, and chance repeat itself."""
     pinning.pin_seeds()
+    vars(builtins)[varying.NAME] = varying
     site.setquit()
     # The sandbox refuses `chmod` and timestamps, which must not make `shutil.copy` fail.
     for name in ("copymode", "copystat"):
