@@ -147,5 +147,5 @@ def test_the_lowest_versions_that_the_sandbox_allows_work(tmp_path):
     (packages / "rest.pth").write_text(f"{ROOT}\n{sysconfig.get_path('purelib')}", encoding="utf-8")
     subprocess.check_call([sys.executable, "-m", "pip", "install", "--target", packages, *lowest])
     test = "tests/sandbox/test_wasm.py::test_a_package_of_plain_python_can_be_read_and_not_changed"
-    env = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    env = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     subprocess.check_call([tmp_path / "env/bin/python", "-m", "pytest", test], cwd=ROOT, env=env)
