@@ -74,15 +74,17 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
 
         for _ in range(_MOST_TRIES):
             with _grader(write_manifest({"Examples": 0})) as grader:
-                suite, outcome = grader.run(Job(grader.exercise.reference()))
+                suite, outcome = grader.run(Job(grader.exercise.reference(), verdicts_only=True))
                 if outcome.problem:
                     raise GraderError(
                         f"The solution cannot be loaded:\n{outcome.problem.as_text()}"
                     )
                 if not (more := left_out_here(layout, suite.checks, outcome)):
                     _require_points(suite.checks, left_out)
-                    count = _MUTANTS if layout.run.seconds < _SLOW_SECONDS else _FEWER_MUTANTS
-                    comparison = compare(grader, count, layout.run)
+                    draft.crossing_seconds = outcome.crossing_seconds
+                    is_slow = layout.run.seconds + outcome.crossing_seconds > _SLOW_SECONDS
+                    count = _FEWER_MUTANTS if is_slow else _MUTANTS
+                    comparison = compare(grader, count, layout.run, (suite, outcome))
                     break
             if _lacks_packages(more, draft, found):
                 draft.packages = sorted([*found.packages, *found.packages_of_tests])
@@ -97,12 +99,11 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
         exercise = write_manifest(_categories(suite.checks))
         write_starter(exercise)
         deselected = tuple(t for t in layout.run.deselected if t not in layout.run.tests)
+        helpers = [name for name in found.for_tests if not name.endswith("__init__.py")]
         points = rounded(
             sum((earned(c, outcome.verdicts[c.id]) for c in suite.checks), Fraction(0))
         )
-        return Adoption(
-            exercise, suite.checks, points, left_out, comparison, found.for_tests, deselected
-        )
+        return Adoption(exercise, suite.checks, points, left_out, comparison, helpers, deselected)
 
 
 def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]:
@@ -143,7 +144,7 @@ def _layout(
     if classroom.commands:
         is_pytest = any(command.run[0] == "pytest" for command in classroom.commands)
         suite = replace(suite, commands=tuple(classroom.commands), start=classroom.start)
-        suite = replace(suite, runner="pytest" if is_pytest else "unittest", points="one each")
+        suite = replace(suite, runner="pytest" if is_pytest else "unittest", points="one_each")
     if suite.files or suite.settings or suite.commands:
         layout = find_layout(suite, files)
         if layout.run.tests or suite.files or suite.commands:

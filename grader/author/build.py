@@ -1,13 +1,18 @@
 """Writing what is made from `solutions/<exercise>/`: the starter, diagnoses and core rows."""
 
+import contextlib
 from fractions import Fraction
 from typing import NamedTuple
+
+import msgspec
+from msgspec import UNSET
+from msgspec.structs import replace
 
 from grader.author.core import WrongRows, write_core_rows
 from grader.author.mutate import try_mutants
 from grader.base.errors import UserError
 from grader.base.files import read_tree, write_file
-from grader.course.exercise import Exercise, text_digest
+from grader.course.exercise import PUBLIC_MANIFEST, Exercise, PublicManifest, text_digest
 from grader.course.mistakes import Mistake, load_mistakes, make_mistake
 from grader.course.starter import starter_files
 from grader.grading import diagnosis
@@ -19,10 +24,22 @@ from grader.judge.session.options import Options
 def stale_files(exercise: Exercise) -> list[str]:
     """The files of `starter/` that are not as `write_starter` would leave them."""
     wanted, found = (
-        {name: text_digest(data) for name, data in files.items()}
+        {name: _digest(name, data) for name, data in files.items()}
         for files in (starter_files(exercise), read_tree(exercise.starter_folder))
     )
     return sorted(name for name in wanted | found if wanted.get(name) != found.get(name))
+
+
+def _digest(name: str, data: bytes) -> str:
+    """Of the public manifest, only what a student's `check` goes by counts."""
+    if name == PUBLIC_MANIFEST:
+        with contextlib.suppress(msgspec.DecodeError):
+            public = msgspec.json.decode(data, type=PublicManifest)
+            manifest = (
+                replace(public.manifest, suite=UNSET) if public.format == 1 else public.manifest
+            )
+            data = msgspec.json.encode(replace(public, manifest=manifest, built=UNSET))
+    return text_digest(data)
 
 
 def write_starter(exercise: Exercise) -> list[str]:

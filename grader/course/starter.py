@@ -37,6 +37,8 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
         raise UserError(f"{folder} has no README.md. Write the handout there.")
     if python and not manifest.python:
         manifest = replace(manifest, python=python)
+    if manifest.suite:
+        manifest = replace(manifest, suite=replace(manifest.suite, accepted=(), copies={}))
     copied = {name: (folder / name).read_bytes() for name in manifest.public_checks}
     copied |= exercise.given
     made = {

@@ -33,7 +33,7 @@ class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     settings: str = ""  # pytest's file
     start: str = ""  # the folder in which the runner is started
     root: str = ""  # the folder, such as "src", in which the tests expect the student's files
-    points: Literal["one each", "gradescope"] = "one each"
+    points: Literal["one_each", "gradescope"] = "one_each"
     commands: tuple[Command, ...] = ()
     copies: dict[str, str] = {}  # where the tests find the instructor's copy of a file to hand in
     left_out: dict[str, str] = {}  # by pytest's name for a test: why

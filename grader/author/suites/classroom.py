@@ -104,7 +104,8 @@ def _as_tests(entry: _Entry, number: int, files: Files, found: Classroom) -> tup
         return runs[0]
     if all(run[:1] == ("pytest",) and len(run) == 2 for run in runs) and not is_about_output:
         return ("pytest", *(run[1] for run in runs))
-    if len(steps) > 1 or not read_command(steps[0], ".", True):
+    program = read_command(steps[0], Path("/", folder), True) if len(steps) == 1 else None
+    if not program or program.script.relative_to(program.script.anchor).as_posix() not in files:
         return ()
     command = re.sub(r"(?<!\S)\S*python[\d.]*(?= )", "python", steps[0])
     call = f"printed({command!r}, {entry.input + chr(10) if entry.input else ''!r})"

@@ -18,7 +18,7 @@ from grader.base.text import one_line, plural, shorten
 from grader.course.exercise import Exercise
 from grader.course.suite import Adopted
 from grader.grading.grader import Grader
-from grader.judge.session.messages import Check, Job, JobResult, Verdict, earned
+from grader.judge.session.messages import Check, Job, JobResult, Suite, Verdict, earned
 from grader.sandbox.inside.tools import module_name
 
 _OTHER_SEEDS = (1, 2, 3)
@@ -55,10 +55,15 @@ class _End(NamedTuple):
         return f"gives {in_points(self.points)}"
 
 
-def compare(grader: Grader, most_mutants: int, solution: OwnRun | None = None) -> Comparison:
-    """`solution` is its run under the own runner, if that has been made already."""
-    own = _OwnSide(grader.exercise, solution)
-    suite, outcome = grader.run(Job(grader.exercise.reference(), student_tests=False))
+def compare(
+    grader: Grader,
+    most_mutants: int,
+    there: OwnRun | None = None,
+    here: tuple[Suite, JobResult] | None = None,
+) -> Comparison:
+    """`there` and `here` are the solution's two runs, if those have been made already."""
+    own = _OwnSide(grader.exercise, there)
+    suite, outcome = here or grader.run(Job(grader.exercise.reference(), False, verdicts_only=True))
     findings = [*own.not_run(), *_about_the_list(own, suite.checks)]
     findings += _differences(
         own, suite.checks, "the solution", own.ends(suite.checks, own.first), outcome
@@ -69,7 +74,7 @@ def compare(grader: Grader, most_mutants: int, solution: OwnRun | None = None) -
         ends = own.ends(suite.checks, runs := own.run(program.files))
         if not all(run.has_ended for run in runs.values()):
             return None
-        outcome = grader.run(Job(program.files, student_tests=False))[1]
+        outcome = grader.run(Job(program.files, False, verdicts_only=True))[1]
         found = list(_differences(own, suite.checks, program.name, ends, outcome))
         for seed in _OTHER_SEEDS if found and own.uses_chance else ():
             again = own.ends(suite.checks, own.run(program.files, seed))
@@ -245,6 +250,8 @@ def _differences(
             or verdict.status == "not_implemented"
             or (verdict.status == "not_run" and check.needs)
         ):
+            continue
+        if is_more and outcome.notes and program != NONSENSE:  # a file that stopped at its import
             continue
         name = check.tests[0][0] if check.tests and not own.suite.commands else check.id
         why = (

@@ -50,6 +50,7 @@ class Draft:
         self._title = re.sub("[-_]+", " ", name).strip().capitalize()
         self._original, self._layout, self._found = original, layout, found
         self.packages = found.packages
+        self.crossing_seconds = 0.0  # that the judge spends on the solution's messages
         files, run = layout.files, layout.run
         code = [file for file in found.submit if file.endswith(".py")]
         self._sources = {self._place(file): read_source(files[file])[0] for file in code}
@@ -144,10 +145,10 @@ class Draft:
             _ROOM * max([*seconds, outside / max(len(self._layout.suite.commands), 1)]),
         )
         wanted = {
-            "call_seconds": call,
+            "call_seconds": max(call, 2 * self.crossing_seconds),
             "import_seconds": _ROOM * outside if outside > 2 else 0,
             "check_seconds": 2 * call,
-            "total_seconds": 2 * _ROOM * run.seconds,
+            "total_seconds": _ROOM * max(2 * run.seconds, self.crossing_seconds),
             "memory_mb": 1024 + 4 * run.megabytes if self.packages else 3 * run.megabytes,
             "scratch_mb": 8
             + 3 * sum(len(self._layout.files[n]) for n in self._found.given) / 2**20,

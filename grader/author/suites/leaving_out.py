@@ -80,7 +80,7 @@ def left_out_here(layout: Layout, checks: Sequence[Check], outcome: JobResult) -
         if not tests:
             raise GraderError(f"The solution fails {check.id}, so nothing was made: {told}")
         if layout.suite.commands:
-            found[check.id] = " ".join([why, f"({in_points(check.points)}).", *advice])
+            found[check.id] = " ".join([why, f"It was worth {in_points(check.points)}.", *advice])
         else:
             found[tests[0]] = " ".join([_with_points(layout, tests[0], why), *advice])
     return found

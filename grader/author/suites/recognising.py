@@ -98,7 +98,9 @@ def looks_like_tests(files: Files) -> dict[str, str]:
         points = f" worth {sum(map(float, weights)):g} points" if weights else ""
         if kind := next(kinds, ""):
             found[name] = f"{kind}{points}"
-        elif tests and (is_named or "TestCase" in text or re.search("(?m)^def test_", text)):
+        elif tests and (
+            is_named or "TestCase" in text or re.search(r"(?m)^def test_\w*\(\)", text)
+        ):
             found[name] = plural(tests, "test") + points
         elif is_named and re.search(r"(?m)^(assert |[ \t]*>>> )", text):
             found[name] = "assertions or examples"
@@ -125,7 +127,7 @@ def suite_in(files: Files, tests: list[str]) -> Adopted:
         runner=runner,
         settings=settings,
         start=start,
-        points="gradescope" if is_weighted else "one each",
+        points="gradescope" if is_weighted else "one_each",
     )
 
 

@@ -180,10 +180,14 @@ class _Uses:
 
     def _is_named_by_a_test(self, name: str) -> bool:
         """Whether a test is called after the file, or after something that it defines."""
-        words = [_stem(name), *re.findall(r"(?m)^(?:def|class) (\w{3,})", self.code[name])]
-        tests = " ".join(test.partition("::")[2] for test in self._layout.run.tests)
-        plain = tests.replace("_", "").casefold()
-        return any(f"test{word.replace('_', '').casefold()}" in plain for word in words)
+        text = self.code[name]
+        functions = re.findall(r"(?m)^def (\w{3,})", text)
+        methods = ["", "s", *re.findall(r"(?m)^[ \t]+def (\w+)", text)]
+        owners = [_stem(name), *re.findall(r"(?m)^class (\w+)", text)]
+        whole = {_letters(f"test{owner}{method}") for owner in owners for method in methods}
+        starts = tuple(_letters(f"test{function}") for function in functions)
+        names = (_letters(n) for test in self._layout.run.tests for n in test.split("::")[1:])
+        return any(name in whole or name.startswith(starts) for name in names)
 
 
 def _named(layout: Layout, name: str) -> list[str]:
@@ -202,6 +206,10 @@ def _is_empty(source: bytes) -> bool:
 def _only_imports(name: str, text: str) -> bool:
     tree = parse(text.encode("utf-8")) if name.endswith("__init__.py") else None
     return bool(tree) and not re.search(r"(?m)^(def|class) ", text)
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").casefold()
 
 
 def _stem(name: str) -> str:

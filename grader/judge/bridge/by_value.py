@@ -6,9 +6,9 @@ import decimal
 import fractions
 import pathlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from grader.sandbox.inside.operations import OPERATIONS
 
@@ -47,6 +47,8 @@ def method(value: Any, name: str, plain_of: PlainOf, theirs: Callable[[], Any]) 
         return getattr(plain, name)
     if not callable(own := theirs()):
         return own
+    if name in ("count", "index") and isinstance(value, Sized):  # of an `array.array`, say
+        return getattr(list(cast(Any, value)), name)
 
     def without_arguments(*values: Any, **named: Any) -> Any:
         if values or named:

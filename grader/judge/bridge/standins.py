@@ -71,7 +71,8 @@ def is_stand_in(value: Any) -> bool:
 def _ask(operation: str, *operands: Any) -> Any:
     theirs = [value for value in operands if is_stand_in(value)]
     link = link_of(theirs[0])
-    if len(operands) == 1 or operation in _TAKING_INPUTS:
+    is_a_position = operation == "getitem" and type(operands[1]) in (int, slice)
+    if len(operands) == 1 or operation in _TAKING_INPUTS or is_a_position:
         return link.ask(operation, *operands)
     if len(theirs) == len(operands):
         is_allowed = link.may_hand_over(operation, (*(type(v).__name__ for v in theirs), operation))

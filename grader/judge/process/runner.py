@@ -177,8 +177,9 @@ class _Runner:
             self._send(Progress(done, total))
 
         run = suite.run(job.files, stop, progress=progress, core_only=job.core_only)
-        unstable = "" if job.stop_at_first_failure else instability(suite, run)
-        suite.mark_empty_stubs(run)
+        unstable = "" if job.stop_at_first_failure or job.verdicts_only else instability(suite, run)
+        if not job.verdicts_only:
+            suite.mark_empty_stubs(run)
         self._last_run, session, verdicts = run, run.session, for_sending(run.verdicts)
         verdicts |= dict.fromkeys(self._resources.exercise.overrides.free, Verdict("passed"))
         if self._tests and job.student_tests and self._tests.check.id not in verdicts:
@@ -196,6 +197,7 @@ class _Runner:
             run.unusable,
             run.trusting,
             self._resources.take_lacked(),
+            session.crossing_seconds,
         )
 
 

@@ -40,6 +40,7 @@ class Job(Struct, frozen=True):
     student_tests: bool = True
     stop_at_first_failure: bool = False  # of a check that has points
     core_only: bool = False  # run no row of a table beyond its core
+    verdicts_only: bool = False  # run the checks once, with no look at what else could happen
     note_tables: bool = False  # fill in `JobResult.tables`
 
 
@@ -117,6 +118,7 @@ class JobResult(Struct, frozen=True):
     unusable: dict[str, str] = {}  # ordinary tests that were skipped or unsafe, and why
     trusting: dict[str, str] = {}  # checks that dishonest code could pass, and how
     lacked: tuple[str, ...] = ()  # what the code needed, and the sandbox does not have
+    crossing_seconds: float = 0  # that the judge spent on the bridge's messages
 
 
 class Slip(Struct, frozen=True):

@@ -41,7 +41,7 @@ OPERATIONS: dict[str, tuple[Callable[..., Any], str]] = {
 }
 ARITHMETIC = (*_SYMBOLS, "divmod")
 # A stand-in has these only if the real object has, since `callable` and `isinstance` go by them.
-_OPTIONAL = "call iter next len contains getitem reversed enter exit index int float complex bytes"
+_OPTIONAL = "call iter next len contains getitem reversed enter exit index float complex bytes"
 PROTOCOLS = tuple(f"__{name}__" for name in _OPTIONAL.split())
 
 Ask = Callable[..., Any]
