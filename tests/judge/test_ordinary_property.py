@@ -45,7 +45,8 @@ OTHER = """
 USES = """
     r; r; r; bool(r); r is None; len(r); list(r); sorted(r); str(r).upper(); r[0]; r[-1:]; r["a"]
     2 in r; "words" in r; r + 1; 1 - r; r * 2; r > 1; 3 >= r; round(r, 1); abs(r - 2) < 1; sum(r)
-    int(r); float(r); r.split(); r.startswith("Two"); r.count(1); r.get("a"); dict(r); set(r); max(r)
+    int(r); float(r); r.split(); r.startswith("Two"); r.count(1); r.get("a"); dict(r)
+    set(r); max(r)
     isinstance(r, list); isinstance(r, (int, float)); isinstance(r, str); callable(r); r != 2
     r == pytest.approx(2.5); math.isclose(r, 2); r is xs; xs; calls; capsys.readouterr()[:2]
     len(recwarn); caplog.messages; [r] == [2]; {r: 1}.get(2); f"{r:>5}"; tuple(reversed(r))
