@@ -39,10 +39,12 @@ def adopted(tmp_path_factory):
                 assert any(old.encode() in data for data in reference.values())
                 edit = old.encode(), new.encode()
                 tail = textwrap.dedent(extra).encode()
-                upload = {name: data.replace(*edit) + tail for name, data in reference.items()}
-                return grader.grade(prepare(exercise, upload), Person("invented"))
+                return upload({n: data.replace(*edit) + tail for n, data in reference.items()})
 
-            grade.adoption, grade.exercise = adoption, exercise
+            def upload(files):
+                return grader.grade(prepare(exercise, files), Person("invented"))
+
+            grade.adoption, grade.exercise, grade.upload = adoption, exercise, upload
             return grade
 
         yield make

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from grader.author.build import write_starter
 from grader.author.new import next_place, room_for
-from grader.author.suites.classroom import WRITTEN_TESTS, read_classroom
+from grader.author.suites.classroom import FILE, WRITTEN_TESTS, read_classroom
 from grader.author.suites.comparing import Comparison, compare, examples_command, examples_suite
 from grader.author.suites.drafting import Draft
 from grader.author.suites.layouts import Layout, find_layout, run_as_instructor
@@ -112,7 +112,10 @@ def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]
         raise UserError(f"--from names {source}, which is not a folder.")
     ours = [course.resolve() / part for part in ("solutions", "starter")]
     try:
-        entries = [e for e in folder_entries(source) if not e.link]
+        found = [*folder_entries(source)]
+        if any((source / ".github").rglob("test*.py")):  # hidden folders are not kept
+            found += folder_entries(source / ".github", "github/")
+        entries = [entry for entry in found if not entry.link]
         files = {
             entry.name: entry.read()
             for entry in entries
@@ -154,6 +157,7 @@ def _layout(
     code = [name for name in code if re.search(r"(?m)^[ \t]*>>> ", text_of(files, name))]
     code = [n for n in code if n in submit] or [n for n in code if not is_marked(n)] or code
     if not code:
+        others |= {FILE: "commands"} if classroom.left_out else {}
         kinds = "".join(
             f" {name} holds {what}, which cannot be adopted."
             for name, what in [*others.items()][:3]

@@ -95,6 +95,8 @@ def _tell(adoption: Adoption, course: Path) -> None:
         f"Students hand in: {', '.join(manifest.submit)}",
         f"Their code can also use: {', '.join([*exercise.given, *manifest.packages]) or 'nothing'}",
     ]
+    if fixed := [name for name in exercise.fixed if name.endswith(".py")]:
+        lines.append(f"Their own copies of these are ignored: {', '.join(fixed)}")
     if adoption.for_tests:
         lines.append(f"For the tests alone: {', '.join(adoption.for_tests)}")
     if adoption.deselected:

@@ -61,6 +61,7 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     suite: Adopted | UnsetType = UNSET
     forbid: tuple[str, ...] | UnsetType = UNSET
     rubric: dict[str, Positive] | UnsetType = UNSET
+    replaceable: tuple[str, ...] | UnsetType = UNSET  # given files of which a student's copy counts
     style: bool | UnsetType = UNSET  # False: there is no deduction for style
     git_credit: bool | UnsetType = UNSET  # False: and none of that credit
 
@@ -225,6 +226,16 @@ class Exercise:
             shipped = _SIBLING.sub("", name).rstrip("/")
             files |= _read(self.folder / (name if self.course else shipped), shipped)
         return files
+
+    @cached_property
+    def fixed(self) -> dict[str, bytes]:
+        """The given files of which a student's own copy is ignored."""
+        replaceable = self.manifest.replaceable or ()
+        return {name: data for name, data in self.given.items() if name not in replaceable}
+
+    def with_given(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The folder in which a submission runs."""
+        return {**self.given, **files, **self.fixed}
 
     @cached_property
     def names(self) -> dict[str, str]:

@@ -55,7 +55,7 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
                 f"{folder / name}. Make the change there too, or delete the starter's copy."
             )
     own = {name: data for name, data in own.items() if name not in copied}
-    digests = {name: text_digest(data) for name, data in exercise.given.items()}
+    digests = {name: text_digest(data) for name, data in exercise.fixed.items()}
     public = PublicManifest(manifest.format, exercise.name, manifest, exercise.stubs, digests)
     if exercise.overrides != Overrides():
         public = replace(public, overrides=exercise.overrides)

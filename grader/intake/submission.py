@@ -201,13 +201,13 @@ def _extras(exercise: Exercise, beside: dict[str, bytes], notes: list[str]) -> d
     """The other files that the student's code may use, smallest first while there is room."""
     # A package that holds a file to hand in may hold the student's other modules too.
     submit = exercise.manifest.submit
-    taken = {_module(name) for name in (*exercise.given, *(n for n in submit if "/" not in n))}
+    taken = {_module(name) for name in (*exercise.fixed, *(n for n in submit if "/" not in n))}
     packages = {_module(name) for name in submit if "/" in name}
     folders = {name[: found.start()].lower() for name in beside for found in re.finditer("/", name)}
     kept, left_out, room = {}, [], MAX_EXTRA_BYTES
     for name in sorted(beside, key=lambda name: (not name.endswith(".py"), len(beside[name]))):
         importable = name.endswith((".py", ".pyc", ".so", ".pyd"))
-        clashes = name in (*exercise.given, *submit) or (importable and _module(name) in taken)
+        clashes = name in (*exercise.fixed, *submit) or (importable and _module(name) in taken)
         clashes = clashes or name.lower().removesuffix(".py") in packages
         if clashes or name.lower() in folders or name.lower() in taken or not _portable(name):
             continue

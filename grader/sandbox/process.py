@@ -243,6 +243,10 @@ class StudentProcess:
             meanwhile()
         return self._await()
 
+    def interrupt(self) -> None:
+        """From another thread than the one that waits for its answer."""
+        self._child.kill()
+
     def close(self) -> None:
         if not self.alive:
             return

@@ -181,3 +181,20 @@ def test_a_renamed_file_with_an_async_function_is_graded(adopted):
     exercise = adopted({"hw.py": f"async {RIGHT}", "test_hw.py": tests}).exercise
     submission = prepare(exercise, {"mine.py": f"async {RIGHT}".encode()})
     assert submission.notes == ("mine.py was graded as hw.py.",)
+
+
+def test_every_test_file_is_about_something_that_is_handed_in(adopted):
+    files = {"hw.py": RIGHT, "test_hw.py": TESTS, "netid.txt": "ab12\n"}
+    files["test_id.py"] = "def test_id():\n    assert open('netid.txt').read().strip().isalnum()\n"
+    grade = adopted(files)
+    assert grade.exercise.manifest.submit == ("hw.py", "netid.txt")
+    assert failed(grade("ab12", "your id")) == ["test_id"]
+
+
+def test_a_students_copy_of_a_module_that_no_test_imports_counts(adopted):
+    solution = "from tools import TWO\ndef double(n):\n    return TWO * n\n"
+    grade = adopted({"hw.py": solution, "tools.py": "TWO = 2\n", "test_hw.py": TESTS})
+    assert grade.exercise.manifest.replaceable == ("tools.py",)
+    assert grade().points == 1
+    own = {"hw.py": solution.replace("TWO", "FACTOR"), "tools.py": "FACTOR = 2\n"}
+    assert grade.upload(encoded(own)).points == 1

@@ -194,14 +194,10 @@ def test_unsafe_tests_are_named_and_left_out(adopted):  # noqa: F811
             assert os.system("cat work.py") == 0
         def test_pickle():
             assert pickle.loads(pickle.dumps(range(2)))
-        def test_subclass():
-            class Third(work.Half):
-                pass
-            assert Third()
     """
     left_out = adopted({"work.py": solution, "test_work.py": tests}).adoption.left_out
     names = [name.removeprefix("test_work.py::test_") for name in left_out]
-    assert names == ["equal", "program", "pickle", "subclass"]
+    assert names == ["equal", "program", "pickle"]
     assert "Compare plain data instead" in left_out["test_work.py::test_equal"]
 
 

@@ -229,3 +229,118 @@ def test_the_solutions_own_objects_are_still_given_values(adopted):
     assert grade().points == 2
     cheat = "return type('Bag', (), {'__sub__': lambda self, n: 0})()"
     assert failed(grade("return len(self.items)", cheat)) == ["test_size"]
+
+
+def test_a_tests_own_time_limit_costs_only_that_test(adopted):
+    tests = """
+        import signal, threading, pytest
+        from work import first, second
+        def test_thread():
+            answers = []
+            thread = threading.Thread(target=lambda: answers.append(first()), daemon=True)
+            thread.start()
+            thread.join(3)
+            assert answers == [1]
+        def test_after_it():
+            assert second() == 2
+        def test_alarm():
+            signal.signal(signal.SIGALRM, lambda *_: pytest.fail("Too slow"))
+            signal.alarm(1)
+            try:
+                assert first() == 1
+            finally:
+                signal.alarm(0)
+    """
+    solution = "def first():\n    return 1\ndef second():\n    return 2\n"
+    result = adopted({"work.py": solution, "test_work.py": tests})("return 1", "while True: pass")
+    assert failed(result) == ["test_thread", "test_alarm"]
+    assert "stopped after 1 s" in result.checks[2].message
+
+
+def test_a_test_can_derive_from_the_students_class(adopted):
+    solution = """
+        import abc
+        class Shape(abc.ABC):
+            def __init__(self, name):
+                self.name = name
+            @abc.abstractmethod
+            def area(self): ...
+            def describe(self):
+                return f"{self.name} {self.area()} {self.sides} {self.unit()}"
+    """
+    tests = """
+        import pytest
+        from shapes import Shape
+        class Square(Shape):
+            def __init__(self, name):
+                super().__init__(name)
+                self.side = 2
+            def area(self):
+                return self.side ** 2
+            sides = property(lambda self: 4)
+            @classmethod
+            def unit(cls):
+                return "cm"
+        def test_describe():
+            assert Square("a").describe() == "a 4 4 cm" and isinstance(Square("a"), Shape)
+        def test_abstract():
+            class Blob(Shape):
+                pass
+            with pytest.raises(TypeError):
+                Blob("b")
+        def test_the_same_text():
+            name = "a long name"
+            assert Square(name).name is name
+    """
+    grade = adopted({"shapes.py": solution, "test_shapes.py": tests})
+    assert (grade().points, grade.adoption.comparison.findings) == (3, [])
+    assert failed(grade("@abc.abstractmethod", "")) == ["test_abstract"]
+
+
+def test_a_shell_line_with_pipes_and_filters(adopted):
+    tests = r"""
+        import subprocess
+        def shell(line):
+            done = subprocess.run(line, shell=True, capture_output=True, text=True)
+            return done.returncode, done.stdout
+        def test_pipe():
+            assert shell(r"printf '2\\n3\\n' | python3 add.py | grep -c 5") == (0, "1\\n")
+        def test_and_or():
+            line = "cat numbers.txt | python add.py | grep -q 11 && echo yes || echo no"
+            assert shell(line) == (0, "yes\\n")
+    """.replace("\\\\", "\\")
+    files = {"add.py": "print(int(input()) + int(input()))\n", "numbers.txt": "5\n6\n"}
+    grade = adopted(files | {"test_add.py": tests})
+    assert (grade().points, grade.adoption.comparison.findings) == (2, [])
+    assert failed(grade("+", "*")) == ["test_pipe", "test_and_or"]
+
+
+def test_values_and_settings_of_the_standard_library_cross(adopted):
+    solution = """
+        import xml.etree.ElementTree as ET
+        def tree(options):
+            return ET.fromstring(f"<a n='{options.size}'><b>x</b></a>")
+        def depth(n):
+            return n and 1 + depth(n - 1)
+        def fetch():
+            import not_installed
+            return not_installed.get()
+    """
+    tests = """
+        import argparse, sys, xml.etree.ElementTree as ET
+        from unittest import mock
+        from work import depth, fetch, tree
+        def test_tree():
+            assert ET.tostring(tree(argparse.Namespace(size=2))) == b'<a n="2"><b>x</b></a>'
+        def test_recursion_limit():
+            sys.setrecursionlimit(5000)
+            assert depth(3000) == 3000
+        def test_mocked_module():
+            with mock.patch.dict(sys.modules, not_installed=mock.Mock(get=lambda: 7)):
+                assert fetch() == 7
+        def test_code():
+            assert "depth" in depth.__code__.co_names and depth.__code__.co_argcount == 1
+    """
+    grade = adopted({"work.py": solution, "test_work.py": tests})
+    assert (grade().points, grade.adoption.comparison.findings) == (4, [])
+    assert failed(grade("n and 1 + depth(n - 1)", "n")) == ["test_code"]

@@ -13,12 +13,13 @@ from grader.author.suites.recognising import Files, text_of
 from grader.base.errors import UserError
 from grader.base.text import decode, plural, shorten
 from grader.course.suite import Command
-from grader.judge.ordinary.programs import read_command
+from grader.judge.ordinary.shell import read_command, scripts
 from grader.scores.result import exact, rounded
 
 FILE = ".github/classroom/autograding.json"
 WRITTEN_TESTS = "test_classroom_commands.py"
 _SET_UP = re.compile(r"(sudo (-\w+ )*)?((\S*python\S* -m )?\S*pip\S* |apt|source |\. |\S* -m venv)")
+_STEP = re.compile(r"""(?:'[^']*'|"[^"]*"|>&|[^&;\n])+""")  # what stands between && or ;
 _HEAD = '''"""GitHub Classroom's commands that run a program, as tests."""
 
 import re
@@ -87,7 +88,11 @@ def read_classroom(source: Path, files: Files) -> Classroom:
 
 
 def _as_tests(entry: _Entry, number: int, files: Files, found: Classroom) -> tuple[str, ...]:
-    steps = [step.strip() for step in re.split(r"&&|;|\n", entry.run) if step.strip()]
+    steps = [
+        step.strip()
+        for step in _STEP.findall(entry.run.replace(".github/", "github/"))
+        if step.strip()
+    ]
     steps = [step for step in steps if not _SET_UP.match(step) and not step.startswith("export ")]
     folder = ""
     if steps and steps[0].startswith("cd "):
@@ -104,10 +109,10 @@ def _as_tests(entry: _Entry, number: int, files: Files, found: Classroom) -> tup
         return runs[0]
     if all(run[:1] == ("pytest",) and len(run) == 2 for run in runs) and not is_about_output:
         return ("pytest", *(run[1] for run in runs))
-    program = read_command(steps[0], Path("/", folder), True) if len(steps) == 1 else None
-    if not program or program.script.relative_to(program.script.anchor).as_posix() not in files:
+    command = re.sub(r"(?<!\S)\S*python[\d.]*(?= )", "python", " && ".join(steps))
+    paths = list(scripts(read_command(command, True), Path("/", folder)))
+    if not paths or any(path.relative_to(path.anchor).as_posix() not in files for path in paths):
         return ()
-    command = re.sub(r"(?<!\S)\S*python[\d.]*(?= )", "python", steps[0])
     call = f"printed({command!r}, {entry.input + chr(10) if entry.input else ''!r})"
     expected = (entry.output or "").replace("\r\n", "\n").strip()
     claim = _COMPARISONS.get(entry.comparison or "", _COMPARISONS["included"])
@@ -123,7 +128,7 @@ def _runner(words: list[str], folder: str, files: Files) -> tuple[str, ...]:
     """pytest or unittest with its arguments, if that is what the words start."""
     while words and (re.match(r"\w+=", words[0]) or words[0] in ("poetry", "pipenv", "uv", "run")):
         words = words[1:]
-    if not words or any(word in ("|", ">", "<") for word in words):
+    if not words or any(word in ("|", "||", ">", "<") for word in words):
         return ()
     program, arguments = posixpath.basename(words[0]), words[1:]
     if re.fullmatch(r"python[\d.]*|py", program) and arguments:

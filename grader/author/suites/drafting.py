@@ -58,10 +58,12 @@ class Draft:
         test_files = [name.removeprefix("checks/") for name in layout.suite.files]
         users = [name for name in (*test_files, *found.for_tests) if name not in found.submit]
         self._public = public_names(trees, "\n".join(text_of(files, name) for name in users))
+        # Such a solution may load only once the tests have put a mock in place of `turtle`, say.
+        fakes = any(re.search(rb"sys.modules.*Mock", files[name]) for name in users)
         self._scripts = [
             self._place(file)
             for file in code
-            if is_script(trees[self._place(file)]) or (users and file not in run.imported)
+            if is_script(trees[self._place(file)]) or (users and file not in run.imported) or fakes
         ]
         # With no tests but the solution's own examples, each docstring is a public check.
         self._examples = "" if users else "".join(self._example_checks())
@@ -74,7 +76,11 @@ class Draft:
 
     def files(self) -> dict[str, bytes]:
         found, files = self._found, self._layout.files
-        moved = {*found.submit, *found.given}
+        moved = {
+            n
+            for n in (*found.submit, *found.given)
+            if n.removeprefix(f"{found.root}/") == self._place(n)
+        }
         moved |= {source for place, source in self._layout.sources.items() if place in moved}
         written = {f"checks/{name}": data for name, data in files.items() if name not in moved}
         written |= {self._place(name): files[name] for name in found.submit + found.given}
@@ -115,6 +121,7 @@ class Draft:
             "submit": [*map(self._place, found.submit)],
             "scripts": self._scripts or None,
             "given": [*map(self._place, found.given)],
+            "replaceable": [*map(self._place, found.replaceable)] or None,
             "packages": self.packages or None,
             "public_checks": list(suite.own_checks),
             "style": False,
@@ -156,7 +163,13 @@ class Draft:
         return {name: math.ceil(n) for name, n in wanted.items() if n > getattr(usual, name)}
 
     def _place(self, name: str) -> str:
-        return name.removeprefix(f"{self._found.root}/")
+        """Where a file lies in a student's folder."""
+        found = self._found
+        folders = [
+            found.root,
+            *(found.folders if name in found.given and name[-3:] == ".py" else ()),
+        ]
+        return next((name[len(f) + 1 :] for f in folders if name.startswith(f"{f}/")), name)
 
     def _example_checks(self) -> list[str]:
         names = [

@@ -12,7 +12,6 @@ from grader.scores.result import rounded
 
 _ADVICE = {
     "compares an object": "Compare plain data instead, such as its fields or its str().",
-    "subclass": "Put that subclass in the solution, or test it another way.",
     "passes a": "Pass plain data, a function, a mock, or an object of a class from the tests.",
     "program": "Only `python FILE` can be run, for a file of this folder.",
     "by its path": "Import the solution, or use runpy.run_path().",

@@ -42,7 +42,9 @@ def _nonsense(exercise: Exercise, file: str) -> str:
     for node in ast.walk(tree):
         if isinstance(node, Definition) and isinstance(node.body[-1], ast.Raise):
             is_silent = node.name in ("__init__", "__init_subclass__", "__post_init__")
-            node.body[-1] = ast.Return(ast.Constant(None if is_silent else "banana"))
+            # An object that equals everything is another matter: here it never passes.
+            answer = None if is_silent else False if node.name == "__eq__" else "banana"
+            node.body[-1] = ast.Return(ast.Constant(answer))
     ending = 'print("banana")' if file in exercise.manifest.scripts else ""
     source = exercise.reference()[file].decode("utf-8-sig")
     return _with_first_line(source, f"{ast.unparse(tree)}\n{ending}\n").decode("utf-8")

@@ -4,6 +4,7 @@ import contextlib
 import posixpath
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -29,6 +30,13 @@ _TOOLS = re.compile(
     r"(?i)pytest.*|gradescope.*|flake8.*|pylint|black|ruff|mypy|jupyter.*|ipy.*|pip"
 )
 
+_NOT_WORK = re.compile(r"(?i)\.pyc?$|readme|expected|\.(ini|cfg|toml)$")
+_MOST_WISHED = 12
+_NOTHING_USED = (
+    "The tests use no other Python file. If they are in one file with the solution, move them to "
+    "a file of their own."
+)
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -37,6 +45,8 @@ class Survey:
     submit: list[str]
     given: list[str]  # helpers and data that the solution needs
     for_tests: list[str]  # the other modules that the tests use
+    replaceable: list[str]  # the given modules that no test imports
+    folders: list[str]  # those outside the root from which the solution imports
     root: str  # a folder such as "src" that holds the solution
     packages: list[str]
     packages_of_tests: list[str]
@@ -59,13 +69,22 @@ def survey(layout: Layout, submit: Sequence[str]) -> Survey:
     ]
     modules = [name for name in needed if name not in chosen and not _is_empty(layout.files[name])]
     for_tests = [name for name in uses.reached_from(uses.tests) if name not in needed]
+    of_the_tests = uses.reached_from(uses.tests, apart_from=chosen)
+    endings = {
+        file for i in imports_in(text) if not i.level for p in i.paths() for file in module_files(p)
+    }
+    found = ((name, end) for name in modules for end in endings if name.endswith(f"/{end}"))
+    folders = {name.removesuffix(f"/{end}") for name, end in found if name not in endings}
     wished = re.findall(r"(?m)^([\w.-]+)", text_of(layout.files, "requirements.txt"))
+    wished = wished if len(wished) <= _MOST_WISHED else []  # a list of all that was installed
     packages = _packages(text, uses.code) | _installed(n for n in wished if not _TOOLS.fullmatch(n))
     of_tests = (
         _packages("\n".join(uses.code.get(name, "") for name in for_tests), uses.code) - packages
     )
     return Survey(
         *(chosen, modules + data, [name for name in for_tests if name not in uses.tests]),
+        [name for name in modules if name not in of_the_tests],
+        sorted(folders, key=len),
         _root({name: uses.code.get(name, "") for name in chosen}, modules, text),
         sorted(packages),
         sorted(name for name in of_tests if not _TOOLS.fullmatch(name)),
@@ -99,13 +118,13 @@ class _Uses:
             found += self._started
         return [other for other in dict.fromkeys(found) if other != name]
 
-    def reached_from(self, names: Sequence[str]) -> list[str]:
+    def reached_from(self, names: Sequence[str], apart_from: Collection[str] = ()) -> list[str]:
         found, waiting = dict.fromkeys(names), list(names)
         while waiting:
             name = waiting.pop(0)
             above = (f"{name[: slash.start()]}/__init__.py" for slash in re.finditer("/", name))
             near = [*self.used_by(name), *(other for other in above if other in self._seen)]
-            waiting += [other for other in near if other not in found and other not in self.tests]
+            waiting += [n for n in near if n not in found and n not in (*self.tests, *apart_from)]
             found |= dict.fromkeys(waiting)
         return list(found)
 
@@ -113,19 +132,47 @@ class _Uses:
         """By the firmest evidence that there is."""
         direct = self._directly_used()
         named = [name for name in direct if self._is_named_by_a_test_file(name)]
-        declared = [name for name in direct if self._is_declared(name)]
+        declared = [name for name in direct if self._is_asked_for(name)]
+        declared = declared or [name for name in direct if self._has_twin(name)]
         plain = [name for name in direct if not is_marked(name)] or direct
         likely = [name for name in plain if not _HELPER_NAME.search(posixpath.basename(name))]
         firm = declared or [name for name in named if name in plain]
         tested = [name for name in likely if self._is_named_by_a_test(name)]
         found = list(dict.fromkeys([*firm, *tested])) if firm else likely or plain[:2]
         if not found or (not firm and not likely and len(plain) > 1):
-            seen = f"The tests use {listed(direct)}." if direct else "The tests use none of them."
+            seen = f"The tests use {listed(direct)}." if direct else _NOTHING_USED
             raise UserError(
                 f"It is not clear which files students hand in. {seen} "
                 "Name each with --submit FILE."
             )
-        return sorted(found)
+        return sorted({*found, *self._for_other_tests(found, likely or plain)})
+
+    def _for_other_tests(self, chosen: list[str], likely: list[str]) -> Iterator[str]:
+        """A test file that uses none of `chosen` is about some other file that is handed in."""
+        readers = defaultdict(set)
+        for reader, name in self._layout.run.read:
+            readers[name].add(reader)
+        for test in self.tests:
+            used = self.reached_from([test])
+            if (
+                test.endswith("conftest.py")
+                or not set(chosen).isdisjoint(used)
+                or self._conftests_use(chosen)
+            ):
+                continue
+            text, others = self.code.get(test, ""), self.reached_from(chosen)
+            if any(_is_mentioned(name, text) for name in chosen):
+                continue
+            yield from (name for name in likely if name in used and name not in others)
+            own = (
+                name for name in readers if readers[name] == {test} and name in self._layout.files
+            )
+            if not set(likely).intersection(used):
+                yield from (n for n in own if not _NOT_WORK.search(n) and not is_among_tests(n))
+
+    def _conftests_use(self, chosen: list[str]) -> bool:
+        conftests = [name for name in self.tests if name.endswith("conftest.py")]
+        return not set(chosen).isdisjoint(self.reached_from(conftests))
 
     def with_their_packages(self, chosen: list[str]) -> list[str]:
         """A package is one piece of work, with the modules that its own modules import."""
@@ -153,7 +200,7 @@ class _Uses:
         return found or [name for name in seen - set(self.tests) if self._may_be_work(name)]
 
     def _is_helper(self, name: str) -> bool:
-        if self._is_declared(name):
+        if self._is_asked_for(name):
             return False
         text = self.code[name]
         return bool(
@@ -163,20 +210,31 @@ class _Uses:
     def _may_be_work(self, name: str) -> bool:
         return not _only_imports(name, self.code[name]) and not is_among_tests(name)
 
-    def _is_declared(self, name: str) -> bool:
-        """Whether Gradescope's scripts ask for it, or it has a twin in a solution or starter."""
+    def _is_asked_for(self, name: str) -> bool:
+        """Whether Gradescope's scripts name it, or a solution had to be put in its place."""
         files = self._layout.files
         texts = (text_of(files, n) for n in files if n in self.tests or "run_autograder" in n)
         asked = " ".join("".join(words) for text in texts for words in _ON_GRADESCOPE.findall(text))
-        base = posixpath.basename(name)
-        twins = (without_solution_mark(without_starter_mark(n)) for n in self.code if is_marked(n))
-        has_twin = base != "__init__.py" and base in map(posixpath.basename, twins)
-        is_asked = re.search(rf"(?<![\w-]){re.escape(base)}", asked)
-        return not is_marked(name) and bool(is_asked or has_twin or name in self._layout.sources)
+        is_asked = re.search(rf"(?<![\w-]){re.escape(posixpath.basename(name))}", asked)
+        return not is_marked(name) and bool(is_asked or name in self._layout.sources)
+
+    def _has_twin(self, name: str) -> bool:
+        """Whether the folder has a starter or a solution of it, with another text."""
+        base, text = posixpath.basename(name), self.code[name].split()
+        plain = {
+            n: without_solution_mark(without_starter_mark(n)) for n in self.code if is_marked(n)
+        }
+        twins = [other for other in plain if posixpath.basename(plain[other]) == base]
+        differs = any(self.code[twin].split() != text for twin in twins)
+        return differs and base != "__init__.py" and not is_marked(name)
 
     def _is_named_by_a_test_file(self, name: str) -> bool:
-        stems = (re.sub(r"(?i)^tests?_?|_?test(s|er)?$", "", _stem(test)) for test in self.tests)
-        return _stem(name).casefold() in map(str.casefold, stems)
+        stems = (
+            re.sub(r"(?i)^tests?[_-]?|[_-]?test(s|er|cases)?$", "", _stem(test))
+            for test in self.tests
+        )
+        stem = _stem(name).casefold()
+        return any(f"{other.casefold()}_".startswith(f"{stem}_") for other in stems)
 
     def _is_named_by_a_test(self, name: str) -> bool:
         """Whether a test is called after the file, or after something that it defines."""

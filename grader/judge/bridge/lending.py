@@ -3,6 +3,7 @@
 Everything here is an allow-list. No frame, module, global or private attribute is ever reached.
 """
 
+import argparse
 import builtins
 import collections
 import contextlib
@@ -25,7 +26,7 @@ from grader.sandbox.inside.remotes import signature_parts
 
 _FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, functools.partial)
 _FUNCTIONS += (types.MethodWrapperType,)  # type: ignore[assignment]
-_OPEN = (io.IOBase, random.Random, types.SimpleNamespace, re.Pattern, re.Match)
+_OPEN = (io.IOBase, random.Random, types.SimpleNamespace, re.Pattern, re.Match, argparse.Namespace)
 _PLAIN = (list, dict, set, frozenset, tuple, str, int, float, collections.deque)
 _VIEWS: tuple[type, ...] = (
     type({}.keys()),
@@ -49,7 +50,10 @@ class Lender:
         kind = value if isinstance(value, type) else type(value)
         is_ours = self._is_from_tests(kind) and not issubclass(kind, TestCase)
         if not (
-            is_simple or is_ours or isinstance(value, (*_FUNCTIONS, *_OPEN, *_PLAIN, Iterator))
+            is_simple
+            or is_ours
+            or _draws_numbers(value)
+            or isinstance(value, (*_FUNCTIONS, *_OPEN, *_PLAIN, Iterator))
         ):
             raise CannotCross(f"It passes a {kind.__name__} to the solution.")
 
@@ -87,7 +91,7 @@ class Lender:
             return not to_change and (
                 name in _FACTS or self._is_from_tests(owner) and name != "mro"
             )
-        if self._is_from_tests(owner):
+        if self._is_from_tests(owner) or _draws_numbers(target):
             return True
         is_open = (
             isinstance(target, _OPEN) or owner in (*_PLAIN, *_VIEWS) or owner.__module__ == "enum"
@@ -143,6 +147,14 @@ def is_pure(value: Any) -> bool:
         step.argval in _PURE_BUILTINS and step.argval not in value.__globals__
         for step in dis.get_instructions(code)
         if "GLOBAL" in step.opname or "NAME" in step.opname
+    )
+
+
+def _draws_numbers(value: Any) -> bool:
+    kind = type(value)
+    return kind.__module__.startswith("numpy.random") and kind.__name__ in (
+        "Generator",
+        "RandomState",
     )
 
 

@@ -12,7 +12,17 @@ from grader.judge.bridge.standins import PLAIN_BASES, Mirror, is_stand_in
 _DATA_CLASSES = (*PLAIN_BASES, object, bool, bytes, bytearray, complex, range)
 _DATA_MODULES = ("datetime", "decimal", "fractions", "collections.abc", "numbers")
 _DATA_NAMES = {
-    *("Counter", "OrderedDict", "defaultdict", "deque", "Any", "Path", "PosixPath", "WindowsPath"),
+    *(
+        "Counter",
+        "OrderedDict",
+        "defaultdict",
+        "deque",
+        "ABC",
+        "Any",
+        "Path",
+        "PosixPath",
+        "WindowsPath",
+    ),
     *("ndarray", "DataFrame", "Series", "float64", "float32", "int64", "int32", "bool_"),
 }
 # `inspect` tells these kinds apart by `isinstance`.
@@ -21,6 +31,7 @@ _KINDS = {
     "generator": types.GeneratorType,
     "method": types.MethodType,
     "property": property,
+    "code": types.CodeType,
 }
 _HOLDERS = ("collections", "array", "re", "io", "_io", "itertools", "queue", "logging", "argparse")
 

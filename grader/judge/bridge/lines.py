@@ -55,7 +55,7 @@ class Lines:
             self._used.add(name)
 
     def name(self, value: Any) -> str:
-        return self._names.get(id(value), f"<{type(value).__name__} object>")
+        return self._names.get(id(value), _unnamed(value))
 
     def imported(self, module: str, name: str, value: Any) -> None:
         """`name` is empty for the module itself."""
@@ -155,6 +155,10 @@ class Lines:
             finally:
                 self.is_writing = False
         return text
+
+
+def _unnamed(value: Any) -> str:
+    return str(value.__name__) if isinstance(value, Mirror) else f"<{type(value).__name__} object>"
 
 
 def _is_in_place(operation: str) -> bool:

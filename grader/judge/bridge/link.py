@@ -1,6 +1,7 @@
 """The judge's end of the bridge to one student process. Nothing that comes back is trusted."""
 
 import contextlib
+import math
 import sys
 import threading
 import types
@@ -55,6 +56,7 @@ class Link:
         self.session, self.lines, self.around, self.tests = session, lines, around, str(tests)
         self.values = Values(self, given)
         self.limit: Callable[[], float] = lambda: session.call_limit(None)  # for one call
+        self.alarm = math.inf  # on the student's clock: when the test's own time limit is up
         self.timed: Callable[[], AbstractContextManager[None]] = contextlib.nullcontext
         self.stubs_may_raise = False  # whether a test may be waiting for NotImplementedError
         self.errors: dict[int, Raised] = {}  # by the id() of the exception in the judge
@@ -67,7 +69,7 @@ class Link:
         self._lender, self._lock = Lender(tests), threading.RLock()
         self._process, self._received, self._depth = session.process, 0, 0
         self._taken: dict[int, tuple[int, list[Any]]] = {}  # by iterator: how many, and spare ones
-        self._is_open = False
+        self._is_open, self._alarm_seconds = False, 0.0
 
     @property
     def is_alive(self) -> bool:
@@ -76,6 +78,19 @@ class Link:
     def start_test(self) -> None:
         self.lines.start_test()
         self.missing, self.fatal, self.trusting, self.unsafe = None, None, "", ""
+
+    def set_alarm(self, seconds: float) -> None:
+        """A test's own time limit goes by the student's clock, so a busy machine fails nobody."""
+        self.alarm = self.session.seconds + seconds if seconds else math.inf
+        self._alarm_seconds = seconds
+
+    def end_test(self) -> None:
+        """A test that has given up waiting for its thread leaves the student's code running."""
+        self.set_alarm(0)
+        if self._depth and self._process:
+            self._process.interrupt()
+            with self._lock:
+                self.session.close()
 
     def note_unsafe(self, why: str) -> None:
         self.unsafe = self.unsafe or why
@@ -177,6 +192,7 @@ class Link:
         if not self.is_alive:
             raise self.fail("error", Failure("Your code had been stopped before this call."))
         session, limit = self.session, self.limit()
+        left = max(self.alarm - session.seconds, 0)
         self.calls += 1
         if exchange.is_over:
             session.close()
@@ -190,10 +206,13 @@ class Link:
         try:
             if exchange.is_over_budget:
                 raise Stopped("budget", [])
-            reply = session.run(source, limit, again=kind == "answer", data=data, kind=kind)
+            reply = session.run(
+                source, min(limit, left), again=kind == "answer", data=data, kind=kind
+            )
         except Stopped as stop:
             session.close()
-            raise self.fail(*session.explain.stopped(stop, limit)) from None
+            seconds = limit if limit <= left else self._alarm_seconds
+            raise self.fail(*session.explain.stopped(stop, seconds)) from None
         finally:
             exchange.count()
         if reply.error:

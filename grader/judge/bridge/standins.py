@@ -5,13 +5,13 @@ it stands for, if any, is compared, and that is done in the judge.
 """
 
 import abc
+import sys
 import types
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, Protocol, cast
 
 from grader.judge.bridge import by_value
 from grader.judge.bridge.frames import asking_library
-from grader.sandbox.inside.crossing import CannotCross
 from grader.sandbox.inside.operations import COMPARISONS, PROTOCOLS, forwarding_methods
 from grader.sandbox.inside.remotes import signature_from
 from grader.sandbox.inside.unpatched import BUILTINS
@@ -50,6 +50,8 @@ _COMPARING_LIBRARIES = ("unittest", "_pytest", "numpy", "pandas", "math")
 
 class Link(Protocol):
     """The judge's end of the bridge, as far as a stand-in needs it."""
+
+    tests: str  # their folder
 
     def ask(self, operation: str, *operands: Any, quietly: bool = False) -> Any: ...
 
@@ -156,12 +158,20 @@ class StudentError:
 class Mirror(type):
     """The class of the stand-in for a student's class."""
 
+    def __new__(cls, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> Any:
+        """Only a test's `class` statement comes here."""
+        from grader.judge.bridge.subclasses import subclass
+
+        return subclass(link_of(next(filter(is_stand_in, bases))).ask, name, bases, body)
+
     def __call__(cls, /, *values: Any, **named: Any) -> Any:
-        if "_is_mirror" not in type.__getattribute__(cls, "__dict__"):
-            raise CannotCross("It makes a subclass of a class of the solution's.")
         return _ask("call", cls, values, (*named.items(),))
 
     def __getattribute__(cls, name: str) -> Any:
+        if name == "__dict__" and sys._getframe(1).f_code.co_filename.startswith(
+            link_of(cls).tests
+        ):
+            return dict(link_of(cls).ask("variables", cls, quietly=True))
         is_own = name.startswith("__") and name.endswith("__") and name not in _CLASS_FORWARDED
         if is_own or name in ("mro", "_link") or not type.__getattribute__(cls, "_is_mirror"):
             return type.__getattribute__(cls, name)
@@ -238,7 +248,7 @@ def mirror(link: Link, shape: Shape, bases: list[type], given: Collection[str]) 
     others = others if errors else [base for base in real if base in PLAIN_BASES][:1]
     from_given = [base for base in real if base.__module__ in given and type(base) is type]
     for chosen in (
-        (*kept, root, *dict.fromkeys([*from_given, *others])),
+        (*(kept or [root]), *dict.fromkeys([*from_given, *others])),
         (*kept, root, *others),
         (root, *others[:1]),
         (root, Exception) if errors else (root,),

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
+from unittest.mock import NonCallableMock
 
 from grader.judge.bridge.patches import Patches
 from grader.sandbox.inside.folders import Folder
@@ -21,8 +22,11 @@ _RANDOM = {"random": "getstate", "numpy.random": "get_state"}
 class Surroundings:
     """Ordinary tests have them. A check in our own form changes nothing but what it passes."""
 
-    def __init__(self, folder: Path, patches: Patches, reads_log: bool) -> None:
+    def __init__(
+        self, folder: Path, patches: Patches, reads_log: bool, fakes_modules: bool
+    ) -> None:
         self.files, self.patches, self._reads_log = Folder(str(folder)), patches, reads_log
+        self._fakes_modules, self.recursion_limit = fakes_modules, sys.getrecursionlimit()
         self._seed: int | None = None  # for the student's side, if it is still to be sent
         self._states: dict[str, str | None] = {}  # by module that a test has seeded: as last sent
 
@@ -38,7 +42,9 @@ class Surroundings:
 
     def is_changed(self) -> bool:
         """Whether the student's code would now meet something of the test's making."""
-        return bool(self.patches.in_place() or self.patches.of_the_process())
+        return bool(
+            self.patches.in_place() or self.patches.of_the_process() or self._fake_modules()
+        )
 
     def request(self, operation: str, operands: tuple[Any, ...], patches: list[Patch]) -> Request:
         if operation in ("call", "program"):
@@ -49,6 +55,10 @@ class Surroundings:
         return Request(
             *(operation, operands, self.files.changes(), here, tuple(patches)),
             *(self._random_states(), self._log_levels(), True),
+            fake_modules=self._fake_modules(),
+            recursion_limit=0
+            if (limit := sys.getrecursionlimit()) == self.recursion_limit
+            else limit,
         )
 
     def send_named_files(self, value: Any, depth: int = 0) -> None:
@@ -79,6 +89,10 @@ class Surroundings:
         while above and not isinstance(known.get(above), logging.Logger):
             above = above.rpartition(".")[0]  # a new logger would outlast this student
         logging.getLogger(above).handle(logging.LogRecord(name, level, "", 0, text, (), None))
+
+    def _fake_modules(self) -> tuple[tuple[str, Any], ...]:
+        modules = list(sys.modules.items()) if self._fakes_modules else []
+        return tuple(pair for pair in modules if issubclass(type(pair[1]), NonCallableMock))
 
     def _inside(self, name: str) -> str:
         try:

@@ -1,6 +1,6 @@
 """What each value becomes as it crosses the bridge, seen from the judge."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from grader.judge.bridge import libraries, standins
@@ -12,6 +12,8 @@ from grader.sandbox.inside.operations import protocols_of
 if TYPE_CHECKING:
     from grader.judge.bridge.link import Link
 
+_FEW, _REMEMBERED = 20, 5000
+
 
 class Values(Crossing):
     def __init__(self, link: "Link", given: Collection[str]) -> None:
@@ -19,6 +21,7 @@ class Values(Crossing):
         super().__init__(0, link.tests if link.around else "\0no folder", given)
         self._link, self._packages = link, link.session.packages
         self._modules: dict[int, tuple[StudentModule, Any]] = {}  # by id(): with its stand-in
+        self._sent: dict[Any, Any] = {}
         self._by_name: set[int] = set()  # the id() of each value that was sent by its name
 
     @property
@@ -39,7 +42,31 @@ class Values(Crossing):
 
     def encode(self, value: Any) -> Any:
         found = self._modules.get(id(value))
+        self._remember(value)
         return super().encode(found[1] if found else value)
+
+    def decode(self, data: Any) -> Any:
+        return self._as_sent(super().decode(data))
+
+    def _items(self, items: Iterable[Any]) -> list[Any]:
+        found = list(items)
+        for item in found if len(found) <= _FEW else ():
+            self._remember(item)
+        return super()._items(found)
+
+    def _decoded(self, items: list[Any]) -> list[Any]:
+        found = super()._decoded(items)
+        return [*map(self._as_sent, found)] if len(found) <= _FEW else found
+
+    def _remember(self, value: Any) -> None:
+        """A text or number that comes back is the very one that was sent, as `is` may ask."""
+        if key := _key(value):
+            if len(self._sent) > _REMEMBERED:
+                self._sent.clear()
+            self._sent[key] = value
+
+    def _as_sent(self, value: Any) -> Any:
+        return self._sent.get(_key(value), value)
 
     def describe(self, value: Any) -> Any:
         self._link.lines.can_repeat = False
@@ -55,7 +82,7 @@ class Values(Crossing):
             arguments = () if is_verdict else value.args
             return ["error", self.encode(type(value)), self.encode(arguments)]
         if is_stand_in(value):
-            raise CannotCross("It makes a subclass of a class of the solution's.")
+            raise CannotCross("It passes an object that the solution made in an earlier process.")
         self._link.require_lendable(value)
         return ["object", type(value).__name__, protocols_of(type(value)), is_pure(value)]
 
@@ -91,3 +118,13 @@ class Values(Crossing):
         )
         bases = [] if plain is None else [type(plain)]
         return standins.instance(standins.mirror(self._link, shape, bases, ()), plain)
+
+
+def _key(value: Any) -> Any:
+    kind = type(value)
+    if kind is str:
+        return value if len(value) < 1000 else None
+    is_small = kind is float or (kind is int and value.bit_length() < 200)
+    if kind is tuple and len(value) <= _FEW:
+        is_small = all(type(item) is not tuple and _key(item) for item in value)
+    return (repr(value),) if is_small else None

@@ -115,7 +115,7 @@ class Trials:
         if not (self._process and self._process.alive):
             self.close()
             memory = None if manifest.packages else min(_MEMORY_MB, manifest.limits.memory_mb)
-            files = self._files | exercise.given
+            files = exercise.with_given(self._files)
             self._process = self._resources.for_checks.start(files, manifest.seed, memory)
         if (left := _TOTAL_SECONDS - self._seconds - self._process.seconds) <= 0:
             raise OutOfTime

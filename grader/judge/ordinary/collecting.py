@@ -10,6 +10,7 @@ import pdb  # noqa: F401 - pytest needs it, and it needs `code`, which a student
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from unittest.mock import NonCallableMock
 
 import pytest
 
@@ -54,9 +55,9 @@ class Collector:
         """Collect, and call `work`. Returns how the student's code ended the run, if it did."""
         folder, needs, exercise = self.folder, self._needs, self._exercise
         folder.reset(session.files)
-        given = [module_name(name) for name in exercise.given if name.endswith(".py")]
+        given = [module_name(name) for name in exercise.fixed if name.endswith(".py")]
         patches = Patches({*session.packages, *given}, needs.assigned_to)
-        around = Surroundings(folder.path, patches, needs.reads_log)
+        around = Surroundings(folder.path, patches, needs.reads_log, needs.fakes_modules)
         for name in exercise.given if folder.suite.root else ():
             around.files.send(f"{folder.suite.root}/{name}")
         link = Link(session, folder.path, Lines(exercise), around, given)
@@ -124,14 +125,18 @@ class Collector:
 
                 patch.setattr(files, "SUBMISSION_BASE", str(path / suite.root))
                 patch.setattr(files.check_submitted_files, "__defaults__", (files.SUBMISSION_BASE,))
-            before, environment = set(sys.modules), dict(os.environ)
+            before, environment = dict(sys.modules), dict(os.environ)
+            limit = sys.getrecursionlimit()
             try:
                 yield
             finally:
-                for name in set(sys.modules) - before:
+                sys.setrecursionlimit(limit)
+                for name in sys.modules.keys() - before.keys():
                     found = getattr(sys.modules[name], "__dict__", {})
-                    if str(path) in str(found.get("__file__") or found.get("__spec__")):
+                    place = str(found.get("__file__") or found.get("__spec__"))
+                    if str(path) in place or isinstance(sys.modules[name], NonCallableMock):
                         del sys.modules[name]
+                sys.modules.update(before)
                 os.environ.clear()
                 os.environ.update(environment)
                 for folder in [f for f in sys.path_importer_cache if f.startswith(str(path))]:

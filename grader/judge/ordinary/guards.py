@@ -11,6 +11,7 @@ import inspect
 import os
 import random
 import runpy
+import signal
 import subprocess
 import sys
 import threading
@@ -27,7 +28,8 @@ from grader.judge.bridge.link import Link
 from grader.judge.bridge.standins import is_stand_in
 from grader.judge.ordinary.evaluating import Evaluating
 from grader.judge.ordinary.imports import StudentImports
-from grader.judge.ordinary.programs import Program, read_command
+from grader.judge.ordinary.programs import Program
+from grader.judge.ordinary.shell import read_command, scripts
 from grader.judge.ordinary.workfolder import WorkFolder
 from grader.sandbox.inside.folders import is_writing
 from grader.sandbox.inside.unpatched import BUILTINS
@@ -35,7 +37,7 @@ from grader.scores.result import Failure
 
 __builtins__ = BUILTINS
 
-_STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
+_STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
 _ON_PATHS = ("open", "os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.listdir", "os.scandir")
 _LIBRARY = os.path.dirname(os.__file__)
 _active: list["Guards"] = []
@@ -68,6 +70,8 @@ class Guards:
             (typing, "get_type_hints", functools.partial(self._asking, "hints")),
             (inspect, "get_annotations", self._annotations),
         ]
+        if hasattr(signal, "alarm"):
+            guarded += [(signal, "alarm", self._alarm), (signal, "setitimer", self._timer)]
         for module in (random, sys.modules.get("numpy.random")):
             if module:
                 guarded.append((module, "seed", functools.partial(self._seed, module.__name__)))
@@ -88,7 +92,11 @@ class Guards:
                 self._refuse("It runs the solution's file by its path.")
         elif event == "pickle.find_class" and threading.get_ident() == self._thread:
             self._refuse("It unpickles data, which could run the student's code.")
-        elif event in _STARTS and (self._link.callback or self._is_a_test(_outside_library())):
+        elif (
+            event == "os.fork"
+            or event in _STARTS
+            and (self._link.callback or self._is_a_test(_outside_library()))
+        ):
             self._refuse("It starts another program.")
         elif is_reading and self._is_a_test(_outside_library()):
             self._refuse("It reads the reference solution.")
@@ -121,11 +129,11 @@ class Guards:
         return bool(frame and frame.f_code.co_filename.startswith((folder, "<doctest")))
 
     def _popen(self, real: Any, caller: FrameType, args: Any, *others: Any, **options: Any) -> Any:
-        command = read_command(args, options.get("cwd"), bool(options.get("shell")))
-        if command and not self._link.callback:
-            is_ours = command.script.is_relative_to(self._folder.path) and command.script.is_file()
-            if is_ours or self._folder.file_at(command.script):
-                return Program(self._link, self._folder, command, args, options)
+        steps = read_command(args, bool(options.get("shell"))) if not self._link.callback else []
+        paths = list(scripts(steps, Path(options.get("cwd") or ".")))
+        ours = (p for p in paths if p.is_relative_to(self._folder.path) and p.is_file())
+        if paths and set(paths) <= {*ours, *filter(self._folder.file_at, paths)}:
+            return Program(self._link, self._folder, steps, args, options)
         return real(args, *others, **options)
 
     def _system(self, real: Any, caller: FrameType, command: Any) -> Any:
@@ -181,6 +189,16 @@ class Guards:
         if named.get("eval_str"):
             return self._link.ask("hints", value)
         return dict(getattr(value, "__annotations__", {}))
+
+    def _alarm(self, real: Any, caller: FrameType, seconds: float) -> int:
+        self._link.set_alarm(seconds)
+        return 0
+
+    def _timer(self, real: Any, caller: FrameType, which: int, seconds: float, *more: Any) -> Any:
+        if which != signal.ITIMER_REAL:
+            return real(which, seconds, *more)
+        self._link.set_alarm(seconds)
+        return 0.0, 0.0
 
     def _seed(self, module: str, real: Any, caller: FrameType, *values: Any, **named: Any) -> None:
         self._around.seeded(module)

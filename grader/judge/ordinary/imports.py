@@ -4,10 +4,12 @@ import ast
 import dis
 import importlib.util
 import sys
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from grader.course.stubs import Definition
 from grader.judge.bridge.frames import place_in_tests
 from grader.judge.bridge.link import Link
 from grader.judge.bridge.standins import StudentModule
@@ -48,6 +50,10 @@ class StudentImports:
         files = [name for name in link.session.exercise.solution_files if name.endswith(".py")]
         self.files = {module_name(file): file for file in files}
         self.files |= {f"{root}.{name}": file for name, file in self.files.items() if root}
+        if (
+            root and f"{folder.suite.root}/__init__.py" in folder.files
+        ):  # the package keeps its name
+            self.files.pop(root.partition(".")[0], None)
         self._last_names = {name.rpartition(".")[2] for name in self.files}
         self._module_class = type("module", (StudentModule,), {"_link": link})
 
@@ -95,7 +101,8 @@ class StudentImports:
             own["__grader_lookup__"] = lambda attribute: Missing(link, failure)
             return
         is_main = module.__name__ == "__main__"
-        is_watched = not self.is_collecting and link.session.acts_at_import(file)
+        is_watched = link.session.prints_at_import(file)
+        is_watched |= not self.is_collecting and link.session.stopped_in(file)
         is_watched |= bool(link.around and link.around.is_changed())
         runs_anew = is_main or is_watched or set_before or (is_again and not self.is_collecting)
         if is_reload or runs_anew or file in link.session.exercise.manifest.scripts:
@@ -150,15 +157,13 @@ class StudentImports:
         """
         if file not in self._exports:
             names = self._exports[file] = {}
-            for node in ast.parse(self.source(file)).body:
+            for node in _outside_definitions(ast.parse(self.source(file))):
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     names |= self._imported_by(node)
                 elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
                     names[node.name] = ""
-                elif isinstance(node, ast.Assign | ast.AnnAssign):
-                    targets = getattr(node, "targets", None) or [getattr(node, "target", node)]
-                    parts = (part for target in targets for part in ast.walk(target))
-                    names |= {part.id: "" for part in parts if isinstance(part, ast.Name)}
+                elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                    names[node.id] = ""
         return {name: line for name, line in self._exports[file].items() if name[0] != "_"}
 
     def _imported_by(self, node: ast.Import | ast.ImportFrom) -> dict[str, str]:
@@ -167,6 +172,18 @@ class StudentImports:
         if "*" in names:
             return dict.fromkeys(self._link.session.exercise.stubbed_names if is_own else (), "")
         return dict.fromkeys(names, "" if is_own else ast.unparse(node))
+
+
+def _outside_definitions(parent: ast.AST) -> Iterator[ast.AST]:
+    """The parts of a file that bind its names when it is imported."""
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, ast.comprehension) and not _is_main_guard(node):
+            yield node
+            yield from () if isinstance(node, Definition) else _outside_definitions(node)
+
+
+def _is_main_guard(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
 
 
 def _own(module: Any) -> dict[str, Any]:

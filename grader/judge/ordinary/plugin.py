@@ -72,8 +72,11 @@ class SuitePlugin:
         link.stubs_may_raise = self._expects_stubs or hasattr(function, "__wrapped__")
         self._comparison, self._verdict, self._skipped, self._has_passed = None, None, "", False
         getattr(function, "__dict__", {}).pop("__score__", None)
+        if mark := item.get_closest_marker("timeout"):  # pytest-timeout's
+            link.set_alarm(float(mark.kwargs.get("timeout") or next(iter(mark.args), 0)))
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         verdict = link.fatal.verdict if link.fatal else self._verdict
+        link.end_test()
         if not verdict and (self._skipped or not self._has_passed):
             verdict = Verdict("failed", _SKIPPED)
         verdict = self._with_own_score(verdict or Verdict("passed"), function)

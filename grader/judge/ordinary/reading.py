@@ -15,6 +15,7 @@ class Needs:
     imported: frozenset[str]  # the top names of the modules that the tests import
     assigned_to: frozenset[str]  # modules in which they may set a name, as in `math.pi = 3`
     reads_log: bool
+    fakes_modules: bool  # whether they may put a mock in `sys.modules`
     expects_stubs: bool  # whether a test may wait for NotImplementedError
     plugins: tuple[str, ...]
 
@@ -43,6 +44,7 @@ def needs_of(files: Mapping[str, bytes]) -> Needs:
         frozenset(name.decode() for name in imported),
         frozenset(modules[first] + dot + rest for first, dot, rest in parts if first in modules),
         bool(re.search(rb"caplog|\blogging\b|assert(No)?Logs", text)),
+        b"sys.modules" in text,
         b"NotImplementedError" in text,
         tuple(plugin for fixture, plugin in _PLUGINS.items() if fixture.encode() in text),
     )

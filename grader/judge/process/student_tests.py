@@ -220,7 +220,7 @@ class _Runs:
         assert sandbox
         replaced = exercise.solution_files if implementation else ()
         files = {name: data for name, data in self.files.items() if name not in replaced}
-        process = sandbox.start(files | exercise.given, exercise.manifest.seed)
+        process = sandbox.start(exercise.with_given(files), exercise.manifest.seed)
         source = f"__tools__.extra['tests'].run(__tools__, {self._file!r}, {self._fatal})"
         try:
             reply = process.run(

@@ -70,7 +70,7 @@ class JudgeResources:
                 manifest.packages,
                 pytest,
                 forbid=() if pytest else manifest.forbid or (),
-                given=list(exercise.given),
+                given=list(exercise.fixed),
             )
         )
         return self._sandboxes[-1]

@@ -169,9 +169,12 @@ class Session:
         self._loaded_once, self._unfinished = True, set(errors)
         self._load_seconds = self._process.seconds if self._process else 0
 
-    def acts_at_import(self, file: str) -> bool:
-        """Whether the file printed when it was imported, or did not run to its end."""
-        return file in self._unfinished | self._printing
+    def stopped_in(self, file: str) -> bool:
+        """Whether the file did not run to its end when it was imported."""
+        return file in self._unfinished
+
+    def prints_at_import(self, file: str) -> bool:
+        return file in self._printing - self._unfinished
 
     def second_process(self) -> "Session | None":
         """The same submission in a second process, to share a large dataset with. Close it."""
@@ -213,7 +216,7 @@ class Session:
         """Returns False if it is to be tried again, without the part of a file that failed."""
         self.close()
         exercise = self.exercise
-        self._process = self._sandbox.start(self.files | exercise.given, exercise.manifest.seed)
+        self._process = self._sandbox.start(exercise.with_given(self.files), exercise.manifest.seed)
         present = [n for n in exercise.solution_files if n in self.files and n.endswith(".py")]
         present.sort(key=lambda name: not name.endswith("/__init__.py"))
         file = ""

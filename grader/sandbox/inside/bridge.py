@@ -47,7 +47,11 @@ class Bridge(Crossing):
             **{name: BUILTINS[name] for name in ("getattr", "setattr", "delattr", "dir")},
             "call": lambda function, values, named: function(*values, **dict(named)),
             "variable": lambda name: tools.namespace[name],
-            "variables": lambda module: tuple(p for p in vars(module).items() if p[0][:2] != "__"),
+            "variables": lambda owner: tuple(
+                p for p in vars(owner).items() if p[0] != "__builtins__"
+            ),
+            "subclass": _subclass,
+            "super": super,
             "items": _next_items,
             "plain": equal_plain_value,
             "await": self._await,
@@ -173,6 +177,11 @@ class Bridge(Crossing):
             frame = frame.f_back
         code = frame and frame.f_code
         return {"caller": [os.path.basename(code.co_filename), code.co_name]} if code else {}
+
+
+def _subclass(name: str, bases: tuple[type, ...], fields: tuple[Any, ...]) -> type:
+    body = {key: wrap(*parts) if wrap else parts[0] for key, wrap, parts in fields}
+    return types.new_class(name, bases, exec_body=lambda names: names.update(body))
 
 
 def _next_items(iterator: Iterator[Any], count: int) -> tuple[Any, ...]:

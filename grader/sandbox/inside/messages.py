@@ -21,6 +21,8 @@ class Request(NamedTuple):
     random_states: tuple[tuple[str, Any], ...] = ()  # by module: a seed, or a whole state
     log_levels: tuple[tuple[str, int], ...] = ()  # by logger; empty if no test reads the log
     wants_warnings: bool = False
+    fake_modules: tuple[tuple[str, Any], ...] = ()  # mocks that the test has put in `sys.modules`
+    recursion_limit: int = 0  # if the test has changed it
 
 
 class Answer(NamedTuple):

@@ -72,7 +72,7 @@ class Running:
             try:
                 self._tools.script(file, stdin, list(arguments))
             except SystemExit as stop:
-                code = stop.code if isinstance(stop.code, int) else 1
+                code = int(stop.code) if isinstance(stop.code, int) else 1
                 errors.write("" if isinstance(stop.code, int) else f"{stop.code}\n")
             except Exception:
                 code = 1

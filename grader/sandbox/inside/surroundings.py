@@ -33,6 +33,11 @@ def swap(patches: list[Patch] | tuple[Patch, ...]) -> list[Patch]:
     return undo[::-1]
 
 
+def _put_back(name: str, module: Any) -> None:
+    sys.modules.pop(name, None)
+    sys.modules.update({name: module} if module else {})
+
+
 class Surroundings:
     def __init__(self, ask: Ask) -> None:
         self._ask = ask
@@ -52,6 +57,12 @@ class Surroundings:
                 found = vars(sys.modules[module])
                 (found.get("setstate") or found["set_state"])(state)
         with contextlib.ExitStack() as stack:
+            for name, fake in request.fake_modules:
+                stack.callback(_put_back, name, sys.modules.get(name))
+                sys.modules[name] = fake
+            if request.recursion_limit:
+                stack.callback(sys.setrecursionlimit, sys.getrecursionlimit())
+                sys.setrecursionlimit(request.recursion_limit)
             if request.log_levels:
                 stack.enter_context(self._logging(request.log_levels))
             if request.wants_warnings:

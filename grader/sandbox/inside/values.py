@@ -106,6 +106,12 @@ def _path(pathlib: Any, text: str, is_concrete: bool) -> Any:
     return (pathlib.Path if is_concrete else pathlib.PurePath)(text)
 
 
+def _element(module: Any, tag: str, attributes: Any, text: Any, tail: Any, children: Any) -> Any:
+    element = module.Element(str(tag), attributes)
+    element.text, element.tail, element[:] = text, tail, children
+    return element
+
+
 _Parts = Callable[[Any], list[Any]]
 # A subclass comes before its base.
 _KINDS: dict[tuple[str, str], tuple[str, _Parts]] = {
@@ -129,6 +135,10 @@ _KINDS: dict[tuple[str, str], tuple[str, _Parts]] = {
     ("datetime", "date"): ("date", lambda v: [v.year, v.month, v.day]),
     ("datetime", "time"): ("time", _clock),
     ("datetime", "timedelta"): ("timedelta", lambda v: [v.days, v.seconds, v.microseconds]),
+    ("xml.etree.ElementTree", "Element"): (
+        "xml",
+        lambda v: [v.tag, v.attrib, v.text, v.tail, [*v]],
+    ),
     ("pathlib", "PurePath"): ("path", lambda v: [str(v), hasattr(v, "exists")]),
 }
 _BUILDERS: dict[str, tuple[str, Callable[..., Any]]] = {
@@ -154,6 +164,7 @@ _BUILDERS: dict[str, tuple[str, Callable[..., Any]]] = {
     "date": ("datetime", lambda m, *parts: m.date(*parts)),
     "time": ("datetime", lambda m, *parts: _timed(m, m.time, *parts)),
     "timedelta": ("datetime", lambda m, *parts: m.timedelta(*parts)),
+    "xml": ("xml.etree.ElementTree", _element),
     "path": ("pathlib", _path),
 }
 
