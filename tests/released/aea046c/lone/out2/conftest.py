@@ -1,0 +1,3 @@
+"""Keeps pytest, and editors that look for tests, from running students' code."""
+
+collect_ignore = ["students"]
