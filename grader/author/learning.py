@@ -10,30 +10,20 @@ from grader.author.build import write_diagnoses
 from grader.base.errors import UserError
 from grader.base.files import write_file, write_tree
 from grader.base.text import decode
-from grader.classroom.marking import alike
-from grader.classroom.origins import origins_of
-from grader.classroom.publishing import graded_files
 from grader.course.course import bundled_folder
 from grader.course.exercise import Exercise
 from grader.course.mistakes import load_mistakes
 from grader.grading import diagnosis
 from grader.grading.grader import Grader
-from grader.intake.submission import Submission
 from grader.judge.session.messages import Job
 from grader.judge.session.options import Options
-from grader.record.record import Record
 
 _DEFINITIONS = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def learn_mistake(out: Path, group: str, id: str, explanation: str, course: Path | None) -> Path:
-    """Keep one member's code as the mistake's example, and return the folder that holds it."""
-    with Record.open(out) as record:
-        exercise, members = origins_of(record, course).exercise, alike(record, group)
-        student, result = max(members, key=lambda member: member[1].points)
-        sources = Submission(graded_files(record, student.id)).sources(exercise)
-    shared = (c.text for c in result.comments if all(c in r.comments for _, r in members))
-    if not (explanation := explanation or next(shared, "")):
+def learn_mistake(exercise: Exercise, sources: dict[str, str], id: str, explanation: str) -> Path:
+    """Keep a student's code as the mistake's example, and return the folder that holds it."""
+    if not explanation:
         raise UserError('Say what reports should tell students, with --explanation "...".')
     if exercise.course == bundled_folder():
         raise UserError(

@@ -24,7 +24,6 @@ _ENGINE = """
 """
 _LEFT_OUT = """
     grading/cluster report/overview.py report/code.py report/pages.py report/templates/pages
-    report/templates/format1
     sandbox/wasm base/lms_times.py base/signals.py
 """
 _ENGINE_NEEDS = """

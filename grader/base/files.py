@@ -15,12 +15,16 @@ DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\
 _PAUSES = (0.02, 0.1, 0.3, 1.0)
 
 
-def write_file(path: Path, content: str | bytes) -> None:
-    """Replace `path` in one step. Text is written as UTF-8 with its line ends untouched."""
+def write_file(path: Path, content: str | bytes, private: bool = False) -> None:
+    """Replace `path` in one step. Text is written as UTF-8 with its line ends untouched.
+
+    Only its owner can read a `private` file.
+    """
     data = content.encode("utf-8") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.getpid()}-{threading.get_ident()}.tmp")
     try:
+        draft.touch(0o600 if private else 0o666)
         draft.write_bytes(data)
         replace_file(draft, path)
     except OSError as error:

@@ -1,4 +1,9 @@
-"""One class on one exercise: enrol, hand in, grade, adjust, publish, export and mail.
+"""All that people do with a term. A command and its page call the same function here.
 
-`grader batch`, the robot and the other instructors' commands all go through this package.
+`Term` and `Record`, which is one exercise of a term, are what those functions take.
 """
+
+from grader.record.record import Record
+from grader.record.term import Term
+
+__all__ = ["Record", "Term"]

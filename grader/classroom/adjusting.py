@@ -2,24 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from grader.base.due_dates import show_time
 from grader.base.errors import UserError
 from grader.base.text import one_line, plural
-from grader.classroom.allowances import settle_around
-from grader.classroom.publishing import (
-    publish_class,
-    publish_student,
-    score_text,
-    take_score_changes,
-)
+from grader.classroom.publishing import score_text
 from grader.lms.roster.groups import Groups
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
 from grader.record.record import Record
+from grader.record.results import allowance_of
 from grader.scores.adjustments import concern_of
 from grader.scores.result import Points, Result
 from grader.scores.rules import Change, Rules
@@ -49,34 +43,27 @@ class AdjustResult:
     changed: list[tuple[str, Result]] = field(default_factory=list)  # with a line on each score
 
 
-def adjust(out: Path, request: AdjustRequest) -> AdjustResult:
-    with Record.open(out) as record:
-        return adjust_in(record, request)
-
-
-def adjust_in(record: Record, request: AdjustRequest) -> AdjustResult:
-    """Make the changes that are asked for, if any, and publish the new results."""
+def adjust(record: Record, request: AdjustRequest) -> AdjustResult:
+    """Make the changes that are asked for, if any."""
     done, rules, students = AdjustResult(), record.rules, record.students()
     if request.student is not None:
         students = whom(record, request.student, request.whole_group)
     wanted = [_changes(rules.for_sections(student.sections), request) for student in students]
-    if wanted[0] or request.accept or request.undo is not None:
+    if any(wanted) or request.accept or request.undo is not None:
         if request.student is None:
             raise UserError("Name the student: grader adjust OUT STUDENT ...")
-        with record.transaction():
+        with record.term.transaction():
+            before = [score_text(record.result(student, summary=True)) for student in students]
             if request.undo is not None:
-                _undo(record, students, request.undo)
+                _undo(record, students, request.undo, request.author)
             for student, changes in zip(students, wanted, strict=True):
                 done.remarks += _store(record, student, changes, request.author)
                 if request.accept:
                     _accept(record, student, request)
-        settle_around(record)
-        for student in students:
-            result = publish_student(record, student)
-            moved = [f"{c.before} -> {c.after}" for c in take_score_changes(record, [student])]
-            score = moved[0] if moved else f"still {score_text(result)}"
+        for student, old in zip(students, before, strict=True):
+            new = score_text(result := record.result(student))
+            score = f"{old} -> {new}" if old != new else f"still {new}"
             done.changed.append((f"{one_line(student.label)}: {score}", result))
-        publish_class(record)
     elif request.reason:
         raise UserError(
             "Say what to change, with --days, --due, --submitted, --points, --set or --excuse."
@@ -132,16 +119,19 @@ def _accept(record: Record, student: ClassMember, request: AdjustRequest) -> Non
         list(_store(record, student, [change], request.author))
 
 
-def _undo(record: Record, students: list[ClassMember], number: int) -> None:
+def _undo(record: Record, students: list[ClassMember], number: int, author: str) -> None:
     """Take back one adjustment, and the same one of each other student here."""
-    changes = {n: change for s in students for n, change in record.changes(s.id).items()}
+    log = record.adjustments
+    changes = {n: (s, change) for s in students for n, change in log.in_force(s).items()}
     if number not in changes:
         raise UserError(
             f"{students[0].label} has no adjustment #{number}. `grader adjust OUT` lists them."
         )
-    for other, change in changes.items():
-        if change == changes[number]:
-            record.undo_change(other)
+    for other, (student, change) in changes.items():
+        if change == changes[number][1]:
+            log.undo(student, other)
+            what = f"{record.name}: took back adjustment {other}, of {student.label}."
+            record.term.history.add(author, what)
 
 
 def _store(
@@ -149,18 +139,22 @@ def _store(
 ) -> Iterator[str]:
     """Store the changes, and yield a remark on each that repeats or replaces an earlier one."""
     for change in changes:
-        earlier, attempt = record.changes(student.id), record.attempt(student.id)
+        earlier, attempt = record.adjustments.in_force(student), record.attempts.counting(student)
         if change.kind == "points" and not (attempt and attempt.digest):
             change = replace(change, is_grade=True)
         if change in earlier.values():
             yield "That is recorded already, and counts once."
             continue
-        new = record.add_change(student.id, change, author)
+        new = record.adjustments.add(student, change, author)
+        what = (
+            f"{record.name}: {student.label}: {describe(change, record.rules)} ({change.reason})."
+        )
+        record.term.history.add(author, what)
         for number, old in earlier.items():
             repeated = replace(old, is_grade=change.is_grade) == change
             if repeated or old.kind == change.kind != "points":
                 yield f"This replaces #{number}."
-                record.undo_change(number, new)
+                record.adjustments.undo(student, number, new)
             elif old.kind in ("set", "excused") and change.kind != "excused":
                 yield f"It moves no score until #{number} is taken back, with --undo {number}."
 
@@ -169,7 +163,7 @@ def _listing(record: Record, students: list[ClassMember], history: bool) -> list
     rules, current, ended = record.rules, [], []
     for student in students:
         label = one_line(student.label)
-        for past in record.change_history(student.id):
+        for past in record.adjustments.history(student):
             line = f"#{past.number}  {label}: {describe(past.change, rules)} ({past.change.reason})"
             if history:
                 line += f", made {past.recorded[:10]} by {one_line(past.author) or 'someone'}"
@@ -179,7 +173,7 @@ def _listing(record: Record, students: list[ClassMember], history: bool) -> list
                 current.append(line)
             elif history:
                 ended.append(f"  {line}, taken back {past.undone[:10]}")
-        if days := record.allowance(student.id).days:
+        if days := allowance_of(record, student).days:
             current.append(f"    {label}: accommodation of {plural(days, 'day')}, for the term")
     return (current or ["No adjustments."]) + (["No longer in force:", *ended] if ended else [])
 

@@ -1,32 +1,25 @@
-"""Grading whatever in the record still needs it. Each grade is saved as it arrives."""
+"""An attempt's way through the record: it is received, then declined or graded, and it counts."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Iterable
+from datetime import datetime, timezone, tzinfo
 from importlib.metadata import version
-from typing import Protocol
 
 from msgspec.structs import replace
 
-from grader.classroom.classroom import Classroom
-from grader.classroom.publishing import publish_student
+from grader.classroom.groups import share_marks
 from grader.course.exercise import Exercise
 from grader.grading.grader import grading_key
-from grader.grading.style import REASONS, style_findings
+from grader.grading.style import REASONS
 from grader.intake.submission import Submission
 from grader.judge.session.options import Options
 from grader.lms.roster.member import ClassMember
-from grader.scores.result import Person, Result, StyleFinding
-
-_CHUNK = 32  # submissions for one run of ruff, and so in memory at once
-
-
-class AnyGrader(Protocol):
-    """A `Grader` on this machine, or a `Cluster`."""
-
-    def check_reference(self) -> None: ...
-
-    def grade_all(self, work: Iterable[tuple[Submission, Person]]) -> Iterator[Result]: ...
+from grader.record.attempts import Attempt, Grade, State, packed
+from grader.record.ledger import HandIn
+from grader.record.queue import Queued, Task
+from grader.record.record import Record
+from grader.scores.rules import Arrival
 
 
 def grade_key(exercise: Exercise, options: Options) -> str:
@@ -35,45 +28,129 @@ def grade_key(exercise: Exercise, options: Options) -> str:
     return hashlib.sha256(repr(parts).encode("utf-8")).hexdigest()
 
 
-def has_ungraded_work(classroom: Classroom) -> bool:
-    return bool(classroom.record.pending(grade_key(classroom.exercise, classroom.options)))
+def receive(
+    record: Record,
+    student: ClassMember,
+    attempt: Attempt,
+    submission: Submission | None,
+    at: float,
+    signature: str = "",
+) -> Attempt:
+    """Queue what came to the site or the inbox at the time `at`."""
+    files = packed(submission) if submission else b""
+    arrival = Arrival(datetime.fromtimestamp(at, timezone.utc), via_git=bool(attempt.commit))
+    with record.term.transaction():
+        earlier = record.attempts.handed_in_by(record.members(student))
+        ahead = [one.order + 0.001 for one in earlier if one.order > time.time()]
+        attempt = replace(
+            attempt,
+            digest=submission.digest if submission else "",
+            arrival=arrival,
+            order=max([at, *ahead]),  # work from the future means that the clock was set back
+            by=student.key,
+            task=Task.HAND_IN,
+        )
+        record.term.ledger.add(record.name, student, HandIn(attempt, signature, files))
+        return record.attempts.add(attempt, files, signature)
 
 
-def grade_pending(
-    classroom: Classroom,
-    grader: AnyGrader,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> int:
-    """Grade and publish all work that has no current grade, and return how much that was.
+def why_declined(record: Record, attempt: Attempt, limit: int | None) -> State | None:
+    """None if a hand-in is to be graded. Those of one group must be decided one at a time."""
+    student = sender(record, attempt)
+    if attempt.refusal:
+        return "refused"
+    if attempt.state != "waiting":  # it is being tried again
+        return None
+    if (current := record.attempts.counting(student)) and _repeats(
+        record, student, current, attempt
+    ):
+        return "repeat"
+    graded = record.attempts.handed_in_by(record.members(student))
+    if limit and count_that_day(graded, "graded", attempt.arrival.time, record.rules.zone) >= limit:
+        return "over_limit"
+    return None
 
-    Call `grader.check_reference()` first.
-    """
-    record, key = classroom.record, grade_key(classroom.exercise, classroom.options)
-    pending = record.pending(key)
-    if not pending:
-        return 0
-    record.expire_grades(key)
-    sharing: dict[tuple[str, str], list[ClassMember]] = defaultdict(list)
-    for student, digest in pending:  # a group's work is graded once
-        sharing[f"/{student.group}" if student.group else student.id, digest].append(student)
-    by_id = {members[0].id: (members, digest) for (_, digest), members in sharing.items()}
-    firsts = [(members[0].person, digest) for members, digest in by_id.values()]
-    styles: dict[str, tuple[StyleFinding, ...]] = {}
 
-    def work() -> Iterator[tuple[Submission, Person]]:
-        for start in range(0, len(firsts), _CHUNK):
-            chunk = {person: record.submission(d) for person, d in firsts[start : start + _CHUNK]}
-            found = style_findings(classroom.exercise, chunk.values())
-            for (person, submission), findings in zip(chunk.items(), found, strict=True):
-                styles[person.id] = findings
-                yield submission, person
+def store_decline(record: Record, queued: Queued, attempt: Attempt, state: State) -> None:
+    with record.term.transaction():
+        record.attempts.set_state(attempt, state)
+        if state == "refused":
+            record.attempts.share(attempt, student := sender(record, attempt))
+            record.recount(student)
+        record.term.queue.finish(queued, Task.REPLY if attempt.way == "inbox" else None)
 
-    progress(0, len(firsts))
-    for done, result in enumerate(grader.grade_all(work()), 1):
-        (members, digest), style = by_id[result.student.id], styles.pop(result.student.id)
-        with record.transaction():
+
+def store_grade(
+    record: Record, queued: Queued, attempt: Attempt, grade: Grade, lacks_line: bool = False
+) -> None:
+    """A hand-in becomes the work of each member of the group now."""
+    is_graded, then = grade.result.status != "grader_error", None
+    if queued.task == Task.HAND_IN and is_graded:
+        then = Task.REPLY if attempt.way == "inbox" else Task.LINE if lacks_line else None
+    with record.term.transaction():
+        if queued.task == Task.LINE:  # the search must not move a score that has been given
+            given = record.attempts.grade(attempt, summary=True)
+            if not (given and is_graded and given.result.points == grade.result.points):
+                return record.term.queue.finish(queued)
+        record.attempts.save_grade(attempt, grade)
+        record.term.queue.finish(queued, then)
+        if queued.task == Task.HAND_IN and not record.attempts.owners(attempt):
+            members = record.members(sender(record, attempt))
             for member in members:
-                record.save_grade(digest, key, replace(result, student=member.person), style)
-                publish_student(record, member)
-        progress(done, len(firsts))
-    return len(pending)
+                record.attempts.share(attempt, member)
+                record.recount(member)
+            for member in members[1:] + members[:1] if members[1:] else ():
+                share_marks(record, member)
+        for key in record.attempts.owners(attempt):
+            record.term.score_changed(key, record.id)
+
+
+def queue_outdated(record: Record, exercise: Exercise, options: Options) -> int:
+    """Queue the work that counts and has no grade from today's checks. Return for how many."""
+    count, key = 0, grade_key(exercise, options)
+    with record.term.transaction():
+        retry_faults(record)
+        in_class = {student.key for student in record.students()}
+        for attempt in record.attempts.outdated(key):
+            if attempt.task not in (Task.HAND_IN, Task.REPLY):
+                task = Task.DOWNLOAD if attempt.state == "waiting" else Task.REGRADE
+                record.term.queue.add(attempt.id, task)
+            count += len(in_class.intersection(record.attempts.owners(attempt)))
+    return count
+
+
+def retry_faults(record: Record) -> None:
+    """Queue the hand-ins again on which the grader failed."""
+    for attempt in record.attempts.failed():
+        if not attempt.task:
+            record.term.queue.add(attempt.id, Task.HAND_IN)
+
+
+def sender(record: Record, attempt: Attempt) -> ClassMember:
+    """Who handed it in. They may have left the class since."""
+    assert attempt.by
+    return record.student(attempt.by) or replace(record.term.person(attempt.by), group="")
+
+
+def count_that_day(
+    attempts: Iterable[Attempt], state: State, moment: datetime | None, zone: tzinfo | None
+) -> int:
+    times = (one.arrival.time for one in attempts if one.state == state)
+    day = moment and moment.astimezone(zone).date()
+    return sum(time is not None and time.astimezone(zone).date() == day for time in times)
+
+
+def _repeats(record: Record, student: ClassMember, current: Attempt, new: Attempt) -> bool:
+    """Whether this attempt has the files that already count, and could not score higher."""
+    return (
+        current.digest == new.digest
+        and (current.arrival.via_git or not new.commit)
+        and 0 < current.order < new.order
+        and record.result(student, summary=True).has_points
+        and not _differs_in_group(record, student, current)
+    )
+
+
+def _differs_in_group(record: Record, student: ClassMember, current: Attempt) -> bool:
+    theirs = (record.attempts.counting(member) for member in record.members(student)[1:])
+    return any(not one or one.digest != current.digest for one in theirs)

@@ -1,69 +1,97 @@
-"""What students may do with an exercise on the site, and the flags that it is graded with there."""
+"""Opening an exercise on the site, closing it, hiding it, or removing it from the term."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from grader.judge.session.options import Options
+from grader.author.bundle import student_bundle
+from grader.base.errors import UserError
+from grader.base.text import plural
+from grader.classroom.changes import Account, Asker, change
+from grader.classroom.exercise_state import Opening, State, last_options, opening_of, set_opening
+from grader.classroom.grading import queue_outdated
+from grader.classroom.rules.changing import changing_exercise, require_class
+from grader.classroom.rules.in_force import RuleFlags, RulesRequest
+from grader.classroom.rules.sources import exercise_of, settings_of
+from grader.record.opening import record_in
 from grader.record.record import Record
-from grader.sandbox.limits import SandboxMode
+from grader.record.term import Term
 from grader.scores.result import Feedback
 
-# Students see an exercise that is open or closed, and can hand in only while it is open.
-State = Literal["hidden", "open", "closed"]
-_HINTS = "--feedback hints"
+
+@dataclass(frozen=True, kw_only=True)
+class OpenRequest:
+    exercise: str
+    out: Path
+    course: Path | None = None
+    state: State | Literal["removed"] | None = None  # None keeps what was set, as below
+    flags: RuleFlags = field(default_factory=dict)
+    attempts_per_day: int | None = None  # 0 for no limit
+    feedback: Feedback | None = None
+    same_term: bool = False
+    reads_class_list: bool = True
 
 
-class Opening(Struct, frozen=True):
-    state: State = "hidden"
-    attempts_per_day: int | None = None  # 0 for no limit; None for that under [robot]
-
-
-def opening_of(record: Record) -> Opening:
-    return record.fact("opening", Opening, Opening())
-
-
-def set_opening(record: Record, opening: Opening, feedback: Feedback | None = None) -> None:
-    with record.transaction():
-        record.set_fact("opening", opening)
-        if feedback:
-            record.set_fact("flags", _flags(record) | {_HINTS: feedback == "hints"})
-
-
-def remember_options(record: Record, options: Options, others: dict[str, bool]) -> list[str]:
-    """Store a run's flags, and return those that the last run had and this one lacks."""
-    given = others | {
-        "--full": options.full,
-        "--dataset": options.dataset is not None,
-        _HINTS: options.feedback == "hints",
-    }
-    before = _flags(record)
-    record.set_fact("flags", before | given)
-    record.set_fact("dataset", str(options.dataset or ""))
-    record.set_fact("locate", options.locate)
-    return [flag for flag in given if before.get(flag) and not given[flag]]
-
-
-def last_options(record: Record, sandbox: SandboxMode = "required") -> Options:
-    """The flags of the last run, so that everyone in a class is graded alike."""
-    flags, dataset = _flags(record), record.fact("dataset", str, "")
-    return Options(
-        full=flags.get("--full", False),
-        dataset=Path(dataset) if dataset else None,
-        feedback="hints" if flags.get(_HINTS) else "full",
-        locate=record.fact("locate", bool, True),
-        sandbox=sandbox,
+def open_exercise(term: Term, request: OpenRequest, asker: Asker) -> tuple[Record, Account]:
+    """The account's `what` is a line on the rules. Other feedback has the work graded again."""
+    known = record_in(term, request.out.resolve())
+    if request.state == "removed":
+        return _remove(known, request, asker)
+    has_flags = any(value is not None for value in request.flags.values())
+    rules = RulesRequest(
+        out=request.out,
+        exercise=request.exercise,
+        course=request.course,
+        flags=request.flags,
+        reads_class_list=request.reads_class_list,
     )
+    try:
+        with changing_exercise(term, rules, asker, "", request.same_term) as (record, account):
+            require_class(record)
+            _set_state(record, request, account)
+        return record, account
+    except UserError as error:
+        is_same = known and not known.is_removed and known.blank.exercise == request.exercise
+        if has_flags or asker.seen == "" or not (known and is_same) or request.state == "open":
+            raise
+        problem = str(error)
+    with change(term, Asker(asker.name), "") as account:  # a bad roster must not keep it open
+        account.warnings.append(f"The rules and the class list stay as they were. {problem}")
+        _set_state(known, request, account)
+    return known, account
 
 
-def keeping_hints(record: Record, options: Options) -> Options:
-    """Students read the site's reports at once, so a forgotten flag must not show them more."""
-    if opening_of(record).state != "hidden" and _flags(record).get(_HINTS):
-        return replace(options, feedback="hints")
-    return options
+def _set_state(record: Record, request: OpenRequest, account: Account) -> None:
+    assert request.state != "removed"
+    old, limit, feedback = (
+        opening_of(record),
+        request.attempts_per_day,
+        last_options(record).feedback,
+    )
+    new = Opening(request.state or old.state, old.attempts_per_day if limit is None else limit)
+    if old.state == "hidden" != new.state:  # this raises if the zip gives an answer away
+        student_bundle(exercise_of(record), settings_of(record.term))
+    set_opening(record, new, request.feedback)
+    account.what = f"{record.blank.title} is {new.state}. {record.rules.describe_due()}"
+    if new.attempts_per_day != old.attempts_per_day:
+        account.what += f" Attempts a day: {limit or 'any number'}."
+    if request.feedback not in (None, feedback):
+        account.what += f" Feedback: {request.feedback}."
+        if queue_outdated(record, exercise_of(record), last_options(record)):
+            account.notes.append("The work so far is graded again, for the new feedback.")
 
 
-def _flags(record: Record) -> dict[str, bool]:
-    return record.fact("flags", dict[str, bool], {})
+def _remove(record: Record | None, request: OpenRequest, asker: Asker) -> tuple[Record, Account]:
+    if record is None or record.is_removed:
+        raise UserError(f"The term has no exercise in {request.out.name}.")
+    with change(record.term, asker, f"Removed {record.name} from the term.") as account:
+        account.lines.append(
+            f"{record.blank.title} ({record.name}) leaves the term and its totals."
+        )
+        if count := len(record.with_work()):
+            account.questions.append(
+                f"The work of {plural(count, 'student')} on it would no longer count. It is kept, "
+                "and the history can bring it back."
+            )
+        record.set_removed(True)
+    return record, account

@@ -1,24 +1,22 @@
 """Taking a student's upload into the queue, and what has become of each of their attempts."""
 
 import secrets
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timezone
 
 from grader.base.errors import Refused
 from grader.base.text import plural
-from grader.classroom.attempts import count_that_day
-from grader.classroom.opening import opening_of
+from grader.classroom.exercise_state import opening_of
+from grader.classroom.grading import count_that_day, receive
 from grader.course.exercise import Exercise
 from grader.intake.submission import prepare
 from grader.intake.upload import Entry, gather
 from grader.lms.roster.member import ClassMember
-from grader.record.attempt_queue import AttemptQueue, QueuedAttempt, QueueStatus
-from grader.record.record import Attempt, Record
+from grader.record.attempts import Attempt, State
+from grader.record.queue import Task
+from grader.record.record import Record
 
-SITE = "the site"  # the origin of its attempts
-_PREFIX = "receipt "
 _MOST_WAITING = 5  # attempts of one student or group, so that nobody can fill the queue
 
 
@@ -26,72 +24,85 @@ _MOST_WAITING = 5  # attempts of one student or group, so that nobody can fill t
 class Receipt:
     """One time that a student, or one of their group, handed in."""
 
-    code: str  # empty if it came another way than through the site
-    time: datetime | None
+    attempt: Attempt
     by: ClassMember | None
-    status: QueueStatus
-    attempt: Attempt | None = None  # once it has been graded
-    number: int = 0  # of the attempt, from 1
+    number: int = 0  # among their attempts, from 1. 0 if it has not been graded
     counts: bool = False
+
+    @property
+    def code(self) -> str:
+        """Empty if it came another way than through the site."""
+        return self.attempt.place if self.attempt.way == "site" else ""
+
+    @property
+    def time(self) -> datetime | None:
+        return self.attempt.arrival.time
+
+    @property
+    def status(self) -> State:
+        if self.attempt.task == Task.HAND_IN:
+            return "waiting"
+        return "graded" if self.attempt.state == "waiting" else self.attempt.state
+
+    @property
+    def awaits_line(self) -> bool:
+        return self.attempt.task == Task.LINE
 
 
 def take_upload(
     record: Record, exercise: Exercise, student: ClassMember, files: Iterable[Entry], now: float
 ) -> str:
     """Store an upload that came at `now`, and return its receipt's code. Raises `Refused`."""
-    submission, queue = prepare(exercise, gather(files)), AttemptQueue(record)
-    code = secrets.token_hex(5).upper()
-    with record.transaction():
-        if opening_of(record).state != "open":
+    submission = prepare(exercise, gather(files))
+    attempt = Attempt(way="site", place=secrets.token_hex(5).upper())
+    with record.term.transaction():
+        if opening_of(record).state != "open" or record.is_removed:
             raise Refused("This exercise is closed. Ask your instructor how to hand in.")
-        waiting = [q for q, status in _arrivals(record, student) if status == "waiting"]
-        if waiting and waiting[-1].digest == submission.digest and _code(waiting[-1].source):
-            return _code(waiting[-1].source)  # a double click, or a browser that tried again
+        theirs = record.attempts.handed_in_by(record.members(student))
+        waiting = [one for one in theirs if one.state == "waiting"]
+        if waiting and (waiting[-1].digest, waiting[-1].way) == (submission.digest, "site"):
+            return waiting[-1].place  # a double click, or a browser that tried again
         if len(waiting) >= _MOST_WAITING:
             raise Refused(
                 f"You have {plural(len(waiting), 'attempt')} in the queue already. "
                 "Hand in again when one of them has been graded."
             )
-        queued = QueuedAttempt(student.id, _PREFIX + code, now, "", submission.digest, "")
-        queue.add(queued, "", submission)
-    return code
+        return receive(record, student, attempt, submission, now).place
 
 
 def receipts(record: Record, student: ClassMember) -> list[Receipt]:
     """Every attempt, however it came, and every upload that was not graded. Oldest first."""
-    members, current = {m.id: m for m in record.members(student)}, record.attempt(student.id)
-    arrivals = {
-        q.source: (q, status) for q, status in _arrivals(record, student) if _code(q.source)
-    }
-    found = []
-    for number, attempt in enumerate(record.attempts(student.id), 1):
-        queued, _ = arrivals.pop(attempt.source, (None, None))
-        code, by = _code(attempt.source), members[queued.student] if queued else None
-        status: QueueStatus = "refused" if attempt.refusal else "graded"
-        found.append(
-            Receipt(code, attempt.arrival.time, by, status, attempt, number, attempt == current)
+    members = {member.key: member for member in record.members(student)}
+    # Uploads are read first, so that one which is graded meanwhile is among the others.
+    uploads = [one for one in record.attempts.handed_in_by(members.values()) if one.way == "site"]
+    own, current = record.attempts.of(student), record.attempts.counting(student)
+    found = {
+        one.id: Receipt(
+            one, members.get(one.by or 0), number, bool(current and current.id == one.id)
         )
-    for queued, status in arrivals.values():
-        if status != "graded":  # if it is, it is from before the student joined the group
-            found.append(
-                Receipt(_code(queued.source), queued.moment, members[queued.student], status)
-            )
-    return sorted(found, key=lambda one: one.time.timestamp() if one.time else 0)
+        for number, one in enumerate(own, 1)
+    }
+    for one in uploads:
+        if one.state != "graded":  # if it is, it is from before the student joined the group
+            found.setdefault(one.id, Receipt(one, members[one.by or 0]))
+    return sorted(found.values(), key=lambda receipt: receipt.attempt.order)
+
+
+def is_waiting(record: Record, receipt: Receipt) -> bool:
+    return record.attempts.get(receipt.attempt.id).task == Task.HAND_IN
+
+
+def in_queue(record: Record) -> int:
+    """How many attempts have no score yet."""
+    return record.term.queue.count(record.id, Task.HAND_IN, Task.DOWNLOAD)
 
 
 def attempts_left(record: Record, student: ClassMember, limit: int | None) -> int | None:
     """Today's, if there is a limit. Those that wait in the queue are taken as used."""
     if not limit:
         return None
-    times = [q.time for q, status in _arrivals(record, student) if status in ("graded", "waiting")]
-    return max(limit - count_that_day(times, time.time(), record.rules.zone), 0)
-
-
-def _arrivals(record: Record, student: ClassMember) -> list[tuple[QueuedAttempt, QueueStatus]]:
-    queue = AttemptQueue(record)
-    found = [one for member in record.members(student) for one in queue.of_student(member.id)]
-    return sorted(found, key=lambda one: one[0].time)
-
-
-def _code(source: str) -> str:
-    return source.removeprefix(_PREFIX) if source.startswith(_PREFIX) else ""
+    theirs, now = record.attempts.handed_in_by(record.members(student)), datetime.now(timezone.utc)
+    used = (
+        count_that_day(theirs, state, now, record.rules.zone) for state in ("graded", "waiting")
+    )
+    return max(limit - sum(used), 0)

@@ -1,15 +1,20 @@
 """Requests for a regrade: what a student can ask about, asking, and answering."""
 
 import hashlib
-from pathlib import Path
+from urllib.parse import quote
 
 from grader.base.errors import UserError
 from grader.base.text import one_line, printable, shorten
+from grader.classroom.replies import queue_email
+from grader.classroom.sign_in import site_url
 from grader.lms.roster.member import ClassMember
+from grader.mail.message import link_email
 from grader.record.record import Record
-from grader.record.regrade_log import Regrade, RegradeLog
+from grader.record.regrade_log import Regrade
 from grader.report.outline import cause_blocks
 from grader.scores.result import Result
+
+__all__ = ["Regrade"]
 
 MAX_TEXT = 3000  # characters
 _MOST_UNANSWERED = 10  # of one student on one exercise
@@ -29,40 +34,45 @@ def subjects(result: Result, rubric: list[str]) -> dict[str, str]:
 
 
 def ask(record: Record, student: ClassMember, subject: str, reason: str) -> None:
-    log, reason = RegradeLog(record), _checked(reason, "Say why you think that it is wrong")
-    with record.transaction():
-        waiting = [one.subject for one in log.requests(student.id) if not one.answer]
+    log, reason = record.regrades, _checked(reason, "Say why you think that it is wrong")
+    with record.term.transaction():
+        waiting = [one.subject for one in log.requests(student) if not one.answer]
         if subject in waiting:
             raise UserError("You have asked about this already. Please wait for the answer.")
         if len(waiting) >= _MOST_UNANSWERED:
             raise UserError(f"You have {len(waiting)} requests open. Please wait for an answer.")
-        log.add(student.id, subject, reason)
+        log.add(student, subject, reason)
 
 
-def answer(record: Record, number: int, text: str, author: str) -> Regrade:
-    """It changes no score: marks and adjustments do that."""
-    log, text = RegradeLog(record), _checked(text, "Write an answer")
-    with record.transaction():
+def answer(record: Record, number: int, text: str, author: str) -> None:
+    """The student is mailed a link to it. It changes no score: marks and adjustments do that."""
+    log, text = record.regrades, _checked(text, "Write an answer")
+    with record.term.transaction():
         request = next((one for one in log.requests() if one.number == number), None)
         if request is None:
             raise UserError(f"There is no regrade request #{number}.")
         if request.answer:
             raise UserError(f"{request.author or 'Someone'} has answered #{number} already.")
         log.answer(number, text, author)
-    return request
+        _tell(record, request)
 
 
-def answer_and_list(out: Path, number: int | None, text: str, author: str) -> list[str]:
-    with Record.open(out) as record:
-        if number is not None:
-            answer(record, number, text, author)
-        labels = {student.id: student.label for student in record.students(former_too=True)}
-        return [
-            one_line(f"#{one.number} {labels[one.student]} asks about: {one.subject}")
-            + f"\n    {one_line(one.reason)}"
-            for one in RegradeLog(record).requests()
-            if not one.answer
-        ] or ["No request waits for an answer."]
+def waiting(record: Record) -> list[str]:
+    return [
+        one_line(f"#{one.number} {record.term.person(one.person).label} asks about: {one.subject}")
+        + f"\n    {one_line(one.reason)}"
+        for one in record.regrades.requests()
+        if not one.answer
+    ] or ["No request waits for an answer."]
+
+
+def _tell(record: Record, request: Regrade) -> None:
+    student, term = record.term.person(request.person), record.term
+    link = f"{site_url(term)}/exercises/{quote(record.name)}/report"
+    subject, text = f"{record.blank.title}: your regrade request", "It has an answer. Read it here:"
+    email = link_email(student.name, student.email, subject, text, link)
+    if email and term.facts.get("_site has mail", bool, True):
+        queue_email(record, student, email)
 
 
 def _checked(text: str, fix: str) -> str:

@@ -36,6 +36,9 @@ SECTIONS = {
         "export": "Write the grades for an LMS to import.",
         "mail": "Preview or send the reports.",
         "robot": "Grade and mail work as it arrives.",
+        "history": "List who changed what, or take a change back.",
+        "backup": "Copy a whole term, also while it runs.",
+        "restore": "Go back to a backup, after damage.",
     },
     "For the class's site": {
         "serve": "Run the site: hand in, read feedback, mark.",

@@ -7,8 +7,13 @@ from typing import Any
 import click
 
 from grader.base.text import one_line
-from grader.cli.shared import course_option, user_name
-from grader.term.accommodations import AccommodationRequest, accommodate, listing
+from grader.classroom.accommodations import AccommodationRequest, accommodate, listing
+from grader.classroom.changes import Asker
+from grader.classroom.rules.changing import change_rules
+from grader.classroom.rules.in_force import RulesRequest
+from grader.classroom.terms import holds_grades, is_out, open_term
+from grader.cli.asking import asks_first, print_account
+from grader.cli.shared import course_option
 
 _DAYS = click.IntRange(0, 999)
 
@@ -30,16 +35,33 @@ _DAYS = click.IntRange(0, 999)
     "--roster",
     "rosters",
     multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True),
     help="The class list, if course.toml has none.",
 )
 @course_option
-def command(term: Path, start: datetime | None, reason: str, **flags: Any) -> None:
+@asks_first
+def command(
+    term: Path,
+    start: datetime | None,
+    reason: str,
+    rosters: tuple[str, ...],
+    course: Path | None,
+    asker: Asker,
+    **flags: Any,
+) -> None:
     """Give a student extra time for the whole term. With nothing to give, list who has some.
 
     TERM is the folder that holds, or will hold, one OUT for each exercise.
     """
     request = AccommodationRequest(
-        **flags, start=start.date() if start else None, reason=one_line(reason), author=user_name()
+        **flags, start=start.date() if start else None, reason=one_line(reason), author=asker.name
     )
-    click.echo("\n".join([*accommodate(term, request), *listing(term)]))
+    if not (request.is_change or holds_grades(term) or is_out(term)):
+        return click.echo("No accommodations.")
+    with open_term(term) as opened:
+        if request.is_change:
+            rules = RulesRequest(course=course, flags={"rosters": rosters or None})
+            print_account(change_rules(opened, rules, asker))
+            for change in accommodate(opened, request):
+                click.echo(str(change))
+        click.echo("\n".join(listing(opened)))

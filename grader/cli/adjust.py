@@ -7,6 +7,7 @@ import click
 
 from grader.base.text import one_line
 from grader.classroom.adjusting import AdjustRequest, adjust
+from grader.classroom.terms import open_out
 from grader.cli.shared import course_option, typed_points, user_name
 
 
@@ -31,7 +32,9 @@ def command(out: Path, reason: str | None, course: Path | None, **flags: Any) ->
     OUT is the --out folder of `grader batch`. STUDENT is an id, username, address or name, or
     the name of a group.
     """
-    done = adjust(out, AdjustRequest(**flags, reason=one_line(reason or ""), author=user_name()))
+    request = AdjustRequest(**flags, reason=one_line(reason or ""), author=user_name())
+    with open_out(out) as record:
+        done = adjust(record, request)
     for remark in dict.fromkeys(done.remarks):
         click.echo(remark)
     for score_line, result in done.changed:

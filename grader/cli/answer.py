@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from grader.base.text import printable
-from grader.classroom.regrades import answer_and_list
 from grader.cli.shared import course_option, user_name
+from grader.service.mail_commands import answer_request
 
 
 @click.command()
@@ -16,5 +16,5 @@ from grader.cli.shared import course_option, user_name
 @course_option
 def command(out: Path, number: int | None, text: str, course: Path | None) -> None:
     """Answer a regrade request from the site, and list those that wait."""
-    for line in answer_and_list(out, number, text, user_name()):
+    for line in answer_request(out, course, number, text, user_name()):
         click.echo(printable(line))

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from grader.base.text import listed, one_line, plural, printable, shorten
-from grader.classroom.batch import BatchRequest, grade_class
-from grader.classroom.download import DownloadChoices, DownloadSummary
-from grader.classroom.publishing import ScoreChange
+from grader.base.text import listed, one_line, printable, shorten
+from grader.classroom.changes import Asker
+from grader.classroom.downloads.queueing import DownloadRequest, Taken
+from grader.classroom.rules.in_force import RulesRequest
+from grader.classroom.rules.sources import course_of, settings_path
+from grader.cli.asking import asks_first, print_account, print_changes
 from grader.cli.class_flags import class_options
 from grader.cli.shared import course_option, grading_options, jobs_option, progress_bar
 from grader.judge.session.options import Options
-from grader.report.overview import Overview
-from grader.scores.rules import Rules
+from grader.service.commands import Outcome, grade_download
+from grader.service.graders import Graders
 
 
 def _matches(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -55,9 +58,9 @@ def _matches(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
 @click.option("--cluster", metavar="ADDRESS", help="Grade on this Dask scheduler's workers.")
 @grading_options
 @course_option
-@click.pass_context
+@asks_first
 def command(
-    ctx: click.Context,
+    asker: Asker,
     name: str,
     path: Path,
     out: Path,
@@ -74,56 +77,56 @@ def command(
     """Grade a class. PATH is an LMS download, or a folder with one entry a student.
 
     Run it again at any time: only what changed is graded. The course, roster, groups, due date,
-    zone, matches and --git are remembered in the --out folder.
+    zone, matches and --git are remembered.
     """
-    request = BatchRequest(
-        exercise=name,
-        course=course,
-        download=path,
-        out=out,
-        rules=flags,
-        choices=DownloadChoices(matches, git, replace, same_term),
+    request = DownloadRequest(
+        rules=RulesRequest(out=out, exercise=name, course=course, flags=flags, has_download=True),
+        path=path,
+        matches=matches,
+        git=git,
+        replace=replace,
+        same_term=same_term,
         options=options,
-        jobs=jobs,
-        cluster=cluster,
     )
-    done = grade_class(request, _Printer())
-    print_summary(done.overview, done.graded, done.changes, out)
-    ctx.exit(1 if done.overview.attention or done.overview.notices else 0)
+    graders = Graders(jobs, cluster, lambda line: click.echo(line, err=True))
+    finish(grade_download(request, asker, graders, partial(_started, course), grading_bar), out)
 
 
-class _Printer:
-    def started(self, download: DownloadSummary, settings: Path | None, rules: Rules) -> None:
-        lines = [f"Settings: {settings}"] if settings else []
-        if rules.rosters:
-            lines.append(f"Roster: {', '.join(Path(name).name for name in rules.rosters)}")
-        found = f"Found {plural(download.uploads, 'submission')} ({download.format})"
-        credit = ", with the Git credit" if download.via_git else ""
-        lines.append(f"{found}{credit}. {rules.describe_due()}")
-        lines += [f"Note: {remark}" for remark in download.remarks]
-        for line in lines + [f"Warning: {warning}" for warning in download.warnings]:
-            click.echo(one_line(line))
-
-    @contextmanager
-    def grading(self) -> Iterator[Callable[[int, int], None]]:
-        try:
-            with progress_bar("Grading") as progress:
-                yield progress
-        except KeyboardInterrupt:
-            self.remark("\nThe grades so far are saved. Run it again to carry on.")
-            raise
-
-    def remark(self, line: str) -> None:
-        click.echo(line, err=True)
+def _started(course: Path | None, taken: Taken) -> None:
+    record, lines = taken.record, []
+    if settings := settings_path(record.term, course):
+        is_here = settings.resolve().is_relative_to(Path.cwd())
+        lines.append(
+            f"Settings: {settings.resolve().relative_to(Path.cwd()) if is_here else settings}"
+        )
+    if rosters := dict.fromkeys(record.rules.rosters + record.rules.worksheets):
+        lines.append(f"Roster: {', '.join(Path(name).name for name in rosters)}")
+    if not course and (last := course_of(record)):
+        taken.account.notes.append(f"The course is {last}, as in the last run.")
+    for line in (*lines, taken.found):
+        click.echo(one_line(line))
+    print_account(taken.account)
 
 
-def print_summary(overview: Overview, graded: int, changes: list[ScoreChange], out: Path) -> None:
-    unchanged = sum(row.has_work for row in overview.rows) - graded
-    click.echo(f"Graded {graded:,} now" + (f", {unchanged:,} unchanged." if unchanged > 0 else "."))
-    if changes:
-        click.echo(f"\n{plural(len(changes), 'score')} changed:")
-    for change in changes:
-        click.echo(f"  {one_line(change.student.label)}: {change.before} -> {change.after}")
+@contextmanager
+def grading_bar() -> Iterator[Callable[[int, int], None]]:
+    try:
+        with progress_bar("Grading") as progress:
+            yield progress
+    except KeyboardInterrupt:
+        click.echo("\nThe grades so far are saved. Run it again to carry on.", err=True)
+        raise
+
+
+def finish(done: Outcome, out: Path) -> None:
+    """Print the summary, and exit with 1 if something needs the instructor."""
+    overview = done.overview
+    assert overview
+    unchanged = sum(row.has_work for row in overview.rows) - done.graded
+    click.echo(
+        f"Graded {done.graded:,} now" + (f", {unchanged:,} unchanged." if unchanged > 0 else ".")
+    )
+    print_changes(done.changes, out.resolve().name)
     if overview.attention or overview.notices:
         click.secho("\nNeeds your attention:", bold=True)
     for notice in overview.notices:
@@ -137,3 +140,4 @@ def print_summary(overview: Overview, graded: int, changes: list[ScoreChange], o
         click.echo(f"\nWaiting for marks: {len(overview.pending):,}. `{sheet}` writes a sheet.")
     click.echo(f"\n{overview.summary()}")
     click.echo(f"Overview: {out / 'index.html'}\nGrades:   {out / 'grades.csv'}")
+    click.get_current_context().exit(1 if overview.attention or overview.notices else 0)

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from grader.base.text import listed, plural, printable
-from grader.classroom.exporting import NOT_IN_GRADEBOOK
+from grader.classroom.gradebook.several import ExportRequest, export_folders
+from grader.classroom.gradebook.single import NOT_IN_GRADEBOOK
+from grader.classroom.gradebook.totals import GradebookChoices
 from grader.cli.shared import course_option, typed_points, warn
 from grader.scores.result import Points
-from grader.term.exporting import ExportRequest, export
-from grader.term.gradebook import GradebookChoices
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -43,6 +43,7 @@ def _weights(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[st
 @click.option("--no-late-penalty", is_flag=True, help="Leave lateness to the LMS's own policy.")
 @course_option
 def command(
+    paths: tuple[Path, ...],
     out_of: int | None,
     weight: dict[str, Points],
     drop_lowest: int | None,
@@ -54,7 +55,7 @@ def command(
     Give one OUT, several, or a term: the folder that holds them.
     """
     choices = GradebookChoices(weight, drop_lowest, out_of, not no_late_penalty)
-    done = export(ExportRequest(**flags, choices=choices))
+    done = export_folders(paths, ExportRequest(**flags, choices=choices))
     where = f", in {done.column}" if done.column else ""
     wrote = f"Wrote {plural(done.written, 'grade')} to {flags['to']}{where}. {done.rule}"
     click.echo(printable(wrote.strip()))

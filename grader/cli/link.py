@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from grader.classroom.sign_in import link_for
 from grader.cli.shared import course_option
-from grader.term.live.links import link_for
 
 
 @click.command()

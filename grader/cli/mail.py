@@ -8,11 +8,12 @@ import click
 
 from grader.base.errors import UserError
 from grader.base.text import one_line, plural
-from grader.classroom.mailing import MailRequest, MailResult, mail_class
 from grader.cli.mail_flags import mail_options
 from grader.cli.shared import course_option, progress_bar
 from grader.mail.plan import Choices, Plan, PlannedEmail
 from grader.mail.smtp import NotSent
+from grader.service.mail_commands import MailRequest, mail_class
+from grader.service.outbox import Sending
 
 _ABOUT_UNKNOWN = "Look in your Sent folder or ask. Then use --resend-unknown or --mark-arrived."
 
@@ -54,7 +55,7 @@ def command(
         eml=eml,
         mark_arrived=mark_arrived,
     )
-    done = mail_class(request, lambda: progress_bar("Sending"), _tell_retry)
+    done, settings = mail_class(request, lambda: progress_bar("Sending"), _tell_retry)
     plan = done.plan
     if sample and done.sent:
         click.echo(f"Sent the report of {one_line(done.sent[0].student.label)} to {sample} alone.")
@@ -63,7 +64,7 @@ def command(
         _show_rest(plan)
         raise UserError("There is no report to send as a sample.")
     if eml:
-        advice = "" if done.has_sender else " Give --from to put your address in them."
+        advice = "" if settings.sender else " Give --from to put your address in them."
         click.echo(f"Wrote {plural(len(plan.due), 'message')} to {eml}.{advice}")
     if send:
         _show_sent(done)
@@ -80,7 +81,7 @@ def _tell_retry(item: PlannedEmail, error: NotSent) -> None:
     click.echo(one_line(f"Trying {item.student.id} again shortly: {error}."), file=sys.stderr)
 
 
-def _show_sent(done: MailResult) -> None:
+def _show_sent(done: Sending) -> None:
     _show("Sent", done.sent, with_subject=True)
     _show("Failed, and tried again on the next run", done.failed)
     _show("Not sent yet", done.unsent)

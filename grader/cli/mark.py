@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from grader.base.text import printable
-from grader.classroom.mark_command import MarkRequest, mark
-from grader.classroom.marking import Marks
+from grader.classroom.marks.command import MarkRequest, mark
+from grader.classroom.marks.giving import Marks
 from grader.cli.shared import course_option, typed_points, user_name
 from grader.scores.result import Comment, Points
 

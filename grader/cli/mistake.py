@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from grader.author.learning import learn_mistake
 from grader.base.text import one_line
+from grader.classroom.marks.known_mistake import add_mistake
 from grader.cli.shared import course_option
 
 
@@ -17,6 +17,6 @@ from grader.cli.shared import course_option
 @course_option
 def command(out: Path, name: str, alike: str, explanation: str, course: Path | None) -> None:
     """Turn a group's same wrong answers into a known mistake, called NAME."""
-    folder = learn_mistake(out, alike, name, one_line(explanation), course)
+    folder = add_mistake(out, alike, name, one_line(explanation), course)
     click.echo(f"{name} is a known mistake now. Reports name it from the next `grader batch` on.")
     click.echo(one_line(f"{folder} holds one student's code, without comments, as its example."))

@@ -6,9 +6,13 @@ from typing import Any
 import click
 
 from grader.base.text import one_line
-from grader.classroom.open_command import OpenRequest, open_exercise
+from grader.classroom.changes import Asker
+from grader.classroom.opening import OpenRequest
+from grader.cli.asking import asks_first, print_account, print_changes
+from grader.cli.batch import grading_bar
 from grader.cli.class_flags import class_options
-from grader.cli.shared import course_option, warn
+from grader.cli.shared import course_option
+from grader.service.commands import open_for_students
 
 
 @click.command("open")
@@ -21,17 +25,18 @@ from grader.cli.shared import course_option, warn
 )
 @click.option(
     "--state",
-    type=click.Choice(["open", "closed", "hidden"]),
+    type=click.Choice(["open", "closed", "hidden", "removed"]),
     default="open",
-    help="closed: students see it, but cannot hand in. Default: open.",
+    help="closed: students see it, but cannot hand in. removed: it leaves the term. Default: open.",
 )
 @click.option("--attempts-per-day", type=click.IntRange(min=0), metavar="N", help="0: no limit.")
 @click.option("--feedback", type=click.Choice(["full", "hints"]), help="For hidden checks.")
 @class_options
 @course_option
-def command(flags: dict[str, Any], **rest: Any) -> None:
-    """Open an exercise for hand-in on the site, or close or hide it."""
-    *warnings, summary = open_exercise(OpenRequest(rules=flags, **rest))
-    for warning in warnings:
-        warn(warning)
-    click.echo(one_line(summary))
+@asks_first
+def command(asker: Asker, **flags: Any) -> None:
+    """Open an exercise for hand-in on the site, or close, hide or remove it."""
+    done = open_for_students(OpenRequest(**flags), asker, grading_bar)
+    print_account(done.account)
+    print_changes(done.changes)
+    click.echo(one_line(done.account.what))

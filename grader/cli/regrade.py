@@ -4,10 +4,13 @@ from pathlib import Path
 
 import click
 
-from grader.classroom.batch import regrade_class
-from grader.cli.batch import print_summary
-from grader.cli.shared import course_option, jobs_option, progress_bar, sandbox_options
+from grader.classroom.changes import Asker
+from grader.cli.asking import print_account
+from grader.cli.batch import finish, grading_bar
+from grader.cli.shared import course_option, jobs_option, sandbox_options, user_name
 from grader.sandbox.limits import SandboxMode
+from grader.service.commands import regrade
+from grader.service.graders import Graders
 
 
 @click.command()
@@ -17,6 +20,7 @@ from grader.sandbox.limits import SandboxMode
 @course_option
 def command(out: Path, jobs: int | None, sandbox: SandboxMode | None, course: Path | None) -> None:
     """Grade the work in OUT with today's checks, and the grading flags of the last run."""
-    done = regrade_class(out, course, sandbox or "required", jobs, lambda: progress_bar("Grading"))
-    print_summary(done.overview, done.graded, done.changes, out)
-    click.get_current_context().exit(1 if done.overview.attention or done.overview.notices else 0)
+    asker = Asker(user_name(), says_yes=True)  # it reads neither a class list nor a download
+    done = regrade(out, course, sandbox or "required", asker, Graders(jobs), grading_bar)
+    print_account(done.account)
+    finish(done, out)

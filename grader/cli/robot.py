@@ -8,11 +8,14 @@ import click
 
 from grader.base.errors import UserError
 from grader.base.text import one_line, plural
+from grader.classroom.changes import Asker
+from grader.classroom.rules.in_force import RulesRequest
+from grader.cli.asking import asks_first
 from grader.cli.class_flags import class_options
 from grader.cli.mail_flags import mail_options
 from grader.cli.shared import course_option, grading_options, jobs_option, start_log
 from grader.judge.session.options import Options
-from grader.robot.setup import NewInbox, make_inbox
+from grader.service.inbox.setup import NewInbox, make_inbox
 
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
@@ -38,7 +41,9 @@ _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @jobs_option
 @grading_options
 @course_option
+@asks_first
 def command(
+    asker: Asker,
     name: str,
     inbox: Path,
     out: Path | None,
@@ -56,17 +61,14 @@ def command(
     """Watch an inbox with one folder a student, and grade and mail each new submission."""
     if sys.platform == "win32":
         raise UserError("The robot needs Unix file permissions. Run it on Linux, or in WSL.")
-    from grader.robot.running import RobotRequest, run_robot  # needs Unix
+    from grader.service.robot import RobotRequest, run_robot  # needs Unix
 
     if setup:
         return _print_setup(inbox, make_inbox(inbox, name, course, flags["rosters"]))
-    start_log("grader.robot")
+    start_log("grader")
     request = RobotRequest(
-        exercise=name,
-        course=course,
+        rules=RulesRequest(out=out, exercise=name, course=course, flags=flags),
         inbox=inbox,
-        out=out,
-        rules=flags,
         mail=mail_flags,
         options=options,
         jobs=jobs,
@@ -75,7 +77,7 @@ def command(
         once=once,
         same_term=same_term,
     )
-    needs_attention = run_robot(request)
+    needs_attention = run_robot(request, asker)
     click.get_current_context().exit(1 if once and needs_attention else 0)
 
 

@@ -7,10 +7,10 @@ import click
 
 from grader.base.errors import UserError
 from grader.base.text import one_line
+from grader.classroom.sign_in import LINK_MINUTES
 from grader.cli.mail_flags import mail_options
 from grader.cli.shared import course_option, start_log, user_name, warn
 from grader.mail.server import is_loopback
-from grader.term.live.links import LINK_MINUTES
 from grader.web.context import Site
 from grader.web.server import ServeRequest, serve
 
@@ -24,6 +24,7 @@ from grader.web.server import ServeRequest, serve
 @click.option(
     "--jobs", type=click.IntRange(min=1), help="How many to grade at once. Default: up to 4."
 )
+@click.option("--cluster", metavar="ADDRESS", help="Grade on this Dask scheduler's workers.")
 @click.option("--sandbox", type=click.Choice(["auto", "native", "wasm"]), default="auto")
 @click.option("--no-sandbox", is_flag=True, hidden=True)
 @mail_options
@@ -37,8 +38,6 @@ def command(
     """
     if no_sandbox:
         raise UserError("The site never grades without a sandbox. Try --sandbox wasm.")
-    if "ca_file" in mail_flags:  # the site runs in the term's folder
-        mail_flags["ca_file"] = str(Path(mail_flags["ca_file"]).resolve())
 
     def started(site: Site, link: str) -> None:
         if not (is_loopback(flags["host"]) or site.url.startswith("https:")):
@@ -49,7 +48,7 @@ def command(
         click.echo(one_line(f"The site of {flags['term']} is at {site.url}/"))
         if site.is_demo:
             click.echo("Open it, and choose who to be. Everyone there is invented.")
-        elif not (site.service.letters or site.service.term.settings.site.user_header):
+        elif not (site.service.outbox or site.service.current.settings.site.user_header):
             click.echo("Students cannot sign in until there is a mail server: see --smtp.")
         click.echo(f"The instructor's link works once, for {LINK_MINUTES} minutes:\n{link}")
         click.echo("Ctrl-C stops the site.")

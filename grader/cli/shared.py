@@ -123,7 +123,7 @@ def start_log(name: str) -> None:
 
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(OneLine("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    logging.getLogger(name).addHandler(handler)
+    logging.getLogger(name).handlers = [handler]
     logging.getLogger(name).setLevel(logging.INFO)
 
 

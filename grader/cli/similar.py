@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from grader.base.text import one_line, plural
+from grader.classroom.similar.finding import PAGE, SIDE_BY_SIDE, find_similar
+from grader.classroom.similar.ranking import THRESHOLD
 from grader.cli.shared import course_option, print_utf8
-from grader.term.similar.finding import PAGE, SIDE_BY_SIDE, find_similar
-from grader.term.similar.ranking import THRESHOLD
 
 
 @click.command()

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from grader.base.text import one_line, plural
+from grader.classroom.gradebook.several import PAGE, publish_term
 from grader.cli.shared import course_option
-from grader.term.publishing import PAGE, publish_term
 
 
 @click.command()

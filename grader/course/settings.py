@@ -142,6 +142,13 @@ def find_settings(course: Path | None) -> Path | None:
     return next(filter(Path.is_file, paths), None)
 
 
+def templates_folder(course: Path | None, settings: Path | None) -> Path | None:
+    """The instructor's own templates: in the course, beside course.toml, or in this folder."""
+    homes = (course, settings and settings.parent, Path())
+    folders = (home.resolve() / "templates" for home in homes if home)
+    return next((folder for folder in folders if folder.is_dir()), None)
+
+
 def read_settings(path: Path) -> Settings:
     return settings_from(read_toml(path), path)
 

@@ -81,17 +81,6 @@ def find_causes(result: Result, clues: Clues) -> tuple[Cause, ...]:
     return tuple(sorted(causes, key=lambda cause: -cause.points))
 
 
-def with_causes(result: Result) -> Result:
-    """Give causes to a result that an earlier release stored without them."""
-    if result.causes or all(check.status == "passed" for check in result.checks):
-        return result
-    mistakes = {
-        diagnosis.explanation: [c.id for c in result.checks if diagnosis.explanation in c.diagnosis]
-        for diagnosis in result.diagnoses
-    }
-    return replace(result, causes=find_causes(result, Clues(mistakes=mistakes)))
-
-
 def code_around(source: bytes, marked: Collection[int]) -> tuple[CodeLine, ...]:
     """The marked lines, and the two before and the one after each."""
     lines = source.decode("utf-8", "replace").expandtabs(4).split("\n")

@@ -26,6 +26,7 @@ from grader.scores.result import Person, Result
 
 log = logging.getLogger(__name__)
 
+_GRADING = ("base", "course", "grading", "judge", "sandbox")
 _NO_FILES = Submission({})
 Progress = Callable[[int, int], None]
 
@@ -72,14 +73,15 @@ class Grader:
         submission: Submission,
         person: Person,
         progress: Progress | None = None,
-        locate: bool = False,
+        locate: bool | None = None,
     ) -> Result:
         """Run the checks. A fault of the grader gives the status `grader_error`, not a zero.
 
-        `locate` searches for the wrong line this once, even if the options say not to.
+        `locate` says whether to search for the wrong line this once, whatever the options say.
         """
+        locate = self.options.locate if locate is None else locate
         try:
-            result = self._grade(submission, progress, locate or self.options.locate)
+            result = self._grade(submission, progress, locate)
         except GraderError as fault:
             reason = "The grader had a fault of its own. Your work has not been graded yet."
             if isinstance(fault, _Lacked):
@@ -158,8 +160,19 @@ def _require_nothing_lacked(result: Result, outcome: JobResult, what: str) -> No
 def grading_key(exercise: Exercise, options: Options) -> str:
     """A hash of all that a grade depends on, except for the submission."""
     dataset = hashlib.sha256(options.dataset.read_bytes()).hexdigest() if options.dataset else None
-    parts = (exercise.digest, replace(options, dataset=None), dataset, engine_digest(), versions())
+    tools = (_grading_digest(), versions()["python"], versions()["pytest"])
+    parts = (exercise.digest, replace(options, dataset=None), dataset, tools)
     return hashlib.sha256(repr(parts).encode("utf-8")).hexdigest()
+
+
+@cache
+def _grading_digest() -> str:
+    """A hash of the code that takes part in grading, without its comments."""
+    files = (path for part in _GRADING for path in sorted((PACKAGE / part).rglob("*.py")))
+    source = b"\n".join(path.read_bytes() for path in files)
+    lines = (line.partition(b"  # ")[0].rstrip() for line in source.splitlines())
+    code = (line for line in lines if line and not line.startswith(b"#"))
+    return hashlib.sha256(b"\n".join(code)).hexdigest()
 
 
 @cache

@@ -93,6 +93,15 @@ def encode(email: Email, sender: Sender) -> bytes:
     return next(head + body for body in bodies if len(head) + len(body) <= MAX_BYTES)
 
 
+def link_email(name: str, address: str, subject: str, text: str, link: str) -> Email | None:
+    """An email that ends in a link. None if the address is not one."""
+    try:
+        to = Mailbox.checked(name, address)
+    except ValueError:
+        return None
+    return Email("", to, subject, f"{text}\n\n{link}\n", plain_page(text, link))
+
+
 def plain_page(text: str, link: str = "") -> str:
     """The HTML part for an email that is only text, and perhaps a link below it."""
     lines = html.escape(text).replace("\n", "<br>\n")

@@ -68,9 +68,9 @@ def make_plan(
             continue
 
         email = report_email(result, to, templates)
-        last = mail_log.last_report(student.id, to.address)
-        moved = last and last.address.casefold() != to.address.casefold()
-        same = last if last and is_same_report(last, email) and not moved else None
+        last = mail_log.last_reports(student)
+        here = [row for row in last if row.address.casefold() == to.address.casefold()]
+        same = next((row for row in here if is_same_report(row, email)), None)
         if same and same.state == "sent":
             plan.sent.append(PlannedEmail(student, f"sent {same.changed} UTC", email))
         elif same and same.state == "unknown" and not choices.unknown:
@@ -80,7 +80,7 @@ def make_plan(
             remark = f"needs your attention (--flagged mails it anyway): {result.attention}"
             plan.held.append(PlannedEmail(student, remark))
         else:
-            remark = "" if same or not last else "new address" if moved else "report changed"
+            remark = "" if same or not last else "report changed" if here else "new address"
             number = same.number if same and same.state == "queued" else None
             plan.due.append(PlannedEmail(student, remark, email, number))
     return plan

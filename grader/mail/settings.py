@@ -7,13 +7,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.course.settings import MailSettings, load_settings
+from grader.course.settings import MailSettings, Settings
 from grader.mail.message import Mailbox, Sender
 from grader.mail.server import Server
 
 
-def mail_settings(course: Path | None, flags: Mapping[str, Any]) -> MailSettings:
-    return replace(load_settings(course).mail, **flags)
+def mail_settings(settings: Settings, flags: Mapping[str, Any]) -> MailSettings:
+    return replace(settings.mail, **flags)
 
 
 def read_sender(mail: MailSettings) -> Sender:

@@ -1,1 +1,1 @@
-"""The SQLite files that hold a class's attempts, grades and mail log. All SQL is here."""
+"""The term's record: one SQLite file, its backups and its ledger. All SQL is here."""

@@ -2,11 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-import msgspec
 from msgspec import Struct
 
-from grader.record.database import as_json, now
-from grader.record.term_record import TermRecord
+from grader.record.database import Database, as_json, now
 
 _TITLES = {
     "download": "Grading a download",
@@ -16,13 +14,16 @@ _TITLES = {
 }
 
 
+Kind = Literal["download", "regrade", "rules", "mail"]
+
+
 class Job(Struct, frozen=True, omit_defaults=True):
-    kind: Literal["download", "regrade", "rules", "mail"]
+    kind: Kind
     out: str  # the folder's name in the term
     author: str
-    download: str = ""  # its path
-    matches: dict[str, str] = {}
-    flags: tuple[str, ...] = ()  # those of `grader batch` or `grader mail`, without the dashes
+    flags: tuple[str, ...] = ()  # those of `grader mail`, without the dashes
+    lines: tuple[str, ...] = ()  # what there is to say from the start
+    size: int = 0  # how many attempts it queued
 
     @property
     def title(self) -> str:
@@ -42,13 +43,11 @@ class PastJob(NamedTuple):
 
 
 class JobLog:
-    def __init__(self, record: TermRecord) -> None:
+    def __init__(self, record: Database) -> None:
         self._record = record
 
     def add(self, job: Job) -> int:
-        with self._record.transaction():
-            self._record.execute("INSERT INTO jobs VALUES (NULL, ?, ?, NULL)", as_json(job), now())
-            return int(self._record.value("SELECT last_insert_rowid()"))
+        return self._record.insert("jobs", job=as_json(job), recorded=now())
 
     def finish(self, number: int, outcome: JobOutcome) -> None:
         self._record.execute("UPDATE jobs SET outcome = ? WHERE id = ?", as_json(outcome), number)
@@ -63,9 +62,9 @@ class JobLog:
         return self._select("json_extract(job, '$.out') = ? ORDER BY id DESC LIMIT ?", out, most)
 
     def _select(self, condition: str, *values: object) -> list[PastJob]:
-        decode = msgspec.json.decode
+        decode = self._record.decoded
         return [
-            PastJob(n, decode(job, type=Job), at, decode(end, type=JobOutcome) if end else None)
+            PastJob(n, decode(job, Job), at, decode(end, JobOutcome) if end else None)
             for n, job, at, end in self._record.execute(
                 f"SELECT * FROM jobs WHERE {condition}", *values
             )

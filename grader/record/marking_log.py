@@ -1,30 +1,38 @@
-"""Every mark and comment that was ever given, with who gave it and when."""
+"""Every mark and comment that was ever given on one exercise, with who gave it and when."""
 
 import sys
+from typing import TYPE_CHECKING
 
-import msgspec
-
-from grader.record.database import Database, as_json, now
+from grader.lms.roster.member import ClassMember
+from grader.record.database import as_json, now
 from grader.scores.marking import Marking, Note
+
+if TYPE_CHECKING:
+    from grader.record.term import Term
+
+_THEIRS = "FROM marking INDEXED BY marking_by_person WHERE person = ? AND exercise = ?"
 
 
 class MarkingLog:
-    def __init__(self, record: Database) -> None:
-        self._record = record
+    def __init__(self, term: "Term", exercise: int) -> None:
+        self._term, self._exercise = term, exercise
 
-    def add(self, student: str, note: Note, author: str) -> None:
-        row = (student, as_json(note), now(), author)
-        self._record.execute("INSERT INTO marking VALUES (NULL, ?, ?, ?, ?)", *row)
+    def add(self, student: ClassMember, note: Note, author: str) -> None:
+        row = {"note": as_json(note), "recorded": now(), "author": author}
+        with self._term.transaction():
+            self._term.add_numbered("marking", self._exercise, student, **row)
+            self._term.score_changed(student.key, self._exercise)
 
-    def marking(self, student: str, revision: int = sys.maxsize) -> Marking:
+    def of(self, student: ClassMember, revision: int = sys.maxsize) -> Marking:
         """What is in force for a student, or what was at an earlier `revision`."""
-        query = "SELECT id, note FROM marking WHERE student = ? AND id <= ? ORDER BY id"
-        rows = self._record.execute(query, student, revision)
-        return Marking.replay((n, msgspec.json.decode(text, type=Note)) for n, text in rows)
+        query = f"SELECT number, note {_THEIRS} AND number <= ? ORDER BY number"
+        rows = self._term.execute(query, student.key, self._exercise, revision)
+        return Marking.replay((n, self._term.decoded(text, Note)) for n, text in rows)
 
-    def revision(self, student: str) -> int:
+    def revision(self, student: ClassMember) -> int:
         """A number that rises whenever a student's marks or comments change."""
-        return self._record.value("SELECT max(id) FROM marking WHERE student = ?", student) or 0
+        return self._term.value(f"SELECT max(number) {_THEIRS}", student.key, self._exercise) or 0
 
     def author(self, number: int) -> str:
-        return self._record.value("SELECT author FROM marking WHERE id = ?", number) or "someone"
+        query = "SELECT author FROM marking WHERE exercise = ? AND number = ?"
+        return self._term.value(query, self._exercise, number) or "someone"

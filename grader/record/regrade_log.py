@@ -1,13 +1,17 @@
-"""Students' requests for a regrade, and the answers."""
+"""Students' requests for a regrade on one exercise, and the answers."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from grader.record.database import Database, now
+from grader.lms.roster.member import ClassMember
+from grader.record.database import now
+
+if TYPE_CHECKING:
+    from grader.record.term import Term
 
 
 class Regrade(NamedTuple):
     number: int
-    student: str
+    person: int
     subject: str  # the cause, mark or comment, in the words that the student saw
     reason: str
     asked: str  # the times are in ISO form
@@ -17,21 +21,25 @@ class Regrade(NamedTuple):
 
 
 class RegradeLog:
-    def __init__(self, record: Database) -> None:
-        self._record = record
+    def __init__(self, term: "Term", exercise: int) -> None:
+        self._term, self._exercise = term, exercise
 
-    def add(self, student: str, subject: str, reason: str) -> None:
-        insert = "INSERT INTO regrades (student, subject, reason, asked) VALUES (?, ?, ?, ?)"
-        self._record.execute(insert, student, subject, reason, now())
+    def add(self, student: ClassMember, subject: str, reason: str) -> None:
+        row = {"subject": subject, "reason": reason, "asked": now()}
+        self._term.add_numbered("regrades", self._exercise, student, **row)
 
     def answer(self, number: int, text: str, author: str) -> None:
-        update = "UPDATE regrades SET answer = ?, answered = ?, author = ? WHERE id = ?"
-        self._record.execute(update, text, now(), author, number)
+        self._term.execute(
+            "UPDATE regrades SET answer = ?, answered = ?, author = ? "
+            "WHERE exercise = ? AND number = ?",
+            *(text, now(), author, self._exercise, number),
+        )
 
-    def requests(self, student: str | None = None) -> list[Regrade]:
-        """One student's, or everyone's. The oldest comes first."""
-        query = "SELECT * FROM regrades WHERE student = coalesce(?, student) ORDER BY id"
-        return [Regrade(*row) for row in self._record.execute(query, student)]
-
-    def unanswered(self) -> int:
-        return int(self._record.value("SELECT count(*) FROM regrades WHERE answer = ''"))
+    def requests(self, student: ClassMember | None = None) -> list[Regrade]:
+        """One student's, or the whole class's. The oldest comes first."""
+        rows = self._term.execute(
+            "SELECT r.* FROM regrades r JOIN people ON key = person WHERE enrolled "
+            "AND exercise = ? AND person = coalesce(?, person) ORDER BY number",
+            *(self._exercise, student and student.key),
+        )
+        return [Regrade(*row[1:]) for row in rows]

@@ -5,13 +5,13 @@ import secrets
 import time
 from typing import Literal
 
-from grader.record.term_record import TermRecord
+from grader.record.database import Database
 
 Kind = Literal["link", "session"]
 
 
 class Tokens:
-    def __init__(self, record: TermRecord, kind: Kind) -> None:
+    def __init__(self, record: Database, kind: Kind) -> None:
         self._record, self._kind = record, kind
 
     def issue(self, holder: str, seconds: float) -> str:

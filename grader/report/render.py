@@ -19,23 +19,14 @@ def render_text(result: Result, templates: Path | None = None, width: int = TEXT
     return _render("report.txt.j2", result, templates, width=width)
 
 
-def render_as_first_released(result: Result, templates: Path | None) -> tuple[str, str]:
-    """The text and the HTML that the first release wrote, to recognise what it has mailed."""
-    names = ["report.txt.j2", "report.html.j2"]
-    names = [n if templates and (templates / n).is_file() else f"format1/{n}" for n in names]
-    return _render(names[0], result, templates, width=TEXT_WIDTH), _render(
-        names[1], result, templates
-    )
-
-
 def render_html(result: Result, templates: Path | None = None) -> str:
     return _render("report.html.j2", result, templates)
 
 
-def write_reports(result: Result, folder: Path) -> None:
-    write_file(folder / "report.html", render_html(result))
-    write_file(folder / "report.txt", render_text(result))
-    write_file(folder / "result.json", result.to_json())
+def write_reports(result: Result, folder: Path, private: bool = False) -> None:
+    write_file(folder / "report.html", render_html(result), private)
+    write_file(folder / "report.txt", render_text(result), private)
+    write_file(folder / "result.json", result.to_json(), private)
 
 
 @cache

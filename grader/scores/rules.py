@@ -1,9 +1,10 @@
 """What an instructor decides: the class's rules, and exceptions for one student."""
 
 import functools
+import math
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
@@ -48,6 +49,7 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
     timezone: str = ""
     section_due: dict[str, str] = {}  # by section, where it is not `due`
     rosters: tuple[str, ...] = ()  # absolute paths
+    worksheets: tuple[str, ...] = ()  # Moodle's, which say who handed in this exercise, and when
     groups: str = ""  # the absolute path of the table of groups
     rubric: dict[str, Points] = {}  # what people mark, and the most points for each
     late: LatePolicy = LatePolicy()
@@ -74,6 +76,10 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
         """The rules for a student of these sections. Of several own dates, the latest counts."""
         own = [rules for name, rules in self.by_section.items() if is_in_section(name, sections)]
         return max(own, key=lambda rules: rules.moment(rules.due).timestamp()) if own else self
+
+    def order(self, name: str) -> tuple[float, str]:
+        """An exercise's place in the term: by due date, and last if it has none."""
+        return self.deadline.timestamp() if self.deadline else math.inf, name
 
     def moment(self, text: str) -> datetime:
         """Read a date and time in the class's zone."""
@@ -120,6 +126,15 @@ class Change(Struct, frozen=True, omit_defaults=True):
     time: datetime | None = None
     is_grade: bool = False  # the points were given while there was nothing to grade
     concern: str = ""  # what was accepted: see `adjustments.concern_of`
+
+
+class Accommodation(Struct, frozen=True, omit_defaults=True):
+    """Extra time that one student has all term."""
+
+    reason: str  # for staff only
+    days: int = 0  # more for each exercise
+    slip_days: int = 0  # more for the term
+    start: date | None = None  # exercises that are due before this day do not get `days`
 
 
 class Allowance(Struct, frozen=True, omit_defaults=True):

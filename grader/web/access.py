@@ -6,9 +6,8 @@ import os
 from flask import abort, g, redirect, request, session, url_for
 from werkzeug.wrappers import Response
 
-from grader.record.tokens import Tokens
-from grader.term.live.directory import Role, User
-from grader.web.context import term
+from grader.classroom.directory import Role, User
+from grader.web.context import stored, term
 from grader.web.routes import ACCESS, NOBODY
 
 SESSION_DAYS = 14
@@ -20,6 +19,8 @@ def guard() -> Response | None:
     """Runs before every view, and before the request's body is read."""
     if request.endpoint == "assets.file":  # they are the same for everyone, and may be cached
         return None
+    if stored().version != term().version:
+        term().refresh()
     g.user = _from_proxy() or _from_session() or VISITOR
     if g.user.is_instructor != session.get("large", False):
         session["large"] = g.user.is_instructor  # for `server.py`, which cannot wait for a look-up
@@ -36,15 +37,13 @@ def guard() -> Response | None:
 
 def start_session(holder: str) -> None:
     end_session()
-    with term().record() as record:
-        session["token"] = Tokens(record, "session").issue(holder, SESSION_DAYS * 86400)
+    session["token"] = stored().sessions.issue(holder, SESSION_DAYS * 86400)
     session.permanent = True
 
 
 def end_session() -> None:
     if token := session.get("token"):
-        with term().record() as record:
-            Tokens(record, "session").use_up(token)
+        stored().sessions.use_up(token)
     session.clear()
 
 
@@ -56,12 +55,28 @@ def client_address() -> str:
 def proxy_login() -> str:
     """Whom the campus's single sign-on vouches for, if the site is set to believe it."""
     header = term().settings.site.user_header
-    if not (header and _is_proxy()):
+    if not (header and _is_proxy()) or sign_on_problem(header):
         return ""
-    secret, given = os.environ.get(PROXY_SECRET, ""), request.headers.get("X-Proxy-Secret", "")
-    if secret and not hmac.compare_digest(os.fsencode(secret), given.encode("latin-1")):
+    secret, given = os.environ[PROXY_SECRET], request.headers.get("X-Proxy-Secret", "")
+    if not hmac.compare_digest(os.fsencode(secret), given.encode("latin-1")):
         return ""
     return request.headers.get(header, "").encode("latin-1").decode("utf-8", "replace").strip()
+
+
+def sign_on_problem(header: str) -> str:
+    """Why a visitor could send `user_header` themselves. Empty if they cannot."""
+    if "_" in header:
+        return (
+            f"`user_header` cannot be {header}, since a header with _ in its name never arrives, "
+            "and a visitor's own would be read in its place. Use X-Remote-User, here and in the "
+            "proxy."
+        )
+    if header and not os.environ.get(PROXY_SECRET):
+        return (
+            f"`user_header` needs the proxy's secret. Put a long random text in {PROXY_SECRET}, "
+            "and have the proxy send it as X-Proxy-Secret."
+        )
+    return ""
 
 
 def _is_proxy() -> bool:
@@ -75,6 +90,5 @@ def _from_proxy() -> User | None:
 def _from_session() -> User | None:
     if not (token := session.get("token")):
         return None
-    with term().record() as record:
-        holder = Tokens(record, "session").holder(token)
+    holder = stored().sessions.holder(token)
     return None if holder is None else term().directory.holder(holder)

@@ -1,8 +1,8 @@
 """Putting the site together: its routes, its protections and its templates."""
 
 import hashlib
-import secrets
-from contextlib import ExitStack
+import time
+from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,11 +13,14 @@ from flask_talisman import Talisman
 from flask_wtf.csrf import CSRFProtect
 
 from grader.base.due_dates import local_zone, named_zone
+from grader.base.errors import UserError
+from grader.classroom.publishing import publish_a_few
+from grader.classroom.sign_in import cookie_key
 from grader.report.outline import pasteable
 from grader.report.pages import FILTERS, FOLDER
 from grader.web import assets, demo, sign_in
 from grader.web.access import SESSION_DAYS, VISITOR, guard, proxy_login
-from grader.web.context import Site, term, typed, user
+from grader.web.context import Site, stored, term, user, without_folders
 from grader.web.errors import error_page
 from grader.web.staff import (
     grading,
@@ -46,9 +49,7 @@ _POLICY |= dict.fromkeys(_OWN_ONLY, "'self'")
 
 def create_app(site: Site) -> Flask:
     app, address = Flask(__name__, static_folder=None), urlsplit(site.url)
-    with site.service.term.record() as record, record.transaction():
-        if not (secret := record.fact("secret")):
-            record.set_fact("secret", secret := secrets.token_hex(32))
+    secret = cookie_key(site.service.term)
     app.extensions["site"] = site
     app.config.update(
         SECRET_KEY=secret,
@@ -76,7 +77,8 @@ def create_app(site: Site) -> Flask:
     app.before_request(guard)
     CSRFProtect(app)
     app.after_request(_forbid_caching)
-    app.teardown_request(lambda error: g.get("opened", ExitStack()).close())
+    app.after_request(_show_changes)
+    app.teardown_request(lambda error: g.stored.close() if "stored" in g else None)
     app.register_error_handler(Exception, error_page)
     for module in (*_MODULES, *_STAFF_MODULES, *_SETTING_MODULES):
         app.register_blueprint(module.routes.blueprint)
@@ -85,9 +87,17 @@ def create_app(site: Site) -> Flask:
 
 
 def _begin() -> None:
-    g.time = float(request.environ[f"HTTP_{ARRIVED}"])
-    g.user, g.problem = VISITOR, ""
-    g.opened, g.records = ExitStack(), {}
+    g.time = float(request.environ.get(f"HTTP_{ARRIVED}") or time.time())
+    g.user, g.problem, g.kept_uploads = VISITOR, "", {}
+
+
+def _show_changes(response: Response) -> Response:
+    """The next page, and the files of a student or two, show at once what staff have changed."""
+    if request.method == "POST" and response.status_code == 303 and user().is_staff:
+        term().refresh(files_too=True)
+        with suppress(UserError, OSError):  # the watcher meets it too, and tells of it
+            publish_a_few(stored())
+    return response
 
 
 def _forbid_caching(response: Response) -> Response:
@@ -101,14 +111,14 @@ def _set_up_templates(app: Flask, site: Site) -> None:
     jinja.loader = jinja2.FileSystemLoader([Path(__file__).with_name("templates"), FOLDER])
     jinja.autoescape, jinja.undefined = True, jinja2.StrictUndefined
     jinja.trim_blocks = jinja.lstrip_blocks = True
-    jinja.filters.update(FILTERS, pasteable=pasteable, when=_when)
-    jinja.globals.update(site=site, term=site.service.term, user=user, asset=assets.asset)
+    jinja.filters.update(FILTERS, pasteable=pasteable, when=_when, without_folders=without_folders)
+    jinja.globals.update(site=site, term=site.service.current, user=user, asset=assets.asset)
     jinja.globals.update(retyped=_retyped, proxy_login=proxy_login)
 
 
 def _retyped(field: str, otherwise: object = "") -> object:
     """What was typed into a form that is shown again."""
-    return typed(field) if g.problem and field in request.form else otherwise
+    return request.form[field].strip() if g.problem and field in request.form else otherwise
 
 
 def _when(moment: datetime | str, zone: tzinfo | None = None, seconds: bool = False) -> str:

@@ -1,20 +1,20 @@
 """What views have in common: the running term, who is there, and pages."""
 
+import re
 from dataclasses import dataclass
 from typing import cast
 
-from flask import abort, current_app, flash, g, redirect, render_template, request, url_for
+from flask import abort, current_app, flash, g, redirect, render_template, url_for
 from werkzeug.wrappers import Response
 
-from grader.base.errors import UserError
 from grader.base.text import one_line, printable, shorten
+from grader.classroom import Record, Term
+from grader.classroom.current import CurrentExercise, CurrentTerm
+from grader.classroom.directory import User
 from grader.lms.roster.member import ClassMember
-from grader.record.record import Record
-from grader.scores.result import Points, read_points
-from grader.term.live.directory import User
-from grader.term.live.exercises import LiveExercise
-from grader.term.live.live_term import LiveTerm
-from grader.term.live.service import Service
+from grader.service.service import Service
+
+UPLOADS = "site-uploads"  # in the term
 
 
 @dataclass(frozen=True)
@@ -29,30 +29,39 @@ def site() -> Site:
     return cast(Site, current_app.extensions["site"])
 
 
-def term() -> LiveTerm:
-    return site().service.term
+def term() -> CurrentTerm:
+    return site().service.current
+
+
+def stored() -> Term:
+    """A connection to the record that lasts for this request."""
+    if "stored" not in g:
+        g.stored = Term(term().path)
+    return cast(Term, g.stored)
 
 
 def user() -> User:
     return cast(User, g.user)
 
 
-def exercise(name: str) -> LiveExercise:
+def exercise(name: str) -> CurrentExercise:
     """To a student, an exercise that is not theirs to see does not exist."""
     live = term().exercises.get(name)
-    if live is None or not (user().is_staff or (live.is_released and name in user().classes)):
+    if live is None or not (user().is_staff or (live.is_released and user().key in live.by_key)):
         abort(404)
     return live
 
 
-def record_of(live: LiveExercise) -> Record:
-    """A connection that lasts for this request."""
-    if live.name not in g.records:
-        g.records[live.name] = g.opened.enter_context(live.record())
-    return cast(Record, g.records[live.name])
+def record_of(live: CurrentExercise) -> Record:
+    return Record(stored(), live.id, live.name)
 
 
-def student_in(live: LiveExercise, id: str) -> ClassMember:
+def me_in(live: CurrentExercise) -> ClassMember:
+    """The student who is signed in, with their group on this exercise."""
+    return live.by_key[user().key]
+
+
+def student_in(live: CurrentExercise, id: str) -> ClassMember:
     """For staff, who name a student in the address."""
     return next((student for student in live.students if student.id == id), None) or abort(404)
 
@@ -61,34 +70,13 @@ def page(template: str, **values: object) -> str:
     return printable(render_template(f"{template}.html.j2", **values))
 
 
+def without_folders(text: str) -> str:
+    """People know an upload by its name."""
+    return re.sub(rf"{re.escape(str(term().folder / UPLOADS))}[/\\][^/\\]+[/\\]", "", text)
+
+
 def done(message: str, endpoint: str, **values: str | int) -> Response:
     """Go on to another page, which says what has been done."""
     if message:
-        flash(shorten(one_line(message), 900))
+        flash(shorten(one_line(without_folders(message)), 900))
     return redirect(url_for(endpoint, **values), 303)  # type: ignore[arg-type]
-
-
-def note_event(what: str) -> None:
-    with term().record() as record:
-        record.add_event(user().name, what)
-
-
-def typed(field: str) -> str:
-    return request.form.get(field, "").strip().replace("\r\n", "\n")
-
-
-def typed_number(field: str, label: str, least: int, most: int) -> int | None:
-    """None if the field is empty."""
-    if not (text := typed(field)):
-        return None
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and least <= int(text) <= most):
-        raise UserError(f"{label}: write a whole number from {least:,} to {most:,}.")
-    return int(text)
-
-
-def typed_points(field: str, label: str) -> Points | None:
-    if not (text := typed(field)):
-        return None
-    if (points := read_points(text)) is None:
-        raise UserError(f"{label}: write a number with at most two decimals, such as 2 or 1.5.")
-    return points

@@ -10,47 +10,54 @@ from werkzeug.wrappers import Response
 
 from grader.author.demo import sample_work, write_demo
 from grader.base.errors import UserError
-from grader.classroom.open_command import OpenRequest, open_exercise
-from grader.classroom.opening import State
+from grader.classroom.changes import Asker
+from grader.classroom.directory import OWNER
+from grader.classroom.downloads.queueing import DownloadRequest, queue_download
+from grader.classroom.exercise_state import State
+from grader.classroom.opening import OpenRequest, open_exercise
+from grader.classroom.rules.editing import edit_settings
+from grader.classroom.rules.in_force import RulesRequest
+from grader.classroom.terms import is_term, open_term
 from grader.course.settings import FILE
 from grader.intake.upload import Entry
 from grader.mail.server import is_loopback
-from grader.record.job_log import Job, JobLog
-from grader.record.term_record import TermRecord
-from grader.term.live.directory import OWNER
-from grader.term.live.editing import edit_settings
-from grader.term.live.live_term import enter_term
+from grader.service.jobs import add_job
 from grader.web.access import start_session
-from grader.web.context import done, site, term, typed
+from grader.web.context import done, site, term
+from grader.web.forms import read
 from grader.web.routes import EVERYONE, STUDENTS, Routes
+from grader.web.sign_in import AddressForm
 from grader.web.student import exercises
 
 routes = Routes("demo", "/demo")
 
-_FACT = "demo"
+_FACT = "_demo"
 _STATES: dict[str, State] = {"poker_hand": "open", "bet": "closed", "hands": "hidden"}
 _STAFF = {"site.title": "Python 101 (invented)", "site.assistants": ["assistant@example.edu"]}
 
 
 def prepare_demo(folder: Path) -> None:
     """Make the term, unless it is there. A real term never becomes a demo."""
-    if TermRecord.exists(folder):
-        with TermRecord(folder) as record:
-            if record.fact(_FACT):
+    if is_term(folder):
+        with open_term(folder) as opened:
+            if opened.facts.get(_FACT, str, ""):
                 return
     if any(folder.iterdir()):
         raise UserError(f"{folder} holds something else than the site's demo. Name a new folder.")
     write_demo(folder, date.today())
     edit_settings(folder / FILE, _STAFF)
-    enter_term(folder, None)
-    with TermRecord(folder) as record:
+    with open_term(folder) as opened:
         for name, state in _STATES.items():
-            open_exercise(OpenRequest(exercise=name, course=None, out=folder / name, state=state))
+            out, download, asker = folder / name, folder / "downloads" / name, Asker("the demo")
+            open_exercise(opened, OpenRequest(exercise=name, out=out, state=state), asker)
             if state == "hidden":  # left for the newcomer to upload
-                shutil.make_archive(str(folder / name), "zip", folder / "downloads" / name)
+                shutil.make_archive(str(out), "zip", download)
             else:
-                JobLog(record).add(Job("download", name, "the demo", f"downloads/{name}"))
-        record.set_fact(_FACT, "yes")
+                taken = queue_download(
+                    opened, DownloadRequest(rules=RulesRequest(out=out), path=download), asker
+                )
+                add_job(taken.record, "download", asker.name, [taken.found])
+        opened.facts.set(_FACT, "yes")
 
 
 def _require_demo() -> None:
@@ -62,7 +69,7 @@ def _require_demo() -> None:
 @routes.form("/sign-in", EVERYONE, back=lambda: abort(404))
 def be_someone() -> Response:
     _require_demo()
-    holder = typed("address") or OWNER
+    holder = read(AddressForm).address.data or OWNER
     if not term().directory.holder(holder):
         abort(404)
     start_session(holder)

@@ -7,7 +7,7 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from grader.base.errors import UserError
-from grader.term.live.directory import Role
+from grader.classroom.directory import Role
 from grader.web.access import proxy_login
 from grader.web.context import page, user
 from grader.web.routes import ACCESS, NOBODY

@@ -4,12 +4,15 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from flask import Blueprint, g
+from flask import Blueprint, g, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.base.errors import Refused, UserError
+from grader.classroom.changes import NotMade
+from grader.classroom.directory import Role
 from grader.intake.upload import MB
-from grader.term.live.directory import Role
+from grader.web.asking import question_page
+from grader.web.context import without_folders
 
 View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
 
@@ -54,8 +57,11 @@ class Routes:
             def submit(**values: Any) -> ResponseReturnValue:
                 try:
                     return view(**values)
+                except NotMade as waiting:
+                    there = url_for(f".{back.__name__}", **values)
+                    return question_page(waiting.account, there)
                 except (UserError, Refused) as error:
-                    g.problem = str(error)
+                    g.problem = without_folders(str(error))
                     return back(**values), 400
 
             self._add(rule, view.__name__, submit, "POST", Access(roles, megabytes))

@@ -8,10 +8,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from flask import Flask, Request
@@ -23,23 +23,28 @@ from werkzeug.exceptions import HTTPException
 
 from grader.base.errors import GraderError, UserError
 from grader.base.signals import stop_on_signal
+from grader.classroom import Term
+from grader.classroom.current import CurrentTerm
+from grader.classroom.directory import OWNER
+from grader.classroom.rules.sources import settings_of
+from grader.classroom.sign_in import new_link, note_site
+from grader.classroom.terms import is_out, open_term, sole_owner
 from grader.judge.process.pool import usable_cores
 from grader.mail.server import is_loopback
-from grader.record.locks import sole_owner
-from grader.record.term_record import TermRecord
+from grader.mail.settings import mail_settings
 from grader.sandbox.confinement import Confinement
 from grader.sandbox.limits import SandboxMode
-from grader.term.live.directory import OWNER
-from grader.term.live.links import URL, new_link
-from grader.term.live.live_term import LiveTerm, enter_term
-from grader.term.live.service import Service
-from grader.term.term import require_term
+from grader.service.graders import Graders
+from grader.service.service import Service
+from grader.web.access import sign_on_problem
 from grader.web.app import ARRIVED, create_app
 from grader.web.context import Site
 from grader.web.demo import prepare_demo
 from grader.web.errors import too_large
 from grader.web.routes import ACCESS, INSTRUCTORS, NOBODY
 
+_MOST_CONNECTIONS, _OWN_FILES = 800, 160
+_MOST_DROPPED = 600 * 2**20  # bytes
 _MOST_JOBS = 4  # by default, so that the site keeps under 500 MB on a large machine
 
 
@@ -51,6 +56,7 @@ class ServeRequest:
     port: int
     url: str | None
     jobs: int | None
+    cluster: str | None  # a Dask scheduler's address
     sandbox: SandboxMode
     mail: Mapping[str, Any]  # fields of `MailSettings`
     demo: bool
@@ -59,7 +65,10 @@ class ServeRequest:
 
 def serve(request: ServeRequest, started: Callable[[Site, str], None]) -> None:
     """`started` is given the site and the instructor's link, once pages are answered."""
-    require_term(request.term)
+    if is_out(request.term):
+        raise UserError(
+            f"{request.term} is one exercise's OUT. Name the term's folder, which holds it."
+        )
     if request.demo and (request.url or not is_loopback(request.host)):
         raise UserError(
             "Anyone can sign in to the demo, so it is for this computer only. "
@@ -70,27 +79,45 @@ def serve(request: ServeRequest, started: Callable[[Site, str], None]) -> None:
         request.term.mkdir(mode=0o700, parents=True, exist_ok=True)
         if request.demo:
             prepare_demo(request.term)
-        with sole_owner(request.term, "serving"), TermRecord(request.term) as record:
-            record.path.chmod(0o600)
-            site = _site(request, listener.getsockname()[1])
-            record.set_fact(URL, site.url)
-            server = _server(create_app(site), listener, site.url)
-            with stop_on_signal() as stop, site.service.running():
+        with (
+            sole_owner(request.term, "serving"),
+            open_term(request.term) as term,
+            open_site(request, term, listener.getsockname()[1]) as site,
+            stop_on_signal() as stop,
+        ):
+            server, service = _server(create_app(site), listener, site.url), site.service
+            with service.running():
                 threading.Thread(target=server.run, daemon=True).start()
-                started(site, new_link(record, OWNER))
-                while not (stop.wait(0.2) or site.service.stop.is_set()):
-                    pass
+                started(site, new_link(term, OWNER))
+                while not (stop.is_set() or service.stop.is_set()):
+                    service.look()
                 server.accepting = False
                 server.task_dispatcher.shutdown()  # it waits for the requests in hand
     if site.service.has_failed:
         raise GraderError("The site had a fault of its own. Nothing is lost: start it again.")
 
 
-def _site(request: ServeRequest, port: int) -> Site:
-    course = enter_term(request.term, request.course)
-    term = LiveTerm(request.term, course, request.sandbox, request.owner)
-    service = Service(term, request.jobs or min(usable_cores(), _MOST_JOBS), request.mail)
-    given = "" if request.demo else (request.url or term.settings.site.url).strip().rstrip("/")
+@contextmanager
+def open_site(request: ServeRequest, term: Term, port: int) -> Iterator[Site]:
+    """Its service is not running yet."""
+    settings = settings_of(term, request.course)
+    if problem := sign_on_problem(settings.site.user_header):
+        raise UserError(problem)
+    jobs = request.jobs or (None if request.cluster else min(usable_cores(), _MOST_JOBS))
+    graders = Graders(jobs, request.cluster, logging.getLogger(__name__).info, low_priority=True)
+    with closing(CurrentTerm(term, request.sandbox, request.course, request.owner)) as current:
+        service = Service(term, current, graders, mail_settings(settings, request.mail))
+        site = _site(request, service, settings.site.url, port)
+        note_site(term, site.url, has_mail=bool(service.outbox))
+        service.watcher.follow(request.course)
+        for live in reversed(current.exercises.values()):
+            if live.opening.state == "open":
+                service.worker.expect(live.name)
+        yield site
+
+
+def _site(request: ServeRequest, service: Service, url: str, port: int) -> Site:
+    given = "" if request.demo else (request.url or url).strip().rstrip("/")
     if given and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*", given, re.ASCII):
         raise UserError(f"{given!r} is no address for the site. Write https://cs12.example.edu.")
     host = socket.getfqdn() if request.host in ("0.0.0.0", "::") else request.host
@@ -123,7 +150,7 @@ def _server(app: Flask, listener: socket.socket, url: str) -> Any:
         app,
         sockets=[listener],
         threads=16,
-        connection_limit=450 if sys.platform in ("win32", "darwin") else 800,
+        connection_limit=_most_connections(),
         channel_timeout=30,
         cleanup_interval=5,
         asyncore_use_poll=True,
@@ -136,13 +163,43 @@ def _server(app: Flask, listener: socket.socket, url: str) -> Any:
     return server
 
 
+def _most_connections() -> int:
+    """Each may need a file for its upload too, and the record and the judges need theirs."""
+    if sys.platform == "win32":
+        return 450  # `select` takes 512
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * _MOST_CONNECTIONS + _OWN_FILES
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(wanted, hard) if hard > 0 else wanted, hard)
+            )
+            soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return max((soft - _OWN_FILES) // 2, 20) if 0 <= soft < wanted else _MOST_CONNECTIONS
+
+
+class _Nowhere:
+    """In place of the buffer for a request's body."""
+
+    def append(self, data: bytes) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+    def __len__(self) -> int:
+        return 0
+
+
 def _parser(app: Flask, url: str) -> type[HTTPRequestParser]:
     """waitress stores a whole body before the app sees any of it. So it must know the limits."""
     routes, prefix = app.url_map.bind(""), urlsplit(url).path
 
     class Parser(HTTPRequestParser):
         path: str
-        megabytes = 1
+        megabytes, is_dropped = 1, False
 
         def parse_header(self, header_plus: bytes) -> None:
             super().parse_header(header_plus)
@@ -158,9 +215,15 @@ def _parser(app: Flask, url: str) -> type[HTTPRequestParser]:
                 access = NOBODY
             self.adj, self.megabytes = copy.copy(self.adj), access.megabytes
             self.adj.max_request_body_size = access.largest_body
+            # A proxy that is cut off while it sends shows an error of its own in place of ours.
+            if "X_FORWARDED_FOR" in self.headers and self.content_length >= access.largest_body:
+                self.adj.max_request_body_size, self.is_dropped = _MOST_DROPPED, True
+                cast(Any, self.body_rcv).buf = _Nowhere()
 
         def received(self, data: bytes) -> int:
             count = super().received(data)
+            if self.completed and self.is_dropped:
+                self.error = RequestEntityTooLarge("")
             if isinstance(self.error, RequestEntityTooLarge):
                 self.error.body, self.expect_continue = too_large(self.megabytes), False
             if self.completed:  # waiting for a free thread must make nobody late

@@ -1,5 +1,6 @@
 """Signing in by a mailed link, and signing out."""
 
+from contextlib import closing
 from functools import partial
 
 from flask import abort, current_app, redirect, url_for
@@ -9,15 +10,15 @@ from limits.strategies import MovingWindowRateLimiter
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
+from grader.classroom import Term
+from grader.classroom.current import CurrentTerm
+from grader.classroom.directory import Role
+from grader.classroom.sign_in import LINK_MINUTES, new_link
 from grader.lms.roster.member import folded
-from grader.mail.message import Email, Mailbox
-from grader.record.tokens import Tokens
-from grader.term.live.directory import Role
-from grader.term.live.letters import letter
-from grader.term.live.links import LINK_MINUTES, new_link
-from grader.term.live.live_term import LiveTerm
+from grader.mail.message import Email, Mailbox, link_email
 from grader.web.access import client_address, end_session, start_session
-from grader.web.context import done, page, site, term, typed, user
+from grader.web.context import done, page, site, stored, term, user
+from grader.web.forms import Form, Text, read
 from grader.web.routes import EVERYONE, Routes
 
 routes = Routes("sign_in")
@@ -30,6 +31,10 @@ _PER_ADDRESS = RateLimitItemPerMinute(4, 15)
 _PER_CLIENT = RateLimitItemPerMinute(40, 15)
 
 
+class AddressForm(Form):  # type: ignore[misc]
+    address = Text()
+
+
 @routes.page("/sign-in", EVERYONE)
 def form() -> str | Response:
     if user().role != Role.VISITOR and not site().is_demo:
@@ -38,44 +43,43 @@ def form() -> str | Response:
 
 
 def _form() -> str:
-    return page("sign_in", has_mail=bool(site().service.letters))
+    return page("sign_in", has_mail=bool(site().service.outbox))
 
 
 @routes.form("/sign-in", EVERYONE, back=_form)
 def ask_for_link() -> str:
     """Nothing here depends on whether the address is known."""
-    letters, limiter = site().service.letters, current_app.extensions["limiter"]
-    if letters is None:
+    outbox, limiter = site().service.outbox, current_app.extensions["limiter"]
+    if outbox is None:
         raise UserError("This site cannot send mail yet. Ask your instructor for a link.")
     try:
-        Mailbox.checked("", address := typed("address"))
+        Mailbox.checked("", address := read(AddressForm).address.data)
     except ValueError:
         raise UserError("Write your whole email address, such as name@example.edu.") from None
     limits = [(_PER_CLIENT, client_address()), (_PER_ADDRESS, folded(address))]
     if not all(limiter.hit(limit, key) for limit, key in limits):
         abort(429, "Use a link that you have been sent already, or try again in 15 minutes.")
-    letters.post(partial(_link_email, term(), address))
+    outbox.post(partial(_link_email, term(), address))
     return page("link_sent", address=address, minutes=LINK_MINUTES)
 
 
-def _link_email(live: LiveTerm, address: str) -> Email | None:
+def _link_email(live: CurrentTerm, address: str) -> Email | None:
     if not (person := live.directory.find(address)):
         return None
-    with live.record() as record:
-        link = new_link(record, person.address)
+    with closing(Term(live.path)) as record:
+        link = new_link(record, person.holder)
     text = (
         f"Open this link to sign in to {live.title}. It works once, within {LINK_MINUTES} "
         "minutes. If you did not ask for it, you can ignore this email."
     )
     name = "" if person.is_staff else person.name
-    return letter(name, person.address, f"Sign in to {live.title}", text, link)
+    return link_email(name, person.address, f"Sign in to {live.title}", text, link)
 
 
 @routes.page("/sign-in/<token>", EVERYONE)
 def link(token: str) -> str | tuple[str, int]:
     """Mail scanners open links, so it takes a button to use one up."""
-    with term().record() as record:
-        holder = Tokens(record, "link").holder(token)
+    holder = stored().links.holder(token)
     if holder is None or not (person := term().directory.holder(holder)):
         return _spent()
     return page("link", person=person)
@@ -83,8 +87,7 @@ def link(token: str) -> str | tuple[str, int]:
 
 @routes.form("/sign-in/<token>", EVERYONE, back=lambda token: _form())
 def use_link(token: str) -> Response | tuple[str, int]:
-    with term().record() as record:
-        holder = Tokens(record, "link").use_up(token)
+    holder = stored().links.use_up(token)
     if holder is None or not term().directory.holder(holder):
         return _spent()
     current_app.extensions["limiter"].clear(_PER_CLIENT, client_address())

@@ -36,7 +36,7 @@ _CONNECT_SECONDS = 10
 
 
 class Cluster:
-    """A `Grader` on each worker, behind the same two calls. It connects on first use."""
+    """A `Grader` on each worker, behind the same calls. It connects on first use."""
 
     def __init__(
         self,
@@ -57,13 +57,26 @@ class Cluster:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._cleanup.close()
+        self.close()
 
     def check_reference(self) -> None:
         """Raise unless a worker gives the reference full marks. The others try it as they begin."""
         for _, reply in self._run([None]):
             if isinstance(reply, Exception):
                 raise GraderError(f"The cluster could not grade the reference: {reply}")
+
+    @property
+    def jobs(self) -> int:
+        return self._capacity()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def grade(
+        self, submission: Submission, person: Person, *, locate: bool | None = None
+    ) -> Result:
+        """From any number of threads. The workers search for the line as the options say."""
+        return next(self.grade_all([(submission, person)]))
 
     def grade_all(self, work: Iterable[tuple[Submission, Person]]) -> Iterator[Result]:
         """Results come as they finish. A fault of the cluster gives `grader_error`, not a zero."""

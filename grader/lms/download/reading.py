@@ -24,6 +24,7 @@ from grader.lms.roster.roster import Roster
 from grader.lms.roster.sheet import is_test_student
 
 IGNORE = "ignore"
+MAY_BE_UNMATCHED = "Their work may be unmatched."
 RECEIPT = "a receipt"
 _NO_MOODLE_TIME = (
     "Lateness is not known: Moodle gives times only in the assignment's grading worksheet. "
@@ -201,7 +202,7 @@ def _absent(
         namesakes = () if system in student.lms_ids else roster.named(student.name)
         doubles = [s.label for s in namesakes if system in s.lms_ids and folded(s.id) in placed]
         if id in messages:
-            yield Absent(student, " ".join(["Their work may be unmatched.", *messages[id][:3]]))
+            yield Absent(student, " ".join([MAY_BE_UNMATCHED, *messages[id][:3]]))
         elif doubles:
             fix = "If so, give the rosters an id or address in common."
             yield Absent(student, f"They may be the same student as {listed(doubles)}. {fix}")

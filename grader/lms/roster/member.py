@@ -7,6 +7,7 @@ from datetime import datetime
 from difflib import SequenceMatcher
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.base.files import DEVICE
 from grader.scores.result import Person
@@ -26,6 +27,7 @@ class ClassMember(Struct, frozen=True, omit_defaults=True):
     time_doubt: str = ""  # why the worksheet's time could not be read
     sections: tuple[str, ...] = ()
     group: str = ""  # those who share it hand in together
+    key: int = 0  # ours, which stays when all the rest changes. 0 until they are in a record
 
     @property
     def person(self) -> Person:
@@ -36,6 +38,11 @@ class ClassMember(Struct, frozen=True, omit_defaults=True):
         """The student as a message names them, told apart from any namesake."""
         known = dict.fromkeys(filter(None, [self.id, self.username or self.email]))
         return f"{self.name} ({', '.join(known)})" if self.name else self.id
+
+    def lasting(self) -> "ClassMember":
+        """Without what holds for one assignment only: Moodle's number, and its time."""
+        lms_ids = {system: id for system, id in self.lms_ids.items() if system != "moodle"}
+        return replace(self, lms_ids=lms_ids, submitted_at=None, time_doubt="")
 
     def identifiers(self) -> dict[str, str]:
         """Everything that tells this student from others, by kind."""

@@ -47,12 +47,6 @@ class Roster:
         found = self.holders(key)
         return found[0] if len(found) == 1 else None
 
-    def successor(self, student: ClassMember) -> ClassMember | None:
-        """Who a student of an earlier roster is on this one, if their ids agree on it."""
-        known = student.identifiers().items()
-        found = {s.id: s for kind, value in known for s in self._get(kind, loose(value))}
-        return self.find(student.id) or (found.popitem()[1] if len(found) == 1 else None)
-
     def require(self, key: str) -> ClassMember:
         """Like `find`, for what a user typed: a name that only one student has will do."""
         found = self.holders(key) or self.named(key)
@@ -85,9 +79,10 @@ class Roster:
 
 
 def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
-    """Read and join rosters. Their order makes no difference."""
+    """Read and join rosters. Their order matters only where two addresses differ."""
     sheets = [read_sheet(path, zone) for path in {p.resolve(): p for p in paths}.values()]
     # Where rosters disagree, the instructor's own comes before an LMS's.
+    given = {str(sheet.table.path): (_rank(sheet), -place) for place, sheet in enumerate(sheets)}
     sheets.sort(key=lambda sheet: (_rank(sheet), sheet.table.path.name, sheet.table.path))
     warnings = [warning for sheet in sheets for warning in sheet.warnings]
     mentions = [
@@ -100,6 +95,10 @@ def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
     students: dict[str, ClassMember] = {}
     for group in groups:
         student = _merged(group, warnings)
+        if len(addresses := [mention for mention in group if mention.student.email]) > 1:
+            student = _with_address(
+                student, sorted(addresses, key=lambda m: given[m.source]), warnings
+            )
         if (other := students.setdefault(folded(student.id), student)) is not student:
             raise UserError(
                 f"{group[0]} and {other.label} would both have the id {student.id!r}. "
@@ -107,6 +106,11 @@ def read_rosters(paths: Iterable[Path], zone: tzinfo | None = None) -> Roster:
             )
     by_id = sorted(students.values(), key=lambda student: student.id)
     return Roster(by_id, dict.fromkeys(warnings))
+
+
+def is_worksheet(path: Path) -> bool:
+    """Whether it is Moodle's grading worksheet, which is about one assignment."""
+    return "moodle" in read_sheet(path).layout.fields
 
 
 def _rank(sheet: Sheet) -> tuple[bool, str]:
@@ -119,7 +123,7 @@ def _merged(group: list[Mention], warnings: list[str]) -> ClassMember:
         for kind, value in mention.student.identifiers().items():
             kept, origin = chosen.setdefault(kind, (value, mention))
             if loose(kept) != loose(value):
-                _disagree(kind, origin, mention, warnings)
+                _require_may_differ(kind, origin, mention)
             elif len(kept) != len(value):
                 short, chosen[kind] = sorted(
                     [chosen[kind], (value, mention)], key=lambda c: len(c[0])
@@ -153,10 +157,20 @@ def _latest(rows: list[ClassMember]) -> ClassMember:
     return doubtful or (timed[max(timed)] if timed else rows[0])
 
 
-def _disagree(kind: str, first: Mention, second: Mention, warnings: list[str]) -> None:
-    if kind == "email":
-        warnings.append(f"{first} has another address in {second.source}. The first is used.")
-    elif kind != "username":
+def _with_address(
+    student: ClassMember, mentions: list[Mention], warnings: list[str]
+) -> ClassMember:
+    """Of rosters of one kind, the one that was given last is taken to be the newest."""
+    first = mentions[0]
+    for other in mentions[1:]:
+        if loose(other.student.email) != loose(first.student.email):
+            warnings.append(f"{first} has another address in {other.source}. The first is used.")
+    student = replace(student, email=first.student.email)
+    return replace(student, id=safe_id(provisional_id(student) or student.name))
+
+
+def _require_may_differ(kind: str, first: Mention, second: Mention) -> None:
+    if kind not in ("email", "username"):
         what = "student" if kind == "student_id" else kind.title()
         raise UserError(
             f"{first} and {second} seem to be one student, but have different {what} ids. "

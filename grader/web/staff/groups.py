@@ -1,15 +1,16 @@
 """Who hands in with whom, for one exercise."""
 
-from dataclasses import replace
-
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
 from grader.base.text import listed, plural
+from grader.classroom.rules.changing import change_rules
+from grader.classroom.rules.in_force import RulesRequest
 from grader.lms.roster.groups import Groups
-from grader.web.context import done, exercise, note_event, page, record_of, term
+from grader.web.asking import shown_first
+from grader.web.context import done, exercise, page, record_of, stored, term
 from grader.web.routes import INSTRUCTORS, Routes
-from grader.web.staff.uploads import checked_upload
+from grader.web.staff.uploads import kept_upload
 
 routes = Routes("groups", "/staff/exercises/<name>/groups")
 
@@ -24,24 +25,23 @@ def show(name: str) -> str:
 @routes.form("", INSTRUCTORS, back=show, megabytes=20)
 def upload(name: str) -> Response:
     exercise(name)
-    with checked_upload("groups") as path:
-        message = _use(name, str(path))
-    note_event(f"Uploaded {path.name} as the groups of {name}.")
-    return done(message.replace(str(path), path.name), ".show", name=name)
+    with kept_upload("groups") as path:
+        return _use(name, str(path), f"Uploaded {path.name} as the groups of {name}.")
 
 
 @routes.form("/remove", INSTRUCTORS, back=show)
 def remove(name: str) -> Response:
-    message = _use(name, "")
-    note_event(f"Stopped using the table of groups for {name}.")
-    return done(message, ".show", name=name)
+    return _use(name, "", f"Stopped using the table of groups for {name}.")
 
 
-def _use(name: str, table: str) -> str:
+def _use(name: str, table: str, what: str) -> Response:
     """Put the table in force, as `--groups` does, and say what came of it."""
     live = exercise(name)
-    if not (live.rules.rosters or term().roster):
+    if not term().people:
         raise UserError("Add the class list first, under Settings.")
-    *warnings, _ = term().change(replace(live.open_request, rules={"groups": table}))
+    rules = RulesRequest(out=live.out, flags={"groups": table}, reads_class_list=False)
+    account = shown_first(lambda asker: change_rules(stored(), rules, asker, what))
     count = len(Groups(record_of(live).students()).members)
-    return f"The exercise has {plural(count, 'group')}. {listed(warnings, 3)}"
+    return done(
+        f"The exercise has {plural(count, 'group')}. {listed(account.notes, 3)}", ".show", name=name
+    )

@@ -9,23 +9,32 @@ from flask import abort, request, send_file, url_for
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.classroom.marking import Marks, alike, publish_marks, store_marks
+from grader.classroom.gradebook.several import ExportRequest, export, term_csv
+from grader.classroom.gradebook.totals import (
+    Cell,
+    Column,
+    Gradebook,
+    GradebookChoices,
+    read_gradebook,
+)
+from grader.classroom.marks.giving import Marks, alike, store_marks
 from grader.classroom.publishing import read_overview
+from grader.classroom.similar.finding import Comparison
 from grader.lms.gradebook.plain_csv import grades_csv
-from grader.record.attempt_queue import AttemptQueue
 from grader.report.overview import Row
 from grader.scores.result import Comment
-from grader.term.exporting import ExportRequest, export, term_csv
-from grader.term.gradebook import Cell, Column, Gradebook, GradebookChoices, read_gradebook
-from grader.term.similar.finding import Comparison
-from grader.term.term import settle_all
-from grader.web.context import done, exercise, page, record_of, site, term, typed, user
+from grader.web.context import done, exercise, page, record_of, site, term, user
+from grader.web.forms import Form, Text, Tick, read, read_fields
 from grader.web.routes import INSTRUCTORS, STAFF, Routes
 from grader.web.staff.uploads import save_upload
 
 routes = Routes("insight", "/staff")
 
 _MOST_PAIRS = 200
+
+
+class AlikeForm(Form):  # type: ignore[misc]
+    group = Text()
 
 
 @routes.page("/exercises/<name>", STAFF)
@@ -35,29 +44,27 @@ def overview(name: str) -> str:
             "students.show" if kind == "report" else "marking.show", name=name, id=row.id
         )
 
-    live = exercise(name)
+    live, stuck = exercise(name), site().service.worker.problems.get(name)
     return page(
         "staff/overview",
         live=live,
         overview=read_overview(record_of(live))[0],
         address=address,
         released=record_of(live).marks_released,
-        faults=AttemptQueue(record_of(live)).errors(),
-        problem=site().service.answering.problems.get(name),
+        faults=len(record_of(live).attempts.failed()),
+        problem=stuck and stuck.error,
     )
 
 
 @routes.form("/exercises/<name>", STAFF, back=overview)
 def comment_on_alike(name: str) -> Response:
     record = record_of(exercise(name))
-    group = typed("group")
+    group = read(AlikeForm).group.data
+    [text] = read_fields(**{f"comment-{group}": Text()}).values()
     students = [student for student, _ in alike(record, group)]
-    with record.transaction():
+    with record.term.transaction():
         for student in students:
-            store_marks(
-                record, [student], Marks(comments=[Comment(typed(f"comment-{group}"))]), user().name
-            )
-    publish_marks(record, students)
+            store_marks(record, [student], Marks(comments=[Comment(text)]), user().name)
     return done(f"{len(students):,} students have the comment.", ".overview", name=name)
 
 
@@ -112,22 +119,21 @@ def fill_gradebook() -> str:
     chosen = [exercise(name) for name in request.form.getlist("exercise")]
     if not chosen:
         raise UserError("Tick the exercises whose grades go into the file.")
-    titles = {live.exercise.name: typed(f"column-{live.name}") for live in chosen}
+    typed = read_fields(scale=Tick(), **{f"column-{live.name}": Text() for live in chosen})
+    titles = {live.exercise.name: typed[f"column-{live.name}"] for live in chosen}
     columns = [
         f"{name}={title}" if chosen[1:] else title for name, title in titles.items() if title
     ]
     with tempfile.TemporaryDirectory() as scratch:
         given, to = save_upload("gradebook", Path(scratch)), Path(scratch, "import.csv")
         wanted = ExportRequest(
-            paths=[live.out for live in chosen],
             to=to,
             gradebook=given,
             columns=columns,
-            scale="scale" in request.form,
-            course=term().course,
+            scale=typed["scale"],
         )
         try:
-            exported = export(wanted)
+            exported = export([*map(record_of, chosen)], wanted, is_one=not chosen[1:])
         except UserError as error:
             raise UserError(str(error).replace(str(given), given.name)) from error
         data = base64.b64encode(to.read_bytes()).decode("ascii")
@@ -136,7 +142,6 @@ def fill_gradebook() -> str:
 
 def _gradebook() -> Gradebook:
     records = [record_of(live) for live in term().exercises.values()]
-    settle_all(records)
     return read_gradebook(records, term().settings, GradebookChoices())
 
 

@@ -1,19 +1,16 @@
 """Previewing a class's reports as mail, and sending them."""
 
-from contextlib import nullcontext
-from dataclasses import replace
-
 from flask import abort, request
 from flask_talisman import Talisman
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.classroom.mailing import mail_class
+from grader.classroom.mailing import plan_mail
 from grader.mail.plan import Plan
-from grader.record.job_log import Job
-from grader.web.context import exercise, page, site, student_in, user
+from grader.service.jobs import add_job, mail_choices
+from grader.web.context import exercise, page, record_of, site, student_in, user
 from grader.web.routes import INSTRUCTORS, Routes
-from grader.web.staff.grading import start
+from grader.web.staff.grading import watch
 
 routes = Routes("mail", "/staff/exercises/<name>/mail")
 
@@ -42,12 +39,11 @@ def email(name: str, id: str) -> str:
 @routes.form("", INSTRUCTORS, back=preview)
 def send(name: str) -> Response:
     live = exercise(name)
-    if not site().service.letters:
+    if not site().service.outbox:
         raise UserError("The site has no mail server. Set one under [mail] in course.toml.")
     flags = tuple(flag for flag in _FLAGS if flag in request.form)
-    return start(Job("mail", live.name, user().name, flags=flags))
+    return watch(add_job(record_of(live), "mail", user().name, flags=flags))
 
 
 def _plan(name: str, flags: list[str], *only: str) -> Plan:
-    wanted = replace(site().service.jobs.mail_request(exercise(name), flags, send=False), only=only)
-    return mail_class(wanted, lambda: nullcontext(lambda *_: None), lambda *_: None).plan
+    return plan_mail(record_of(exercise(name)), mail_choices(flags), only)

@@ -7,9 +7,12 @@ from flask import abort, g, redirect, request, url_for
 from msgspec.structs import replace
 from werkzeug.wrappers import Response
 
-from grader.classroom.marking import (
+from grader.classroom import Record
+from grader.classroom.current import CurrentExercise
+from grader.classroom.marks.giving import (
     Marks,
     Seen,
+    release_marks,
     save_comment,
     saved_comments,
     seen_now,
@@ -17,33 +20,43 @@ from grader.classroom.marking import (
     store_marks,
     unmarked,
 )
-from grader.classroom.publishing import graded_files, publish_student, take_score_changes
 from grader.lms.roster.member import ClassMember
-from grader.record.marking_log import MarkingLog
-from grader.record.record import Record
-from grader.record.regrade_log import RegradeLog
 from grader.report.code import code_view
 from grader.report.outline import outline
-from grader.scores.result import Comment, Points
-from grader.term.live.exercises import LiveExercise
+from grader.scores.result import Comment
 from grader.web.context import (
     done,
     exercise,
-    note_event,
     page,
     record_of,
     student_in,
-    typed,
-    typed_number,
-    typed_points,
     user,
 )
+from grader.web.forms import Form, Number, Text, Tick, Whole, read, read_fields
 from grader.web.routes import INSTRUCTORS, STAFF, Routes
 
 routes = Routes("marking", "/staff/exercises/<name>")
 
 _PRESENT_SECONDS = 600
 _looking: dict[tuple[str, str], tuple[str, float]] = {}  # by OUT and marker: at whom, and since
+
+
+class MarkingForm(Form):  # type: ignore[misc]
+    revision = Whole("Revision", 0)
+    version = Text()
+    comment = Text()
+    file = Text()
+    line = Whole("Line", 1, 10**6)
+    keep = Tick()
+    remove = Whole("Number")
+    confirm = Tick()
+    forget = Text()
+    go = Text()
+    anchor = Text()
+
+
+class ReleaseForm(Form):  # type: ignore[misc]
+    released = Text()
 
 
 @routes.page("/mark", STAFF)
@@ -62,8 +75,8 @@ def show(name: str, id: str) -> str | Response:
     # What is stored after this look is a conflict, and not something that the marker has seen.
     if (seen := seen_now(record, student)) is None:
         return redirect(url_for("students.show", name=name, id=id))
-    result, log, hand_ins = record.result(student), MarkingLog(record), _hand_ins(record)
-    marking = log.marking(id, seen.revision)
+    result, log, hand_ins = record.result(student), record.marking, _hand_ins(record)
+    marking = log.of(student, seen.revision)
     outdated, comments = marking.outdated(seen.version, live.rules.rubric), defaultdict(list)
     for number, comment in marking.comments.items():
         place = (comment.file, comment.line) if comment.line and number not in outdated else None
@@ -76,12 +89,12 @@ def show(name: str, id: str) -> str | Response:
         sharing=sharing_work(record, student),
         result=result,
         outline=outline(result),
-        view=code_view(replace(result, comments=()), graded_files(record, id)),
+        view=code_view(replace(result, comments=()), record.files(student)),
         seen=seen,
         marks={
             n: (points, log.author(marking.number_of(n))) for n, points in marking.marks.items()
         },
-        typed_marks=_typed_marks(live, record, id) if g.problem else {},
+        typed_marks=_typed_marks(live, record, student) if g.problem else {},
         comments=dict(comments),
         is_outdated=bool(outdated),
         saved=saved_comments(record),
@@ -89,7 +102,7 @@ def show(name: str, id: str) -> str | Response:
         count=len(hand_ins),
         to_mark=len(unmarked(record, hand_ins)),
         others=[marker for marker, at in _others(live).items() if at == id],
-        regrades=[one for one in RegradeLog(record).requests(id) if not one.answer],
+        regrades=[one for one in record.regrades.requests(student) if not one.answer],
     )
 
 
@@ -98,73 +111,70 @@ def save(name: str, id: str) -> Response:
     """Every button on the page saves, so that moving on never loses a mark."""
     live = exercise(name)
     record, student = record_of(live), student_in(live, id)
-    seen = Seen(typed_number("revision", "Revision", 0, 10**9 - 1) or 0, typed("version"))
-    line, removed = typed_number("line", "Line", 1, 10**6), typed_number("remove", "", 1, 10**9 - 1)
+    form = read(MarkingForm)
+    seen, text, line = (
+        Seen(form.revision.data or 0, form.version.data),
+        form.comment.data,
+        form.line.data,
+    )
+    changed = read_fields(
+        **{f"mark:{name}": Number(name) for name in _typed_marks(live, record, student)}
+    )
     marks = Marks(
-        points=_changed_marks(live, record, id),
-        comments=[Comment(typed("comment"), typed("file") or None, line)] * bool(typed("comment")),
-        remove=[removed] if removed else [],
-        confirm="confirm" in request.form,
+        points={field.removeprefix("mark:"): points for field, points in changed.items()},
+        comments=[Comment(text, form.file.data or None, line)] if text else [],
+        remove=[form.remove.data] if form.remove.data else [],
+        confirm=form.confirm.data,
         seen=seen,
     )
-    students, count = sharing_work(record, student), 0
+    count = 0
     if marks != Marks(seen=seen, comments=[], remove=[]):
-        count = store_marks(record, students, marks, user().name)
-        for member in students:
-            publish_student(record, member)
-        take_score_changes(record, students)
-    if typed("comment") and "keep" in request.form:
-        save_comment(record, typed("comment"))
-    if typed("forget"):
-        save_comment(record, typed("forget"), keep=False)
+        count = store_marks(record, sharing_work(record, student), marks, user().name)
+    if text and form.keep.data:
+        save_comment(record, text)
+    if form.forget.data:
+        save_comment(record, form.forget.data, keep=False)
     message = f"Saved for {student.name or id}." if count else ""
-    if (go := typed("go")) and (following := _following(live, student, go)):
+    if (go := form.go.data) and (following := _following(live, student, go)):
         return done(message, ".show", name=name, id=following.id)
     if go:
         message += " Nothing else is free to mark." if go == "unmarked" else " The list ends here."
-    view = {"_anchor": typed("anchor")} if marks.comments and line and not go else {}
+    view = {"_anchor": form.anchor.data} if marks.comments and line and not go else {}
     return done(message, ".show", name=name, id=id, **view)
 
 
 @routes.form("/release", INSTRUCTORS, back=lambda name: abort(400))
 def release(name: str) -> Response:
-    live, is_released = exercise(name), typed("released") == "yes"
-    record_of(live).set_fact("marks released", is_released)
-    note_event(f"{'Released' if is_released else 'Withheld'} the marks of {name}.")
+    live, is_released = exercise(name), read(ReleaseForm).released.data == "yes"
+    release_marks(record_of(live), is_released, user().name)
     message = f"Students {'can' if is_released else 'cannot'} see their marks and comments now."
     if is_released and not live.is_released:
         message = "The marks are released. Students see them once the exercise is no longer hidden."
     return done(message, "insight.overview", name=name)
 
 
-def _typed_marks(live: LiveExercise, record: Record, id: str) -> dict[str, str]:
+def _typed_marks(live: CurrentExercise, record: Record, student: ClassMember) -> dict[str, str]:
     """The fields that were changed. One left alone must not undo another marker's change."""
-    revision = int(typed("revision")[:9]) if typed("revision").isdecimal() else 0
-    before = MarkingLog(record).marking(id, revision).marks
-    texts = {name: typed(f"mark:{name}") for name in live.rules.rubric}
+    before = record.marking.of(student, min(request.form.get("revision", 0, int), 10**9)).marks
+    typed = read_fields(**{f"mark:{name}": Text() for name in live.rules.rubric})
+    texts = {field.removeprefix("mark:"): text for field, text in typed.items()}
     return {name: text for name, text in texts.items() if text and text != str(before.get(name))}
-
-
-def _changed_marks(live: LiveExercise, record: Record, id: str) -> dict[str, Points]:
-    return {
-        name: typed_points(f"mark:{name}", name) or 0 for name in _typed_marks(live, record, id)
-    }
 
 
 def _hand_ins(record: Record) -> list[ClassMember]:
     """One student for each, since a group's is marked once."""
-    firsts: dict[str, ClassMember] = {}
-    for student in record.with_work():
-        firsts.setdefault(f"/{student.group}" if student.group else student.id, student)
-    return list(firsts.values())
+    students = record.with_work()
+    return [
+        s for s in students if not s.group or s.id == min(one.id for one in sharing_work(record, s))
+    ]
 
 
 def _place(record: Record, hand_ins: list[ClassMember], student: ClassMember) -> int:
-    ids = {member.id for member in record.members(student)}
+    ids = {member.id for member in sharing_work(record, student)}
     return next((number for number, one in enumerate(hand_ins) if one.id in ids), 0)
 
 
-def _following(live: LiveExercise, student: ClassMember, go: str) -> ClassMember | None:
+def _following(live: CurrentExercise, student: ClassMember, go: str) -> ClassMember | None:
     hand_ins = _hand_ins(record_of(live))
     here = _place(record_of(live), hand_ins, student)
     if go == "unmarked":
@@ -173,13 +183,13 @@ def _following(live: LiveExercise, student: ClassMember, go: str) -> ClassMember
     return hand_ins[place] if 0 <= place < len(hand_ins) else None
 
 
-def _next_unmarked(live: LiveExercise, hand_ins: list[ClassMember]) -> ClassMember | None:
+def _next_unmarked(live: CurrentExercise, hand_ins: list[ClassMember]) -> ClassMember | None:
     """It passes over those that another marker has open."""
     taken = set(_others(live).values())
     return next((one for one in unmarked(record_of(live), hand_ins) if one.id not in taken), None)
 
 
-def _others(live: LiveExercise) -> dict[str, str]:
+def _others(live: CurrentExercise) -> dict[str, str]:
     """Whose work each other marker has open."""
     return {
         marker: id

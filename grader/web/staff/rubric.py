@@ -7,25 +7,21 @@ from msgspec.structs import replace
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.base.text import listed, one_line
+from grader.base.text import listed
+from grader.classroom.current import CurrentExercise
+from grader.classroom.rules.changing import edit_file
 from grader.lms.roster.member import letters_only
-from grader.record.job_log import Job
-from grader.record.marking_log import MarkingLog
 from grader.scores.result import Points
-from grader.term.live.editing import edit_settings
-from grader.term.live.exercises import LiveExercise
+from grader.service.jobs import add_job
 from grader.web.context import (
     done,
     exercise,
-    note_event,
     page,
     record_of,
-    site,
-    term,
-    typed,
-    typed_points,
+    stored,
     user,
 )
+from grader.web.forms import Line, Number, read_fields
 from grader.web.routes import INSTRUCTORS, Routes
 
 routes = Routes("rubric", "/staff/exercises/<name>/rubric")
@@ -53,21 +49,22 @@ def save(name: str) -> Response:
             f"There are marks for {listed(lost)}, which would no longer count. Keep the name as it "
             'was, or tick "Leave out marks whose criterion is gone".'
         )
-    edit_settings(term().settings_file, {"rubric": rubric}, under=("exercises", own.name))
-    term().refresh()
-    note_event(f"Set the rubric of {own.name} to {rubric}.")
-    same = [one.name for one in term().exercises.values() if one.exercise.name == own.name]
-    jobs = {out: site().service.jobs.add(Job("rules", out, user().name)) for out in same}
-    return done("The rubric is saved.", "grading.job", number=jobs[name])
+    criteria = listed(f"{criterion} ({most})" for criterion, most in rubric.items())
+    what = f"Set the rubric of {own.name} to: {criteria or 'nothing'}."
+    edit_file(stored(), {"rubric": rubric}, user().name, what, under=("exercises", own.name))
+    return done(
+        "The rubric is saved.", "grading.job", number=add_job(record_of(live), "rules", user().name)
+    )
 
 
 def _typed_rubric() -> dict[str, Points]:
     rubric: dict[str, Points] = {}
     rows = [key.removeprefix("criterion-") for key in request.form if key.startswith("criterion-")]
     for row in rows:
-        if not (criterion := one_line(typed(f"criterion-{row}"))[:200]):
+        [criterion] = read_fields(**{f"criterion-{row}": Line(longest=200)}).values()
+        if not criterion:
             continue
-        most = typed_points(f"most-{row}", f"Points for {criterion!r}")
+        [most] = read_fields(**{f"most-{row}": Number(f"Points for {criterion!r}")}).values()
         if most is None or not 0 < most <= 100_000:
             raise UserError(f"Give {criterion!r} the most points that it can earn, such as 3.")
         if letters_only(criterion) in ("", *map(letters_only, rubric)):
@@ -76,7 +73,7 @@ def _typed_rubric() -> dict[str, Points]:
     return rubric
 
 
-def _marked(live: LiveExercise) -> Counter[str]:
+def _marked(live: CurrentExercise) -> Counter[str]:
     """For each criterion, how many students have a mark."""
-    log = MarkingLog(record_of(live))
-    return Counter(name for student in live.students for name in log.marking(student.id).marks)
+    log = record_of(live).marking
+    return Counter(name for student in live.students for name in log.of(student).marks)

@@ -1,34 +1,42 @@
 """One student on one exercise: extensions, changes of score, and requests for a regrade."""
 
-from functools import partial
-
-from flask import request, url_for
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.base.text import one_line
-from grader.classroom import regrades
-from grader.classroom.adjusting import AdjustRequest, adjust_in, describe
+from grader.classroom import adjusting, regrades
+from grader.classroom.adjusting import AdjustRequest, describe
 from grader.classroom.receipts import receipts
-from grader.record.regrade_log import RegradeLog
 from grader.report.outline import outline
-from grader.term.live.letters import letter
 from grader.web.context import (
     done,
     exercise,
-    note_event,
     page,
     record_of,
-    site,
     student_in,
-    typed,
-    typed_number,
-    typed_points,
     user,
 )
+from grader.web.forms import Form, Line, Number, Text, Tick, Whole, read, read_fields
 from grader.web.routes import INSTRUCTORS, STAFF, Routes
 
 routes = Routes("students", "/staff/exercises/<name>")
+
+
+class AdjustForm(Form):  # type: ignore[misc]
+    days = Whole("More days", 1, 999)
+    due = Text()
+    submitted = Text()
+    points = Number("Points")
+    score = Number("Score")
+    excuse = Tick()
+    accept = Tick()
+    undo = Whole("Number")
+    group = Tick()
+    reason = Line()
+    why = Line()
+
+
+class AnswerForm(Form):  # type: ignore[misc]
+    number = Whole("Number")
 
 
 @routes.page("/students/<id>", STAFF)
@@ -42,9 +50,12 @@ def show(name: str, id: str) -> str:
         student=student,
         result=result,
         outline=outline(result),
-        due=record.deadline(student, live.rules),
+        due=record.deadline(student),
         receipts=receipts(record, student)[::-1],
-        changes=[(past, describe(past.change, live.rules)) for past in record.change_history(id)],
+        changes=[
+            (past, describe(past.change, live.rules))
+            for past in record.adjustments.history(student)
+        ],
     )
 
 
@@ -52,19 +63,10 @@ def show(name: str, id: str) -> str:
 def adjust(name: str, id: str) -> Response:
     live = exercise(name)
     student = student_in(live, id)
+    typed = read(AdjustForm).data
+    reason, whole_group = typed.pop("reason") + typed.pop("why"), typed.pop("group")
     wanted = AdjustRequest(
-        student.id,
-        days=typed_number("days", "More days", 1, 999),
-        due=typed("due") or None,
-        submitted=typed("submitted") or None,
-        points=typed_points("points", "Points"),
-        score=typed_points("score", "Score"),
-        excuse="excuse" in request.form,
-        accept="accept" in request.form,
-        undo=typed_number("undo", "Number", 1, 10**9 - 1),
-        whole_group="group" in request.form,
-        reason=one_line(typed("reason") or typed("why"))[:500],
-        author=user().name,
+        student.id, **typed, reason=reason, whole_group=whole_group, author=user().name
     )
     if wanted.days and wanted.due:
         raise UserError("Give either more days or a new due date.")
@@ -74,9 +76,7 @@ def adjust(name: str, id: str) -> Response:
         raise UserError("Fill in what should change.")
     if is_change and not wanted.reason:
         raise UserError("Add the reason. The student will see it.")
-    result = adjust_in(record_of(live), wanted)
-    if wanted.undo:
-        note_event(f"Took back adjustment #{wanted.undo} of {name}, for {student.label}.")
+    result = adjusting.adjust(record_of(live), wanted)
     lines = ["Saved.", *(f"{line}." for line, _ in result.changed), *dict.fromkeys(result.remarks)]
     return done(" ".join(lines), ".show", name=name, id=id)
 
@@ -84,18 +84,13 @@ def adjust(name: str, id: str) -> Response:
 @routes.page("/regrades", STAFF)
 def regrade_requests(name: str) -> str:
     live = exercise(name)
-    students = {student.id: student for student in live.students}
-    requests = [one for one in RegradeLog(record_of(live)).requests() if one.student in students]
-    return page("staff/regrades", live=live, requests=requests, students=students)
+    requests = [one for one in record_of(live).regrades.requests() if one.person in live.by_key]
+    return page("staff/regrades", live=live, requests=requests)
 
 
 @routes.form("/regrades", STAFF, back=regrade_requests)
 def answer(name: str) -> Response:
-    live, number = exercise(name), typed_number("number", "Number", 1, 10**9 - 1) or 0
-    asked = regrades.answer(record_of(live), number, typed(f"answer-{number}"), user().name)
-    student = next((one for one in live.students if one.id == asked.student), None)
-    if student and (letters := site().service.letters):
-        link = site().url + url_for("reports.report", name=name).removeprefix(request.script_root)
-        subject, text = f"{live.title}: your regrade request", "It has an answer. Read it here:"
-        letters.post(partial(letter, student.name, student.email, subject, text, link))
+    live, number = exercise(name), read(AnswerForm).number.data or 0
+    [text] = read_fields(**{f"answer-{number}": Text()}).values()
+    regrades.answer(record_of(live), number, text, user().name)
     return done("The student has your answer.", ".regrade_requests", name=name)

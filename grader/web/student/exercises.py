@@ -11,12 +11,12 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.wrappers import Response
 
 from grader.base.errors import Refused
+from grader.classroom.current import CurrentExercise
 from grader.classroom.receipts import Receipt, attempts_left, receipts, take_upload
+from grader.classroom.regrades import Regrade
 from grader.classroom.showing import Shown, shown_to
 from grader.intake.upload import MAX_BYTES, MB, Entry, is_junk
-from grader.record.regrade_log import Regrade, RegradeLog
-from grader.term.live.exercises import LiveExercise
-from grader.web.context import done, exercise, page, record_of, site, term, user
+from grader.web.context import done, exercise, me_in, page, record_of, site, term, user
 from grader.web.routes import MEMBERS, STUDENTS, Routes
 
 routes = Routes("student")
@@ -28,21 +28,21 @@ _reading = threading.Semaphore(2)  # uploads that are unpacked in memory at once
 class Standing:
     """Where the student stands on one exercise."""
 
-    live: LiveExercise
+    live: CurrentExercise
     due: datetime | None
     shown: Shown
     receipts: list[Receipt]  # the latest first
     regrades: list[Regrade]
 
     @classmethod
-    def of(cls, live: LiveExercise) -> "Standing":
-        record, student = record_of(live), user().classes[live.name]
+    def of(cls, live: CurrentExercise) -> "Standing":
+        record, student = record_of(live), me_in(live)
         return cls(
             live,
-            record.deadline(student, live.rules),
-            shown_to(record, student, live.options.feedback, rules=live.rules),
+            record.deadline(student),
+            shown_to(record, student, live.options.feedback, summary=True),
             receipts(record, student)[::-1],
-            RegradeLog(record).requests(student.id),
+            record.regrades.requests(student),
         )
 
     @property
@@ -63,7 +63,7 @@ class Standing:
 def home() -> str | Response:
     if user().is_staff:
         return redirect(url_for("staff.home"))
-    own = (live for live in term().exercises.values() if live.name in user().classes)
+    own = (live for live in term().exercises.values() if user().key in live.by_key)
     standings = [Standing.of(live) for live in own if live.is_released]
     days = [one.shown.slip_days.left for one in standings if one.shown.slip_days]
     return page("student/home", standings=standings, slip_days=min(days, default=None))
@@ -72,16 +72,16 @@ def home() -> str | Response:
 @routes.page("/exercises/<name>", STUDENTS)
 def exercise_page(name: str) -> str:
     live = exercise(name)
-    record, student = record_of(live), user().classes[name]
+    record, student = record_of(live), me_in(live)
     if live.opening.state == "open":
-        site().service.answering.expect(name)
+        site().service.worker.expect(name)
     return page(
         "student/exercise",
         live=live,
         standing=Standing.of(live),
         group=student.group,
         partners=record.members(student)[1:],
-        left=attempts_left(record, student, live.attempts_per_day),
+        left=attempts_left(record, student, live.limits["site"]),
         megabytes=MAX_BYTES // MB,
     )
 
@@ -98,10 +98,10 @@ def take_files(name: str, files: Iterable[Entry]) -> Response:
         raise Refused("No file was chosen, so nothing was handed in. Choose your files first.")
     try:
         with _reading:
-            code = take_upload(record_of(live), live.exercise, user().classes[name], files, g.time)
+            code = take_upload(record_of(live), live.exercise, me_in(live), files, g.time)
     except Refused as error:
         raise Refused(f"Nothing was handed in. {error}") from error
-    site().service.answering.wake()
+    site().service.worker.wake()
     return done("", "reports.receipt", name=name, code=code)
 
 

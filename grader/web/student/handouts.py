@@ -13,14 +13,14 @@ from werkzeug.wrappers import Response
 
 from grader.author.bundle import student_bundle
 from grader.base.text import decode
-from grader.term.live.exercises import LiveExercise
-from grader.web.context import exercise, page
+from grader.classroom.current import CurrentExercise
+from grader.web.context import exercise, page, term
 from grader.web.routes import MEMBERS, Routes
 
 routes = Routes("handouts", "/exercises/<name>")
 
 _making = threading.Lock()
-_made: dict[str, tuple[LiveExercise, bytes, Markup]] = {}  # by OUT
+_made: dict[str, tuple[CurrentExercise, bytes, Markup]] = {}  # by OUT
 
 
 @routes.page("/handout", MEMBERS)
@@ -36,11 +36,11 @@ def bundle(name: str) -> Response:
     return send_file(data, "application/zip", as_attachment=True, download_name=file)
 
 
-def _materials(live: LiveExercise) -> tuple[bytes, Markup]:
+def _materials(live: CurrentExercise) -> tuple[bytes, Markup]:
     """Making the bundle raises if it or the handout gives an answer away, so both wait for it."""
     with _making:
         if _made.get(str(live.out), [None])[0] is not live:
-            data = student_bundle(live.exercise, live.origins.settings)
+            data = student_bundle(live.exercise, term().settings)
             text, _ = decode((live.exercise.folder / "README.md").read_bytes())
             _made[str(live.out)] = live, data, _as_html(text)
         return _made[str(live.out)][1:]

@@ -1,6 +1,7 @@
 """A receipt that turns into the report, earlier attempts, and asking for a regrade."""
 
 import threading
+import time
 from typing import Any
 
 from flask import abort
@@ -8,13 +9,13 @@ from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
 from grader.classroom import regrades
-from grader.classroom.receipts import Receipt, receipts
+from grader.classroom.current import CurrentExercise
+from grader.classroom.receipts import Receipt, is_waiting, receipts
 from grader.classroom.showing import Shown, shown_to
-from grader.record.regrade_log import RegradeLog
 from grader.report.code import code_view
 from grader.report.outline import outline
-from grader.term.live.exercises import LiveExercise
-from grader.web.context import done, exercise, page, record_of, site, typed, user
+from grader.web.context import done, exercise, me_in, page, record_of, site, stored, term
+from grader.web.forms import Form, Text, read
 from grader.web.routes import STUDENTS, Routes
 
 routes = Routes("reports", "/exercises/<name>")
@@ -22,11 +23,16 @@ routes = Routes("reports", "/exercises/<name>")
 _holding = threading.Semaphore(4)  # requests that wait, each of which takes up a server's thread
 
 
+class RegradeForm(Form):  # type: ignore[misc]
+    about = Text()
+    reason = Text()
+
+
 @routes.page("/receipts/<code>", STUDENTS)
 def receipt(name: str, code: str) -> str:
     live = exercise(name)
     found = _find(live, code=code)
-    if found.attempt:
+    if found.number:
         return _report(live, found)
     return page("student/receipt", live=live, receipt=found, progress=_progress(live, found))
 
@@ -35,13 +41,15 @@ def receipt(name: str, code: str) -> str:
 def progress(name: str, code: str) -> dict[str, Any]:
     """At the head of the queue the answer waits for the report, so that it shows at once."""
     live = exercise(name)
-    news = _progress(live, _find(live, code=code))
+    news = _progress(live, found := _find(live, code=code))
     if news.get("wait") != 0:
         return news
     if not _holding.acquire(blocking=False):
         return news | {"wait": 0.5}
     try:
-        site().service.answering.wait_for(lambda: _find(live, code=code).status != "waiting", 2)
+        until = time.monotonic() + 2
+        while time.monotonic() < until and is_waiting(record_of(live), found):
+            time.sleep(0.015)
     finally:
         _holding.release()
     return _progress(live, _find(live, code=code))
@@ -57,49 +65,53 @@ def attempt(name: str, number: int) -> str:
 def report(name: str) -> str:
     """For the attempt that counts. A score can also stand without any."""
     live = exercise(name)
-    own = receipts(record_of(live), user().classes[name])
+    own = receipts(record_of(live), me_in(live))
     return _report(live, next((one for one in own if one.counts), None))
 
 
 @routes.form("/report", STUDENTS, back=report)
 def ask_for_regrade(name: str) -> Response:
     live = exercise(name)
-    record, student = record_of(live), user().classes[name]
-    subject = _subjects(live, shown_to(record, student, live.options.feedback)).get(typed("about"))
+    record, student = record_of(live), me_in(live)
+    form = read(RegradeForm)
+    subject = _subjects(live, shown_to(record, student, live.options.feedback)).get(form.about.data)
     if subject is None:
         raise UserError("Choose what your request is about. The report may have changed meanwhile.")
-    regrades.ask(record, student, subject, typed("reason"))
+    regrades.ask(record, student, subject, form.reason.data)
     return done("Your request is with the staff. The answer will be here.", ".report", name=name)
 
 
-def _find(live: LiveExercise, **wanted: str | int) -> Receipt:
-    for one in receipts(record_of(live), user().classes[live.name]):
+def _find(live: CurrentExercise, **wanted: str | int) -> Receipt:
+    for one in receipts(record_of(live), me_in(live)):
         if all(getattr(one, field) == value for field, value in wanted.items()):
             return one
     abort(404)
 
 
-def _progress(live: LiveExercise, receipt: Receipt) -> dict[str, Any]:
+def _progress(live: CurrentExercise, receipt: Receipt) -> dict[str, Any]:
     """Whoever is far back in the queue asks seldom, so that a crowd does not slow it."""
     service = site().service
     if receipt.status != "waiting" or not receipt.time:
         return {"done": True}
-    if live.name in service.answering.problems:
+    if live.name in service.worker.problems:
         text = (
-            "Grading is paused until your instructor mends something. Your time of hand-in stands."
+            "Grading is paused until your instructor fixes a problem. Your time of hand-in stands."
         )
         return {"done": False, "text": text, "wait": 10}
-    place = service.place_in_queue(receipt.time.timestamp() - 1e-5)
+    moving = [
+        one.id for one in term().exercises.values() if one.name not in service.worker.problems
+    ]
+    place = stored().queue.place(receipt.attempt.id, moving)
     text = f"You are number {place:,} in the queue."
     text = "You are first in the queue. Your report is on its way." if place == 1 else text
     return {"done": False, "text": text, "wait": 0 if place == 1 else min(place / 4, 15)}
 
 
-def _report(live: LiveExercise, receipt: Receipt | None) -> str:
-    record, student = record_of(live), user().classes[live.name]
+def _report(live: CurrentExercise, receipt: Receipt | None) -> str:
+    record, student = record_of(live), me_in(live)
     attempt = receipt.attempt if receipt else None
-    shown = shown_to(record, student, live.options.feedback, attempt, live.rules)
-    files = record.submission(attempt.digest).files if attempt and attempt.digest else {}
+    shown = shown_to(record, student, live.options.feedback, attempt)
+    files = record.attempts.submission(attempt.digest).files if attempt and attempt.digest else {}
     counts = receipt is None or receipt.counts
     return page(
         "student/report",
@@ -109,9 +121,9 @@ def _report(live: LiveExercise, receipt: Receipt | None) -> str:
         outline=outline(shown.result) if shown.result else None,
         view=code_view(shown.result or record.blank, files) if files else None,
         subjects=_subjects(live, shown) if counts else {},
-        regrades=RegradeLog(record).requests(student.id) if counts else [],
+        regrades=record.regrades.requests(student) if counts else [],
     )
 
 
-def _subjects(live: LiveExercise, shown: Shown) -> dict[str, str]:
+def _subjects(live: CurrentExercise, shown: Shown) -> dict[str, str]:
     return regrades.subjects(shown.result, list(live.rules.rubric)) if shown.result else {}

@@ -1,0 +1,1 @@
+"""Marks and comments, given one at a time or in a spreadsheet."""

@@ -1,0 +1,71 @@
+"""Changing the rules, the class list or the groups, by a flag, a form or an edit of the file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from grader.base.errors import UserError
+from grader.classroom.changes import Account, Asker, change
+from grader.classroom.class_list import NO_ROSTER
+from grader.classroom.rules.editing import edit_settings
+from grader.classroom.rules.in_force import RulesRequest, put_in_force
+from grader.classroom.rules.new_term import NewTermCheck
+from grader.classroom.rules.sources import settings_path
+from grader.classroom.rules.writing_back import write_back
+from grader.course.settings import FILE
+from grader.record.opening import record_in
+from grader.record.record import Record
+from grader.record.term import Term
+
+FOLLOWED = "Followed course.toml and the class list."
+
+
+def change_rules(term: Term, request: RulesRequest, asker: Asker, what: str = FOLLOWED) -> Account:
+    """For the term as a whole, or for an exercise that it has."""
+    with change(term, asker, what) as account:
+        put_in_force(term, request, account)
+    account.notes += write_back(term)
+    return account
+
+
+@contextmanager
+def changing_exercise(
+    term: Term, request: RulesRequest, asker: Asker, what: str, same_term: bool = False
+) -> Iterator[tuple[Record, Account]]:
+    """Put the rules in force, for an exercise that may be new. The block may change more."""
+    assert request.out
+    known = record_in(term, request.out.resolve())
+    for name in () if known else ("index.html", "grades.csv", "students"):
+        if (request.out / name).exists() and not (request.out / ".term.json").exists():
+            raise UserError(
+                f"{request.out / name} would be replaced. Choose an empty --out folder."
+            )
+    with change(term, asker, what) as account:
+        check = NewTermCheck(known)
+        record = put_in_force(term, request, account)
+        assert record
+        yield record, account
+        account.warnings += check.flag_carried_over(record, same_term)
+    account.notes += write_back(term)
+
+
+def require_class(record: Record) -> None:
+    if not record.students():
+        raise UserError(NO_ROSTER)
+
+
+def edit_file(
+    term: Term, values: Mapping[str, object], author: str, what: str, under: Sequence[str] = ()
+) -> Account:
+    """Set keys of course.toml that no flag has, and put them in force."""
+    edit_settings(settings_file(term), values, under)
+    before = term.history.latest(1)
+    account = change_rules(term, RulesRequest(reads_class_list=False), Asker(author, True), what)
+    if term.history.latest(1) == before:  # it moved no rule, as with the site's title
+        term.history.add(author, what)
+    return account
+
+
+def settings_file(term: Term) -> Path:
+    """It need not exist yet."""
+    return settings_path(term) or term.folder / FILE

@@ -1,0 +1,27 @@
+"""`grader restore`."""
+
+from pathlib import Path
+
+import click
+
+from grader.base.text import one_line
+from grader.classroom.changes import Asker
+from grader.classroom.copies import restore
+from grader.cli.asking import asks_first
+from grader.cli.shared import course_option
+
+
+@click.command()
+@click.argument("term", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--from",
+    "copy",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A copy that `grader backup` made. Default: the term's own last backup.",
+)
+@course_option
+@asks_first
+def command(term: Path, copy: Path | None, course: Path | None, asker: Asker) -> None:
+    """Go back to a backup. Later hand-ins are recovered, and no email is sent twice."""
+    for line in restore(term, copy, asker):
+        click.echo(one_line(line))

@@ -1,1 +1,0 @@
-"""The feedback robot: it grades and mails work as it arrives in an inbox."""

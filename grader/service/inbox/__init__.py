@@ -1,0 +1,1 @@
+"""The robot's inbox: making it, and taking work from it."""

@@ -1,1 +1,0 @@
-"""Several exercises together: accommodations, the gradebook, the term page and look-alikes."""

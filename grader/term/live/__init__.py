@@ -1,1 +1,0 @@
-"""A term that is kept open for days, as the site keeps it."""
