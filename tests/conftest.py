@@ -1,11 +1,11 @@
+import compileall
 import contextlib
 import os
 import shutil
-import subprocess
-import sys
 
 import pytest
 import toy
+import warm
 
 from grader.course.course import Course
 from grader.grading.grader import Grader
@@ -14,23 +14,23 @@ from grader.judge.session.options import Options
 from grader.scores.result import Person
 
 
+def pytest_configure(config):
+    """Under PYTHONDONTWRITEBYTECODE, every judge and command would compile the grader again."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(config.rootpath / "grader", quiet=2)
+
+
 @pytest.fixture(scope="session")
-def cli():
+def commands():
+    """`commands.start("serve", ..., output=file)` starts a long-running command."""
+    with contextlib.closing(warm.Commands()) as commands:
+        yield commands
+
+
+@pytest.fixture(scope="session")
+def cli(commands):
     """Runs the real command line in a process of its own. `env` adds to the environment."""
-
-    def run(*arguments, cwd=None, env=None):
-        return subprocess.run(
-            [sys.executable, "-m", "grader", *map(str, arguments)],
-            cwd=cwd,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=600,
-        )
-
-    return run
+    return commands.run
 
 
 @pytest.fixture(scope="session")
