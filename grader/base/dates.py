@@ -23,6 +23,7 @@ def read_date(text: str, day_first: bool | None = None) -> datetime:
     """Read a whole date, with its time if it has one. Raises `ValueError` with the cause.
 
     `day_first` gives the order of a date such as 01/02/2026, where the caller knows it.
+    Otherwise dots, as in 01.02.2026, mean that the day comes first.
     """
     import dateparser  # slow to import
 
@@ -34,7 +35,9 @@ def read_date(text: str, day_first: bool | None = None) -> datetime:
     elif numbers := YEAR_LAST.search(text):
         first, second, year = map(int, numbers.group(1, 3, 4))
         if day_first is None and first != second and max(first, second) <= 12:
-            raise AmbiguousDate(first, second, year)
+            if numbers[2] != ".":
+                raise AmbiguousDate(first, second, year)
+            day_first = True
         settings["DATE_ORDER"] = "DMY" if day_first or first > 12 else "MDY"
     found = dateparser.parse(text, languages=_LANGUAGES, settings=settings)
     if found is None:

@@ -13,9 +13,11 @@ _SERIAL = re.compile(r"[4-6]\d{4}[.,]\d{4,}")
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
     """Whether a column's dates put the day first, as 13/10/2026 does. None if they do not show."""
+    dates = list(filter(None, map(YEAR_LAST.search, texts)))
+    dots_put_day_first = all(int(found[3]) <= 12 for found in dates if found[2] == ".")
     orders = set()
-    for found in filter(None, map(YEAR_LAST.search, texts)):
-        if int(found[1]) > 12 or found[2] == ".":
+    for found in dates:
+        if int(found[1]) > 12 or (found[2] == "." and dots_put_day_first):
             orders.add(True)
         elif int(found[3]) > 12:
             orders.add(False)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
 
@@ -31,8 +32,10 @@ def exact(points: Points) -> Fraction:
 
 
 def read_points(text: str) -> Points | None:
-    """A number as people type it, with at most two decimals. None if it is not one."""
+    """A number as people or spreadsheets write it, with at most two decimals. Otherwise None."""
     number = text.strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
+    if re.fullmatch(r"[+-]?[0-9](\.[0-9]{1,20})?[eE][+-]?[0-9]{1,2}", number):
+        number = f"{Decimal(number).normalize():f}"
     is_number = re.fullmatch(r"[+-]?([0-9]{1,6}(\.[0-9][0-9]?)?|\.[0-9][0-9]?)", number)
     return rounded(Fraction(number)) if is_number else None
 

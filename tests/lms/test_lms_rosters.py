@@ -189,6 +189,14 @@ def test_a_time_that_is_not_certain_is_not_read(text):
         read_time(text, ZONE)
 
 
+@pytest.mark.parametrize(
+    ("other", "month"), [("", 10), ("13.10.2026", 10), ("10/13/2026", 10), ("10.13.2026", 2)]
+)
+def test_dots_put_the_day_first_unless_the_column_shows_otherwise(other, month):
+    text = "02.10.2026 23:59"
+    assert read_time(text, ZONE, day_comes_first([text, other])).month == month
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.datetimes(datetime(2000, 1, 1), datetime(2099, 1, 1)))
 def test_any_minute_is_read_back(time):

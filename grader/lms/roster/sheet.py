@@ -44,7 +44,7 @@ class Sheet:
 
 
 def read_sheet(path: Path, zone: tzinfo | None = None) -> Sheet:
-    table = read_table(path, header_score)
+    table = read_table(path, header_score, errors_as_empty=True)
     if table is None:
         raise no_header(path)
     layout = find_layout(table)

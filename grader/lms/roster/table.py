@@ -4,10 +4,13 @@ import codecs
 import csv
 import io
 import itertools
+import re
 import unicodedata
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.base.errors import UserError
@@ -16,10 +19,15 @@ from grader.base.text import decode
 _DELIMITERS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MAX_TITLE_ROWS = 50
+_MAX_UNPACKED = 200_000_000
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a\0"))
+# What a formula that has failed shows, such as #DIV/0!, #NAME? or #N/A, in any language.
+_FORMULA_ERROR = re.compile(r"#(N/[AD]|NV|[¡¿]?[A-ZÀ-Ý_/0]+[!?])|Err:\d{3}")
+_ERROR_TYPE = re.compile(rb"""(<(?:\w+:)?c\s[^<>]*?\bt=)["']e["']""")
 
 # Rates a row as a header: 0 if it is none, and higher the more columns it is known to name.
 HeaderScore = Callable[[Sequence[str]], int]
+_Range = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two corners, from 0
 
 
 @dataclass(frozen=True)
@@ -50,15 +58,33 @@ class Table:
         return UserError(f"{self.path}, line {row.line}: {message}")
 
 
-def read_table(path: Path, score: HeaderScore) -> Table | None:
-    """The rows below the likeliest header, or None if no row is a header."""
+def read_table(path: Path, score: HeaderScore, errors_as_empty: bool = False) -> Table | None:
+    """The rows below the likeliest header, or None if no row is a header.
+
+    A cell whose formula has failed is refused, unless `errors_as_empty`.
+    """
     try:
         data = path.read_bytes()
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
-    if data.startswith(_WORKBOOKS):
-        return _read_workbook(path, data, score)
+    read = _read_workbook if data.startswith(_WORKBOOKS) else _read_text
+    if (table := read(path, data, score)) is None:
+        return None
+    rows = []
+    for row in table.rows:
+        cells = tuple("" if _FORMULA_ERROR.fullmatch(cell) else cell for cell in row.cells)
+        if cells != row.cells and not errors_as_empty:
+            index = next(index for index, cell in enumerate(cells) if cell != row.cells[index])
+            raise table.error(
+                row,
+                f"the cell {_column_letters(index)}{row.line}, under {table.header.cell(index)!r}, "
+                f"holds the error {row.cells[index]}. Correct its formula, or empty it.",
+            )
+        rows += [replace(row, cells=cells)] if any(cells) else []
+    return replace(table, rows=tuple(rows))
 
+
+def _read_text(path: Path, data: bytes, score: HeaderScore) -> Table | None:
     text, encoding = decode(data)
     bom = encoding in ("utf-8-sig", "utf-16", "utf-32")
     if encoding in ("utf-16", "utf-32"):
@@ -113,27 +139,55 @@ def _read_workbook(path: Path, data: bytes, score: HeaderScore) -> Table | None:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        grids = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
+        book = CalamineWorkbook.from_filelike(_with_errors_as_text(data))
+        pages = [book.get_sheet_by_name(name) for name in book.sheet_names]
     except CalamineError as error:
         raise UserError(
             f"{path} is not a workbook that can be read ({error}). If it has a password or is "
             "damaged, open it in a spreadsheet and save it as CSV."
         ) from error
     sheets = {}
-    for name, grid in grids.items():
+    for page in pages:
+        grid = page.to_python(skip_empty_area=False)
         rows = [Row(line, tuple(map(_tidy, cells))) for line, cells in enumerate(grid, 1)]
         if found := _split(rows, score):
-            sheets[name] = found
+            sheets[page.name] = found[0], _unmerged(found[1], page.merged_cell_ranges or [])
     if len(sheets) > 1:
         raise UserError(
             f"{path} lists students on several sheets: {', '.join(map(repr, sheets))}. "
             "Save each sheet that you mean as a file of its own."
         )
     return Table(path, *sheets.popitem()[1]) if sheets else None
+
+
+def _with_errors_as_text(data: bytes) -> io.BytesIO:
+    """The library gives an error cell as an empty one, so an xlsx's are marked as text first."""
+    changed = io.BytesIO()
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(changed, "w") as new:
+            if sum(entry.file_size for entry in old.infolist()) > _MAX_UNPACKED:
+                return io.BytesIO(data)
+            for name in dict.fromkeys(old.namelist()):
+                part = old.read(name)
+                is_sheet = "worksheets/" in name
+                new.writestr(name, _ERROR_TYPE.sub(rb'\1"str"', part) if is_sheet else part)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        return io.BytesIO(data)  # an xls, or damage that the library will name
+    return io.BytesIO(changed.getvalue())
+
+
+def _unmerged(rows: Sequence[Row], merged: Sequence[_Range]) -> tuple[Row, ...]:
+    """A cell that is merged over several rows belongs to each of them."""
+    cells = {row.line - 1: list(row.cells) for row in rows}
+    for (top, left), (bottom, _) in merged:
+        if top in cells and left < len(cells[top]):
+            for below in cells.keys() & range(top + 1, min(bottom + 1, rows[-1].line)):
+                cells[below][left] = cells[top][left]
+    return tuple(replace(row, cells=tuple(cells[row.line - 1])) for row in rows)
+
+
+def _column_letters(index: int) -> str:
+    return (_column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
 def _find_header(rows: Iterator[Row], score: HeaderScore) -> tuple[int, int]:
