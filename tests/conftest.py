@@ -1,7 +1,7 @@
-import compileall
 import contextlib
 import os
 import shutil
+import sys
 
 import pytest
 import toy
@@ -13,11 +13,25 @@ from grader.intake.submission import prepare
 from grader.judge.session.options import Options
 from grader.scores.result import Person
 
+# Most of these folders' time would go on starting judges and own runners. In other folders,
+# and in tests marked slow or fresh, those are new interpreters, as they are for users.
+FORKING_FOLDERS = ("author", "exercises", "judge")
+HELPERS = warm.Helpers()
+
 
 def pytest_configure(config):
-    """Under PYTHONDONTWRITEBYTECODE, every judge and command would compile the grader again."""
-    if not hasattr(config, "workerinput"):
-        compileall.compile_dir(config.rootpath / "grader", quiet=2)
+    # With it, each process would compile the grader and pytest's plugins again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    config.add_cleanup(HELPERS.close)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    is_fresh = any(map(item.get_closest_marker, ("slow", "fresh")))
+    forks = item.path.parent.name in FORKING_FOLDERS and not is_fresh
+    with HELPERS.forked() if forks else contextlib.nullcontext():
+        return (yield)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
-"""Runs `python -m grader` without the cost of starting Python and importing the grader.
+"""Starts commands, judges and own runners without the cost of starting Python and importing.
 
-A server does the imports once, and forks for each command. So a command is still a process of
+A server does the imports once, and forks for each of them. So each is still a process of
 its own, with its own folder, environment, output and exit code.
 """
 
@@ -17,11 +17,15 @@ import sys
 import tempfile
 import threading
 from importlib import import_module
+from pathlib import Path
+from types import ModuleType
 
 # Variables that begin so are read only while Python starts.
 READ_AT_START = ("PYTHON", "TZ", "LANG", "LC_", "LD_")
 # What commands import only when they come to need it.
 LIBRARIES = ("charset_normalizer", "dateparser", "nbformat", "rich.progress", "yaml")
+MAINS = {"judge": "grader.judge.process.server", "own_runner": "grader.author.suites.own_main"}
+FORKING = "WARM_HELPERS"  # tells a command that the test which started it forks its helpers
 # On macOS, system libraries are not safe to use after a fork.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
 
@@ -38,9 +42,7 @@ class Commands:
     """Starts the grader's commands. `env` adds to the environment."""
 
     def __init__(self):
-        self._environment = _environment()
-        self._server = None
-        self._lock = threading.Lock()
+        self._server = _Server("command", [sys.executable], _environment())
 
     def run(self, *arguments, cwd=None, env=None):
         """Like `subprocess.run`, with the output as text."""
@@ -61,14 +63,12 @@ class Commands:
         return self._start(arguments, cwd, env, output, output, own_session=True)
 
     def close(self):
-        if self._server:
-            self._requests.close()
-            self._server.wait()
+        self._server.close()
 
     def _start(self, arguments, cwd, env, out, err, own_session):
         command = [sys.executable, "-m", "grader", *map(str, arguments)]
         environment = _environment(env)
-        if not CAN_FORK or _read_at_start(environment) != _read_at_start(self._environment):
+        if not CAN_FORK or not self._server.suits(environment):
             return subprocess.Popen(
                 command,
                 cwd=cwd,
@@ -78,23 +78,91 @@ class Commands:
                 stderr=err,
                 start_new_session=own_session,
             )
+        with open(os.devnull, "rb") as nothing:
+            streams = [nothing.fileno(), out.fileno(), err.fileno()]
+            return self._server.fork(command, cwd, environment, streams, own_session)
+
+
+class Helpers:
+    """Starts the processes that the grader itself starts: judges, and a suite's own runner."""
+
+    def __init__(self, kinds=tuple(MAINS)):
+        self._kinds, self._servers = kinds, {}
+
+    @contextlib.contextmanager
+    def forked(self):
+        """Meanwhile, `subprocess.Popen` gives a fork in place of each of those."""
+        helpers = self
+
+        class Popen(subprocess.Popen):
+            def __new__(cls, args, *more, **options):
+                return helpers._fork(args, **options) or super().__new__(cls)
+
+        real, subprocess.Popen = subprocess.Popen, Popen
+        os.environ[FORKING] = "1"
+        try:
+            yield
+        finally:
+            subprocess.Popen = real
+            os.environ.pop(FORKING, None)
+
+    def close(self):
+        for server in self._servers.values():
+            server.close()
+
+    def _fork(self, command, stdin=None, stdout=None, stderr=None, cwd=None, env=None, **options):
+        is_code = isinstance(command, list) and command[-3:-2] == ["-c"]
+        kind = next((kind for kind in self._kinds if is_code and MAINS[kind] in command[-2]), None)
+        if not (CAN_FORK and kind and command[-1] == str(Path(__file__).parents[1])):
+            return None
+        assert stdin == subprocess.PIPE
+        server = self._servers.setdefault(kind, _Server(kind, command[:-3], env))
+        if not server.suits(env):
+            return None
+        (theirs, ours), replies = os.pipe(), os.pipe() if stdout == subprocess.PIPE else None
+        streams = [
+            theirs,
+            replies[1] if replies else stdout.fileno(),
+            stderr.fileno() if stderr else 2,
+        ]
+        process = server.fork(command, cwd, env, streams, options["start_new_session"])
+        os.close(theirs)
+        process.stdin = os.fdopen(ours, "wb")
+        if replies:
+            os.close(replies[1])
+            process.stdout = os.fdopen(replies[0], "rb")
+        return process
+
+
+class _Server:
+    def __init__(self, kind, python, environment):
+        self._command, self._environment = [*python, __file__, kind], environment
+        self._process = None
+        self._lock = threading.Lock()
+
+    def suits(self, environment):
+        return _read_at_start(environment) == _read_at_start(self._environment)
+
+    def fork(self, command, cwd, environment, streams, own_session):
         ours, theirs = socket.socketpair()
         with self._lock, theirs:
-            if not self._server:
-                self._start_server()
-            umask = os.umask(0o022)
-            os.umask(umask)
-            socket.send_fds(self._requests, [b"!"], [theirs.fileno(), out.fileno(), err.fileno()])
-        request = [command, os.path.abspath(cwd or "."), environment, umask, own_session]
+            if not self._process:
+                self._start()
+            socket.send_fds(self._requests, [b"!"], [theirs.fileno(), *streams])
+        request = [command, os.path.abspath(cwd or "."), environment, own_session]
         ours.sendall(json.dumps(request, default=os.fspath).encode() + b"\n")
         return Forked(command, ours)
 
-    def _start_server(self):
+    def close(self):
+        if self._process:
+            self._requests.close()
+            self._process.wait()
+
+    def _start(self):
         self._requests, theirs = socket.socketpair()
+        environment = {k: v for k, v in self._environment.items() if k not in ("TMPDIR", "TEMP")}
         with theirs:
-            self._server = subprocess.Popen(
-                [sys.executable, __file__], env=self._environment, stdin=theirs
-            )
+            self._process = subprocess.Popen(self._command, env=environment, stdin=theirs)
 
 
 def _text_file():
@@ -106,7 +174,14 @@ class Forked:
 
     def __init__(self, args, connection):
         self.args, self.returncode, self._connection = args, None, connection
+        self.stdin = self.stdout = None
+        self._lock = threading.Lock()
         self.pid = self._read_number()
+
+    def communicate(self, data, timeout=None):
+        with self.stdin:
+            self.stdin.write(data)
+        self.wait(timeout)
 
     def poll(self):
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -114,11 +189,17 @@ class Forked:
 
     def wait(self, timeout=None):
         if self.returncode is None:
-            if not select.select([self._connection], [], [], timeout)[0]:
+            ending = select.poll()
+            ending.register(self._connection, select.POLLIN)
+            if not ending.poll(None if timeout is None else timeout * 1000):
                 raise subprocess.TimeoutExpired(self.args, timeout)
-            self.returncode = self._read_number()
-            self._connection.close()
+            with self._lock:
+                if self.returncode is None:
+                    self.returncode = self._read_number()
         return self.returncode
+
+    def __del__(self):
+        self._connection.close()
 
     def send_signal(self, number):
         if self.poll() is None:
@@ -137,7 +218,7 @@ class Forked:
         return int(said)
 
 
-def _import_everything():
+def _warm_command():
     from grader.cli import SECTIONS
 
     commands = [f"grader.cli.{name}" for section in SECTIONS.values() for name in section]
@@ -145,13 +226,26 @@ def _import_everything():
         # The command that needs a broken module will show what is wrong with it.
         with contextlib.suppress(Exception):
             import_module(name)
-    gc.freeze()
+
+
+def _warm_judge():
+    for name in ("process.server", "process.runner", "ordinary.suite", "locate.inquiry"):
+        import_module(f"grader.judge.{name}")
+
+
+def _warm_own_runner():
+    """A run with no tests, since pytest has to be the one that imports its plugins."""
+    import_module(MAINS["own_runner"])
+    with tempfile.TemporaryDirectory() as empty:
+        options = ["-pno:cacheprovider", "-pno:xdist", "-c", os.devnull, "--rootdir", empty]
+        with open(os.devnull, "w", encoding="utf-8") as out, contextlib.redirect_stdout(out):
+            import_module("pytest").main([*options, "--capture=no", empty])
 
 
 def _fork_for_each_request():
     """Returns only in a fork, with the descriptors that came with its request."""
     with socket.socket(fileno=os.dup(0)) as requests:
-        while descriptors := socket.recv_fds(requests, 1, 3)[1]:
+        while descriptors := socket.recv_fds(requests, 1, 4)[1]:
             if not os.fork():
                 return descriptors
             for descriptor in descriptors:
@@ -167,11 +261,13 @@ def _reap():
             pass
 
 
-def _become_the_command(connection, out, err):
+def _become_the_command(connection, *streams):
     """Forks again. The parent reports the exit code, and the child returns."""
     with socket.socket(fileno=connection) as test, test.makefile() as lines:
-        command, cwd, environment, umask, own_session = json.loads(lines.readline())
+        command, cwd, environment, own_session = json.loads(lines.readline())
         if pid := os.fork():
+            for descriptor in streams:
+                os.close(descriptor)
             with contextlib.suppress(OSError, KeyboardInterrupt):
                 test.sendall(b"%12d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
             os._exit(0)
@@ -179,18 +275,33 @@ def _become_the_command(connection, out, err):
             os.setsid()
         os.chdir(cwd)
         test.sendall(b"%12d" % os.getpid())
-    for number, descriptor in enumerate((os.open(os.devnull, os.O_RDONLY), out, err)):
+    for number, descriptor in enumerate(streams):
         os.dup2(descriptor, number)
         os.close(descriptor)
-    os.umask(umask)
     os.environ.clear()
     os.environ.update(environment)
     tempfile.tempdir = None
-    sys.orig_argv, sys.argv = command, command[2:]
+    sys.orig_argv = command
+
+
+def _main(kind):
+    del sys.path[0]
+    {"command": _warm_command, "judge": _warm_judge, "own_runner": _warm_own_runner}[kind]()
+    gc.freeze()
+    _become_the_command(*_fork_for_each_request())
+    if kind == "command":
+        sys.argv = sys.orig_argv[2:]
+        # One command starts few judges, but an own runner for each program that it compares.
+        helpers = Helpers(["own_runner"])
+        forking = helpers.forked() if FORKING in os.environ else contextlib.nullcontext()
+        with contextlib.closing(helpers), forking:
+            runpy.run_module("grader", run_name="__main__", alter_sys=True)
+    else:
+        *_, code, home = sys.orig_argv
+        sys.argv = ["-c", home]
+        sys.modules["__main__"] = main = ModuleType("__main__")
+        exec(code, vars(main))
 
 
 if __name__ == "__main__":
-    del sys.path[0]
-    _import_everything()
-    _become_the_command(*_fork_for_each_request())
-    runpy.run_module("grader", run_name="__main__", alter_sys=True)
+    _main(sys.argv[1])
