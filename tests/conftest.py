@@ -1,11 +1,11 @@
 import contextlib
 import os
 import shutil
-import subprocess
 import sys
 
 import pytest
 import toy
+import warm
 
 from grader.course.course import Course
 from grader.grading.grader import Grader
@@ -13,24 +13,38 @@ from grader.intake.submission import prepare
 from grader.judge.session.options import Options
 from grader.scores.result import Person
 
+# Most of these folders' time would go on starting judges and own runners. In other folders,
+# and in tests marked slow or fresh, those are new interpreters, as they are for users.
+FORKING_FOLDERS = ("author", "exercises", "judge")
+HELPERS = warm.Helpers()
+
+
+def pytest_configure(config):
+    # With it, each process would compile the grader and pytest's plugins again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    config.add_cleanup(HELPERS.close)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    is_fresh = any(map(item.get_closest_marker, ("slow", "fresh")))
+    forks = item.path.parent.name in FORKING_FOLDERS and not is_fresh
+    with HELPERS.forked() if forks else contextlib.nullcontext():
+        return (yield)
+
 
 @pytest.fixture(scope="session")
-def cli():
+def commands():
+    """`commands.start("serve", ..., output=file)` starts a long-running command."""
+    with contextlib.closing(warm.Commands()) as commands:
+        yield commands
+
+
+@pytest.fixture(scope="session")
+def cli(commands):
     """Runs the real command line in a process of its own. `env` adds to the environment."""
-
-    def run(*arguments, cwd=None, env=None):
-        return subprocess.run(
-            [sys.executable, "-m", "grader", *map(str, arguments)],
-            cwd=cwd,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | (env or {}),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=600,
-        )
-
-    return run
+    return commands.run
 
 
 @pytest.fixture(scope="session")
