@@ -14,10 +14,10 @@ from benchmarks.lab import GRADER, Lab
 from benchmarks.meter import Failed, measure
 from benchmarks.peers import install
 from benchmarks.table import Row
+from grader.classroom.similar.ranking import THRESHOLD, Index
+from grader.classroom.similar.shapes import shapes
 from grader.course import Course
 from grader.course.exercise import Exercise
-from grader.term.similar.ranking import THRESHOLD, Index
-from grader.term.similar.shapes import shapes
 
 TUNED, HELD_OUT = "123", "45"  # Refactory's questions
 _NOISE = (15, 25, 50)  # copydetect's shortest match; 25 is its default

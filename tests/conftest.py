@@ -15,7 +15,16 @@ from grader.scores.result import Person
 
 # Most of these folders' time would go on starting judges and own runners. In other folders,
 # and in tests marked slow or fresh, those are new interpreters, as they are for users.
-FORKING_FOLDERS = ("author", "exercises", "judge")
+FORKING_FOLDERS = (
+    "author",
+    "classroom",
+    "exercises",
+    "judge",
+    "record",
+    "released",
+    "service",
+    "web",
+)
 HELPERS = warm.Helpers()
 
 

@@ -4,16 +4,14 @@ import html
 import os
 import re
 import signal
-import subprocess
-import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 from mailserver import wait_until
 from week import WITH_ADDRESSES, Week
 
-from grader.record.term_record import TermRecord
-from grader.term.live.links import new_link
+from grader.classroom.sign_in import new_link
+from grader.record.term import Term
 
 SETTINGS = """# The instructor's own remark.
 timezone = "UTC"
@@ -43,19 +41,12 @@ class Site(Week):
         return self.run("open", "shapes", "--out", out, "--course", self.course, *flags)
 
     def start(self, *flags, mail=None, env=None):
-        command = [sys.executable, "-m", "grader", "serve", ".", "--port", "0", "--jobs", "1"]
+        command = ["serve", ".", "--port", "0", "--jobs", "1"]
         command += ["--course", self.course] if self.course else []
         command += ["--smtp", mail.url, "--from", "prof@example.edu"] if mail else []
         with self.log_file.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*command, *flags],
-                cwd=self.folder,
-                env=os.environ | (env or {}),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+            start = self.cli.__self__.start
+            self.process = start(*command, *flags, cwd=self.folder, env=env, output=log)
         wait_until(lambda: "Ctrl-C" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.url = re.search(r" is at (\S+)/", self.log)[1]
@@ -81,9 +72,12 @@ class Site(Week):
             process.terminate()
             assert process.wait(120) == 0 and "Traceback" not in self.log, self.log
 
+    def record(self):
+        return closing(Term(self.folder / "term.sqlite3"))
+
     def link(self, who):
-        with TermRecord(self.folder) as record:
-            return new_link(record, f"{who}@example.edu")
+        with self.record() as term:
+            return new_link(term, f"{who}@example.edu")
 
     def visitor(self, **options):
         return Person(base_url=self.url, **options)
@@ -113,6 +107,11 @@ class Person(httpx.Client):
 
     def submit(self, address, /, files=None, **data):
         return self.post(address, data={"csrf_token": self.token()} | data, files=files)
+
+    def agree(self, shown):
+        """Press the button on a page that shows a change."""
+        assert "Check this change" in shown.text, words(shown)
+        return self.post(shown.url, data={k: html.unescape(v) for k, v in fields(shown).items()})
 
     def read(self, address):
         return words(self.get(address))

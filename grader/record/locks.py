@@ -1,5 +1,6 @@
 """Letting only one process at a time do one kind of work in a folder."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,9 @@ def sole_owner(folder: Path, doing: str, wait: float = 0) -> Iterator[None]:
     except filelock.Timeout:
         message = f"Another grader command is {doing} in {folder}. Wait for it to end, or stop it."
         raise Busy(message) from None
-    except NotImplementedError as error:
+    except (NotImplementedError, OSError) as error:
+        if isinstance(error, OSError) and error.errno != errno.ENOLCK:
+            raise
         raise UserError(
             f"Files cannot be locked in {folder}, as on some network drives. Use a folder on a "
             "local disk."

@@ -188,7 +188,9 @@ def _merge_rules(term: Term, lone: Term, is_first: bool) -> None:
     if lone.facts.get("has class list", bool, False):
         term.facts.set("has class list", True)
     is_read = term.facts.get("_class list", str, "")
-    if (settings := lone.facts.path("_settings")) and not (is_read and term.facts.path("_settings")):
+    if (settings := lone.facts.path("_settings")) and not (
+        is_read and term.facts.path("_settings")
+    ):
         term.facts.set_path("_settings", settings)
     if is_first and ours == Rules():
         term.facts.set("rules", theirs)

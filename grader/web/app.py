@@ -80,10 +80,14 @@ def create_app(site: Site) -> Flask:
     app.after_request(_show_changes)
     app.teardown_request(lambda error: g.stored.close() if "stored" in g else None)
     app.register_error_handler(Exception, error_page)
-    for module in (*_MODULES, *_STAFF_MODULES, *_SETTING_MODULES):
-        app.register_blueprint(module.routes.blueprint)
+    add_routes(app)
     _set_up_templates(app, site)
     return app
+
+
+def add_routes(app: Flask) -> None:
+    for module in (*_MODULES, *_STAFF_MODULES, *_SETTING_MODULES):
+        app.register_blueprint(module.routes.blueprint)
 
 
 def _begin() -> None:

@@ -7,13 +7,15 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import toy
+from mailserver import wait_until
 from week import DUE, ROSTER, Week
 
+from grader.classroom.terms import open_out
 from grader.record.locks import sole_owner
-from grader.record.record import Record
 
 
 @pytest.fixture
@@ -42,7 +44,7 @@ def test_a_second_run_does_only_what_is_needed(week):
     assert "Graded 1 now" in output and "1 score changed:\n  renee: 6 -> 10" in output
     for path in (week.out / "students/ann").rglob("*.*"):
         assert path.read_bytes() == before[path][1]
-    assert len(week.snapshot()) == len(before)
+    assert {path.name for path in week.snapshot().keys() - before} == {"grader.backup-2.sqlite3"}
 
 
 def test_a_changed_suite_regrades_and_a_broken_one_changes_nothing(week):
@@ -163,9 +165,17 @@ def test_rosters_and_due_dates_are_not_lost_in_silence(week):
     assert "No longer used as a roster: roster.csv" in week.batch("--roster=mail.csv", path="lms")
 
 
-def test_out_has_one_owner(week):
-    with sole_owner(week.out):
-        assert "Another grader command is grading" in week.batch(code=2)
+def test_two_batches_at_once_share_one_worker(week):
+    week.write("late/cy.py", toy.RIGHT)
+    with ThreadPoolExecutor() as threads:
+        with sole_owner(week.out, "grading"):
+            first = threads.submit(week.batch)
+            wait_until(lambda: "Took in" in week.cli("history", week.out).stdout)
+            second = threads.submit(week.batch, path="late")
+            wait_until(lambda: "download late" in week.run("history", "out"))
+            assert not (first.done() or second.done())
+        assert "Graded 2 now" in first.result() and "Graded" in second.result()
+    assert week.scores() == {"ann": 10, "renee": 6, "cy": 10}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
@@ -180,7 +190,7 @@ def test_a_killed_batch_carries_on(week):
         process.kill()
     assert process.returncode == -signal.SIGKILL
     assert all(json.loads(path.read_bytes()) for path in week.out.glob("students/*/result.json"))
-    with Record.open(week.out) as record:
+    with open_out(week.out) as record:
         done = sum(result.status == "graded" for _, result in record.results())
     assert 3 <= done < 8
     assert f"Graded {8 - done} now, {done} unchanged." in week.batch()
@@ -228,7 +238,7 @@ def test_an_older_download_counts_only_when_it_is_to_replace_the_others(week, ol
     week.write(f"older/{older}", toy.WRONG)
     week.write(f"newer/{newer}", toy.RIGHT)
     week.batch("--roster", "roster.csv", *DUE, path="newer")
-    assert "add --replace" in week.batch(path="older")
+    assert "Later work from elsewhere still counts" in week.batch(path="older")
     assert week.scores()["001"] == 10
     week.batch("--replace", path="older")
     assert week.scores()["001"] == 6

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from grader.cli import main
 from grader.intake.submission import Submission
 from grader.lms.roster.member import ClassMember
-from grader.mail import mailer
-from grader.record.record import Attempt, Record
+from grader.record.attempts import Attempt, Grade, packed
+from grader.record.opening import opened
 from grader.scores.result import CheckResult, Person, Result
+from grader.service import outbox
 
 BLANK = Result(
     exercise="shapes",
@@ -32,15 +33,20 @@ class Graded:
 
     def grade(self, id, points, email=None, **changes):
         student = ClassMember(id, f"Zoë {id}", f"{id}@example.edu" if email is None else email)
-        with Record.create(self.out, BLANK) as record, record.transaction():
-            record.enrol(student)
+        with opened(self.out / "grader.sqlite3") as term, term.transaction():
+            record = term.record_named("out") or term.add_record("out")
+            record.facts.set("_blank", BLANK)
+            known = {one.id: one.key for one in term.people()}
+            student = term.save_person(replace(student, key=known.get(id, 0)))
             if points is not None:
                 check = CheckResult("test_area", "Area ♦", "All", "failed", points, 10, "Wrong.")
                 fields = {"status": "graded", "points": points, "score": points, "checks": (check,)}
                 result = replace(BLANK, student=student.person, **fields | changes)
                 submission = Submission({"shapes.py": b""})
-                record.add_attempt(id, Attempt(), submission)
-                record.save_grade(submission.digest, "key", result, ())
+                attempt = record.attempts.add(Attempt(submission.digest), packed(submission))
+                record.attempts.save_grade(attempt, Grade("key", (), result))
+                record.attempts.share(attempt, student)
+                record.recount(student)
 
     def mail(self, *args, env=None):
         """Runs the command in this process, which is quicker."""
@@ -54,5 +60,5 @@ class Graded:
 @pytest.fixture
 def graded(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(mailer, "BACK_OFF", (0, 0, 0))
+    monkeypatch.setattr(outbox, "BACK_OFF", (0, 0, 0))
     return Graded(tmp_path / "out")

@@ -14,9 +14,9 @@ import toy
 
 from grader.base.errors import GraderError, UserError
 from grader.base.files import read_tree
-from grader.classroom.exporting import export_grades
+from grader.classroom.gradebook.several import ExportRequest, export_folders
+from grader.classroom.terms import open_out
 from grader.record import database, locks, schema
-from grader.record.record import Record
 from grader.sandbox import scratch
 
 
@@ -63,13 +63,13 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
-def test_damage_is_refused_and_the_backup_restores_everything(out, batch, kind):
-    DAMAGE[kind](out / schema.FILE)
+def test_damage_is_refused_and_the_backup_restores_everything(cli, out, batch, kind):
+    DAMAGE[kind](out / schema.LONE_FILE)
     before = read_tree(out)
     done = batch()
-    assert done.returncode == 2 and "is damaged" in done.stderr and schema.BACKUP in done.stderr
+    assert done.returncode == 2 and "is damaged" in done.stderr and "grader restore" in done.stderr
     assert read_tree(out) == before
-    shutil.copy(out / schema.BACKUP, out / schema.FILE)
+    assert cli("restore", out).returncode == 0
     assert batch().returncode == 0
     assert (out / "grades.csv").read_bytes() == before["grades.csv"]
     assert b",7,10," in before["grades.csv"]
@@ -77,23 +77,24 @@ def test_damage_is_refused_and_the_backup_restores_everything(out, batch, kind):
 
 def test_a_locked_record(out, monkeypatch):
     monkeypatch.setattr(database, "_WAIT_SECONDS", 0.1)
-    with closing(sqlite3.connect(out / schema.FILE, isolation_level=None)) as other:
+    with closing(sqlite3.connect(out / schema.LONE_FILE, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        with pytest.raises(UserError, match="Another program has it open"):
-            Record.open(out)
+        with pytest.raises(UserError, match="Another program has it open"), open_out(out):
+            pass
 
 
 def test_junk_in_a_lock_file(out, batch):
     (out / ".grading.lock").write_bytes(b"junk" * 500)
-    assert "should be an empty file" in batch().stderr
+    (out / ".publishing.lock").write_bytes(b"junk" * 500)
+    assert batch().returncode == 0
 
 
 def test_a_disk_without_locks(out, monkeypatch):
-    def refuse(lock):
-        raise sqlite3.OperationalError("database is locked")
+    def refuse(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
 
-    monkeypatch.setattr(locks, "_take", refuse)
-    with pytest.raises(UserError, match="cannot be locked"), locks.sole_owner(out):
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.raises(UserError, match="cannot be locked"), locks.sole_owner(out, "grading"):
         pass
 
 
@@ -103,7 +104,7 @@ def test_a_full_disk(out, tmp_path, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises(UserError, match="grades.csv: No space left on device. Make room"):
-        export_grades(out, tmp_path / "grades.csv", None, None)
+        export_folders([out], ExportRequest(to=tmp_path / "grades.csv"))
     with pytest.raises(GraderError, match="is full.*TMPDIR"), scratch.temporary_folder() as folder:
         (folder / "a.py").write_bytes(b"")
 

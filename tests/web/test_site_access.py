@@ -7,14 +7,11 @@ import socket
 import zipfile
 
 import pytest
+from flask import Flask
 from serving import EXERCISE, STAFF, site_in, words
 from toy import RIGHT, WRONG
 
-from grader.record.term_record import TermRecord
-from grader.term.live.live_term import LiveTerm
-from grader.term.live.service import Service
-from grader.web.app import create_app
-from grader.web.context import Site
+from grader.web.app import add_routes
 
 ROLES = {"visitor": None, "student": "cy", "assistant": "ta", "instructor": "prof"}
 # What is allowed is written here a second time. A route that is not named is for instructors.
@@ -50,11 +47,9 @@ def site(cli, built_toy_course, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def routes(site, tmp_path_factory):
+def routes(site):
     """Each endpoint and method, with an address that is about Ann wherever it can be."""
-    term = LiveTerm(tmp_path_factory.mktemp("empty"), None, "required", "")
-    with TermRecord(term.folder):
-        table = create_app(Site(Service(term, 1, {}), site.url)).url_map
+    table = app_routes()
     values = {"name": "out", "id": "001", "number": 1, "code": site.receipt, "token": "x"}
     found = []
     for rule in table.iter_rules():
@@ -63,6 +58,12 @@ def routes(site, tmp_path_factory):
         found += [(rule.endpoint, method, address) for method in rule.methods]
     assert len(found) > 60
     return found
+
+
+def app_routes():
+    app = Flask("routes", static_folder=None)
+    add_routes(app)
+    return app.url_map
 
 
 def allowed(endpoint):

@@ -4,8 +4,7 @@ import io
 import re
 import time
 import zipfile
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -13,9 +12,7 @@ from mailserver import smtp, wait_until  # noqa: F401
 from serving import EXERCISE, SETTINGS, STAFF, words
 from toy import RIGHT, WRONG
 
-from grader.record.attempt_queue import AttemptQueue
-from grader.record.locks import answering, grading_alone, is_grading, sole_owner
-from grader.record.record import Record
+from grader.record.locks import sole_owner
 
 NO_RUBRIC = re.sub(r"exercises.*\n", "", SETTINGS)
 
@@ -47,7 +44,8 @@ def test_attempts_and_their_limit(site):
     assert "10 / 10" in words(ann.hand_in(zipped({"my work/shapes.py": RIGHT}), "Arbeit ä.zip"))
     assert "used today's 2 attempts" in ann.read(EXERCISE)
     assert "day's limit" in words(ann.hand_in(WRONG))
-    assert "6 / 10" in ann.read(f"{EXERCISE}/attempts/1") and site.result("001")["score"] == 10
+    assert "6 / 10" in ann.read(f"{EXERCISE}/attempts/1")
+    wait_until(lambda: site.result("001")["score"] == 10)
 
     site.open("--state", "closed")
     assert "is closed" in words(site.person("cy").upload(RIGHT))
@@ -73,7 +71,7 @@ def test_work_that_waits_behind_a_crowd_keeps_the_time_it_came(site):
     ann, cy = site.person("ann"), site.person("cy")
     cy.headers.update({"grader.arrived": "0", "grader-arrived": "0"})  # not believed
     crowd = [(ann, ann.token())] * 20 + [(cy, cy.token())]
-    with Record.open(site.out) as record, ThreadPoolExecutor(len(crowd)) as threads:
+    with site.record() as record, ThreadPoolExecutor(len(crowd)) as threads:
         started = time.time()
         with record.transaction():  # every thread of the site waits for this
             for person, token in crowd:
@@ -85,8 +83,8 @@ def test_work_that_waits_behind_a_crowd_keeps_the_time_it_came(site):
             time.sleep(2)
             freed = time.time()
         assert "Receipt" in words(sent.result())
-        [(attempt, _)] = AttemptQueue(record).of_student("003")
-    assert started < attempt.time < freed
+        [attempt] = record.records()[0].attempts.handed_in_by(record.people()[2:])
+    assert started < attempt.arrival.time.timestamp() < freed
 
 
 def test_hints_stay_hints(site):
@@ -105,7 +103,7 @@ def test_hints_stay_hints(site):
 def test_a_kill_loses_no_receipted_work(site):
     site.prepare(settings=NO_RUBRIC).start()
     people = [site.person(who) for who in ("ann", "renee", "cy")]
-    with grading_alone(site.out):  # as a batch does, so that all of them wait
+    with sole_owner(site.folder, "grading"):  # so that all of them wait
         receipts = [person.upload(f"{RIGHT}# {n}\n") for n, person in enumerate(people)]
         assert "first in the queue" in words(receipts[0]) and "number 3" in words(receipts[2])
         assert people[0].upload(f"{RIGHT}# 0\n").url == receipts[0].url  # a double click
@@ -134,12 +132,12 @@ def test_reports_that_a_kill_left_unwritten_are_written_by_the_next_run(site, ha
     if has_bad_roster:
         site.write("roster.csv", "")
     site.start()
-    wait_until(lambda: not has_bad_roster or "out: " in site.log)
+    wait_until(lambda: not has_bad_roster or "stay as they were" in site.log)
     site.stop()
     assert site.scores() == {"001": 10, "002": None, "003": None}
 
 
-def test_a_stop_in_mid_grade_lets_a_change_that_waited_go_through(site):
+def test_a_stop_in_mid_grade_leaves_the_files_current(site):
     manifest = "solutions/shapes/exercise.toml"
     site.write(manifest, site.read(manifest).replace("import_seconds = 1", "import_seconds = 100"))
     report = site.prepare(settings=NO_RUBRIC).out / "students" / "002" / "result.json"
@@ -149,7 +147,7 @@ def test_a_stop_in_mid_grade_lets_a_change_that_waited_go_through(site):
     site.person("ann").hand_in(RIGHT)
     site.person("cy").upload("import time\ntime.sleep(100)\n")
     site.write("roster.csv", site.read("roster.csv") + "004,Di Dee,di,di@example.edu,B\n")
-    wait_until(lambda: is_grading(site.out))  # the new roster waits for Cy's attempt
+    wait_until(lambda: "joins the class" in site.log)  # it does not wait for Cy's attempt
     site.stop()
     assert site.scores() == {"001": 10, "002": None, "003": None, "004": None}
 
@@ -187,29 +185,31 @@ def test_commands_work_while_it_runs(site):
     assert "Graded" in site.run("regrade", "out") and site.result("001")["points"] == 10
 
 
-def test_a_command_waits_while_the_site_takes_in_its_settings(site):
-    site.prepare(settings=NO_RUBRIC).write("class/cy.py", RIGHT)
-    with ThreadPoolExecutor() as thread, answering(site.out):  # this keeps the site at it
-        site.start()
-        wait_until(lambda: is_grading(site.out))
-        batch = thread.submit(site.batch)
-        assert not wait([batch], 3).done, batch.result()
-    assert "Graded" in batch.result() and site.result("003")["score"] == 10
-    with grading_alone(site.out):
-        assert "Another grader command is grading" in site.batch(code=2)
-
-
-def test_the_site_takes_in_its_settings_after_a_command_that_got_in_first(site):
-    site.prepare(settings=NO_RUBRIC)
-    site.write("roster.csv", site.read("roster.csv") + "004,Di Dee,di,di@example.edu,B\n")
-    with ExitStack() as command:
-        with sole_owner(site.out, "following"):
-            prof = site.start().person("prof")
-            time.sleep(2)  # the site has seen no command, and waits for this lock
-            command.enter_context(grading_alone(site.out))
-        time.sleep(1)
-        assert "Another grader command" not in prof.read("/staff/")
-    wait_until((site.out / "students/004/result.json").exists)
+def test_the_site_an_inbox_and_a_batch_feed_one_exercise_at_once(site, smtp, commands):
+    site.prepare(settings=NO_RUBRIC).start()
+    mail, inbox = smtp(), site.folder.with_name("inbox")
+    where = ("robot", "shapes", "--inbox", inbox, "--course", site.course)
+    site.run(*where, "--setup")
+    flags = ("--out", "out", "--settle", 0, "--smtp", mail.url, "--from", "prof@example.edu")
+    with site.log_file.with_name("robot.log").open("wb") as log:
+        robot = commands.start(*where, *flags, "--jobs", 1, cwd=site.folder, output=log)
+    try:
+        site.write("class/cy.py", RIGHT)
+        with ThreadPoolExecutor() as threads, sole_owner(site.folder, "grading", wait=120):
+            batch = threads.submit(site.batch)
+            receipt = (ann := site.person("ann")).upload(WRONG)
+            (inbox / "renee/shapes.py").write_text(RIGHT, encoding="utf-8")
+            with site.record() as term:
+                wait_until(lambda: term.queue.count(None) == 3)  # all three, in the one queue
+            assert not batch.done()
+        assert "6 / 10" in words(ann.follow(receipt)) and "Graded 1 now" in batch.result()
+        wait_until(lambda: mail.recipients)
+    finally:
+        robot.terminate()
+    assert robot.wait(120) == 0
+    site.stop()
+    assert site.scores() == {"001": 6, "002": 10, "003": 10}
+    assert mail.recipients == ["renee@example.edu"]
 
 
 def test_broken_checks_cost_no_points(site):

@@ -85,18 +85,17 @@ def test_late_work_is_scored_again_in_a_hidden_exercise(graded):
     assert "10 -> 7.5" in words(prof.submit(f"{LATE}/accommodations/end", end="003"))
 
     graded.write("course.toml", SETTINGS)
-    wait_until(lambda: "Older rules" in prof.read("/"))
-    assert graded.result("003")["score"] == 7.5
+    wait_until(lambda: graded.result("003")["score"] == 7)
 
 
 def test_groups_share_a_hand_in(site):
     site.prepare().start()
     prof, ann, cy = map(site.person, ("prof", "ann", "cy"))
     table = "Group;Student\r\n<Red>;Ann Able\r\n<Red>;cy@example.edu\r\n".encode("utf-16")
-    shown = words(prof.submit(GROUPS, files={"groups": ("pairs.csv", table)}))
+    shown = words(prof.agree(prof.submit(GROUPS, files={"groups": ("pairs.csv", table)})))
     assert "has 1 group." in shown and "<Red> Ann Able, Cy Cee" in shown
     ann.hand_in(WRONG)
     assert "6 so far" in cy.read("/")
-    assert "No groups" in words(prof.submit(f"{GROUPS}/remove"))
+    assert "No groups" in words(prof.agree(prof.submit(f"{GROUPS}/remove")))
     ann.hand_in(RIGHT)
     assert "10 so far" in ann.read("/") and "6 so far" in cy.read("/")

@@ -6,8 +6,6 @@ import socket
 from mailserver import smtp, text_of, wait_until  # noqa: F401
 from serving import SETTINGS, fields, words
 
-from grader.record.term_record import TermRecord
-
 
 def test_a_link_works_once_and_outlasts_a_scanner(site, smtp):
     mail = smtp()
@@ -32,7 +30,7 @@ def test_a_link_works_once_and_outlasts_a_scanner(site, smtp):
     assert stolen.get("/").url.path == "/sign-in"
 
     link, cy = site.link("ann"), site.person("cy")
-    with TermRecord(site.folder) as record:
+    with site.record() as record:
         record.execute("UPDATE tokens SET expires = expires - 3601")
     assert ann.get(link).status_code == 410 and "Cy Cee" in cy.read("/")
 

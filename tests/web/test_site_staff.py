@@ -1,14 +1,13 @@
 """Marking together, and the forms that change a class."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from mailserver import wait_until
 from serving import EXERCISE, SETTINGS, STAFF, words
 from toy import RIGHT, WRONG
 
-from grader.record.locks import is_grading, sole_owner
+from grader.record.locks import sole_owner
 
 
 @pytest.fixture
@@ -63,8 +62,12 @@ def test_bad_input_names_the_fix_and_changes_nothing(graded):
         assert response.status_code == 400 and fix in words(response), words(response)
     assert graded.read("course.toml") == SETTINGS and "None so far" in prof.read(student)
     assert "Kept" not in graded.run("mark", "out", "ann") and "Shapes Open" in prof.read("/")
-    job = prof.follow(prof.submit(f"{STAFF}/grade", files={"download": ("../../a.zip", "no zip")}))
-    assert "did not work" in words(job) and graded.result("001")["points"] == 6
+    refused = prof.submit(f"{STAFF}/grade", files={"download": ("../../a.zip", "no zip")})
+    assert (
+        refused.status_code == 400
+        and "a.zip" in words(refused)
+        and graded.result("001")["points"] == 6
+    )
 
 
 def test_settings_keep_the_rest_of_the_file(graded):
@@ -101,15 +104,13 @@ def test_attention_is_settled(site):
     assert "With your instructor" in words(ann.hand_in(source + "# Other work\n"))
 
 
-def test_staff_wait_while_the_site_follows_new_settings(graded):
-    prof, out = graded.person("prof"), graded.folder / "out"
-    with ThreadPoolExecutor() as threads:
-        with sole_owner(out, "answering", wait=120):  # as while an attempt is being graded
-            graded.write("course.toml", SETTINGS + 'title = "New"\n')
-            wait_until(lambda: is_grading(out))
-            job = prof.submit(f"{STAFF}/regrade")
-            rules = {"state": "open", "due": "2099-11-03", "timezone": "UTC"}
-            saved = threads.submit(prof.submit, f"{STAFF}/settings", **rules)
-            wait([saved], timeout=1)
-        assert "Grading again: done" in words(prof.follow(job))
-        assert "Due Tue 2099-11-03" in words(saved.result())
+def test_staff_do_not_wait_for_a_command_that_grades(graded):
+    prof = graded.person("prof")
+    with sole_owner(graded.folder, "grading", wait=120):
+        graded.write("course.toml", 'exercises.shapes.free = ["test_perimeter"]\n' + SETTINGS)
+        job = prof.submit(f"{STAFF}/regrade")
+        rules = {"state": "open", "due": "2099-11-03", "timezone": "UTC"}
+        assert "Due Tue 2099-11-03" in words(prof.submit(f"{STAFF}/settings", **rules))
+        assert "Graded 0 of 3" in prof.read(job.url)
+    assert "Grading again: done" in words(prof.follow(job))
+    assert graded.result("001")["points"] == 10

@@ -8,23 +8,22 @@ import tempfile
 import time
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 from toy import RIGHT, WRONG
 
 from grader.base.errors import Refused
 from grader.cli import main
 from grader.course.course import Course
-from grader.grading.scoring import ungraded
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
-from grader.record.attempt_queue import AttemptQueue
-from grader.record.record import Record
-from grader.robot.inbox import Inbox
-from grader.robot.items import Changed, find_items
-from grader.robot.setup import set_up
-from grader.scores.result import Person
+from grader.record.opening import opened
+from grader.service.inbox.items import Changed, find_items
+from grader.service.inbox.polling import Inbox
+from grader.service.inbox.setup import set_up
 
 ROSTER = Roster([ClassMember("001", username="ada.l", student_id="001"), ClassMember("002")])
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="acts as several users")
@@ -33,24 +32,42 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="acts as several users
 class Watched:
     def __init__(self, exercise, record, inbox):
         self.exercise, self.path, self.folder = exercise, inbox, inbox / "ada.l"
-        self.queue = AttemptQueue(record)
+        self.record = record
 
     def start(self, settle=0, roster=ROSTER):
-        self.inbox = Inbox(self.path, self.exercise, self.queue, settle)
-        self.inbox.use_roster(roster)
-        return self.inbox
+        term = self.record.term
+        known = {student.id: student.key for student in term.people()}
+        self.students = [
+            term.save_person(replace(s, key=known.get(s.id, 0))) for s in roster.students
+        ]
+        self.inbox = Inbox(self.path, self.record, settle)
+        return self
+
+    def collect(self):
+        return self.inbox.collect(self.exercise, self.students)
+
+    def waiting(self):
+        return sorted(self.record.term.queue.heads([], None), key=lambda head: head.time)
+
+    def files(self, queued):
+        log = self.record.attempts
+        return log.submission(log.get(queued.attempt).digest).files
 
     def take(self, roster=ROSTER):
         """What a robot that starts now finds: (arrival, source of shapes.py or refusal)."""
         self.start(roster=roster)
-        while self.inbox.collect() is not None:
+        while self.collect() is not None:
             pass
         found = []
-        while heads := self.queue.queue_heads():
-            number, handed = heads[0]
-            text = handed.refusal or self.queue.submission(number).files["shapes.py"].decode()
-            found.append((handed, text))
-            self.queue.finish(number, "graded")
+        while heads := self.waiting():
+            attempt = self.record.attempts.get(heads[0].attempt)
+            text = attempt.refusal or self.files(heads[0])["shapes.py"].decode()
+            who = self.record.term.person(attempt.by).id
+            found.append(
+                (SimpleNamespace(student=who, time=heads[0].time, commit=attempt.commit), text)
+            )
+            self.record.attempts.set_state(attempt, "graded")
+            self.record.term.queue.finish(heads[0])
         return found
 
     def texts(self):
@@ -61,8 +78,8 @@ class Watched:
 def watched(toy_course, tmp_path):
     exercise = Course.open(toy_course).exercise("shapes")
     list(set_up(tmp_path / "inbox", "shapes", ROSTER))
-    with Record.create(tmp_path / "out", ungraded(exercise, Person(""))) as record:
-        yield Watched(exercise, record, tmp_path / "inbox")
+    with opened(tmp_path / "out/grader.sqlite3") as term:
+        yield Watched(exercise, term.add_record("out"), tmp_path / "inbox")
 
 
 def write(path, text):
@@ -102,7 +119,7 @@ def test_folders_go_by_id_or_username_and_strangers_are_reported(watched):
 def test_files_have_to_settle(watched):
     write(watched.folder / "shapes.py", RIGHT)
     assert watched.start(settle=3600).collect() > 3000
-    assert watched.queue.queue_heads() == []
+    assert watched.waiting() == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="leases")
@@ -257,7 +274,7 @@ def test_nobody_can_read_or_replace_the_work_of_another(watched, robot):
         watched.path, _ = top / "inbox", watched.exercise.stubs
         with pytest.MonkeyPatch.context() as patch:  # this checkout may be closed to that user
             hook = shutil.copy(Path(set_up.__code__.co_filename).with_name("pre-receive.sh"), top)
-            patch.setattr("grader.robot.setup.__file__", hook)
+            patch.setattr("grader.service.inbox.setup.__file__", hook)
             as_robot(lambda: list(set_up(watched.path, "shapes", roster)))
         assert can(ada, "echo '# dropped' > inbox/daemon/shapes.py && mkdir work")
         if robot:
@@ -321,6 +338,6 @@ def test_a_late_file_that_the_code_uses_is_late_and_one_that_it_hides_is_left_ou
     write(watched.folder / "table.txt", "")
     write(watched.folder / "answers", "")
     watched.start().collect()
-    [(number, handed)] = watched.queue.queue_heads()
+    [handed] = watched.waiting()
     assert handed.time > deadline
-    assert set(watched.queue.submission(number).files) == {"shapes.py", "helper.py", "table.txt"}
+    assert set(watched.files(handed)) == {"shapes.py", "helper.py", "table.txt"}

@@ -9,8 +9,8 @@ from week import SETTINGS, WITH_ADDRESSES, week  # noqa: F401
 
 from benchmarks.copying import Scores, course_classes
 from benchmarks.disguises import disguise
-from grader.term.similar.ranking import THRESHOLD, Index
-from grader.term.similar.shapes import shapes
+from grader.classroom.similar.ranking import THRESHOLD, Index
+from grader.classroom.similar.shapes import shapes
 
 WALKING = toy.RIGHT.replace(
     "    return 2 * (width + height)",

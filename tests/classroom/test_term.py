@@ -76,7 +76,7 @@ def test_one_table_with_weights_scaling_and_a_drop(term):
     assert table(term, "fall", "--no-late-penalty")["001"]["more"] == "10"
     assert "have none: more" in term.run("export", "fall", "--to", "x", *weights[:2], code=2)
     shutil.copytree(term.folder / "fall/more", term.folder / "fall/trial")
-    assert "the same exercise" in term.run("export", "fall", "--to", "x", code=2)
+    assert "the same exercise" in term.run("export", "fall/trial", "--to", "x", code=2)
 
 
 def test_several_columns_are_filled_and_no_cell_is_blanked(term):

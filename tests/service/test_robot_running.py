@@ -3,7 +3,6 @@
 import json
 import signal
 import subprocess
-import sys
 import zipfile
 
 import pytest
@@ -11,8 +10,8 @@ from mailserver import PASSWORD, USER, text_of, wait_until
 from toy import HIDDEN, RIGHT, WRONG, write_course
 
 from grader.base.files import write_tree
+from grader.classroom.terms import open_out
 from grader.intake.inbox import new_zip_name
-from grader.record.record import Record
 
 ADA, BOB = "ada@example.edu", "bob@example.edu"
 ROSTER = (
@@ -21,12 +20,12 @@ ROSTER = (
 
 
 class Site:
-    def __init__(self, folder, course):
+    def __init__(self, folder, course, commands):
         self.folder, self.inbox, self.out = folder, folder / "inbox", folder / "out"
         (folder / "roster.csv").write_text(ROSTER, encoding="utf-8")
-        self._command = [sys.executable, "-m", "grader", "robot", "shapes", "--course", course]
+        self._command = ["robot", "shapes", "--course", course]
         self._command += ["--inbox", self.inbox, "--roster", "roster.csv"]
-        self.processes = []
+        self.processes, self._commands = [], commands
         for name in ("ada.l", "bob.b"):
             (self.inbox / name).mkdir(parents=True)
 
@@ -34,9 +33,7 @@ class Site:
         mail = ["--out", self.out, "--smtp", server.url, "--from", USER, "--settle", "0.1"]
         with open(self.folder / "log", "ab") as log:
             command = [*self._command, *mail, "--jobs", "1", *flags]
-            self.processes.append(
-                subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
-            )
+            self.processes.append(self._commands.start(*command, cwd=self.folder, output=log))
         return self.processes[-1]
 
     def once(self, server, *flags):
@@ -63,8 +60,8 @@ class Site:
 
 
 @pytest.fixture
-def site(toy_course, tmp_path):
-    site = Site(tmp_path, toy_course)
+def site(toy_course, tmp_path, commands):
+    site = Site(tmp_path, toy_course, commands)
     yield site
     for process in site.processes:
         process.kill()
@@ -123,8 +120,9 @@ def test_a_flood_waits_its_turn_and_meets_the_limit(site, smtp):
     assert server.recipients[:2] == [ADA, BOB]
     assert subjects(server, ADA) == ["6/10"] * 3 + ["not graded"]
     assert "limit of 3 attempts a day" in text_of(server.messages[-1])
-    with Record.open(site.out) as record:
-        kept = [record.submission(a.digest).files["shapes.py"] for a in record.attempts("001")]
+    with open_out(site.out) as record:
+        log, ada = record.attempts, record.students()[0]
+        kept = [log.submission(attempt.digest).files["shapes.py"] for attempt in log.of(ada)]
     assert kept == [f"{WRONG}# {n}\n".encode() for n in range(3)]
 
 
@@ -267,5 +265,9 @@ def test_everything_follows_an_id_that_a_batch_changes(site, smtp, cli, toy_cour
     site.once(server, "--attempts-per-day", "1")
     assert subjects(server, ADA) == ["6/10", "not graded"]
     assert (site.result("901")["score"], site.result("902")["score"]) == (6, 10)
-    with Record.open(site.out) as record:
-        assert (len(record.attempts("901")), record.attempts("001")) == (1, [])
+    with open_out(site.out) as record:
+        everyone = record.term.people(None)
+        assert [(one.id, len(record.attempts.of(one))) for one in everyone] == [
+            ("901", 1),
+            ("902", 1),
+        ]

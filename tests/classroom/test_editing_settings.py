@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
+from grader.classroom.rules.editing import edit_settings
 from grader.course.settings import read_settings
-from grader.term.live.editing import edit_settings
 
 KEYS = (
     "",
