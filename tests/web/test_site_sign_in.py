@@ -95,3 +95,17 @@ def test_what_the_site_refuses_to_start_with(site):
     assert "--port N" in site.run("serve", "new", "--port", port, code=2)
     assert "serving" in site.run("serve", ".", "--port", 0, code=2)
     assert not (site.folder / "new").exists()
+
+
+def test_a_header_that_a_visitor_could_send_is_refused(site):
+    site.prepare(settings=SETTINGS + 'user_header = "REMOTE_USER"\n')
+    secret = {"GRADER_PROXY_SECRET": "s3"}
+    assert "Use X-Remote-User" in site.run("serve", ".", "--port", 0, code=2, env=secret)
+    site.write("course.toml", with_header := SETTINGS + 'user_header = "X-Remote-User"\n')
+    assert "GRADER_PROXY_SECRET" in site.run("serve", ".", "--port", 0, code=2)
+    site.write("course.toml", SETTINGS)
+    prof = site.start().person("prof")
+    site.write("course.toml", with_header + 'title = "Edited"\n')
+    wait_until(lambda: "Edited" in prof.read("/"))
+    visitor = site.visitor(headers={"X-Remote-User": "prof@example.edu"})
+    assert visitor.get("/staff/").url.path == "/sign-in"

@@ -53,7 +53,8 @@ class Taking:
         self._remember(matches)
         regroup(record, self._class, self._account)
         for student in record.students():
-            if student.group and student.key in given and not self._before.get(student.key):
+            old, now = self._before.get(student.key), record.attempts.counting(student)
+            if student.group and student.key in given and (old and old.id) != (now and now.id):
                 share_marks(record, student)
         self._update_notices(given)
         self._tell(given, matches)
