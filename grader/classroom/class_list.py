@@ -35,7 +35,8 @@ def follow_rosters(
     if lost and names == before and has_class_list(term):
         account.notes.append(f"{lost[0]} is gone, so the class list stays as it was.")
         return
-    if not names or (not lost and not term.facts.set("_class list", files_digest(names))):
+    is_edited = bool(names and not lost) and term.facts.set("_class list", files_digest(names))
+    if not names or (names == before and not (lost or is_edited)):
         return
     paths = [*map(Path, names)]
     roster = read_rosters([path for path in paths if not is_worksheet(path)] or paths[-1:])

@@ -21,11 +21,12 @@ from grader.classroom.grading import queue_outdated
 from grader.classroom.rules.changing import changing_exercise
 from grader.classroom.rules.in_force import RulesRequest
 from grader.classroom.rules.sources import exercise_of, settings_of, templates_of
-from grader.course.settings import MailSettings
 from grader.grading.diagnosis import outdated_warning
 from grader.intake.inbox import require_inbox
 from grader.judge.session.options import Options
+from grader.mail.message import Sender
 from grader.mail.reports import report_email
+from grader.mail.server import Server
 from grader.mail.settings import mail_settings, read_sender, read_server
 from grader.record.locks import sole_owner
 from grader.record.record import Record
@@ -89,18 +90,18 @@ def run_robot(request: RobotRequest, asker: Asker) -> bool:
 
 def _set_up(
     term: Term, request: RobotRequest, origin: str, asker: Asker
-) -> tuple[Record, MailSettings]:
+) -> tuple[Record, tuple[Server, Sender]]:
     """After an error, nothing has changed."""
     rules, what = request.rules, f"Started the robot on {request.inbox.name}."
     settings = settings_of(term, rules.course)
     mail = mail_settings(settings, request.mail)
-    read_server(mail)
+    server, sender = read_server(mail), read_sender(mail)
     limit = request.attempts_per_day or settings.robot.attempts_per_day or 0
     with changing_exercise(term, rules, asker, what, request.same_term) as (record, told):
         if not has_class_list(term):
             raise UserError(NO_ROSTER)
         # A broken template stops the robot here, and not at its first report.
-        report_email(record.blank, read_sender(mail).mailbox, templates_of(record))
+        report_email(record.blank, sender.mailbox, templates_of(record))
         set_inbox_notices(record, origin, [])
         record.facts.set("inbox", origin)
         record.facts.set("inbox limit", limit)
@@ -110,7 +111,7 @@ def _set_up(
         )
     for line in told.summary() + told.notes + told.warnings:
         log.warning("%s", line.strip())
-    return record, mail
+    return record, (server, sender)
 
 
 def _watch(

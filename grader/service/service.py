@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from grader.base.errors import UserError
 from grader.classroom.current import CurrentTerm
 from grader.classroom.grading import retry_faults
-from grader.course.settings import MailSettings
-from grader.mail.settings import read_sender, read_server
+from grader.mail.message import Sender
+from grader.mail.server import Server
 from grader.mail.smtp import Connection
 from grader.record.term import Term
 from grader.service.graders import Graders
@@ -29,7 +29,7 @@ class Service:
         term: Term,
         current: CurrentTerm,
         graders: Graders,
-        mail: MailSettings,
+        mail: tuple[Server, Sender] | None,
         own: int | None = None,
     ) -> None:
         """A robot has its `own` exercise. Each part has a connection to the record for itself."""
@@ -38,8 +38,8 @@ class Service:
         self.worker = Worker(self._connect(), current, graders, self.stop, own)
         self.watcher = Watcher(term, current)
         self.outbox: Outbox | None = None  # None without a mail server
-        if mail.smtp:
-            server, sender, exercises = read_server(mail), read_sender(mail), [own] if own else None
+        if mail:
+            (server, sender), exercises = mail, [own] if own else None
             self.outbox = Outbox(self._connect(), Connection(server), sender, self.stop, exercises)
         self.jobs = Jobs(self.worker, self.outbox)
         self.has_failed = self._is_ending = False

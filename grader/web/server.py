@@ -31,7 +31,7 @@ from grader.classroom.sign_in import new_link, note_site
 from grader.classroom.terms import is_out, open_term, sole_owner
 from grader.judge.process.pool import usable_cores
 from grader.mail.server import is_loopback
-from grader.mail.settings import mail_settings
+from grader.mail.settings import mail_settings, read_sender, read_server
 from grader.sandbox.confinement import Confinement
 from grader.sandbox.limits import SandboxMode
 from grader.service.graders import Graders
@@ -106,7 +106,9 @@ def open_site(request: ServeRequest, term: Term, port: int) -> Iterator[Site]:
     jobs = request.jobs or (None if request.cluster else min(usable_cores(), _MOST_JOBS))
     graders = Graders(jobs, request.cluster, logging.getLogger(__name__).info, low_priority=True)
     with closing(CurrentTerm(term, request.sandbox, request.course, request.owner)) as current:
-        service = Service(term, current, graders, mail_settings(settings, request.mail))
+        mail = mail_settings(settings, request.mail)
+        sending = (read_server(mail), read_sender(mail)) if mail.smtp else None
+        service = Service(term, current, graders, sending)
         site = _site(request, service, settings.site.url, port)
         note_site(term, site.url, has_mail=bool(service.outbox))
         service.watcher.follow(request.course)

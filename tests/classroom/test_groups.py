@@ -25,7 +25,8 @@ def test_one_hand_in_gives_each_member_the_grade_and_a_mail(week, smtp):
     assert week.scores() == {"001": 5.4, "002": 6, "003": None}
 
     week.write("pairs.csv", "Group,Student\nTeam 1,ann\nTeam 1,cy\n")
-    week.batch(path="lms")
+    assert "Renée Bee (002, renee) is not in the group that" in week.batch(path="lms", code=2)
+    week.batch("--yes", path="lms")
     assert week.scores() == {"001": 5.4, "002": None, "003": 5.4}
 
 

@@ -8,7 +8,7 @@ from grader.intake.submission import Submission
 from grader.lms.roster.member import ClassMember
 from grader.record.attempts import Attempt, Grade, packed
 from grader.record.opening import opened
-from grader.scores.result import CheckResult, Person, Result
+from grader.scores.result import Cause, CheckResult, Person, Result
 from grader.service import outbox
 
 BLANK = Result(
@@ -41,6 +41,7 @@ class Graded:
             if points is not None:
                 check = CheckResult("test_area", "Area ♦", "All", "failed", points, 10, "Wrong.")
                 fields = {"status": "graded", "points": points, "score": points, "checks": (check,)}
+                fields["causes"] = (Cause((check.id,), 10 - points, "Wrong."),)
                 result = replace(BLANK, student=student.person, **fields | changes)
                 submission = Submission({"shapes.py": b""})
                 attempt = record.attempts.add(Attempt(submission.digest), packed(submission))

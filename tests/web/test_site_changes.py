@@ -2,13 +2,23 @@
 
 import io
 import re
+import socket
+import subprocess
+import sys
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mailserver import USER, smtp, wait_until  # noqa: F401
 from serving import EXERCISE, SETTINGS, STAFF, fields, words
 from toy import RIGHT, WRONG
 from week import WITH_ADDRESSES
+
+from grader.classroom.receipts import take_upload
+from grader.classroom.rules.sources import exercise_of
+from grader.intake.upload import Entry
+from grader.record.queue import Task
 
 NO_RUBRIC = re.sub(r"exercises.*\n", "", SETTINGS)
 ROSTER, UNDO = "/staff/settings/roster", "/staff/settings/undo"
@@ -160,14 +170,14 @@ def test_a_new_partner_has_the_groups_grade_and_marks(site):
 def test_assigning_an_entry_changes_only_that_entry_and_can_be_undone(prof):
     prof.make(prof.download({"ann.py": WRONG, "who.py": WRONG + "# Who?\n"}))
     prof.make(prof.download({"ann.py": RIGHT, "renee.py": RIGHT}))
-    assert "would no longer count" in words(prof.match("002")) or prof.scores()["Renée"] == "10"
+    assert "would no longer count" in words(prof.match("002"))
     prof.make(prof.match("003"))
     assert prof.scores() == {"Ann": "10", "Renée": "10", "Cy": "6"}
-    assert "who.py Cy Cee" in prof.person.read(f"{STAFF}/grade")
+    assert "you have assigned who Cy Cee" in prof.person.read(f"{STAFF}/grade")
     prof.make(prof.take_back("Took in the download"))
     assert prof.scores() == {"Ann": "10", "Renée": "10", "Cy": ""}
     assert "Who?" not in prof.site.person("cy").read(f"{EXERCISE}/report")
-    assert "who.py is set aside" in words(shown := prof.match("ignore"))
+    assert "who is set aside" in words(shown := prof.match("ignore"))
     prof.make(shown)
     assert "Whose work" not in prof.person.read(f"{STAFF}/grade")
     prof.make(prof.take_back("Took in the download"))
@@ -272,3 +282,55 @@ def test_the_commands_check_for_leaks_and_mail_as_the_pages_do(site, smtp):
     site.write("solutions/shapes/README.md", f"# Shapes\n\n{RIGHT}")
     opening = ("open", "shapes", "--out", "out")
     assert "README.md" in site.run(*opening, code=2)
+
+
+def test_under_a_crowd_every_score_comes_before_any_line(site):
+    site.prepare(settings=NO_RUBRIC)
+    with site.record() as term:
+        [record] = term.records()
+        for student in record.students():
+            text = f"{RIGHT.replace('width * height', 'width + height')}# {student.id}\n"
+            files = [Entry("shapes.py", len(text), text.encode)]
+            take_upload(record, exercise_of(record), student, files, time.time())
+        term.execute("CREATE TABLE done (task)")
+        term.execute(
+            "CREATE TRIGGER noting AFTER UPDATE OF task ON attempts "
+            "BEGIN INSERT INTO done VALUES (OLD.task); END"
+        )
+        site.start()
+        wait_until(lambda: not term.queue.count(None))
+        assert term.column("SELECT task FROM done") == [Task.HAND_IN] * 3 + [Task.LINE] * 2
+        assert [result.causes[0].line for _, result in record.results()] == [10] * 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+def test_a_hand_in_gets_through_a_crowd_of_connections_with_few_files_allowed(site):
+    site.prepare(settings=NO_RUBRIC)
+    command = ["sh", "-c", 'ulimit -n 256; exec "$@"', "sh", sys.executable, "-m", "grader"]
+    with site.log_file.open("wb") as log:
+        site.process = subprocess.Popen(
+            [*command, "serve", ".", "--port", "0"], cwd=site.folder, stdout=log, stderr=log
+        )
+    wait_until(lambda: "Ctrl-C" in site.log)
+    site.url = re.search(r" is at (\S+)/", site.log)[1]
+    ann, address = site.person("ann"), ("127.0.0.1", int(site.url.rpartition(":")[2]))
+    with ThreadPoolExecutor(260) as threads:
+        pages = [threads.submit(first_line, address) for _ in range(260)]
+        assert "10 / 10" in words(ann.hand_in(RIGHT))
+    assert {page.result() for page in pages} == {b"HTTP/1.1 200 OK\r\n"}
+
+
+def first_line(address):
+    with socket.create_connection(address, 120) as connection:
+        time.sleep(0.3)
+        connection.sendall(b"GET /sign-in HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        return connection.makefile("rb").readline()
+
+
+def test_a_proxy_can_send_all_of_an_oversized_upload_and_then_gets_our_answer(site):
+    site.prepare().start()
+    head = f"POST {EXERCISE} HTTP/1.1\r\nHost: localhost\r\nX-Forwarded-For: 10.0.0.1\r\n"
+    with socket.create_connection(("127.0.0.1", int(site.url.rpartition(":")[2])), 120) as proxy:
+        proxy.sendall(f"{head}Content-Length: {60 * 2**20}\r\n\r\n".encode() + bytes(60 * 2**20))
+        answer = proxy.makefile("rb").read()
+    assert b" 413 " in answer and b"the limit here is 50 MB" in answer

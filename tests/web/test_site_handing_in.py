@@ -91,7 +91,7 @@ def test_hints_stay_hints(site):
     ann = site.prepare(settings=NO_RUBRIC).start().person("ann")
     assert "perimeter(1, 7)" in words(ann.hand_in(WRONG))
     prof = site.person("prof")
-    prof.submit(f"{STAFF}/settings", state="open", feedback="hints")
+    prof.agree(prof.submit(f"{STAFF}/settings", state="open", feedback="hints"))
     assert "perimeter(1, 7)" not in ann.read(f"{EXERCISE}/report")
     wait_until(lambda: "four sides" in ann.read(f"{EXERCISE}/report"))
     site.write("class/cy.py", WRONG)

@@ -127,18 +127,23 @@ class Taking:
         if not any((a.place, a.digest) == (old.place, old.digest) for a in self._incoming.attempts):
             return False
         was_in_class = any(one.key == student.key for one in self._class)
-        is_in_group = any(one.key == student.key and one.group for one in self._class)
         if not was_in_class and not student.identifiers() and not self._before.get(owner.key):
             record.move(student, owner)  # it was the same student, known only by an entry's name
-        elif was_in_class and not is_in_group and not record.seat(student).lms_group:
+        elif was_in_class and not self._is_in_group(student) and not record.seat(student).lms_group:
             entry = old.place.partition("\n")[0].partition("/")[0]
             moved = f"{entry} has been the work of {student.label}, and goes to {owner.label}."
-            if has_class_list(record.term):
+            if self._is_in_group(owner):
+                lost = f"{student.label} is not in the group that handed in {entry}, and loses it."
+                self._account.questions.append(lost)
+            elif has_class_list(record.term):
                 self._account.questions.append(moved)
             else:
                 record.move(student, owner)
                 self._account.lines.append(moved)
         return True
+
+    def _is_in_group(self, student: ClassMember) -> bool:
+        return any(one.key == student.key and one.group for one in self._class)
 
     def _remember(self, matches: Mapping[str, str]) -> None:
         """A match is kept with the person, so that it follows them."""

@@ -13,6 +13,7 @@ from grader.base.errors import UserError
 from grader.classroom.rules.editing import edit_settings
 from grader.course.settings import FILE, Settings, read_settings
 from grader.record.facts import Facts
+from grader.record.opening import lone_outs_in
 from grader.record.term import Term
 from grader.scores.rules import Rules
 
@@ -26,11 +27,13 @@ class _Rule(NamedTuple):
 def write_back(term: Term, everything: bool = False) -> list[str]:
     """Return a line on each edit. Without `everything`, only what flags can set is looked at.
 
-    A term gets a file if it has none. A lone OUT may share its file with others, so there only
-    what the file states is changed.
+    A term gets a file if it has none. A lone OUT may share its file with other classes. So it
+    changes only what the file states, and only a file that stands beside it and no other OUT.
     """
     path = term.facts.path("_settings")
-    if term.is_lone and not (path and path.is_file()):
+    if term.is_lone and not (
+        path and path.is_file() and lone_outs_in(path.parent) == [term.folder]
+    ):
         return []
     path = path if path and path.is_file() else term.folder / FILE
     lines = []

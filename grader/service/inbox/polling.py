@@ -139,13 +139,13 @@ class Inbox:
             refusal = str(error)
         attempts, at, unchanged = self._record.attempts, item.changed, None
         if (earlier := attempts.last_at(item.source)) and earlier.arrival.time:
-            then = earlier.arrival.time.timestamp()
+            then = earlier.arrival.time.timestamp() + 1e-6  # it was rounded
             # Copying the same files again means something only if they do not count now.
             is_last = earlier.id in [one.id for one in attempts.handed_in_by([student])[-1:]]
             meant = (earlier.state == "over_limit" or not is_last) and item.written > then
             if (earlier.digest, earlier.refusal) == (digest, refusal) and not meant:
                 unchanged = earlier
-            elif at <= then + 1e-6:  # a file was deleted, which only its folder shows
+            elif at <= then:  # a file was deleted, which only its folder shows
                 at = max(item.folder_changed, then)
         if unchanged:
             attempts.set_signature(unchanged, signature)
