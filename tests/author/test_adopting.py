@@ -29,6 +29,7 @@ def run(cli, tmp_path):
 ADOPT = ("new", "exercise", "ranks", "--from", "old")
 
 
+@pytest.mark.slow
 def test_everything_works_straight_after(run, tmp_path):
     assert "gets 1 of 1 points" in run(*ADOPT)
     assert "the starter gets 0" in run("verify")

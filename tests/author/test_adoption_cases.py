@@ -74,6 +74,7 @@ def test_an_answer_that_agrees_with_everything_earns_nothing(case, base):
     assert len(failed(case("agreeable-object")({"stats.py": source}))) == (23 if base else 24)
 
 
+@pytest.mark.slow
 def test_an_endless_iterator_times_out(case):
     result = case("agreeable-object")(student("endless-iterator"))
     ends = {check.id: check.status for check in result.checks}

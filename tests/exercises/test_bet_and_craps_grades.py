@@ -90,7 +90,7 @@ class CrapsMartingale(CrapsPlayerPass):
 def grade(cli, tmp_path):
     def run(exercise, source):
         (tmp_path / f"{exercise}.py").write_text(source, encoding="utf-8")
-        result = json.loads(cli("grade", exercise, str(tmp_path), "--json").stdout)
+        result = json.loads(cli("grade", exercise, str(tmp_path), "--json", "--no-locate").stdout)
         assert result["status"] == "graded"
         return result
 

@@ -15,6 +15,7 @@ POKER = Course.open(ROOT).exercise("poker_hand")
 REFERENCE = POKER.reference()["poker_hand.py"].decode("utf-8")
 METHODS = ["__contains__", "__int__", "describe", "__str__", "__repr__"]
 OPERATORS = ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"]
+OTHER_CONSTANTS = ["False", "0", "None", "'high card'"]
 EMPTY = "class PokerHand:\n    def __init__(self, cards): pass\n"
 
 
@@ -24,7 +25,7 @@ def grade_with(grader, source):
 
 @pytest.fixture(scope="module")
 def grade():
-    with Grader(POKER, Options(sandbox="preferred"), jobs=1) as grader:
+    with Grader(POKER, Options(sandbox="preferred", locate=False), jobs=1) as grader:
         yield lambda source: grade_with(grader, source)
 
 
@@ -46,7 +47,10 @@ def test_the_reference_and_the_starter(grade):
     assert points(grade(POKER.stubs["poker_hand.py"])) == [0, 0]
 
 
-@pytest.mark.parametrize("answer", ["True", "False", "0", "None", "'high card'"])
+@pytest.mark.parametrize(
+    "answer",
+    ["True", *(pytest.param(answer, marks=pytest.mark.slow) for answer in OTHER_CONSTANTS)],
+)
 def test_a_constant_answer_passes_no_check(grade, answer):
     methods = [f"    def {name}(self, *other): return {answer}\n" for name in METHODS + OPERATORS]
     assert points(grade(EMPTY + "".join(methods))) == [0, 0]
@@ -81,12 +85,13 @@ def test_an_instructors_file_is_what_gets_classified(tmp_path):
     path = tmp_path / "own.csv"
     path.write_text("1,1,2,2,3,3,4,4,1,5,4\n2,6,1,12,4,6,3,10,1,4,1\n", encoding="utf-8")
     without_wheel = REFERENCE.replace("(ACE, 5, 4, 3, 2)", "()")
-    with Grader(POKER, Options(sandbox="preferred", dataset=path), jobs=1) as grader:
+    with Grader(POKER, Options(sandbox="preferred", locate=False, dataset=path), jobs=1) as grader:
         assert points(grade_with(grader, REFERENCE)) == [36, 24]
         checks = {check.id: check for check in grade_with(grader, without_wheel).checks}
     assert "A♥ 2♠ 3♦ 4♣ 5♥" in checks["test_dataset"].message
 
 
+@pytest.mark.slow
 def test_the_example_class(cli, tmp_path):
     done = cli("batch", "poker_hand", ROOT / "examples" / "class", "--out", tmp_path / "out")
     assert done.returncode == 0, done.stderr

@@ -27,7 +27,7 @@ def points_lost(checks, failed):
 @pytest.mark.parametrize("name", COURSE.exercise_names())
 def test_a_mistake_that_passes_the_public_checks_costs_at_most_a_quarter(name):
     exercise = COURSE.exercise(name)
-    grader = Grader(exercise, Options(sandbox="preferred"), jobs=1)
+    grader = Grader(exercise, Options(sandbox="preferred", locate=False), jobs=1)
     with grader, grader.pool.judge() as judge:
         checks = judge.suite.checks
     public = {check.id for check in checks if not check.hidden}

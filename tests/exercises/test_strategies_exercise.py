@@ -56,7 +56,9 @@ def edited(old, new):
 
 def points(cli, tmp_path, source):
     (tmp_path / "craps_strategies.py").write_text(source, encoding="utf-8")
-    done = cli("grade", "craps_strategies", tmp_path / "craps_strategies.py", "--json")
+    done = cli(
+        "grade", "craps_strategies", tmp_path / "craps_strategies.py", "--json", "--no-locate"
+    )
     return json.loads(done.stdout)["points"]
 
 

@@ -85,9 +85,8 @@ def under_pytest(folder, work, tests):
     return {case.get("name"): not len(case) for case in cases}
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_no_test_ends_differently(adopted, tmp_path, seed):
     chance = random.Random(seed)
     answers = chance.choices(choices(PLAIN), k=4 * COUNT)

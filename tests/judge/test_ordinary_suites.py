@@ -206,6 +206,7 @@ def test_one_edit_fails_one_test(shop, old, new, test):
     assert failed(shop(old, new)) == [test] * bool(test)
 
 
+@pytest.mark.slow
 def test_a_loop_costs_only_its_own_test(adopted):  # noqa: F811
     tests = """
         from grader import check
