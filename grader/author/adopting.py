@@ -13,12 +13,13 @@ from msgspec.structs import replace
 
 from grader.author.build import write_starter
 from grader.author.new import next_place, room_for
-from grader.author.suites.classroom import FILE, WRITTEN_TESTS, read_classroom
+from grader.author.suites.classroom import WRITTEN_TESTS, Classroom, read_classroom
 from grader.author.suites.comparing import Comparison, compare, examples_command, examples_suite
 from grader.author.suites.drafting import Draft
 from grader.author.suites.layouts import Layout, find_layout, run_as_instructor
 from grader.author.suites.leaving_out import left_out_here, left_out_there, require_passes
 from grader.author.suites.own_runner import run_own
+from grader.author.suites.programs import FEWEST_MUTANTS, USUAL_MUTANTS
 from grader.author.suites.recognising import (
     is_marked,
     looks_like_tests,
@@ -39,7 +40,7 @@ from grader.judge.session.messages import Check, Job, earned
 from grader.judge.session.options import Options
 from grader.scores.result import Points, rounded
 
-_MUTANTS, _FEWER_MUTANTS, _SLOW_SECONDS = 6, 2, 5
+_SLOW_SECONDS = 5
 _MOST_TRIES = 4
 
 
@@ -51,21 +52,23 @@ class Adoption:
     left_out: dict[str, str]  # by test: why, and how to rewrite it
     comparison: Comparison
     for_tests: list[str]  # the modules that stay with the tests
-    deselected: tuple[str, ...]  # the tests that pytest's own settings leave out
+    deselected: tuple[str, ...]  # the tests that settings or commands leave out
+    notes: tuple[str, ...]  # on the handout, and on Classroom's files
 
 
 def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adoption:
     submit = [re.sub(r"\.ipynb$", ".py", file) for file in submit]
     files = _read(source, course, submit)
     with room_for(course, name) as folder:
-        layout, left_out = _layout(source, files, submit)
-        require_passes(layout)
+        classroom = read_classroom(source, files)
+        layout = _layout(classroom, files, submit)
+        require_passes(layout, source)
         layout = _without_old_output(layout)
         found = survey(layout, submit)
         draft = Draft(name, files, layout, found)
         write_tree(folder, draft.files())
         write_tree(course / "starter" / name, draft.own_starter())
-        left_out |= left_out_there(layout)
+        left_out = classroom.left_out | left_out_there(layout)
         order = next_place(Course.open(course))
 
         def write_manifest(categories: dict[str, Points]) -> Exercise:
@@ -83,7 +86,7 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
                     _require_points(suite.checks, left_out)
                     draft.crossing_seconds = outcome.crossing_seconds
                     is_slow = layout.run.seconds + outcome.crossing_seconds > _SLOW_SECONDS
-                    count = _FEWER_MUTANTS if is_slow else _MUTANTS
+                    count = FEWEST_MUTANTS if is_slow else USUAL_MUTANTS
                     comparison = compare(grader, count, layout.run, (suite, outcome))
                     break
             if _lacks_packages(more, draft, found):
@@ -103,7 +106,10 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
         points = rounded(
             sum((earned(c, outcome.verdicts[c.id]) for c in suite.checks), Fraction(0))
         )
-        return Adoption(exercise, suite.checks, points, left_out, comparison, helpers, deselected)
+        notes = (draft.about_the_handout(), *classroom.notes)
+        return Adoption(
+            exercise, suite.checks, points, left_out, comparison, helpers, deselected, notes
+        )
 
 
 def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]:
@@ -136,11 +142,7 @@ def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]
     return files
 
 
-def _layout(
-    source: Path, files: dict[str, bytes], submit: Sequence[str]
-) -> tuple[Layout, dict[str, str]]:
-    """Also gives the commands of GitHub Classroom that cannot be carried over."""
-    classroom = read_classroom(source, files)
+def _layout(classroom: Classroom, files: dict[str, bytes], submit: Sequence[str]) -> Layout:
     if classroom.written_tests:
         files[WRITTEN_TESTS] = classroom.written_tests.encode("utf-8")
     suite = suite_in(files, test_files(files, apart_from=submit))
@@ -151,13 +153,13 @@ def _layout(
     if suite.files or suite.settings or suite.commands:
         layout = find_layout(suite, files)
         if layout.run.tests or suite.files or suite.commands:
-            return layout, classroom.left_out
+            return layout
     others = looks_like_tests(files)
     code = [name for name in files if name.endswith(".py") and name not in others]
     code = [name for name in code if re.search(r"(?m)^[ \t]*>>> ", text_of(files, name))]
     code = [n for n in code if n in submit] or [n for n in code if not is_marked(n)] or code
     if not code:
-        others |= {FILE: "commands"} if classroom.left_out else {}
+        others |= {classroom.file: "commands"} if classroom.left_out else {}
         kinds = "".join(
             f" {name} holds {what}, which cannot be adopted."
             for name, what in [*others.items()][:3]
@@ -167,7 +169,7 @@ def _layout(
             "solution, in files with names like test_NAME.py."
         )
     suite = examples_suite(code)
-    return Layout(suite, files, run_own(suite, files, examples_command(suite))), classroom.left_out
+    return Layout(suite, files, run_own(suite, files, examples_command(suite)))
 
 
 def _without_old_output(layout: Layout) -> Layout:

@@ -54,10 +54,12 @@ def room_for(course: Path, name: str) -> Iterator[Path]:
     if course.exists() and not course.is_dir():
         raise UserError(f"{course} is a file. Name a folder for the course.")
     folders = [course / "solutions" / name, course / "starter" / name]
-    for folder in folders:
-        for other in folder.parent.glob("*"):
-            if other.name.casefold() == name.casefold():
-                raise UserError(f"{other} exists already. Choose another name, or remove it.")
+    beside = (other for folder in folders for other in folder.parent.glob("*"))
+    if taken := [str(other) for other in beside if other.name.casefold() == name.casefold()]:
+        exist, them = ("exists", "it") if len(taken) == 1 else ("exist", "them")
+        raise UserError(
+            f"{' and '.join(taken)} {exist} already. Choose another name, or remove {them}."
+        )
 
     parts = [course / part for part in ("solutions", "starter", "datasets")]
     made = [path for path in (*parts, course, *course.parents) if not path.exists()]

@@ -6,11 +6,18 @@ from pathlib import Path
 from grader.author.bundle import student_bundle
 from grader.author.gradescope import autograder_zip
 from grader.author.leaks import answers_given
+from grader.author.public_checks import require_public_checks_work
+from grader.author.suites.comparing import compare
+from grader.author.suites.programs import USUAL_MUTANTS
 from grader.base.errors import UserError
 from grader.base.files import write_file
+from grader.base.text import plural
 from grader.course import Course
+from grader.course.exercise import Exercise
 from grader.course.settings import load_exercise, load_settings
 from grader.grading.diagnosis import outdated_warning
+from grader.grading.grader import Grader
+from grader.judge.session.options import Options
 from grader.scores.result import Feedback, Points
 
 
@@ -19,7 +26,7 @@ class Released:
     size: int  # in bytes
     points: Points
     answers: list[str]  # the other exercises whose solutions students get with this one
-    warning: str
+    warnings: list[str]
 
 
 def release(
@@ -47,6 +54,21 @@ def release(
         data, answers = autograder_zip(exercise, settings, feedback or "full", late), []
     else:
         data = student_bundle(exercise, settings)
+        require_public_checks_work(exercise)
         answers = list(dict.fromkeys(answers_given(exercise, opened)))
+    warnings = [outdated_warning(exercise) if gradescope else "", _not_accepted(exercise)]
     write_file(to, data)
-    return Released(len(data), exercise.max_points, answers, outdated_warning(exercise))
+    return Released(len(data), exercise.max_points, answers, list(filter(None, warnings)))
+
+
+def _not_accepted(exercise: Exercise) -> str:
+    if not exercise.manifest.suite:
+        return ""
+    with Grader(exercise, Options(sandbox="preferred")) as grader:
+        comparison = compare(grader, USUAL_MUTANTS)
+    if not (findings := comparison.open_findings(exercise)):
+        return ""
+    return (
+        f"Compared with {comparison.runner}, {exercise.name} has {plural(len(findings), 'thing')} "
+        "to look at that you have not accepted. Run `grader verify` to see the list."
+    )

@@ -7,8 +7,10 @@ from grader.author import build
 from grader.author.claim import Claim
 from grader.author.core import core_claim, has_core_rows
 from grader.author.mutate import mutate
+from grader.author.public_checks import public_checks_problem
 from grader.author.suites.accepting import accept
 from grader.author.suites.comparing import compare
+from grader.author.suites.programs import MOST_MUTANTS
 from grader.base.errors import GraderError
 from grader.base.text import plural
 from grader.course.exercise import Exercise
@@ -22,7 +24,6 @@ from grader.scores.result import Result, exact, rounded
 
 # A correct solution may use this share of the time, so that a slower machine does not fail it.
 _TIME_SHARE = 1 / 5
-_COMPARED_MUTANTS = 12
 
 
 def verify_exercise(
@@ -53,7 +54,9 @@ def verify(grader: Grader) -> Iterator[Claim]:
     yield Claim(f"{count} add up to {exercise.max_points} points")
     stale = [f"{name} is out of date. Run `grader build`." for name in build.stale_files(exercise)]
     yield Claim("starter/ is current", stale)
-    yield _reference(grader)
+    yield (reference := _reference(grader))
+    if not reference.problems and (problem := public_checks_problem(exercise)):
+        yield Claim("the public checks lack something in a student's folder", [problem])
     yield _correct_solutions(grader)
     yield _starter(grader)
     observed = build.observe_mistakes(grader)
@@ -98,7 +101,7 @@ def _reference(grader: Grader) -> Claim:
 
 
 def _own_runner(grader: Grader, accepting: bool) -> Claim:
-    exercise, comparison = grader.exercise, compare(grader, _COMPARED_MUTANTS)
+    exercise, comparison = grader.exercise, compare(grader, MOST_MUTANTS)
     problems = comparison.open_findings(exercise)
     if accepting:
         accept(exercise, [f.key for f in comparison.findings if not f.gives_points_away])
@@ -113,6 +116,8 @@ def _own_runner(grader: Grader, accepting: bool) -> Claim:
         advice.append("An earlier release adopted it. Adopting it again may end these differences.")
     text = f"{plural(comparison.programs, 'program')} end as under {comparison.runner}"
     text += ", but for what you have accepted" if known else ""
+    if problems:
+        text = f"compared with {comparison.runner}: {plural(len(problems), 'thing')} to look at"
     return Claim(text, [finding.text for finding in problems] + advice, known)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.author.build import add_rows_for_mutants, write_diagnoses, write_starter
+from grader.author.public_checks import require_public_checks_work
 from grader.base.text import plural
 from grader.cli.shared import course_option, jobs_option
 from grader.course.course import Course
@@ -21,12 +22,15 @@ def command(
 ) -> None:
     """Write starter/, diagnoses.json and core_rows.json, for one exercise or for all."""
     for exercise in Course.open(course).chosen(name):
+        require_public_checks_work(exercise)
         click.echo(f"{exercise.name}\n  starter/ holds: {', '.join(write_starter(exercise))}")
         for file, public in exercise.manifest.starter.items():
+            if file in exercise.own_starter:
+                click.echo(f"  {file} is your own starter, and was left as it is")
+                continue
             kept = f"; whole: {', '.join(public.keep)}" if public.keep else ""
             click.echo(f"  {file} has stubs: {', '.join(public.stubs) or 'none'}{kept}")
-        if not starter_only:
-            known = write_diagnoses(exercise, jobs)
+        if not starter_only and (known := write_diagnoses(exercise, jobs)):
             click.echo(f"  diagnoses.json knows {plural(known, 'mistake')}")
         if mutate:
             added = add_rows_for_mutants(exercise, jobs)

@@ -86,12 +86,12 @@ def _tell(adoption: Adoption, course: Path) -> None:
     """Exits with 1 if there is a list for the instructor to accept."""
     exercise, comparison = adoption.exercise, adoption.comparison
     manifest, findings = exercise.manifest, comparison.findings
-    public = sum(not check.hidden for check in adoption.checks)
+    visible = sum(not check.hidden for check in adoption.checks)
     is_own = exercise.stubs != exercise.made_stubs
     lines = [
         f"Made {course / 'solutions' / exercise.name}.",
         f"Your solution gets {adoption.points} of {exercise.max_points} points, "
-        f"in {plural(len(adoption.checks), 'check')} ({public} public).",
+        f"in {plural(len(adoption.checks), 'check')}.",
         f"Students hand in: {', '.join(manifest.submit)}",
         f"Their code can also use: {', '.join([*exercise.given, *manifest.packages]) or 'nothing'}",
     ]
@@ -100,8 +100,19 @@ def _tell(adoption: Adoption, course: Path) -> None:
     if adoption.for_tests:
         lines.append(f"For the tests alone: {', '.join(adoption.for_tests)}")
     if adoption.deselected:
-        lines.append(f"Not run, as your pytest settings say: {listed(adoption.deselected)}")
+        has_commands = manifest.suite and manifest.suite.commands
+        chooser = "Classroom's commands" if has_commands else "your pytest settings"
+        lines.append(f"Not run, as {chooser} say: {listed(adoption.deselected)}")
+    if manifest.public_checks:
+        lines.append(f"Students can run {plural(visible, 'check')} themselves.")
+    else:
+        shown = f" Reports show all the feedback of {plural(visible, 'check')}." if visible else ""
+        lines.append(
+            "Students get no checks to run, until you list a file under `public_checks` in "
+            f"exercise.toml.{shown}"
+        )
     lines += [
+        *adoption.notes,
         f"{'Your own starter' if is_own else 'A starter with stubs'} is in "
         f"{course / 'starter' / exercise.name}. Read it before release. Your edits there are kept.",
         "One rule is kinder here: if a student's file lacks a name, or stops while it is imported, "

@@ -37,8 +37,8 @@ def command(
 ) -> None:
     """Write the bundle that students download, or a Gradescope autograder."""
     done = release(name, course, to, gradescope, feedback, late)
-    if gradescope and done.warning:
-        warn(done.warning)
+    for warning in done.warnings:
+        warn(warning)
     if gradescope:
         advice = [
             "It holds the solutions: never give it to students. Upload it under Configure "

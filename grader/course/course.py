@@ -39,7 +39,9 @@ class Course:
         return sorted(found, key=lambda exercise: exercise.manifest.order)
 
     def exercise(self, name: str) -> Exercise:
-        _require(name, self.exercise_names(), "exercise")
+        is_bundled = self.folder == bundled_folder().resolve()
+        more = " That is the bundled course. Name your own with --course DIR." if is_bundled else ""
+        _require(name, self.exercise_names(), "exercise", more)
         return Exercise.from_course(self.folder, name)
 
     def chosen(self, name: str | None) -> list[Exercise]:
@@ -75,8 +77,8 @@ def bundled_folder() -> Path:
     return PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 
 
-def _require(name: str, known: list[str], noun: str) -> None:
+def _require(name: str, known: list[str], noun: str, more: str = "") -> None:
     if name not in known:
         close = difflib.get_close_matches(name.lower(), known, n=1)
         fix = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(known) or 'none'}."
-        raise UserError(f"The course has no {noun} called {name!r}. {fix}")
+        raise UserError(f"The course has no {noun} called {name!r}. {fix}{more}")

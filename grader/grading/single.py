@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.base.errors import Refused
 from grader.base.text import one_line
 from grader.course.settings import load_exercise, load_settings
@@ -14,7 +16,7 @@ from grader.intake.submission import prepare
 from grader.intake.upload import read_upload
 from grader.judge.session.options import Options
 from grader.scores.adjustments import apply_policy
-from grader.scores.result import Person, Result
+from grader.scores.result import Failure, Person, Result
 from grader.scores.rules import Arrival, Rules
 
 
@@ -54,4 +56,8 @@ def grade_upload(
     except Refused as refusal:
         return ungraded(exercise, person, reason=str(refusal), attention=str(refusal))
     [style] = style_findings(exercise, [submission])
-    return apply_policy(grader.grade(submission, person, progress), style, rules, arrival)
+    result = grader.grade(submission, person, progress)
+    if result.status == "grader_error" and str(exercise.folder) in (result.attention or ""):
+        reason = "The exercise's own files need correcting. This work has not been graded yet."
+        result = replace(result, problem=Failure(reason))
+    return apply_policy(result, style, rules, arrival)

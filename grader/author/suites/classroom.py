@@ -6,17 +6,13 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
-from msgspec import Struct
-
+from grader.author.suites.classroom_lists import Entry, read_list
 from grader.author.suites.recognising import Files, text_of
-from grader.base.errors import UserError
-from grader.base.text import decode, plural, shorten
+from grader.base.text import plural, shorten
 from grader.course.suite import Command
 from grader.judge.ordinary.shell import read_command, scripts
 from grader.scores.result import exact, rounded
 
-FILE = ".github/classroom/autograding.json"
 WRITTEN_TESTS = "test_classroom_commands.py"
 _SET_UP = re.compile(r"(sudo (-\w+ )*)?((\S*python\S* -m )?\S*pip\S* |apt|source |\. |\S* -m venv)")
 _STEP = re.compile(r"""(?:'[^']*'|"[^"]*"|>&|[^&;\n])+""")  # what stands between && or ;
@@ -38,37 +34,21 @@ _COMPARISONS = {
 }
 
 
-class _Entry(Struct):
-    name: str = ""
-    run: str = ""
-    input: str | None = None
-    output: str | None = None
-    comparison: str | None = None
-    points: float | None = None
-
-
-class _List(Struct):
-    tests: list[_Entry]
-
-
 @dataclass
 class Classroom:
+    file: str = ""
     commands: list[Command] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # by a command's name: why
     written_tests: str = ""
     start: str = ""
+    notes: list[str] = field(default_factory=list)
 
 
 def read_classroom(source: Path, files: Files) -> Classroom:
     """It has no commands if the folder has no such list, or if the list gives no points."""
-    found = Classroom()
-    if not (source / FILE).is_file():
-        return found
-    try:
-        text = decode((source / FILE).read_bytes())[0]
-        entries = msgspec.json.decode(text, type=_List, strict=False).tests
-    except msgspec.DecodeError as error:
-        raise UserError(f"{source / FILE} cannot be read: {error}. Correct it.") from error
+    listing = read_list(source)
+    found, entries = Classroom(listing.file), listing.entries
+    found.notes += (f"Not read, since {listing.file} is: {name}" for name in listing.unread)
     has_points = any(entry.points for entry in entries)
     for number, entry in enumerate(entries, 1):
         name = " ".join(entry.name.split()) or f"Command {number}"
@@ -84,10 +64,25 @@ def read_classroom(source: Path, files: Files) -> Classroom:
             )
     if not has_points and not found.written_tests:
         found.commands.clear()
+        if entries:
+            found.notes.append(f"{found.file} gives no points, so each test has 1.")
+    for number, entry in enumerate(listing.shared, len(entries) + 1):
+        points = rounded(exact(entry.points or 0))
+        worth = plural(points, "point") if points else "its points"
+        if found.commands:
+            found.left_out[f"{entry.name or 'pytest'} ({number})"] = (
+                f"It shares {worth} among pytest's tests, and a command is all or nothing here. "
+                "Give each test a command of its own."
+            )
+        else:
+            found.notes.append(
+                f"{found.file} shares {worth} evenly among the tests. Here each test function has "
+                "1 point. For another total, set the categories' points in course.toml."
+            )
     return found
 
 
-def _as_tests(entry: _Entry, number: int, files: Files, found: Classroom) -> tuple[str, ...]:
+def _as_tests(entry: Entry, number: int, files: Files, found: Classroom) -> tuple[str, ...]:
     steps = [
         step.strip()
         for step in _STEP.findall(entry.run.replace(".github/", "github/"))
@@ -113,9 +108,9 @@ def _as_tests(entry: _Entry, number: int, files: Files, found: Classroom) -> tup
     paths = list(scripts(read_command(command, True), Path("/", folder)))
     if not paths or any(path.relative_to(path.anchor).as_posix() not in files for path in paths):
         return ()
-    call = f"printed({command!r}, {entry.input + chr(10) if entry.input else ''!r})"
+    call = f"printed({command!r}, {entry.input or ''!r})"
     expected = (entry.output or "").replace("\r\n", "\n").strip()
-    claim = _COMPARISONS.get(entry.comparison or "", _COMPARISONS["included"])
+    claim = _COMPARISONS[entry.comparison or "included"]
     found.written_tests = found.written_tests or _HEAD
     found.written_tests += (
         f"\n\ndef test_command_{number}():\n"

@@ -29,6 +29,10 @@ def {id}(student):
     {title!r}
     student.doctest({name!r})
 """
+_HANDOUT = re.compile(
+    r"(?i)(docs?/)?(readme|instructions?|handout|assignment|task|problem|description|spec)"
+    r"\.(md|txt|rst)"
+)
 _CALL_SECONDS = 10
 _ROOM = 5  # a student's code may take this many times what the solution takes
 _COMMENTS = {
@@ -43,6 +47,10 @@ def example_id(name: str) -> str:
     return "test_examples_of_" + re.sub(r"\W", "_", name)
 
 
+def _is_document(name: str) -> bool:
+    return bool(_HANDOUT.fullmatch(name) or re.fullmatch(r"(docs?/)?[^/]*\.(md|pdf|docx)", name))
+
+
 class Draft:
     def __init__(
         self, name: str, original: Mapping[str, bytes], layout: Layout, found: Survey
@@ -50,6 +58,13 @@ class Draft:
         self._title = re.sub("[-_]+", " ", name).strip().capitalize()
         self._original, self._layout, self._found = original, layout, found
         self.packages = found.packages
+        used = {*found.submit, *found.given, *(name for _, name in layout.run.read)}
+        self._documents = sorted(
+            (n for n in layout.files if _is_document(n) and (n not in used or n == "README.md")),
+            key=lambda name: (not name.casefold().startswith("readme"), name),
+        )
+        texts = (n for n in self._documents if _HANDOUT.fullmatch(n) and n not in found.submit)
+        self.handout = next(texts, "")
         self.crossing_seconds = 0.0  # that the judge spends on the solution's messages
         files, run = layout.files, layout.run
         code = [file for file in found.submit if file.endswith(".py")]
@@ -87,10 +102,18 @@ class Draft:
         written |= {name: text.encode("utf-8") for name, text in self._sources.items()}
         hand_in = listed([f"`{self._place(name)}`" for name in found.submit])
         handout = f"# {self._title}\n\nFill in {hand_in}, and hand that in.\n".encode()
-        written["README.md"] = written.get("checks/README.md", handout)
+        written["README.md"] = files[self.handout] if self.handout else handout
         if self._examples:
             written[EXAMPLES] = f"from grader import check\n{self._examples}".encode()
         return written
+
+    def about_the_handout(self) -> str:
+        text = f"The handout, README.md, is a copy of your {self.handout}."
+        if not self.handout:
+            text = "The handout, README.md, only names the files to hand in. Write the task there."
+        if others := [name for name in self._documents if name != self.handout]:
+            text += f" Students do not get {listed(others)}, unless you copy that to the starter."
+        return text
 
     def own_starter(self) -> dict[str, bytes]:
         """The instructor's versions for students, of the files to hand in."""

@@ -1,9 +1,13 @@
 """The tests that cannot count: why, what they were worth, and how to rewrite them."""
 
+import posixpath
+import re
 from collections.abc import Sequence
 from fractions import Fraction
+from pathlib import Path
 
 from grader.author.suites.layouts import Layout
+from grader.author.suites.recognising import is_among_tests, is_marked
 from grader.base.errors import GraderError
 from grader.base.text import listed, one_line, plural, shorten
 from grader.judge.ordinary.naming import test_of
@@ -22,13 +26,15 @@ _ADVICE = {
 }
 
 
-def require_passes(layout: Layout) -> None:
+def require_passes(layout: Layout, source: Path) -> None:
     """Under its own runner, the solution must pass every test that has points."""
     run, runner = layout.run, layout.suite.runner
     for file, why in run.errors.items():
         fix = "Correct that, and try again."
-        if "No module named" in why:
-            fix = "Add that module to the folder, or install it beside the grader with pip."
+        if missing := re.search(r"No module named '(\w+)", why):
+            fix = _where_to_find(missing[1], source)
+        else:
+            fix += _if_only_a_starter(layout)
         raise GraderError(
             f"{runner} cannot load {file or 'the tests'}, so nothing was made:\n"
             f"{why.strip()}\n{fix}"
@@ -38,12 +44,45 @@ def require_passes(layout: Layout) -> None:
             f"The solution fails {listed(name.rpartition('::')[2] for name in failed)} under "
             f"{runner}, so nothing was made. Correct it or the tests, and try again. The first "
             f"failure, in {failed[0]}:\n{run.tests[failed[0]].message.strip()}"
+            + _if_only_a_starter(layout)
         )
     if not run.tests:
         raise GraderError(
             f"{runner} finds no test in that folder, so nothing was made. Give each test a name "
             "that starts with `test`."
         )
+
+
+def _where_to_find(module: str, source: Path) -> str:
+    above = source.resolve().parent
+    places = (f"{folder}{module}{end}" for folder in ("", "*/") for end in (".py", "/__init__.py"))
+    is_inner = is_among_tests(f"{source.resolve().name}/")
+    if (above / f"{module}.py").is_file() or (is_inner and any(any(above.glob(p)) for p in places)):
+        return f"It is in the folder above. Adopt that one: --from {above}"
+    return (
+        f"If students write it, put your solution in the folder as {module}.py. If it is a "
+        "package, install it beside the grader with pip."
+    )
+
+
+def _work(layout: Layout) -> list[str]:
+    """The files that the tests use, and that may be a starter."""
+    used = {*layout.run.imported, *(name for _, name in layout.run.read)}
+    started = " ".join(layout.run.commands)
+    return [
+        name
+        for name in layout.files
+        if name.endswith(".py") and (name in used or posixpath.basename(name) in started)
+        if not (f"checks/{name}" in layout.suite.files or is_among_tests(name))
+        if posixpath.basename(name) not in ("conftest.py", "__init__.py")
+    ]
+
+
+def _if_only_a_starter(layout: Layout) -> str:
+    work = _work(layout)
+    if layout.sources or not work or any(map(is_marked, work)):
+        return ""
+    return f"\nIf {work[0]} is only the starter, put your solution in solution/{work[0]}."
 
 
 def left_out_there(layout: Layout) -> dict[str, str]:

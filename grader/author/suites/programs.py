@@ -9,6 +9,7 @@ from grader.course.stubs import Definition
 from grader.judge.api.cases import spread
 
 NONSENSE = 'code that answers "banana"'
+MOST_MUTANTS, USUAL_MUTANTS, FEWEST_MUTANTS = 12, 6, 2
 
 
 class Program(NamedTuple):
@@ -21,7 +22,10 @@ def wrong_programs(exercise: Exercise, most_mutants: int) -> list[Program]:
     code = {n: reference[n].decode("utf-8-sig") for n in exercise.solution_files if n[-3:] == ".py"}
     nonsense = {file: _nonsense(exercise, file).encode("utf-8") for file in code}
     made = [mutant for file, source in code.items() for mutant in mutants(file, source)]
-    chosen = [made[number] for number in spread(range(len(made)), most_mutants)]
+    # Fewer mutants are always some of the same ones, so what `verify` accepts covers them.
+    places = spread(range(len(made)), MOST_MUTANTS)
+    places = list(dict.fromkeys([*places[1::6], *places[1::2], *places]))
+    chosen = [made[number] for number in sorted(places[:most_mutants])]
     return [
         Program(NONSENSE, reference | nonsense),
         Program(

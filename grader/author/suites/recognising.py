@@ -19,6 +19,10 @@ _HAS_EXAMPLES = re.compile(r"(?m)^[ \t]*>>> ")
 _FOR_PYTEST = re.compile(r"(?m)^(async )?def test|^class Test\w*(\(\))?:|^(import|from) pytest")
 _WEIGHTS = re.compile(r"(?m)^[ \t]*@(\w+\.)*(weight|partial_credit)\(")
 _DISCOVER = re.compile(r"""discover\(\s*(?:start_dir\s*=\s*)?['"]([^'"]+)['"]([^)]*)""")
+_FOUND_UNASKED = {
+    "pytest": re.compile(r"test_.*\.py|.*_test\.py|test.*\.txt"),
+    "unittest": re.compile(r"test\w*\.py"),
+}
 _SETTINGS = {  # in pytest's own order, each with the words that make a file one of settings
     "pytest.toml": "",
     "pytest.ini": "",
@@ -120,8 +124,13 @@ def suite_in(files: Files, tests: list[str]) -> Adopted:
     needs_unittest |= any("def load_tests" in text for text in texts)
     runner: Runner = "unittest" if has_cases and (needs_unittest or not wants_pytest) else "pytest"
     start = posixpath.dirname(settings)
+    told = None
     if runner == "unittest":
-        settings, (start, tests) = "", _discovered(files, [n for n in tests if n[-3:] == ".py"])
+        settings, tests = "", [name for name in tests if name[-3:] == ".py"]
+        start, tests = (told := _discovered(files, tests)) or ("", tests)
+    usual = [name for name in tests if _FOUND_UNASKED[runner].fullmatch(posixpath.basename(name))]
+    if not (settings or told) and usual and usual != tests:
+        return suite_in(files, usual)
     return Adopted(
         tuple(f"checks/{name}" for name in tests),
         runner=runner,
@@ -142,7 +151,7 @@ def _settings(files: Files, tests: list[str]) -> str:
         folder = posixpath.dirname(folder)
 
 
-def _discovered(files: Files, tests: list[str]) -> tuple[str, list[str]]:
+def _discovered(files: Files, tests: list[str]) -> tuple[str, list[str]] | None:
     """The folder of a script such as Gradescope's run_tests.py, and the files that it finds."""
     for script in (name for name in files if name.endswith(".py") and not is_marked(name)):
         if found := _DISCOVER.search(text_of(files, script)):
@@ -158,4 +167,4 @@ def _discovered(files: Files, tests: list[str]) -> tuple[str, list[str]]:
             ]
             if chosen:
                 return start, chosen
-    return "", tests
+    return None

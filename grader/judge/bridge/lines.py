@@ -3,6 +3,7 @@
 import contextlib
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,19 +20,25 @@ _MOST_CALLS = 150  # of one test; then only its last one is kept
 _MOST_CHARACTERS = 5000  # of a call, or an answer, that the search for the line is to use
 _MOST_SHOWN = 40
 _TEXT = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
+_SLASH = r"[/\\]{1,2}"
 _FOR_REPRS = {  # the names that reprs of plain values use
     "array": "from numpy import array",
     "np": "import numpy as np",
     "Decimal": "from decimal import Decimal",
     "Fraction": "from fractions import Fraction",
     "datetime": "import datetime",
+    "Path": "from pathlib import Path",
     "inf": "from math import inf",
     "nan": "from math import nan",
 }
 
 
 class Lines:
-    def __init__(self, exercise: Exercise) -> None:
+    def __init__(self, exercise: Exercise, tests: Path | None = None) -> None:
+        """`tests` is their folder, whose temporary name means nothing to a student."""
+        top = re.escape(tests.as_posix()).replace("/", _SLASH) if tests else "(?!)"
+        made = rf"tmp{_SLASH}(?:pytest{_SLASH}\w+{_SLASH}|tmp\w{{8}}{_SLASH})?"
+        self._place = re.compile(rf"{top}(?:{_SLASH}({made})?|(?!\w))")
         self.is_writing = False  # while it is, a stand-in's repr is its name
         self._names: dict[int, str] = {}  # by id()
         self._imports = dict(exercise.names)  # by name: the line that brings it
@@ -44,6 +51,7 @@ class Lines:
         self.errors: dict[int, str] = {}  # the classes of those raised, likewise
         self.last: Any = None  # the answer to the last line
         self.output = ""  # the start of what was printed
+        self.exit: tuple[int, str] | None = None  # of the last program: its code, and its stderr
         self._used: set[str] = set()
         self.is_closed = False  # once the test has failed
         self.can_repeat = True  # whether those lines alone do what the test did
@@ -127,9 +135,15 @@ class Lines:
         lines = "\n".join(self.shown).split("\n") if self.shown else []
         if len(lines) > _MOST_SHOWN:
             lines[10 : 10 - _MOST_SHOWN] = [f"# ... and {len(lines) - _MOST_SHOWN} more lines"]
-        call = tuple(shorten(tidy(line), 1000) for line in (*self.imports(), *lines))
-        output = "\n".join(tidy(self.output[:400]).rstrip().split("\n")[:8])
-        return replace(failure, call=call, output=output)
+        if any(found[1] for line in lines for found in self._place.finditer(line)):
+            lines.insert(0, "# The test works in a folder of its own, with files that it makes.")
+        call = tuple(shorten(tidy(self.placeless(s)), 1000) for s in (*self.imports(), *lines))
+        output = "\n".join(tidy(self.placeless(self.output[:400])).rstrip().split("\n")[:8])
+        return replace(failure, reason=self.placeless(failure.reason), call=call, output=output)
+
+    def placeless(self, text: str) -> str:
+        """With paths as they are inside the tests' folder, or inside a test's temporary one."""
+        return self._place.sub(lambda found: "" if found[0][-1] in "/\\" else ".", text)
 
     @property
     def is_repeatable(self) -> bool:
@@ -149,6 +163,7 @@ class Lines:
             try:
                 with _all_digits():
                     text = shorten(repr(value), _MOST_CHARACTERS + 1)
+                text = re.sub(r"\b(Posix|Windows)Path\((?=['\"])", "Path(", text)
                 self._imports |= {n: _FOR_REPRS[n] for n in _words(text) & _FOR_REPRS.keys()}
             except (RecursionError, ValueError):
                 text = f"<a {type(value).__name__}>"

@@ -64,6 +64,7 @@ class Link:
         self.missing: CheckFailed | None = None  # a name that was looked for in vain
         self.unsafe = ""  # why the test may be asking for something that is not allowed
         self.trusting = ""  # how the test takes the student's word for something
+        self.has_no_input_left = False  # whether the test's stand-in for input() has run out
         self.calls = self.calls_with_values = 0
         self.callback: tuple[Any, ...] | None = None  # what the student's code is having done
         self._lender, self._lock = Lender(tests), threading.RLock()
@@ -78,6 +79,7 @@ class Link:
     def start_test(self) -> None:
         self.lines.start_test()
         self.missing, self.fatal, self.trusting, self.unsafe = None, None, "", ""
+        self.has_no_input_left = False
 
     def set_alarm(self, seconds: float) -> None:
         """A test's own time limit goes by the student's clock, so a busy machine fails nobody."""
@@ -291,6 +293,9 @@ class Link:
         try:
             with real.left_out() if real else contextlib.nullcontext():
                 value = self._in_frame(caller, lambda: self._lender.do(operation, target, *others))
+        except (StopIteration, IndexError):
+            self.has_no_input_left |= any(n == "input" and v is target for _, n, v in patches)
+            raise
         finally:
             self.callback = outer
             swap(undo)

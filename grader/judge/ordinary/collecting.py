@@ -60,7 +60,7 @@ class Collector:
         around = Surroundings(folder.path, patches, needs.reads_log, needs.fakes_modules)
         for name in exercise.given if folder.suite.root else ():
             around.files.send(f"{folder.suite.root}/{name}")
-        link = Link(session, folder.path, Lines(exercise), around, given)
+        link = Link(session, folder.path, Lines(exercise, folder.path), around, given)
         imports, dialect = StudentImports(link, folder), ChecksPlugin()
         dialect.session, dialect.link = session, link
         dialect.loaded_dataset = self._resources.dataset.result()

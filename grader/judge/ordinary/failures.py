@@ -1,9 +1,12 @@
 """Turning the exception that ended an ordinary test into the report's failure."""
 
+import re
+import subprocess
 import traceback
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
 from grader.base.text import shorten
 from grader.judge.api.plugin import RELATIONS
@@ -39,6 +42,13 @@ _ASSERTIONS = {
     "Regex": "matches",
 }
 _CONSTANTS = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
+_ABOUT_EXIT = re.compile(
+    r"(?i)return_?code|exit|status|\bcode\b|\br(c|et)\b|\b(system|call|wait)\("
+)
+_NO_INPUT_LEFT = (
+    "Your code asked for more input than the test types. Look for an input() too many, or for a "
+    "loop that does not stop when it should."
+)
 
 
 def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) -> Verdict:
@@ -50,14 +60,19 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
         return link.missing.verdict
     if raised := link.errors.get(id(error)):
         status, failure = link.session.explain.raised(raised)
+        if link.has_no_input_left and isinstance(error, StopIteration | IndexError):
+            failure = replace(failure, reason=_NO_INPUT_LEFT, about_python=False)
         return CheckFailed(
             status, link.lines.with_call(failure), [f"{last} {raised.types[0]}"]
         ).verdict
     message = _message(error)
-    if not isinstance(error, AssertionError | pytest.fail.Exception):
+    found = _from_unittest(error)
+    if ending := _wrong_exit(error, link, found[0] if found else comparison):
+        failure = ending
+    elif not isinstance(error, AssertionError | pytest.fail.Exception):
         reason = f"The test could not use this answer: {type(error).__name__}: {message}"
         failure = Failure(reason, (), *contrast("", _shown(link.lines.last)))
-    elif found := _from_unittest(error):
+    elif found:
         failure = _mismatch(link, found[0], found[1])
     elif comparison:
         failure = _mismatch(link, comparison, f"\n{message}".partition("\nassert ")[0].strip())
@@ -69,6 +84,46 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
     return CheckFailed(
         "failed", link.lines.with_call(failure), [f"{last} {failure.actual}"]
     ).verdict
+
+
+def _wrong_exit(error: BaseException, link: Link, comparison: Comparison | None) -> Failure | None:
+    """If what the test did not like is the exit code of a program, or of `sys.exit`."""
+    stops = [raised.text for raised in link.errors.values() if raised.types[0] == "SystemExit"]
+    code, errors = link.lines.exit or (None, "")
+    if stops and "SystemExit" in link.lines.errors.values() and stops[-1].isdecimal():
+        code = int(stops[-1][:9])
+    if isinstance(error, subprocess.CalledProcessError):
+        comparison = "==", error.returncode, 0
+    else:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.line or "" for frame in frames if frame.filename.startswith(link.tests)]
+        if not (isinstance(error, AssertionError) and _ABOUT_EXIT.search("".join(lines[-1:]))):
+            return None
+    if not comparison or comparison[0] not in ("==", "!="):
+        return None
+    relation, *sides = comparison
+    if any(type(side) is not int for side in sides) or code not in sides:
+        return None
+    sides.remove(code)
+    reason = f"The program ended with exit code {code}. Code 0 means that all went well."
+    if said := errors.strip().splitlines()[-6:]:
+        reason += " It said:\n" + shorten(tidy("\n".join(said)), 600)
+    wanted = f"{'an exit code other than' if relation == '!=' else 'exit code'} {sides[0]}"
+    return Failure(reason, (), wanted, f"exit code {code}")
+
+
+def _look_alike(relation: str, value: Any) -> str:
+    """Why two values that are shown in the same way did not do."""
+    if relation == "is":
+        return "They look the same, but the test asks for the very same object, and not a copy."
+    inner = [*value.values()] if type(value) is dict else value
+    parts = [*inner] if type(inner) in (list, tuple, set) else [value]
+    if kind := next((type(part).__name__ for part in parts if is_stand_in(part)), ""):
+        return (
+            f"They look the same, but == says that they differ. Two {shorten(tidy(kind), 60)} "
+            "objects are equal only if the class has an `__eq__` method that says so."
+        )
+    return "They look the same, but == says that they differ. Compare their types."
 
 
 def _message(error: BaseException) -> str:
@@ -95,9 +150,12 @@ def _mismatch(link: Link, comparison: Comparison, message: str) -> Failure:
     got = _shown(actual)
     is_direct = relation in ("==", "is") and actual is link.lines.last and bool(link.lines.shown)
     odd = odd_answer(expected, actual, got, bool(link.lines.output)) if is_direct else ""
-    values = contrast(f"{wanted} {_shown(expected)}".strip(), got)
-    reason = " ".join(filter(None, [shorten(tidy(message), 600), odd]))
-    return Failure(reason, (), *values, about_python=bool(odd))
+    texts = [link.lines.placeless(text) for text in (f"{wanted} {_shown(expected)}".strip(), got)]
+    values = contrast(*texts)
+    is_alike = relation in ("==", "is") and tidy(_shown(expected)) == tidy(got)
+    advice = _look_alike(relation, actual) if is_alike else odd
+    reason = " ".join(filter(None, [shorten(tidy(message), 600), advice]))
+    return Failure(reason, (), *values, about_python=bool(odd) and not is_alike)
 
 
 def _from_unittest(error: BaseException) -> tuple[Comparison, str] | None:

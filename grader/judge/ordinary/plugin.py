@@ -186,6 +186,12 @@ class SuitePlugin:
         return report
 
     def _judge(self, item: pytest.Item, error: BaseException) -> Verdict:
+        if isinstance(error, pytest.FixtureLookupError):
+            reason = (
+                f"The test needs the fixture {error.argname!r}, which the checks do not have. "
+                "That is no fault of your code: tell your instructor."
+            )
+            return Verdict("error", Failure(reason), check_raised=True)
         if "student" in getattr(item, "fixturenames", ()):
             return self._dialect.verdict(error)
         if isinstance(error, CannotCross):

@@ -107,7 +107,7 @@ class Program:
         ended = Ended(*link.ask("program", file, typed, tuple(arguments)))
         if [*map(type, ended)] != [int, str, str]:
             raise TypeError("that is not what a program gives")
-        link.lines.last = ended.out
+        link.lines.last, link.lines.exit = ended.out, (ended.code, ended.errors)
         return ended
 
 
