@@ -66,7 +66,7 @@ def exercism(lab: Lab) -> Iterator[Row]:
         students = lab.write_class([read_tree(sources[name])], size)
         bare += measure([(command, student) for student in students], usable_cores()).cpu
     detail = f"{len(timed)} exercises, {size} students each: {ours:.0f} s against {bare:.0f} s"
-    yield Row("Exercism: our batches' CPU against bare pytest", ours / bare, "×", 1, detail)
+    yield Row("Exercism: our batches' CPU against bare pytest", ours / bare, "×", 0.65, detail)
 
 
 def _with_example(folder: Path, lab: Lab) -> Path:

@@ -146,6 +146,12 @@ def _layout(classroom: Classroom, files: dict[str, bytes], submit: Sequence[str]
     if classroom.written_tests:
         files[WRITTEN_TESTS] = classroom.written_tests.encode("utf-8")
     suite = suite_in(files, test_files(files, apart_from=submit))
+    texts = "\n".join(text_of(files, name) for name in files if name.endswith(".py"))
+    notebooks = (f"{name[:-3]}.ipynb" for name in files if name.endswith(".py"))
+    read = (
+        n for n in notebooks if re.search(rf"""{re.escape(posixpath.basename(n))}['"]""", texts)
+    )
+    suite = replace(suite, notebooks=tuple(name for name in read if name not in files))
     if classroom.commands:
         is_pytest = any(command.run[0] == "pytest" for command in classroom.commands)
         suite = replace(suite, commands=tuple(classroom.commands), start=classroom.start)

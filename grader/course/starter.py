@@ -38,7 +38,8 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
     if python and not manifest.python:
         manifest = replace(manifest, python=python)
     if manifest.suite:
-        manifest = replace(manifest, suite=replace(manifest.suite, accepted=(), copies={}))
+        suite = replace(manifest.suite, accepted=(), copies={}, unsure=())
+        manifest = replace(manifest, suite=suite)
     copied = {name: (folder / name).read_bytes() for name in manifest.public_checks}
     copied |= exercise.given
     made = {

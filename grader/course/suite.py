@@ -1,5 +1,6 @@
 """`[suite]` in exercise.toml: ordinary tests, and how their own runner runs and scores them."""
 
+import json
 import posixpath
 import re
 from collections.abc import Mapping
@@ -36,6 +37,8 @@ class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     points: Literal["one_each", "gradescope"] = "one_each"
     commands: tuple[Command, ...] = ()
     copies: dict[str, str] = {}  # where the tests find the instructor's copy of a file to hand in
+    notebooks: tuple[str, ...] = ()  # that the tests read. Each is made of its Python file
+    unsure: tuple[str, ...] = ()  # modules that were not taken for work to hand in, by a guess
     left_out: dict[str, str] = {}  # by pytest's name for a test: why
     accepted: tuple[str, ...] = ()  # the differences from the own runner that are known
 
@@ -45,6 +48,10 @@ class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         places = dict.fromkeys([self.start, "", self.root, *beside])
         return [str(folder / place) for place in places]
 
+    def with_notebooks(self, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        code = {name: name.removesuffix(".ipynb") + ".py" for name in self.notebooks}
+        return {**files, **{n: _as_notebook(files[code[n]]) for n in code if code[n] in files}}
+
     def moved_to(self, folder: Path, files: Mapping[str, bytes]) -> dict[str, bytes]:
         """The tests' files, with Gradescope's fixed paths leading into `folder`."""
         places = {b"source": self.start, b"submission": self.root, b"results": "tmp"}
@@ -53,3 +60,10 @@ class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
             return (folder / places[found[1]]).as_posix().encode("utf-8")
 
         return {n: _ON_GRADESCOPE.sub(place, d) if n[-3:] == ".py" else d for n, d in files.items()}
+
+
+def _as_notebook(source: bytes) -> bytes:
+    cell: dict[str, object] = {"cell_type": "code", "metadata": {}, "outputs": []}
+    lines = source.decode("utf-8", "replace").splitlines(keepends=True)
+    cells = [cell | {"execution_count": None, "source": lines}]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode()

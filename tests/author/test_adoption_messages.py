@@ -47,6 +47,7 @@ SHARING = """
     [
         ({"test_a.py": CASES, "extra_tests.py": CASES}, ["test_a.py"]),
         ({"test_a.py": TESTS, "b_test.py": TESTS, "tests.py": TESTS}, ["test_a.py", "b_test.py"]),
+        ({"test_a.py": TESTS, "test_b.py": "class TestB(Base): n = 2"}, ["test_a.py", "test_b.py"]),
         ({"tests/test_a.py": TESTS, "tests/old.py": TESTS}, ["tests/test_a.py"]),
         ({"extra_tests.py": CASES, "hw_tester.py": CASES}, ["extra_tests.py", "hw_tester.py"]),
     ],

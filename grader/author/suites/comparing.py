@@ -2,6 +2,7 @@
 
 import math
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -175,9 +176,19 @@ class _OwnSide:
         ran = {self._files[name] for name in graded if name in self._files}
         for name, what in looks_like_tests(self._files).items():
             is_a_helper = name in used and f"checks/{name}" not in self.suite.files
-            is_a_helper &= not what.endswith(("test", "tests", "points")) or not self.suite.commands
+            if self.suite.commands and what.endswith(("test", "tests", "points")):
+                # A command may collect a file, and choose none of its tests.
+                module = re.escape(posixpath.basename(name).removesuffix(".py")).encode("utf-8")
+                imports = re.compile(rb"(?m)^\s*(from|import) [\w., ]*\b%s\b" % module)
+                is_a_helper &= any(map(imports.search, ran))
             if not (self._files[name] in ran or is_a_helper or name in suite.copies):
                 yield Finding(f"not run: {name}", f"Not run: {name}, which holds {what}.")
+        for name in (name for name in suite.unsure if name not in self._exercise.manifest.submit):
+            yield Finding(
+                f"not handed in: {name}",
+                f"The tests use {name}, and yours is used for every student. If students write "
+                "it, adopt the folder again, and name each of their files with --submit.",
+            )
         for name, why in suite.left_out.items():
             yield Finding(f"left out: {name}", f"Left out: {name}. {why}")
 

@@ -108,7 +108,7 @@ class Draft:
         return written
 
     def about_the_handout(self) -> str:
-        text = f"The handout, README.md, is a copy of your {self.handout}."
+        text = f"The handout is a copy of your {self.handout}."
         if not self.handout:
             text = "The handout, README.md, only names the files to hand in. Write the task there."
         if others := [name for name in self._documents if name != self.handout]:
@@ -137,6 +137,7 @@ class Draft:
         named = (n for n in self.files() if re.fullmatch(r"checks/test_[^/]*\.py", n))
         not_run = tuple(name for name in named if name not in (*suite.files, *suite.own_checks))
         suite = replace(suite, root=found.root, copies=self._copies, not_run=not_run)
+        suite = replace(suite, unsure=tuple(found.unsure))
         fields: dict[str, Any] = {
             "format": FORMAT,
             "title": self._title,

@@ -72,7 +72,7 @@ def run_own(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         home = Path(temporary).resolve()
         folder = home / "tests_folder"
-        write_tree(folder, suite.moved_to(folder, files))
+        write_tree(folder, suite.with_notebooks(suite.moved_to(folder, files)))
         for name in (name for name, data in files.items() if data.startswith(b"#!")):
             (folder / name).chmod(0o700)
         for place in ("tmp", suite.start):

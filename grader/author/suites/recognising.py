@@ -14,7 +14,9 @@ _TEST_NAME = re.compile(
     r"(^|/)([Tt]ests?([\d_A-Z-][^/]*)?|[^/]*([_-]tests?|Tests?|_?[Tt]ester))\.(py|txt|rst|md)$"
 )
 _IN_TESTS = re.compile(r"(?i)(^|/)(\w+_)?(tests?|testing)(_\w+)?/")
-_HAS_TESTS = re.compile(r"(?m)^[ \t]*(async )?def test|^def load_tests|^class .*TestCase\):")
+_HAS_TESTS = re.compile(
+    r"(?m)^[ \t]*(async )?def test|^def load_tests|^class (.*TestCase\):|Test\w*\(\w)"
+)
 _HAS_EXAMPLES = re.compile(r"(?m)^[ \t]*>>> ")
 _FOR_PYTEST = re.compile(r"(?m)^(async )?def test|^class Test\w*(\(\))?:|^(import|from) pytest")
 _WEIGHTS = re.compile(r"(?m)^[ \t]*@(\w+\.)*(weight|partial_credit)\(")

@@ -1,5 +1,6 @@
 """Telling the solution from its helpers and from the tests', by what a run of the tests used."""
 
+import ast
 import contextlib
 import posixpath
 import re
@@ -28,6 +29,11 @@ _RUNS_OTHERS = re.compile(r"(?m)^\s*(import|from) (importlib|runpy|subprocess)\b
 _ON_GRADESCOPE = re.compile(r"/autograder/submission/(\S+?\.py)|check_submitted_files\(([^)]*)")
 _TOOLS = re.compile(
     r"(?i)pytest.*|gradescope.*|flake8.*|pylint|black|ruff|mypy|jupyter.*|ipy.*|pip"
+    r"|iniconfig|pluggy|packaging|pyparsing|tomli|exceptiongroup|nbconvert|nbformat"
+)
+_SAYS_GIVEN = re.compile(
+    r"(?i)(do not|don't|no need to|should not|not need to) (modify|edit|change|touch|submit)"
+    r" (anything in )?this (file|module)|this (file|module) is (provided|given)"
 )
 
 _NOT_WORK = re.compile(r"(?i)\.pyc?$|readme|expected|\.(ini|cfg|toml)$")
@@ -50,6 +56,7 @@ class Survey:
     root: str  # a folder such as "src" that holds the solution
     packages: list[str]
     packages_of_tests: list[str]
+    unsure: list[str]  # the modules that the tests use, and that students may be writing too
 
 
 def survey(layout: Layout, submit: Sequence[str]) -> Survey:
@@ -88,6 +95,7 @@ def survey(layout: Layout, submit: Sequence[str]) -> Survey:
         _root({name: uses.code.get(name, "") for name in chosen}, modules, text),
         sorted(packages),
         sorted(name for name in of_tests if not _TOOLS.fullmatch(name)),
+        [name for name in uses.candidates if name not in chosen],
     )
 
 
@@ -104,10 +112,12 @@ class _Uses:
         # With --doctest-modules, the solution is among the files that hold tests.
         tests = [n for n in listed_tests if n not in self.code or not self._has_only_examples(n)]
         self._with_examples = [name for name in listed_tests if name not in tests]
+        self.candidates: list[str] = []  # for handing in, where nothing declares the files
         self.tests = tests + [name for name in self._seen if name.endswith("conftest.py")]
 
     def _has_only_examples(self, name: str) -> bool:
-        return not re.search(r"def test|TestCase|def load_tests", self.code[name])
+        text = self.code[name]
+        return ">>> " in text and not re.search(r"def test|TestCase|def load_tests", text)
 
     def used_by(self, name: str) -> list[str]:
         text = text_of(self._layout.files, name)
@@ -145,7 +155,36 @@ class _Uses:
                 f"It is not clear which files students hand in. {seen} "
                 "Name each with --submit FILE."
             )
-        return sorted({*found, *self._for_other_tests(found, likely or plain)})
+        found += self._for_other_tests(found, likely or plain)
+        if not declared:
+            self.candidates = [name for name in likely if not _SAYS_GIVEN.search(self.code[name])]
+            found += [name for name in self.candidates if self._is_tested_alone(name, found)]
+        return sorted(set(found))
+
+    def _is_tested_alone(self, name: str, chosen: list[str]) -> bool:
+        """Whether a test runs the file, names it or uses it, and none of `chosen` with it."""
+        if not set(chosen).isdisjoint(self.reached_from([name])):
+            return False
+        quoted = re.compile(rf"""['"/]{re.escape(posixpath.basename(name))}['"]""")
+        if name in self._started or any(quoted.search(self.code.get(t, "")) for t in self.tests):
+            return True
+        own, others = self._names_of([name]), self._names_of([n for n in chosen if n != name])
+        shared = set[str]()
+        for conftest in (test for test in self.tests if test.endswith("conftest.py")):
+            shared |= _words(parse(self._layout.files[conftest]))
+        return any(
+            used & (own - others) and others.isdisjoint(used | shared)
+            for test in self.tests
+            for used in _words_of_each_test(parse(self._layout.files[test]))
+        )
+
+    def _names_of(self, files: list[str]) -> set[str]:
+        """The words by which a test can reach them."""
+        defined = r"(?m)^(?:(?:async )?def |class |(?=\w+ *=))(\w+)"
+        names = {word for file in files for word in re.findall(defined, self.code.get(file, ""))}
+        names |= {part for file in files for part in file.removesuffix(".py").split("/")}
+        text = "\n".join(self.code.get(test, "") for test in self.tests)
+        return names | {new for old, new in re.findall(r"(\w+) as (\w+)", text) if old in names}
 
     def _for_other_tests(self, chosen: list[str], likely: list[str]) -> Iterator[str]:
         """A test file that uses none of `chosen` is about some other file that is handed in."""
@@ -246,6 +285,26 @@ class _Uses:
         starts = tuple(_letters(f"test{function}") for function in functions)
         names = (_letters(n) for test in self._layout.run.tests for n in test.split("::")[1:])
         return any(name in whole or name.startswith(starts) for name in names)
+
+
+def _words(tree: ast.AST | None) -> set[str]:
+    """Its names, and the modules that its texts may name."""
+    found = set()
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, ast.Name):
+            found.add(node.id)
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            found.add(posixpath.basename(node.value).partition(".")[0])
+    return found
+
+
+def _words_of_each_test(tree: ast.Module | None) -> Iterator[set[str]]:
+    """With those of its file's fixtures and helpers."""
+    top = tree.body if tree else []
+    parts = [p for node in top for p in (node.body if isinstance(node, ast.ClassDef) else [node])]
+    tests = [part for part in parts if getattr(part, "name", "").startswith("test")]
+    shared = set[str]().union(*(_words(part) for part in parts if part not in tests))
+    return (_words(test) | shared for test in tests)
 
 
 def _named(layout: Layout, name: str) -> list[str]:

@@ -47,7 +47,8 @@ class WorkFolder:
         missing = {n: data for n, data in self.files.items() if not (self.path / n).exists()}
         write_tree(self.path, missing)
         self._stamps |= {name: _stamp(self.path / name) for name in missing}
-        write_tree(self.path, placed := self._exercise.placed_for_tests(handed_in))
+        placed = self.suite.with_notebooks(self._exercise.placed_for_tests(handed_in))
+        write_tree(self.path, placed)
         for name, data in placed.items():
             if data.startswith(b"#!"):  # a test may ask whether it can be started as ./name.py
                 (self.path / name).chmod(0o700)
