@@ -47,14 +47,14 @@ def refactory(lab: Lab) -> Iterator[Row]:
             failing, seconds = failing + lost, seconds + searched.seconds
             correct += _batch(lab, exercise, right)[0].values()
         is_judged = name == "held out"
-        what = f"Refactory, {name}: "
+        what = f"{name.capitalize()}: "
         found = [_has_proof(result) for result in failing]
         yield _share(f"{what}a proved line", found, 60 if is_judged else None, "; ".join(shares))
         whole = [all(cause.proved for cause in result.causes) for result in failing]
         yield _share(f"{what}every failure is proved", whole)
         yield Row(f"{what}CPU of the search, mean", seconds / len(failing), most=0.5)
     full_marks = [result.status == "graded" and not result.causes for result in correct]
-    yield _share("Refactory: correct programs with full marks", full_marks, 100)
+    yield _share("Correct programs with full marks", full_marks, 100)
 
 
 def bugs(lab: Lab) -> Iterator[Row]:
@@ -68,8 +68,8 @@ def bugs(lab: Lab) -> Iterator[Row]:
             seconds += searched.seconds
         for bug, result in graded:
             _print_claims(bug, result)
-        yield from _bug_rows(f"Planted bugs, {name}: ", graded, is_judged=name == "held out")
-        yield Row(f"Planted bugs, {name}: CPU of the search, mean", seconds / len(graded), most=2)
+        yield from _bug_rows(f"{name.capitalize()}: ", graded, is_judged=name == "held out")
+        yield Row(f"{name.capitalize()}: CPU of the search, mean", seconds / len(graded), most=2)
 
 
 def _bug_rows(what: str, graded: list[tuple[Bug, Result]], is_judged: bool) -> Iterator[Row]:

@@ -116,7 +116,7 @@ def copying(lab: Lab) -> Iterator[Row]:
             best = max(setting.found(kind, rate) for setting in theirs.values())
             listed = sum(score >= THRESHOLD for score in scores) / len(scores)
             detail = f"{len(scores)} copies. At our threshold: {listed:.0%}, and {alarms:.2%} of "
-            detail += f"{len(ours.independent):,} other pairs. The target is copydetect's figure"
+            detail += f"{len(ours.independent):,} other pairs"
             what = f"{name}, {kind}: found at {rate:.0%} false alarms"
             yield Row(what, ours.found(kind, rate), "%", detail=detail, least=best)
 

@@ -27,12 +27,13 @@ def wasm(lab: Lab) -> Iterator[Row]:
 
 
 def parity(lab: Lab) -> Iterator[Row]:
-    course = Course.open()
-    for name in course.exercise_names():
-        compared, different = differences(course.exercise(name), every=99 if lab.quick else 1)
-        what = f"`{name}`: correct solutions and known mistakes with the same points in both"
-        share = 100 * (1 - len(different) / compared)
-        yield Row(what, share, "%", least=100, detail=" ".join([f"Of {compared}.", *different]))
+    total, odd = 0, []
+    for exercise in Course.open().exercises():
+        compared, different = differences(exercise, every=99 if lab.quick else 1)
+        total += compared
+        odd += [f"{exercise.name}/{name}" for name in different]
+    share, detail = 100 * (1 - len(odd) / total), " ".join([f"Of {total}.", *odd])
+    yield Row("The same points in both sandboxes", share, "%", least=100, detail=detail)
 
 
 def differences(exercise: Exercise, every: int) -> tuple[int, list[str]]:

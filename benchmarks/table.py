@@ -30,17 +30,17 @@ class Row:
         target = "" if self.most is None else f"at most {self._show(self.most)}"
         target = target if self.least is None else f"at least {self._show(self.least)}"
         if self.value is None:
-            return self.what, "not run", target, "", self.detail
+            return self.what, "not run", target, self.detail
         is_met = (self.least or 0) <= self.value and (self.most is None or self.value <= self.most)
-        verdict = "" if not target else "met" if is_met else "**missed**"
-        return self.what, self._show(self.value), target, verdict, self.detail
+        target += ": **missed**" if target and not is_met else ""
+        return self.what, self._show(self.value), target, self.detail
 
     def _show(self, value: float) -> str:
         return f"{value:,.0f} {self.unit}" if value >= 100 else f"{value:.3g} {self.unit}"
 
 
 def markdown(rows: Iterable[tuple[str, Row]], notes: Iterable[str]) -> str:
-    lines = [["Part", "What", "Figure", "Target", "Result", "Detail"], ["---"] * 6]
+    lines = [["Part", "What", "Figure", "Target", "Detail"], ["---"] * 5]
     lines += [[part, *row.cells()] for part, row in rows]
     cleaned = ([" ".join(cell.replace("|", "/").split()) for cell in line] for line in lines)
     table = "".join(f"| {' | '.join(line)} |\n" for line in cleaned)

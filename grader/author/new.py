@@ -56,9 +56,10 @@ def room_for(course: Path, name: str) -> Iterator[Path]:
     folders = [course / "solutions" / name, course / "starter" / name]
     beside = (other for folder in folders for other in folder.parent.glob("*"))
     if taken := [str(other) for other in beside if other.name.casefold() == name.casefold()]:
-        exist, them = ("exists", "it") if len(taken) == 1 else ("exist", "them")
+        too = "".join(f", and so does {other}" for other in taken[1:])
         raise UserError(
-            f"{' and '.join(taken)} {exist} already. Choose another name, or remove {them}."
+            f"{taken[0]} exists already{too}. Choose another name, or remove "
+            f"{'them' if too else 'it'}."
         )
 
     parts = [course / part for part in ("solutions", "starter", "datasets")]

@@ -114,7 +114,7 @@ def test_a_folder_without_the_solution_says_where_that_belongs(tmp_path, work, f
 
 def test_a_taken_or_unknown_name(tmp_path):
     write_tree(tmp_path, {"solutions/hw/a": b"", "starter/hw/a": b""})
-    with pytest.raises(UserError, match="solutions.hw and .*starter.hw exist"):
+    with pytest.raises(UserError, match="solutions.hw exists already.*starter.hw"):
         room_for(tmp_path, "hw").__enter__()
     with pytest.raises(UserError, match="--course DIR"):
         Course.open().exercise("hw")

@@ -89,8 +89,8 @@ def test_the_table_replaces_only_the_marked_place(tmp_path):
     table.write_page(table.markdown([("part", row) for row in rows], ["A note."]), page)
 
     text = page.read_text(encoding="utf-8")
-    assert "| a | 0.5 s | at most 1 s | met |" in text
-    assert "| b | 2 × | at most 1.5 × | **missed** |" in text
+    assert "| a | 0.5 s | at most 1 s |" in text
+    assert "| b | 2 × | at most 1.5 ×: **missed** |" in text
     assert "| c | not run |" in text
     assert "stale" not in text and "| peers |" in text
     assert text.endswith(table.PAGE.read_text(encoding="utf-8").partition(table.END)[2])
