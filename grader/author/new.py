@@ -54,10 +54,13 @@ def room_for(course: Path, name: str) -> Iterator[Path]:
     if course.exists() and not course.is_dir():
         raise UserError(f"{course} is a file. Name a folder for the course.")
     folders = [course / "solutions" / name, course / "starter" / name]
-    for folder in folders:
-        for other in folder.parent.glob("*"):
-            if other.name.casefold() == name.casefold():
-                raise UserError(f"{other} exists already. Choose another name, or remove it.")
+    beside = (other for folder in folders for other in folder.parent.glob("*"))
+    if taken := [str(other) for other in beside if other.name.casefold() == name.casefold()]:
+        too = "".join(f", and so does {other}" for other in taken[1:])
+        raise UserError(
+            f"{taken[0]} exists already{too}. Choose another name, or remove "
+            f"{'them' if too else 'it'}."
+        )
 
     parts = [course / part for part in ("solutions", "starter", "datasets")]
     made = [path for path in (*parts, course, *course.parents) if not path.exists()]

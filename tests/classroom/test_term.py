@@ -103,7 +103,8 @@ def test_the_guides_term_runs_as_written_and_its_pages_fit_a_phone(cli, tmp_path
         rows = {row["username"]: row for row in csv.DictReader(file)}
     assert [rows["ben"][name] for name in ("bet", "poker_hand", "hands")] == ["37.5", "0", "52"]
     assert (rows["cy"]["poker_hand"], rows["eli"]["total_percent"]) == ("64", "100")
-    assert (rows["dee"]["hands"], rows["dee"]["slip_days_left"]) == ("excused", "0")
+    assert (rows["dee"]["hands"], rows["dee"]["slip_days_left"]) == ("", "0")
+    assert rows["dee"]["no_score"] == "hands excused"  # Moodle refuses words among the scores
     page.set_viewport_size({"width": 360, "height": 700})
     for name in ("week2/similar.html", "week1/index.html", "week2/students/00600104/code.html"):
         page.goto((fall / name).as_uri())

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 import toy
+from serving import site_in, words
 
 import grader
 from grader.base.errors import UserError
@@ -230,3 +231,12 @@ def test_no_scheduler_and_no_dask_are_explained(cli, toy_course, tmp_path):
     run = cli(*batch, "anything", cwd=tmp_path, env={"PYTHONPATH": "bare"})
     assert run.returncode == 2
     assert '-m pip install "distributed>=' in run.stderr
+
+
+def test_the_site_grades_on_a_cluster(site, cli, toy_course):
+    with site_in(cli, toy_course, toy_course) as served:
+        ann = served.prepare().start("--cluster", site.address).person("ann")
+        receipt = ann.upload(toy.WRONG)
+        assert "in the queue" in words(receipt)  # there is no worker yet
+        site.add_worker()
+        assert "only two sides" in words(ann.follow(receipt))

@@ -96,19 +96,20 @@ def export(records: Sequence[Record], request: ExportRequest, is_one: bool) -> E
 
 
 def term_csv(book: Gradebook) -> bytes:
-    """A cell that has no score says why, so that no spreadsheet takes it for a zero."""
+    """Moodle refuses a file with words among its scores, so the last column has the reasons."""
     about = ["id", "name", "email", "username"]
     header = [*about, *(as_plain_cell(column.name) for column in book.columns), "total_percent"]
     rows: list[list[object]] = [[*header, "missing", "dropped", "slip_days_left", "arithmetic"]]
+    rows[0].append("no_score")
     for line in book.lines:
         student, left = line.student, line.slip_days_left
         missing = [cell.column.name for cell in line.cells if cell.state == "missing"]
         texts = [student.id, student.name, student.email, student.username]
         texts += [", ".join(missing), ", ".join(line.so_far.dropped), _arithmetic(line)]
+        texts.append(", ".join(f"{c.column.name} {c.state}" for c in line.cells if c.score is None))
         texts = [as_plain_cell(one_line(text)) for text in texts]
-        scores = [cell.state if cell.score is None else cell.score for cell in line.cells]
-        percent = "pending" if line.waits_for else line.percent
-        rows.append([*texts[:4], *scores, percent, *texts[4:6], left, texts[6]])
+        scores = [cell.score for cell in line.cells]
+        rows.append([*texts[:4], *scores, line.percent, *texts[4:6], left, *texts[6:]])
     return csv_bytes(rows)
 
 
