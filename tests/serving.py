@@ -111,7 +111,7 @@ class Person(httpx.Client):
     def agree(self, shown):
         """Press the button on a page that shows a change."""
         assert "Check this change" in shown.text, words(shown)
-        return self.post(shown.url, data={k: html.unescape(v) for k, v in fields(shown).items()})
+        return self.post(shown.url, data=fields(shown))
 
     def read(self, address):
         return words(self.get(address))
@@ -141,7 +141,8 @@ def marks(typed):
 
 def fields(response):
     """The hidden fields of a page's forms."""
-    return dict(re.findall(r'type="hidden" name="([^"]+)" value="([^"]*)"', response.text))
+    found = re.findall(r'type="hidden" name="([^"]+)" value="([^"]*)"', response.text)
+    return {name: html.unescape(value) for name, value in found}
 
 
 def words(response):

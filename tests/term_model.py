@@ -21,15 +21,13 @@ class Work:
 @dataclass
 class Seat:
     work: list = field(default_factory=list)  # in the order in which it became theirs
-    bonus: int = 0
+    bonus: dict = field(default_factory=dict)  # by the work that it belongs to, or None
+    picked: tuple = ()  # the work that staff chose, and then all that there was to choose from
     extension: int = 0
     mark: int | None = None
     mark_from: int | None = None  # the download with which a partner's mark came
+    marked: Work | None = None  # what the mark was last given for
     group: str = ""
-
-    @property
-    def counting(self):
-        return max(reversed(self.work), key=lambda work: work.time, default=None)
 
 
 @dataclass
@@ -37,12 +35,36 @@ class Model:
     dues: dict
     listed: dict = field(default_factory=dict)  # by person in the class: their id and address
     seats: dict = field(default_factory=dict)
+    best: set = field(default_factory=set)  # the exercises where the best attempt counts
+    closed: set = field(default_factory=set)
 
     def copy(self):
         return copy.deepcopy(self)
 
     def seat(self, exercise, person):
         return self.seats.setdefault((exercise, person), Seat())
+
+    def counting(self, exercise, person):
+        seat = self.seat(exercise, person)
+        picked = seat.picked if seat.picked and seat.picked[0] in seat.work else ()
+        newest_first = sorted(seat.work, key=lambda work: work.time)[::-1]
+        running = []
+        for work in [w for w in newest_first if w not in picked] + list(picked[:1]):
+            running.append(work)
+            if exercise not in self.best and not self._days_late(exercise, person, work):
+                break
+
+        def worth(work):
+            spent = min(self._days_late(exercise, person, work), self._slip_days(exercise, person))
+            mark = 2 if exercise == MARKED else 0
+            return self._score(exercise, person, work, mark), 0 if mark else -spent
+
+        return max(running, key=worth, default=None)
+
+    def can_hand_in(self, exercise, person, now):
+        extension = self.seat(exercise, person).extension
+        is_extended = extension and now <= self.dues[exercise] + extension * DAY
+        return exercise not in self.closed or bool(is_extended)
 
     def partners(self, exercise, person):
         """The others of their group, in order of id."""
@@ -55,7 +77,7 @@ class Model:
         for member in members:
             self.seat(exercise, member).work.append(work)
         for member in members:
-            if self.seat(exercise, member).counting == work:
+            if self.counting(exercise, member) == work:
                 self._share_mark(exercise, member, work.download)
         return members
 
@@ -68,36 +90,54 @@ class Model:
 
     def join_groups(self, people):
         for person in sorted(people, key=self.listed.get):
-            theirs = [self.seat(MARKED, p).counting for p in self.partners(MARKED, person)]
+            theirs = [self.counting(MARKED, p) for p in self.partners(MARKED, person)]
             if not self.seat(MARKED, person).work and any(theirs):
                 self.seat(MARKED, person).work.append(next(filter(None, theirs)))
                 self._share_mark(MARKED, person, None)
 
     def mark(self, person, points):
-        work = self.seat(MARKED, person).counting
+        work = self.counting(MARKED, person)
         for member in (person, *self.partners(MARKED, person)):
-            if (seat := self.seat(MARKED, member)).counting == work and seat.mark != points:
-                seat.mark, seat.mark_from = points, None
+            seat = self.seat(MARKED, member)
+            if self.counting(MARKED, member) == work and (seat.mark, seat.marked) != (points, work):
+                seat.mark, seat.marked, seat.mark_from = points, work, None
 
     def score(self, exercise, person):
         """The score, or the word for why there is none."""
         seat = self.seat(exercise, person)
         if not seat.work:
-            return seat.bonus or "missing"
+            return seat.bonus.get(None) or "missing"
         if exercise == MARKED and seat.mark is None:
             return "pending"
-        spent = min(self._days_late(MARKED, person), SLIP_DAYS) if exercise != MARKED else 0
-        days = max(self._days_late(exercise, person) - (SLIP_DAYS - spent), 0)
-        points = seat.counting.points + (seat.mark or 0)
-        return float(points * (1 - Fraction(days, 10)) + seat.bonus)
+        return float(self._score(exercise, person, self.counting(exercise, person), seat.mark or 0))
 
-    def _days_late(self, exercise, person):
-        seat = self.seat(exercise, person)
-        late = seat.counting.time - self.dues[exercise] if seat.work else 0
-        return max(math.ceil(late / DAY) - seat.extension, 0)
+    def _score(self, exercise, person, work, mark):
+        days = max(self._days_late(exercise, person, work) - self._slip_days(exercise, person), 0)
+        bonus = self.seat(exercise, person).bonus
+        return (
+            (work.points + mark) * (1 - Fraction(days, 10))
+            + bonus.get(None, 0)
+            + bonus.get(work, 0)
+        )
+
+    def _slip_days(self, exercise, person):
+        earlier = self.counting(MARKED, person) if exercise != MARKED else None
+        return SLIP_DAYS - (
+            min(self._days_late(MARKED, person, earlier), SLIP_DAYS) if earlier else 0
+        )
+
+    def _days_late(self, exercise, person, work):
+        late = work.time - self.dues[exercise]
+        return max(math.ceil(late / DAY) - self.seat(exercise, person).extension, 0)
 
     def _share_mark(self, exercise, person, download):
         own = self.seat(exercise, person)
-        for seat in (self.seat(exercise, p) for p in self.partners(exercise, person)):
-            if own.mark is None and seat.counting == own.counting and seat.mark is not None:
+        for partner in self.partners(exercise, person):
+            seat, work = self.seat(exercise, partner), self.counting(exercise, partner)
+            if (
+                own.mark is None
+                and seat.mark is not None
+                and work == self.counting(exercise, person)
+            ):
+                own.marked = seat.marked
                 own.mark, own.mark_from = seat.mark, download

@@ -6,12 +6,14 @@ from grader.author.packing import GRADESCOPE_RUNNER, requirements, runner_files,
 from grader.course.autograder import FILE, FORMAT, Autograder
 from grader.course.exercise import Exercise
 from grader.course.settings import Settings
-from grader.scores.result import Feedback
+from grader.scores.hiding import FeedbackRule
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 
-def autograder_zip(exercise: Exercise, settings: Settings, feedback: Feedback, late: bool) -> bytes:
+def autograder_zip(
+    exercise: Exercise, settings: Settings, feedback: FeedbackRule, late: bool
+) -> bytes:
     autograder = Autograder(
         *(FORMAT, exercise.name, feedback, settings.style),
         git=settings.git_for(exercise),

@@ -18,7 +18,8 @@ from grader.course.settings import load_exercise, load_settings
 from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader
 from grader.judge.session.options import Options
-from grader.scores.result import Feedback, Points
+from grader.scores.hiding import FeedbackRule
+from grader.scores.result import Points
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def release(
     course: Path | None,
     to: Path,
     gradescope: bool,
-    feedback: Feedback | None,
+    feedback: FeedbackRule | None,
     late: bool = False,
 ) -> Released:
     opened = Course.open(course)
@@ -51,7 +52,7 @@ def release(
             "--late is for an autograder, and a bundle grades nobody. Add --gradescope."
         )
     if gradescope:
-        data, answers = autograder_zip(exercise, settings, feedback or "full", late), []
+        data, answers = autograder_zip(exercise, settings, feedback or "later", late), []
     else:
         data = student_bundle(exercise, settings)
         require_public_checks_work(exercise)

@@ -51,6 +51,7 @@ def accommodate(term: Term, request: AccommodationRequest) -> list[ScoreChange]:
         term.set_accommodation(student, None if request.end else new, request.author)
         verb = "Took back the accommodation of" if request.end else "Gave an accommodation to"
         term.history.add(request.author, f"{verb} {student.label}.")
+        term.settle()
         after = _scores(term, student).items()
     return [ScoreChange(out, student, before[out], now) for out, now in after if now != before[out]]
 

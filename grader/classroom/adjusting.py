@@ -1,6 +1,6 @@
 """Extensions and changes made by hand. They stay in force through every regrade."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -8,15 +8,21 @@ from msgspec.structs import replace
 from grader.base.due_dates import show_time
 from grader.base.errors import UserError
 from grader.base.text import one_line, plural
+from grader.classroom.exercise_state import feedback_of, was_open
+from grader.classroom.marks.giving import Marks, store_marks
 from grader.classroom.publishing import score_text
+from grader.classroom.timetable import is_over
 from grader.lms.roster.groups import Groups
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
+from grader.record.attempts import Attempt
+from grader.record.counting import contenders
 from grader.record.record import Record
 from grader.record.results import allowance_of
 from grader.scores.adjustments import concern_of
+from grader.scores.marking import CODE_CHANGED
 from grader.scores.result import Points, Result
-from grader.scores.rules import Change, Rules
+from grader.scores.rules import FIRST_WORK, Change, Rules
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,9 @@ class AdjustRequest:
     score: Points | None = None  # in place of all else
     excuse: bool = False
     accept: bool = False  # the score stands, although the work needs attention
+    pick: int | None = None  # the number of the attempt that is to count
+    attempt: int | None = None  # that of the one which `points` and `submitted` belong to
+    for_student: bool = False  # `points` hold for any attempt, later ones too
     whole_group: bool = False
     history: bool = False  # also list what was taken back, and who did what when
     author: str = ""
@@ -49,24 +58,34 @@ def adjust(record: Record, request: AdjustRequest) -> AdjustResult:
     if request.student is not None:
         students = whom(record, request.student, request.whole_group)
     wanted = [_changes(rules.for_sections(student.sections), request) for student in students]
-    if any(wanted) or request.accept or request.undo is not None:
+    if any(wanted) or request.accept or request.pick or request.undo is not None:
         if request.student is None:
             raise UserError("Name the student: grader adjust OUT STUDENT ...")
         with record.term.transaction():
+            was_shown = was_open(record) and is_over(record)
             before = [score_text(record.result(student, summary=True)) for student in students]
             if request.undo is not None:
                 _undo(record, students, request.undo, request.author)
             for student, changes in zip(students, wanted, strict=True):
-                done.remarks += _store(record, student, changes, request.author)
+                done.remarks += _store(
+                    record, student, _placed(record, student, changes, request), request.author
+                )
+                record.term.settle()
                 if request.accept:
                     _accept(record, student, request)
+        if was_shown and not is_over(record) and feedback_of(record) == "later":
+            done.remarks.append(
+                "They can hand in again. The class could see the hidden checks' answers since the "
+                "close, and those are hidden again now."
+            )
         for student, old in zip(students, before, strict=True):
             new = score_text(result := record.result(student))
             score = f"{old} -> {new}" if old != new else f"still {new}"
             done.changed.append((f"{one_line(student.label)}: {score}", result))
     elif request.reason:
         raise UserError(
-            "Say what to change, with --days, --due, --submitted, --points, --set or --excuse."
+            "Say what to change, with --days, --due, --submitted, --points, --set, --pick or "
+            "--excuse."
         )
     done.listing = _listing(record, students, request.history)
     return done
@@ -105,15 +124,47 @@ def _changes(rules: Rules, request: AdjustRequest) -> list[Change]:
         changes.append(Change("set", reason, points=request.score))
     if request.excuse:
         changes.append(Change("excused", reason))
-    if changes and not reason:
+    if (changes or request.pick) and not reason:
         raise UserError('Add the reason, which the student will see: --reason "..."')
     return changes
+
+
+def _placed(
+    record: Record, student: ClassMember, changes: list[Change], request: AdjustRequest
+) -> Iterator[Change]:
+    """Each change with the work that it belongs to."""
+    attempts, counts = record.attempts.of(student), record.attempts.counting(student)
+
+    def numbered(number: int) -> Attempt:
+        if not (0 < number <= len(attempts) and attempts[number - 1].digest):
+            raise UserError(
+                f"{student.label} has no attempt {number} with files. They have "
+                f"{plural(len(attempts), 'attempt')}, numbered from 1."
+            )
+        return attempts[number - 1]
+
+    named = numbered(request.attempt) if request.attempt else None
+    for change in changes:
+        if change.kind == "submitted":
+            work = named or next(iter(contenders(record, student)), None)
+            change = replace(change, works=((work and work.digest) or FIRST_WORK,))
+        elif change.kind == "points" and (work := named or counts) and work.digest:
+            change = replace(change, works=() if request.for_student else (work.digest,))
+        elif change.kind == "points":
+            change = replace(change, is_grade=True)
+        yield change
+    if request.pick:
+        names = dict.fromkeys(one.name for one in (numbered(request.pick), *attempts))
+        yield Change("pick", request.reason, works=tuple(names))
 
 
 def _accept(record: Record, student: ClassMember, request: AdjustRequest) -> None:
     result = record.result(student)
     if not result.has_points:
         raise UserError(f"{student.label} has no score to accept. Set one, or excuse them.")
+    if CODE_CHANGED in result.attention:  # else the student would not see the marks that count
+        store_marks(record, [student], Marks(confirm=True), request.author)
+        result = record.result(student)
     if result.attention:
         change = Change("accepted", request.reason or "It stands", concern=concern_of(result))
         list(_store(record, student, [change], request.author))
@@ -128,43 +179,44 @@ def _undo(record: Record, students: list[ClassMember], number: int, author: str)
             f"{students[0].label} has no adjustment #{number}. `grader adjust OUT` lists them."
         )
     for other, (student, change) in changes.items():
-        if change == changes[number][1]:
+        if replace(change, works=()) == replace(changes[number][1], works=()) and (
+            other == number or student != changes[number][0]
+        ):
             log.undo(student, other)
             what = f"{record.name}: took back adjustment {other}, of {student.label}."
             record.term.history.add(author, what)
 
 
 def _store(
-    record: Record, student: ClassMember, changes: list[Change], author: str
+    record: Record, student: ClassMember, changes: Iterable[Change], author: str
 ) -> Iterator[str]:
     """Store the changes, and yield a remark on each that repeats or replaces an earlier one."""
     for change in changes:
-        earlier, attempt = record.adjustments.in_force(student), record.attempts.counting(student)
-        if change.kind == "points" and not (attempt and attempt.digest):
-            change = replace(change, is_grade=True)
+        earlier = record.adjustments.in_force(student)
         if change in earlier.values():
             yield "That is recorded already, and counts once."
             continue
         new = record.adjustments.add(student, change, author)
-        what = (
-            f"{record.name}: {student.label}: {describe(change, record.rules)} ({change.reason})."
-        )
-        record.term.history.add(author, what)
+        what = f"{student.label}: {describe(record, student, change)} ({change.reason})"
+        record.term.history.add(author, f"{record.name}: {what}.")
         for number, old in earlier.items():
-            repeated = replace(old, is_grade=change.is_grade) == change
-            if repeated or old.kind == change.kind != "points":
+            is_same_work = not (old.works and change.works) or bool({*old.works} & {*change.works})
+            repeated = replace(old, is_grade=change.is_grade, works=change.works) == change
+            is_renewed = repeated or old.kind == change.kind != "points"
+            if is_renewed and (is_same_work or FIRST_WORK in old.works):
                 yield f"This replaces #{number}."
                 record.adjustments.undo(student, number, new)
             elif old.kind in ("set", "excused") and change.kind != "excused":
-                yield f"It moves no score until #{number} is taken back, with --undo {number}."
+                yield f"It moves no score until #{number} is taken back (--undo {number})."
 
 
 def _listing(record: Record, students: list[ClassMember], history: bool) -> list[str]:
-    rules, current, ended = record.rules, [], []
+    current, ended = [], []
     for student in students:
         label = one_line(student.label)
         for past in record.adjustments.history(student):
-            line = f"#{past.number}  {label}: {describe(past.change, rules)} ({past.change.reason})"
+            what = describe(record, student, past.change)
+            line = f"#{past.number}  {label}: {what} ({past.change.reason})"
             if history:
                 line += f", made {past.recorded[:10]} by {one_line(past.author) or 'someone'}"
             if past.replaced_by:
@@ -178,7 +230,20 @@ def _listing(record: Record, students: list[ClassMember], history: bool) -> list
     return (current or ["No adjustments."]) + (["No longer in force:", *ended] if ended else [])
 
 
-def describe(change: Change, rules: Rules) -> str:
+def describe(record: Record, student: ClassMember, change: Change) -> str:
+    """With the attempt that it belongs to, if the student has more than one."""
+    attempts = record.attempts.of(student) if change.works else []
+    if change.kind == "pick":
+        numbers = [n for n, one in enumerate(attempts, 1) if one.name == change.works[0]]
+        return f"attempt {numbers[0]} counts" if numbers else "an attempt that is gone counts"
+    text = _describe(change, record.rules)
+    own = [str(n) for n, one in enumerate(attempts, 1) if one.digest in change.works]
+    if change.kind == "points" and not (change.works or change.is_grade):
+        return f"{text} on any attempt"
+    return f"{text} on attempt {', '.join(own)}" if own and attempts[1:] else text
+
+
+def _describe(change: Change, rules: Rules) -> str:
     if change.kind == "points":
         return f"{change.points:+} points"
     if change.kind == "accepted":

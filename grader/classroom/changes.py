@@ -35,6 +35,7 @@ class Account:
     notes: list[str] = field(default_factory=list)  # about the files, and no part of the change
     warnings: list[str] = field(default_factory=list)
     undoes: int | None = None  # the number of an earlier change
+    is_undone_in_history: bool = True
     scores: list[ScoreChange] = field(default_factory=list)  # only while it is not made
 
     @property
@@ -72,6 +73,7 @@ def change(term: Term, asker: Asker, what: str) -> Iterator[Account]:
             stale = _stale_seats(term)
             with term.history.following() as journal:
                 yield account
+                term.settle()
             if not _agrees(asker, account):
                 touched = {seat for seat, n in _stale_seats(term).items() if stale.get(seat) != n}
                 after = _scores(term, touched)

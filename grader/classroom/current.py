@@ -1,6 +1,7 @@
 """A term as a program that runs for days sees it. It notices what commands and editors change."""
 
 import threading
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from grader.base.due_dates import named_zone
 from grader.base.errors import UserError
 from grader.classroom.directory import Directory
-from grader.classroom.exercise_state import Opening, last_options, opening_of
+from grader.classroom.exercise_state import Opening, State, last_options, opening_of
 from grader.classroom.grading import grade_key
 from grader.classroom.rules.changing import settings_file
 from grader.classroom.rules.sources import exercise_of, templates_of
@@ -48,8 +49,13 @@ class CurrentExercise:
         return self.exercise.manifest.title
 
     @property
+    def state(self) -> State:
+        """For the class, now."""
+        return self.opening.at(self.rules, time.time())
+
+    @property
     def is_released(self) -> bool:
-        return self.opening.state != "hidden"
+        return self.state != "hidden"
 
     @cached_property
     def by_key(self) -> dict[int, ClassMember]:
@@ -63,10 +69,8 @@ class CurrentExercise:
 class CurrentTerm:
     """Any thread may read its attributes. `refresh` replaces them, and changes none in place."""
 
-    def __init__(
-        self, term: Term, sandbox: SandboxMode, course: Path | None = None, owner: str = ""
-    ) -> None:
-        self._term, self._lock, self._owner = Term(term.path), threading.Lock(), owner
+    def __init__(self, term: Term, sandbox: SandboxMode, course: Path | None = None) -> None:
+        self._term, self._lock = Term(term.path), threading.Lock()
         self.path, self.folder, self.sandbox, self.course = term.path, term.folder, sandbox, course
         self.settings, self.settings_file = Settings(), settings_file(term)
         self.people: list[ClassMember] = []
@@ -121,7 +125,7 @@ class CurrentTerm:
                 one for record in self._term.records() if (one := self._read(record, problems))
             ]
             self.people = self._term.people()
-            self.directory = Directory(self.settings.site, self.people, self._owner)
+            self.directory = Directory(self.settings.site, self.people)
             self.exercises, self.problems = {one.name: one for one in found}, problems
             self.version = version
 

@@ -1,6 +1,6 @@
 """Who may use the site, and in which role."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -40,7 +40,7 @@ class User:
 
 
 class Directory:
-    def __init__(self, site: SiteSettings, students: Sequence[ClassMember], owner: str) -> None:
+    def __init__(self, site: SiteSettings, students: Sequence[ClassMember]) -> None:
         self.students = [User(Role.STUDENT, s.name or s.id, s.email, s.key) for s in students]
         self._by_holder = {user.holder: user for user in self.students}
         self._by_address: dict[str, list[User]] = defaultdict(list)
@@ -49,6 +49,8 @@ class Directory:
             self._by_address[folded(user.address)].append(user)
             for login in {folded(student.username), folded(student.student_id)}:
                 self._by_login[login].append(user)
+        self._names = Counter(folded(student.name) for student in students)
+        owner = site.instructors[0].strip() if len(site.instructors) == 1 else "An instructor"
         self._by_holder[OWNER] = User(Role.INSTRUCTOR, owner)
         roles = {Role.ASSISTANT: site.assistants, Role.INSTRUCTOR: site.instructors}
         self._staff = {
@@ -56,6 +58,9 @@ class Directory:
             for role, names in roles.items()
             for name in names
         }
+
+    def is_shared(self, name: str) -> bool:
+        return bool(name) and self._names[folded(name)] > 1
 
     def holder(self, holder: str) -> User | None:
         """Whom a link or a session signs in. It ends when the person's address changes."""

@@ -1,5 +1,7 @@
 """What students may do with an exercise on the site, and the flags that it is graded with there."""
 
+import math
+import time
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +11,8 @@ from msgspec.structs import replace
 from grader.judge.session.options import Options
 from grader.record.record import Record
 from grader.sandbox.limits import SandboxMode
-from grader.scores.result import Feedback
+from grader.scores.hiding import FeedbackRule
+from grader.scores.rules import Rules
 
 # Students see an exercise that is open or closed, and can hand in only while it is open.
 State = Literal["hidden", "open", "closed"]
@@ -20,12 +23,20 @@ class Opening(Struct, frozen=True):
     state: State = "hidden"
     attempts_per_day: int | None = None  # 0 for no limit; None for that under [robot]
 
+    def at(self, rules: Rules, now: float) -> State:
+        """For the class. One that is open goes by the calendar."""
+        if self.state == "open" and rules.opening and now < rules.opening.timestamp():
+            return "hidden"
+        if self.state == "open" and rules.closing and math.floor(now) > rules.closing.timestamp():
+            return "closed"
+        return self.state
+
 
 def opening_of(record: Record) -> Opening:
     return record.facts.get("opening", Opening, Opening())
 
 
-def set_opening(record: Record, opening: Opening, feedback: Feedback | None = None) -> None:
+def set_opening(record: Record, opening: Opening, feedback: FeedbackRule | None = None) -> None:
     with record.term.transaction():
         record.facts.set("opening", opening)
         if opening.state != "hidden":
@@ -33,13 +44,31 @@ def set_opening(record: Record, opening: Opening, feedback: Feedback | None = No
         if opening.state == "open":
             record.take_in()
         if feedback:
-            record.facts.set("flags", _flags(record) | {_HINTS: feedback == "hints"})
+            set_feedback(record, feedback)
+
+
+def set_feedback(record: Record, feedback: FeedbackRule) -> None:
+    record.facts.set("flags", _flags(record) | {_HINTS: feedback == "hints"})
+    record.facts.set("shows hidden checks", feedback == "full")
+
+
+def feedback_of(record: Record) -> FeedbackRule:
+    if _flags(record).get(_HINTS):
+        return "hints"
+    return "full" if record.facts.get("shows hidden checks", bool, False) else "later"
+
+
+def was_open(record: Record) -> bool:
+    """Whether it has taken hand-ins, on the site or from an inbox, or is set to."""
+    is_now = opening_of(record).state != "hidden" or bool(record.facts.get("inbox", str, ""))
+    return record.facts.get("was open", bool, is_now)
 
 
 def counts_in_term(record: Record) -> bool:
     """Nobody is missing an exercise that has been neither open nor graded."""
-    was_open = record.facts.get("was open", bool, opening_of(record).state != "hidden")
-    return was_open or bool(record.with_work())
+    opens = record.rules.opening
+    is_to_come = opens and opens.timestamp() > time.time()
+    return (was_open(record) and not is_to_come) or bool(record.with_work())
 
 
 def remember_options(record: Record, options: Options, others: dict[str, bool]) -> list[str]:

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from msgspec.structs import replace
 
 from grader.classroom.groups import share_marks
+from grader.classroom.timetable import is_closed_for
 from grader.course.exercise import Exercise
 from grader.grading.grader import grading_key
 from grader.grading.style import REASONS
@@ -57,6 +58,14 @@ def receive(
 def why_declined(record: Record, attempt: Attempt, limit: int | None) -> State | None:
     """None if a hand-in is to be graded. Those of one group must be decided one at a time."""
     student = sender(record, attempt)
+    came = attempt.arrival.time
+    if (
+        attempt.way == "inbox"
+        and came
+        and attempt.state == "waiting"
+        and is_closed_for(record, student, came.timestamp())
+    ):
+        return "closed"
     if attempt.refusal:
         return "refused"
     if attempt.state != "waiting":  # it is being tried again
@@ -107,16 +116,16 @@ def store_grade(
 
 def queue_outdated(record: Record, exercise: Exercise, options: Options) -> int:
     """Queue the work that counts and has no grade from today's checks. Return for how many."""
-    count, key = 0, grade_key(exercise, options)
+    owners, key = set[int](), grade_key(exercise, options)
     with record.term.transaction():
         retry_faults(record)
         in_class = {student.key for student in record.students()}
-        for attempt in record.attempts.outdated(key):
+        for attempt in record.outdated(key):
             if attempt.task not in (Task.HAND_IN, Task.REPLY):
                 task = Task.DOWNLOAD if attempt.state == "waiting" else Task.REGRADE
                 record.term.queue.add(attempt.id, task)
-            count += len(in_class.intersection(record.attempts.owners(attempt)))
-    return count
+            owners.update(record.attempts.owners(attempt))
+    return len(owners & in_class)
 
 
 def retry_faults(record: Record) -> None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from grader.base.errors import GraderError
 from grader.base.files import write_file
 from grader.classroom.rules.sources import templates_of
+from grader.classroom.timetable import sight_of
 from grader.course.settings import MailSettings
 from grader.lms.roster.roster import Roster
 from grader.mail.message import Mailbox, encode
@@ -24,7 +25,11 @@ def plan_mail(
     """`only` names students; empty for everyone."""
     roster = Roster(record.students())
     chosen = {roster.require(key).key for key in only}
-    results = ((s, record.result(s)) for s in roster.students if not chosen or s.key in chosen)
+    students, sight = (
+        (s for s in roster.students if not chosen or s.key in chosen),
+        sight_of(record, is_mailed=True),
+    )
+    results = ((student, record.result(student, sight=sight)) for student in students)
     return make_plan(results, record.mail, templates_of(record, course), choices)
 
 

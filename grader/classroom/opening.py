@@ -1,22 +1,31 @@
 """Opening an exercise on the site, closing it, hiding it, or removing it from the term."""
 
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from grader.author.bundle import student_bundle
 from grader.base.errors import UserError
-from grader.base.text import plural
+from grader.base.text import listed, plural
 from grader.classroom.changes import Account, Asker, change
-from grader.classroom.exercise_state import Opening, State, last_options, opening_of, set_opening
+from grader.classroom.exercise_state import (
+    Opening,
+    State,
+    feedback_of,
+    last_options,
+    opening_of,
+    set_opening,
+)
 from grader.classroom.grading import queue_outdated
 from grader.classroom.rules.changing import changing_exercise, require_class
 from grader.classroom.rules.in_force import RuleFlags, RulesRequest
 from grader.classroom.rules.sources import exercise_of, settings_of
+from grader.classroom.timetable import still_open_for
 from grader.record.opening import record_in
 from grader.record.record import Record
 from grader.record.term import Term
-from grader.scores.result import Feedback
+from grader.scores.hiding import FeedbackRule
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +36,7 @@ class OpenRequest:
     state: State | Literal["removed"] | None = None  # None keeps what was set, as below
     flags: RuleFlags = field(default_factory=dict)
     attempts_per_day: int | None = None  # 0 for no limit
-    feedback: Feedback | None = None
+    feedback: FeedbackRule | None = None
     same_term: bool = False
     reads_class_list: bool = True
 
@@ -66,18 +75,28 @@ def _set_state(record: Record, request: OpenRequest, account: Account) -> None:
     old, limit, feedback = (
         opening_of(record),
         request.attempts_per_day,
-        last_options(record).feedback,
+        feedback_of(record),
     )
     new = Opening(request.state or old.state, old.attempts_per_day if limit is None else limit)
-    if old.state == "hidden" != new.state:  # this raises if the zip gives an answer away
+    if new.state != "hidden" and (
+        old.state == "hidden" or request.flags.get("opens")
+    ):  # this raises if the zip gives an answer away
         student_bundle(exercise_of(record), settings_of(record.term))
     set_opening(record, new, request.feedback)
-    account.what = f"{record.blank.title} is {new.state}. {record.rules.describe_due()}"
+    state = new.at(record.rules, time.time())
+    account.what = f"{record.blank.title} is {state}. {record.rules.describe_due()}"
+    if state == "closed" and (students := still_open_for(record, time.time())):
+        names = listed(student.label for student in students)
+        account.notes.append(f"These have more time, and can still hand in: {names}.")
+    if new.state == "open" and state == "closed":
+        account.warnings.append("Its closing time has passed. Move or remove that to open it.")
     if new.attempts_per_day != old.attempts_per_day:
         account.what += f" Attempts a day: {limit or 'any number'}."
     if request.feedback not in (None, feedback):
         account.what += f" Feedback: {request.feedback}."
-        if queue_outdated(record, exercise_of(record), last_options(record)):
+        if "hints" in (request.feedback, feedback) and queue_outdated(
+            record, exercise_of(record), last_options(record)
+        ):
             account.notes.append("The work so far is graded again, for the new feedback.")
 
 

@@ -90,8 +90,16 @@ def publish_class(record: Record) -> Overview:
                 path.unlink(missing_ok=True)
             elif not path.is_file() or path.read_bytes() != content or path.stat().st_mode & 0o77:
                 write_file(path, content, private=True)
+        record.facts.set("_in need of attention", len(overview.attention))
         record.set_fresh(stale)
     return overview
+
+
+def attention_count(record: Record) -> int:
+    """How many students need it. The overview's figure serves while that is up to date."""
+    if not record.stale:
+        return record.facts.get("_in need of attention", int, 0)
+    return sum(bool(r.attention) and WAITING not in r.attention for _, r in record.results(True))
 
 
 def read_overview(record: Record) -> tuple[Overview, list[Grade]]:

@@ -7,15 +7,16 @@ from datetime import datetime, timezone
 
 from grader.base.errors import Refused
 from grader.base.text import plural
-from grader.classroom.exercise_state import opening_of
 from grader.classroom.grading import count_that_day, receive
+from grader.classroom.timetable import CLOSED, sight_of, state_for
 from grader.course.exercise import Exercise
-from grader.intake.submission import prepare
+from grader.intake.submission import prepare, require_attempt
 from grader.intake.upload import Entry, gather
 from grader.lms.roster.member import ClassMember
 from grader.record.attempts import Attempt, State
 from grader.record.queue import Task
 from grader.record.record import Record
+from grader.scores.result import Points, Result, exact, rounded
 
 _MOST_WAITING = 5  # attempts of one student or group, so that nobody can fill the queue
 
@@ -54,10 +55,11 @@ def take_upload(
 ) -> str:
     """Store an upload that came at `now`, and return its receipt's code. Raises `Refused`."""
     submission = prepare(exercise, gather(files))
+    require_attempt(exercise, submission)
     attempt = Attempt(way="site", place=secrets.token_hex(5).upper())
     with record.term.transaction():
-        if opening_of(record).state != "open" or record.is_removed:
-            raise Refused("This exercise is closed. Ask your instructor how to hand in.")
+        if state_for(record, student, now) != "open":
+            raise Refused(CLOSED)
         theirs = record.attempts.handed_in_by(record.members(student))
         waiting = [one for one in theirs if one.state == "waiting"]
         if waiting and (waiting[-1].digest, waiting[-1].way) == (submission.digest, "site"):
@@ -86,6 +88,21 @@ def receipts(record: Record, student: ClassMember) -> list[Receipt]:
         if one.state != "graded":  # if it is, it is from before the student joined the group
             found.setdefault(one.id, Receipt(one, members[one.by or 0]))
     return sorted(found.values(), key=lambda receipt: receipt.attempt.order)
+
+
+def scores_of(
+    record: Record, student: ClassMember, found: Iterable[Receipt], for_student: bool
+) -> dict[int, tuple[Result, Points | None]]:
+    """By number, for each that has a score: its result, and its gain over the one before."""
+    scores: dict[int, tuple[Result, Points | None]] = {}
+    last: Points | None = None
+    sight = sight_of(record) if for_student else None
+    for one in sorted((one for one in found if one.number), key=lambda one: one.number):
+        result = record.result(student, one.attempt, for_student=True, summary=True, sight=sight)
+        if result.has_points and not (for_student and result.attention):
+            gain = None if last is None else rounded(exact(result.score) - exact(last))
+            scores[one.number], last = (result, gain), result.score
+    return scores
 
 
 def is_waiting(record: Record, receipt: Receipt) -> bool:

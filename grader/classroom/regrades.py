@@ -36,9 +36,11 @@ def subjects(result: Result, rubric: list[str]) -> dict[str, str]:
 def ask(record: Record, student: ClassMember, subject: str, reason: str) -> None:
     log, reason = record.regrades, _checked(reason, "Say why you think that it is wrong")
     with record.term.transaction():
-        waiting = [one.subject for one in log.requests(student) if not one.answer]
+        waiting = [one.subject for one in log.requests(*record.members(student)) if not one.answer]
         if subject in waiting:
-            raise UserError("You have asked about this already. Please wait for the answer.")
+            raise UserError(
+                "You or your group have asked about this already. Please wait for the answer."
+            )
         if len(waiting) >= _MOST_UNANSWERED:
             raise UserError(f"You have {len(waiting)} requests open. Please wait for an answer.")
         log.add(student, subject, reason)
@@ -54,7 +56,9 @@ def answer(record: Record, number: int, text: str, author: str) -> None:
         if request.answer:
             raise UserError(f"{request.author or 'Someone'} has answered #{number} already.")
         log.answer(number, text, author)
-        _tell(record, request)
+        asker = record.student(request.person)
+        for student in record.members(asker) if asker else ():
+            _tell(record, student)
 
 
 def waiting(record: Record) -> list[str]:
@@ -66,8 +70,20 @@ def waiting(record: Record) -> list[str]:
     ] or ["No request waits for an answer."]
 
 
-def _tell(record: Record, request: Regrade) -> None:
-    student, term = record.term.person(request.person), record.term
+def unread_answers(record: Record, student: ClassMember, reads: bool = False) -> bool:
+    """Whether there were any. If the student `reads` them now, there are none from then on."""
+    answered = [
+        one.number for one in record.regrades.requests(*record.members(student)) if one.answer
+    ]
+    name = f"_answers read by {student.key}"
+    is_new = bool({*answered} - {*record.facts.get(name, list[int], [])})
+    if is_new and reads:
+        record.facts.set(name, answered)
+    return is_new
+
+
+def _tell(record: Record, student: ClassMember) -> None:
+    term = record.term
     link = f"{site_url(term)}/exercises/{quote(record.name)}/report"
     subject, text = f"{record.blank.title}: your regrade request", "It has an answer. Read it here:"
     email = link_email(student.name, student.email, subject, text, link)

@@ -27,7 +27,7 @@ def queue_regrade(
     rules = RulesRequest(out=record.out, course=course, reads_class_list=False)
     with term.trial():
         exercise = exercise_of(put_in_force(term, rules, Account("")) or record)
-    if record.attempts.outdated(grade_key(exercise, options)):
+    if record.outdated(grade_key(exercise, options)):
         before_grading(exercise, options)
     with changing_exercise(term, rules, asker, f"Graded {record.name} again.") as (record, account):
         count = queue_outdated(record, exercise, options)

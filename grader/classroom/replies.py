@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from grader.base.due_dates import local_zone, show_time
 from grader.base.text import plural
 from grader.classroom.grading import count_that_day, sender
-from grader.classroom.showing import why_held
+from grader.classroom.showing import why_held, why_not_counting
+from grader.classroom.timetable import CLOSED, sight_of
 from grader.lms.roster.member import ClassMember
 from grader.mail.message import Email, Mailbox, plain_page
 from grader.mail.reports import report_email
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 # How many emails about attempts that were not graded one student gets in a day. Without a limit,
 # one student could use up all that the mail provider allows.
-_EMAILS_A_DAY: dict[State, int] = {"over_limit": 1, "refused": 10, "repeat": 3}
+_EMAILS_A_DAY: dict[State, int] = {"over_limit": 1, "refused": 10, "repeat": 3, "closed": 1}
 
 
 def reply(record: Record, queued: Queued, templates: Path | None, limit: int | None) -> None:
@@ -75,14 +76,14 @@ def _email(
         if count_that_day(own, attempt.state, time, zone) > _EMAILS_A_DAY.get(attempt.state, 0):
             return None
         return notice("not graded", _why_not(attempt, counts, limit, str(zone)))
-    result = record.result(student, attempt, for_student=True)
+    result = record.result(student, attempt, for_student=True, sight=sight_of(record))
     if result.attention:
         text = "Your instructor will look at it before you get a report."
         return notice("received", " ".join([*why_held(result), text]))
     graded = record.attempts.handed_in_by(record.members(student))
     note = f"Attempt {sum(one.state == 'graded' for one in graded)}, {received}."
     if not counts:
-        note += " A later attempt is the one that counts."
+        note += f" {why_not_counting(record, student, attempt)}"
     if limit:
         left = max(limit - count_that_day(graded, "graded", time, zone), 0)
         note += f" {plural(left, 'attempt')} left that day."
@@ -93,6 +94,8 @@ def _email(
 def _why_not(attempt: Attempt, counts: bool, limit: int | None, zone: str) -> str:
     if attempt.state == "refused":
         return attempt.refusal + ("" if counts else " Your earlier work still counts.")
+    if attempt.state == "closed":
+        return f"{CLOSED} Any earlier work still counts."
     if attempt.state == "repeat":
         return "These are the same files as in your last graded attempt, which still counts."
     return (

@@ -44,7 +44,7 @@ def link_for(folder: Path, course: Path | None, address: str | None) -> str:
             raise unserved
         if address is None:
             return new_link(term, OWNER)
-        user = Directory(settings_of(term, course).site, term.people(), "").find(address)
+        user = Directory(settings_of(term, course).site, term.people()).find(address)
         if user is None:
             raise UserError(
                 f"{address!r} is not the address of one person. Put it in the roster, or in "

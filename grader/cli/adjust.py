@@ -21,6 +21,14 @@ from grader.cli.shared import course_option, typed_points, user_name
 @click.option("--set", "score", metavar="N", type=typed_points, help="Fix the score, for good.")
 @click.option("--excuse", is_flag=True, help="The exercise does not count for this student.")
 @click.option("--accept", is_flag=True, help="The score stands, and needs no more attention.")
+@click.option("--pick", type=click.IntRange(1), metavar="N", help="Let attempt N count.")
+@click.option(
+    "--attempt",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The attempt that --points or --submitted is for.",
+)
+@click.option("--for-student", is_flag=True, help="--points hold for later attempts too.")
 @click.option("--group", "whole_group", is_flag=True, help="For each member of their group.")
 @click.option("--reason", help="Why. The student's report shows it.")
 @click.option("--undo", type=int, metavar="NUMBER", help="Take back a listed adjustment.")

@@ -41,6 +41,7 @@ def _weights(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[st
 )
 @click.option("--drop-lowest", type=click.IntRange(min=0), metavar="N", help="From each total.")
 @click.option("--no-late-penalty", is_flag=True, help="Leave lateness to the LMS's own policy.")
+@click.option("--zeros", is_flag=True, help="Write 0 for missing work that is past due.")
 @course_option
 def command(
     paths: tuple[Path, ...],
@@ -48,13 +49,14 @@ def command(
     weight: dict[str, Points],
     drop_lowest: int | None,
     no_late_penalty: bool,
+    zeros: bool,
     **flags: Any,
 ) -> None:
     """Write the grades for an LMS to import, or as plain CSV.
 
     Give one OUT, several, or a term: the folder that holds them.
     """
-    choices = GradebookChoices(weight, drop_lowest, out_of, not no_late_penalty)
+    choices = GradebookChoices(weight, drop_lowest, out_of, not no_late_penalty, zeros)
     done = export_folders(paths, ExportRequest(**flags, choices=choices))
     where = f", in {done.column}" if done.column else ""
     wrote = f"Wrote {plural(done.written, 'grade')} to {flags['to']}{where}. {done.rule}"

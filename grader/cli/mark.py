@@ -10,6 +10,7 @@ from grader.base.text import printable
 from grader.classroom.marks.command import MarkRequest, mark
 from grader.classroom.marks.giving import Marks
 from grader.cli.shared import course_option, typed_points, user_name
+from grader.scores.marking import Item
 from grader.scores.result import Comment, Points
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -32,6 +33,13 @@ def _points(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[str
 @click.option("--line", metavar="[FILE:]N", help="The line that the comment is on.")
 @click.option("--remove", multiple=True, type=int, metavar="NUMBER", help="A mark or comment.")
 @click.option("--confirm", is_flag=True, help="Keep the marks, although the code has changed.")
+@click.option(
+    "--item",
+    type=(str, str, typed_points),
+    metavar="CRITERION TEXT N",
+    help="Add a rubric item that takes N points from a criterion, or change its value.",
+)
+@click.option("--apply", multiple=True, metavar="TEXT", help="Apply a rubric item. Repeatable.")
 @click.option("--alone", is_flag=True, help="Not for the rest of the student's group.")
 @click.option("--alike", metavar="ID", help="For everyone who gives these same wrong answers.")
 @click.option("--to", type=_FILE, help="Write a spreadsheet to mark in.")
@@ -47,6 +55,8 @@ def command(
     line: str | None,
     remove: tuple[int, ...],
     confirm: bool,
+    item: tuple[str, str, Points] | None,
+    apply: tuple[str, ...],
     course: Path | None,
     **flags: Any,
 ) -> None:
@@ -56,6 +66,10 @@ def command(
         raise click.UsageError("Write --line 12 or --line bet.py:12, and give a --comment.")
     file, number = (place[1], int(place[2])) if place else (None, None)
     comments = () if comment is None else (Comment(comment, file, number),)
+    flags |= {
+        "item": item and Item(0, item[0], item[1], abs(item[2])),
+        "applies": dict.fromkeys(apply, True),
+    }
     request = MarkRequest(**flags, marks=Marks(give, comments, remove, confirm), author=user_name())
     for text in mark(out, request):
         click.echo(printable(text))

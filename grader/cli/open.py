@@ -30,7 +30,11 @@ from grader.service.commands import open_for_students
     help="closed: students see it, but cannot hand in. removed: it leaves the term. Default: open.",
 )
 @click.option("--attempts-per-day", type=click.IntRange(min=0), metavar="N", help="0: no limit.")
-@click.option("--feedback", type=click.Choice(["full", "hints"]), help="For hidden checks.")
+@click.option(
+    "--feedback",
+    type=click.Choice(["later", "full", "hints"]),
+    help="When hidden checks show their answers: after the close (default), at once, or never.",
+)
 @class_options
 @course_option
 @asks_first

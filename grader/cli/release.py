@@ -7,7 +7,7 @@ import click
 from grader.author.release import release
 from grader.base.text import printable
 from grader.cli.shared import course_option, warn
-from grader.scores.result import Feedback
+from grader.scores.hiding import FeedbackRule
 
 
 @click.command()
@@ -22,8 +22,8 @@ from grader.scores.result import Feedback
 @click.option("--gradescope", is_flag=True, help="Write an autograder for Gradescope instead.")
 @click.option(
     "--feedback",
-    type=click.Choice(["full", "hints"]),
-    help="With --gradescope: for hidden checks, a failing call (full, the default) or the hint.",
+    type=click.Choice(["later", "full", "hints"]),
+    help="With --gradescope: when hidden checks show their inputs. Default: later, on publishing.",
 )
 @click.option("--late", is_flag=True, help="With --gradescope: deduct for lateness, by [late].")
 @course_option
@@ -31,7 +31,7 @@ def command(
     name: str,
     to: Path,
     gradescope: bool,
-    feedback: Feedback | None,
+    feedback: FeedbackRule | None,
     late: bool,
     course: Path | None,
 ) -> None:

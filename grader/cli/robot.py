@@ -66,6 +66,7 @@ def command(
     if setup:
         return _print_setup(inbox, make_inbox(inbox, name, course, flags["rosters"]))
     start_log("grader")
+    source = click.get_current_context().get_parameter_source("feedback")
     request = RobotRequest(
         rules=RulesRequest(out=out, exercise=name, course=course, flags=flags),
         inbox=inbox,
@@ -76,6 +77,8 @@ def command(
         settle=settle,
         once=once,
         same_term=same_term,
+        shows_hidden=options.feedback == "full"
+        and source is not click.core.ParameterSource.DEFAULT,
     )
     needs_attention = run_robot(request, asker)
     click.get_current_context().exit(1 if once and needs_attention else 0)

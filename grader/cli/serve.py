@@ -9,7 +9,7 @@ from grader.base.errors import UserError
 from grader.base.text import one_line
 from grader.classroom.sign_in import LINK_MINUTES
 from grader.cli.mail_flags import mail_options
-from grader.cli.shared import course_option, start_log, user_name, warn
+from grader.cli.shared import course_option, start_log, warn
 from grader.mail.server import is_loopback
 from grader.web.context import Site
 from grader.web.server import ServeRequest, serve
@@ -59,6 +59,5 @@ def command(
         course=course and course.resolve(),
         sandbox="required" if sandbox == "auto" else sandbox,
         mail=mail_flags,
-        owner="Instructor" if flags["demo"] else user_name() or "Instructor",
     )
     serve(request, started)

@@ -85,7 +85,8 @@ def grading_options(command: Command) -> Command:
         "--feedback",
         type=click.Choice(["full", "hints"]),
         default="full",
-        help="For hidden checks, show a failing call (full, the default) or only the hint.",
+        help="For hidden checks, show a failing call or only the hint. By default the call is "
+        "shown, but not to a student while anybody can hand in.",
     )
     @click.option("--no-locate", is_flag=True, help="Do not search for the line that is wrong.")
     @sandbox_options

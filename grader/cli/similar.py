@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import one_line, plural
+from grader.base.text import listed, one_line, plural
 from grader.classroom.similar.finding import PAGE, SIDE_BY_SIDE, find_similar
 from grader.classroom.similar.ranking import THRESHOLD
-from grader.cli.shared import course_option, print_utf8
+from grader.cli.shared import course_option, print_utf8, warn
 
 
 @click.command()
@@ -29,7 +29,10 @@ def command(
 
     MORE are earlier terms, or their OUTs for the same exercise. No grade changes.
     """
-    pairs = find_similar(out, others, course, threshold)
+    pairs, unreadable = find_similar(out, others, course, threshold)
+    if unreadable:
+        names = listed(unreadable, len(unreadable))
+        warn(one_line(f"Not valid Python, so read these yourself: {names}."))
     if as_json:
         listing = [
             {"students": [first.student.id, second.student.id], "similarity": similarity}

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from grader.course.overrides import Overrides
-from grader.scores.result import Feedback
+from grader.scores.hiding import FeedbackRule
 from grader.scores.rules import GitPolicy, LatePolicy, SlipPolicy, StylePolicy
 
 FORMAT = 1
@@ -15,7 +15,7 @@ class Autograder(Struct, frozen=True):
 
     format: int
     exercise: str
-    feedback: Feedback
+    feedback: FeedbackRule
     style: StylePolicy
     git: GitPolicy
     slips: SlipPolicy = SlipPolicy()

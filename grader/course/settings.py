@@ -16,7 +16,7 @@ from grader.base.tomlfile import convert, read_toml
 from grader.course.course import Course, bundled_folder
 from grader.course.exercise import Exercise
 from grader.course.overrides import Overrides, Positive
-from grader.scores.rules import Count, GitPolicy, LatePolicy, Rules, SlipPolicy, StylePolicy
+from grader.scores.rules import Count, Counts, GitPolicy, LatePolicy, Rules, SlipPolicy, StylePolicy
 
 FORMAT = 1
 FILE = "course.toml"
@@ -48,6 +48,9 @@ class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class ExerciseSettings(Overrides, frozen=True):
     """`[exercises.NAME]`."""
 
+    opens: str = ""
+    closes: str = ""
+    counts: Counts = "latest"
     groups: str = ""  # absolute, once loaded
     weight: Annotated[float, Meta(ge=0, le=100_000)] | None = None  # in the term's total
     out_of: Positive | None = None  # what the gradebook scales its scores to
@@ -114,6 +117,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
         name = exercise.name
         return Rules(
             due=self.due.get(name, ""),
+            opens=self.of(name).opens,
+            closes=self.of(name).closes,
+            counts=self.of(name).counts,
             timezone=self.timezone,
             section_due={s: due[name] for s, due in self.sections.items() if name in due},
             groups=self.of(name).groups,
@@ -169,6 +175,8 @@ def settings_from(data: dict[str, Any], path: Path) -> Settings:
         )
     if isinstance(sections := data.get("sections"), dict):
         data["sections"] = {name: _as_texts(dates) for name, dates in sections.items()}
+    if isinstance(exercises := data.get("exercises"), dict):
+        data["exercises"] = {name: _as_texts(own) for name, own in exercises.items()}
     settings = convert(data, Settings, path)
     if settings.style.min_percent > settings.style.max_percent > 0:
         raise UserError(f"{path}: `style.min_percent` is above `style.max_percent`. Lower it.")

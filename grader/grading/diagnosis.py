@@ -42,8 +42,8 @@ def signature(checks: Sequence[Check], verdicts: Mapping[str, Verdict]) -> Signa
 
 def unknown_answers(
     checks: Sequence[Check], verdicts: Mapping[str, Verdict], known: Iterable[set[str]]
-) -> str:
-    """A short hash of the wrong answers outside the `known` sets of checks. Empty for none."""
+) -> tuple[str, tuple[str, ...]]:
+    """Short hashes of the wrong answers outside the `known` sets of checks: of all, and each."""
     explained = {OWN_TESTS}.union(*known)
     wrong = [
         (check.id, verdict.symptom or (verdict.failure.actual or verdict.failure.reason))
@@ -51,7 +51,8 @@ def unknown_answers(
         if (verdict := verdicts.get(check.id)) and check.id not in explained
         if verdict.status in ("failed", "error") and verdict.failure and not check.uses_dataset
     ]
-    return hashlib.sha256(ascii(wrong).encode("ascii")).hexdigest()[:7] if wrong else ""
+    whole, *each = (hashlib.sha256(ascii(one).encode()).hexdigest()[:7] for one in (wrong, *wrong))
+    return whole if wrong else "", tuple(each)
 
 
 def load_signatures(exercise: Exercise) -> dict[str, Signature]:

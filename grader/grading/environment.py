@@ -70,8 +70,11 @@ def with_attention(result: Result, exercise: Exercise, submission: Submission) -
         for newer in newer_python(submission.sources(exercise), minor):
             found.append(f"{newer}, and this work was graded with Python 3.{minor}.")
     if modules := sorted(set(_NO_MODULE.findall(text))):
+        # A name that was put together as the code ran could spell out a hidden input.
+        code = "\n".join(submission.sources(exercise).values())
+        named = dict.fromkeys(name if name in code else "a module" for name in modules)
         found.append(
-            f"The code imports {listed(modules)}, which is neither allowed in this exercise nor "
+            f"The code imports {listed(named)}, which is neither allowed in this exercise nor "
             "among the files that were handed in."
         )
     if not found:

@@ -108,8 +108,9 @@ class Explaining:
                 f"Your instructor has freed {plural(len(freed), 'check')}, so everyone gets the "
                 'points. Look for "Free for everyone" among the checks that passed.',
             )
-        unknown = diagnosis.unknown_answers(suite.checks, outcome.verdicts, named.values())
-        return replace(result, causes=causes, edits=edits, notes=notes, wrong_answers=unknown)
+        unknown, each = diagnosis.unknown_answers(suite.checks, outcome.verdicts, named.values())
+        result = replace(result, wrong_answers=unknown, wrong_by_check=each)
+        return replace(result, causes=causes, edits=edits, notes=notes)
 
     def _mistakes(
         self, suite: Suite, outcome: JobResult, evidence: Evidence

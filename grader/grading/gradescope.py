@@ -7,6 +7,7 @@ goes wrong here is only printed, for the staff, and that file stays.
 import json
 import time
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,7 @@ from grader.grading.grader import Grader
 from grader.grading.single import grade_upload
 from grader.judge.session.options import Options
 from grader.report.gradescope import results
+from grader.scores.adjustments import apply_policy
 from grader.scores.result import Person
 from grader.scores.rules import Arrival, Rules
 
@@ -38,7 +40,10 @@ def grade_for_gradescope(root: Path, reference_only: bool) -> str:
     require_format(chosen.format, FORMAT, FILE)
     exercise = Course.open(root / "source" / "course").exercise(chosen.exercise)
     exercise = exercise.overridden(chosen.overrides)
-    with Grader(exercise, Options(feedback=chosen.feedback, sandbox="container"), 1) as grader:
+    options = Options(
+        feedback="hints" if chosen.feedback == "hints" else "full", sandbox="container"
+    )
+    with Grader(exercise, options, 1) as grader:
         grader.check_reference()
         if reference_only:
             return f"The reference solution of {exercise.name} gets full marks."
@@ -49,10 +54,14 @@ def grade_for_gradescope(root: Path, reference_only: bool) -> str:
             submitted, due = _times(metadata)
             rules = replace(rules, due=due, timezone=chosen.timezone or "UTC", late=chosen.late)
             arrival = replace(arrival, time=submitted)
-        result = grade_upload(grader, (root / "submission").resolve(), Person(""), rules, arrival)
+        checked, style = grade_upload(grader, (root / "submission").resolve(), Person(""))
+    scored = partial(apply_policy, style=style, rules=rules, arrival=arrival)
+    result = scored(checked)
     if result.status == "grader_error":
         raise GraderError(result.attention)
-    found = results(result) | {"execution_time": round(time.monotonic() - started)}
+    found = results(checked, scored, chosen.feedback) | {
+        "execution_time": round(time.monotonic() - started)
+    }
     write_file(root / "results" / "results.json", json.dumps(found, indent=2) + "\n")
     for edit in result.edits or ():
         print(printable(f"{edit.file}, line {edit.line}:\n{edit.before}\nbecomes\n{edit.after}"))

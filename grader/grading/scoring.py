@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from grader.course.exercise import Exercise
@@ -99,7 +100,8 @@ def _check_result(
 ) -> CheckResult:
     points = rounded(got), rounded(check.points)
     result = CheckResult(check.id, check.title, check.category, verdict.status, *points)
-    result = replace(result, hidden=check.hidden)
+    result = replace(result, hidden=check.hidden, visibility=check.visibility or UNSET)
+    result = replace(result, instead=check.instead or UNSET)
     if verdict.status == "passed":
         return result
     failure = verdict.failure

@@ -16,8 +16,8 @@ from grader.intake.submission import prepare
 from grader.intake.upload import read_upload
 from grader.judge.session.options import Options
 from grader.scores.adjustments import apply_policy
-from grader.scores.result import Failure, Person, Result
-from grader.scores.rules import Arrival, Rules
+from grader.scores.result import Failure, Person, Result, StyleFinding
+from grader.scores.rules import Rules
 
 
 def grade_path(
@@ -39,25 +39,24 @@ def grade_path(
     with Grader(exercise, options, jobs=1) as grader:
         grader.pool.start(1)
         meanwhile()
-        return grade_upload(grader, path, person, rules, Arrival(), progress)
+        return apply_policy(*grade_upload(grader, path, person, progress), rules)
 
 
 def grade_upload(
     grader: Grader,
     path: Path,
     person: Person,
-    rules: Rules,
-    arrival: Arrival,
     progress: Progress | None = None,
-) -> Result:
+) -> tuple[Result, tuple[StyleFinding, ...]]:
+    """Before any rule is applied."""
     exercise = grader.exercise
     try:
         submission = prepare(exercise, read_upload(path))
     except Refused as refusal:
-        return ungraded(exercise, person, reason=str(refusal), attention=str(refusal))
+        return ungraded(exercise, person, reason=str(refusal), attention=str(refusal)), ()
     [style] = style_findings(exercise, [submission])
     result = grader.grade(submission, person, progress)
     if result.status == "grader_error" and str(exercise.folder) in (result.attention or ""):
         reason = "The exercise's own files need correcting. This work has not been graded yet."
         result = replace(result, problem=Failure(reason))
-    return apply_policy(result, style, rules, arrival)
+    return result, style

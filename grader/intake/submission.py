@@ -108,6 +108,35 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     return Submission(files, tuple(notes))
 
 
+def require_attempt(exercise: Exercise, submission: Submission) -> None:
+    """Raises `Refused` for what plainly is no attempt, so that it replaces no real one."""
+    files = {
+        name: submission.files[name]
+        for name in exercise.manifest.submit
+        if name in submission.files
+    }
+    for name, data in files.items():
+        if name.endswith(".py") and (problem := not_python(name, data)):
+            raise Refused(problem)
+        if name.endswith(".py") and 0 in data:
+            raise Refused(f"{name} is not a text file. Save your code from a Python editor.")
+    own = submission.sources(exercise).keys() - files.keys()
+    code = {name: _code_lines(data.decode("utf-8", "replace")) for name, data in files.items()}
+    if not any(code.values()):
+        raise Refused(
+            f"{listed_names(list(files))} has no code. Save your work, and choose that file."
+        )
+    if not own and all(lines in ([], _code_lines(exercise.stubs[n])) for n, lines in code.items()):
+        raise Refused(
+            f"{listed_names(list(files))} is the starter, with nothing of yours in it. Save your "
+            "work, and check that you chose the file in the folder where you work."
+        )
+
+
+def _code_lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
+
+
 def _with_notebook(
     exercise: Exercise, upload: dict[str, bytes]
 ) -> tuple[dict[str, bytes], list[str]]:

@@ -21,6 +21,7 @@ class Choices:
     missing: bool = False
     flagged: bool = False
     unknown: bool = False
+    again: bool = False  # those who have this report already
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ def make_plan(
         last = mail_log.last_reports(student)
         here = [row for row in last if row.address.casefold() == to.address.casefold()]
         same = next((row for row in here if is_same_report(row, email)), None)
-        if same and same.state == "sent":
+        if same and same.state == "sent" and not choices.again:
             plan.sent.append(PlannedEmail(student, f"sent {same.changed} UTC", email))
-        elif same and same.state == "unknown" and not choices.unknown:
+        elif same and same.state == "unknown" and not (choices.unknown or choices.again):
             remark = f"may or may not have gone at {same.changed} UTC"
             plan.unknown.append(PlannedEmail(student, remark, email, same.number))
         elif result.attention and not choices.flagged:

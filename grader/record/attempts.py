@@ -17,9 +17,10 @@ from grader.scores.rules import Arrival
 
 Way = Literal["download", "inbox", "site"]
 # error: a fault of the grader.  repeat: the files that count already.
-State = Literal["waiting", "graded", "error", "refused", "repeat", "over_limit"]
+State = Literal["waiting", "graded", "error", "refused", "repeat", "over_limit", "closed"]
 # withdrawn: it is theirs, but cannot count.  void: it was given to them by mistake.
-ShareState = Literal["active", "withdrawn", "void"]
+# earlier: replaced under an earlier release's rule, so it counts only if the best one does.
+ShareState = Literal["active", "withdrawn", "void", "earlier"]
 Style = tuple[StyleFinding, ...]
 _COLUMNS = "a.attempt, a.id, a.person, a.state, a.task"
 
@@ -41,6 +42,11 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     by: int | None = None  # who handed it in. None for work from a download
     state: State = "waiting"
     task: Task | None = None
+
+    @property
+    def name(self) -> str:
+        """Unlike its id, this is the same in every record."""
+        return f"{self.digest[:12]} {self.order}"
 
 
 class Grade(NamedTuple):
@@ -89,10 +95,10 @@ class AttemptLog:
         join = "JOIN seats s ON s.attempt = a.id AND s.exercise = a.exercise"
         return next(iter(self._select(join, "s.person = ?", student.key)), None)
 
-    def of(self, student: ClassMember, active_only: bool = False) -> list[Attempt]:
+    def of(self, student: ClassMember, states: Iterable[ShareState] = ()) -> list[Attempt]:
         """The student's work, in the order in which it became theirs."""
         join = "JOIN shares s ON s.attempt = a.id AND s.exercise = a.exercise"
-        state = "= 'active'" if active_only else "!= 'void'"
+        state = f"IN ({', '.join(map(repr, states))})" if states else "!= 'void'"
         return self._select(join, f"s.person = ? AND s.state {state} ORDER BY s.id", student.key)
 
     def handed_in_by(self, students: Iterable[ClassMember]) -> list[Attempt]:
@@ -147,7 +153,9 @@ class AttemptLog:
     def save_grade(self, attempt: Attempt, grade: Grade) -> None:
         key, style, result = grade
         slips = tuple(replace(c, code=(), walk=()) for c in result.causes if c.small_slip)
-        summary = replace(result.brief(), causes=slips, files=result.files)
+        unseen = (check for check in result.checks if check.visibility)
+        checks = tuple(replace(check, failure=None, message="", diagnosis="") for check in unseen)
+        summary = replace(result.brief(), causes=slips, checks=checks, files=result.files)
         row = (attempt.id, key, as_json(style), as_json(summary))
         whole = zlib.compress(msgspec.json.encode(result), 1)
         self._database.execute("REPLACE INTO grades VALUES (?, ?, ?, ?, ?)", *row, whole)
@@ -158,12 +166,10 @@ class AttemptLog:
         query += "ON g.attempt = a.id WHERE exercise = ? AND key = ? AND state = 'graded'"
         return set(self._database.column(query, self._exercise, key))
 
-    def outdated(self, key: str) -> list[Attempt]:
-        """The attempts that count for someone in the class, and have no grade under `key`."""
-        counts = "SELECT attempt FROM seats JOIN people ON key = person WHERE enrolled"
-        where = f"a.id IN ({counts} AND exercise = {self._exercise}) AND a.state != 'refused' "
-        where += "AND (a.state != 'graded' OR g.key IS NOT ?) ORDER BY a.id"
-        return self._select("LEFT JOIN grades g ON g.attempt = a.id", where, key)
+    def keys(self) -> dict[int, str]:
+        """By attempt, the key of its grade."""
+        query = "SELECT a.id, key FROM attempts a JOIN grades g ON g.attempt = a.id"
+        return dict(self._database.execute(f"{query} WHERE exercise = ?", self._exercise))
 
     def _select(self, join: str, where: str, *values: object) -> list[Attempt]:
         query = f"SELECT {_COLUMNS} FROM attempts a {join} WHERE a.exercise = ? AND {where}"

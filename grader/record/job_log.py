@@ -24,6 +24,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     flags: tuple[str, ...] = ()  # those of `grader mail`, without the dashes
     lines: tuple[str, ...] = ()  # what there is to say from the start
     size: int = 0  # how many attempts it queued
+    only: tuple[str, ...] = ()  # the students to mail, if not all
 
     @property
     def title(self) -> str:

@@ -79,6 +79,9 @@ class MailLog:
         email: bytes | None = self._term.value(query, number)
         return email
 
+    def count(self) -> int:
+        return int(self._term.value("SELECT count(*) FROM mail WHERE exercise = ?", self._exercise))
+
     def undelivered(self) -> list[ClassMember]:
         """Those whose latest email is not known to have gone."""
         query = "SELECT person, state, max(id) FROM mail WHERE exercise = ? GROUP BY person"

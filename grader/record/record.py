@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from grader.lms.roster.member import ClassMember
 from grader.record.adjustment_log import AdjustmentLog
 from grader.record.attempts import Attempt, AttemptLog
+from grader.record.counting import contenders, which_counts
 from grader.record.database import as_json
 from grader.record.facts import Facts, raise_version
 from grader.record.mail_log import MailLog
@@ -19,10 +20,11 @@ from grader.record.marking_log import MarkingLog
 from grader.record.queue import Task
 from grader.record.regrade_log import RegradeLog
 from grader.record.results import allowance_of, result_of
-from grader.scores.counting import counting
+from grader.scores.hiding import Sight
 from grader.scores.lateness import lateness, own_deadline
+from grader.scores.marking import Item
 from grader.scores.result import Result
-from grader.scores.rules import Rules
+from grader.scores.rules import FIRST_WORK, Change, Rules
 
 if TYPE_CHECKING:
     from grader.record.term import Term
@@ -72,7 +74,7 @@ class Record:
 
     def forget(self) -> None:
         """Read the rules anew when they are next needed."""
-        for name in ("blank", "rules", "earlier", "marks_released"):
+        for name in ("blank", "rules", "earlier", "marks_released", "items"):
             vars(self).pop(name, None)
 
     def without_late_penalty(self) -> "Record":
@@ -95,6 +97,11 @@ class Record:
     @cached_property
     def marks_released(self) -> bool:
         return self.facts.get("marks released", bool, False)
+
+    @cached_property
+    def items(self) -> dict[int, Item]:
+        """The rubric's, by id."""
+        return {item.id: item for item in self.facts.get("items", list[Item], [])}
 
     @property
     def is_removed(self) -> bool:
@@ -126,6 +133,14 @@ class Record:
         """The students who have files that count, in order of id."""
         has_files = "(SELECT state FROM attempts WHERE id = seats.attempt) != 'refused'"
         return self._students(f"AND {has_files} ORDER BY id")
+
+    def with_more_time(self) -> list[ClassMember]:
+        """Those who have an extension or an accommodation."""
+        granted = "SELECT person FROM accommodations WHERE ended IS NULL UNION SELECT person FROM "
+        granted += (
+            "adjustments WHERE exercise = ?1 AND undone IS NULL AND change LIKE '%extension%'"
+        )
+        return self._students(f"AND person IN ({granted})")
 
     def members(self, student: ClassMember) -> list[ClassMember]:
         """The student, and then the others of their group."""
@@ -177,18 +192,37 @@ class Record:
 
     def recount(self, student: ClassMember) -> Attempt | None:
         """Work out anew which attempt counts. Call it after a change of the student's shares."""
-        before, active = self.attempts.counting(student), self.attempts.of(student, True)
-        new = counting(active)
+        before, running = self.attempts.counting(student), contenders(self, student)
+        new = which_counts(self, student, running)
+        for attempt in running:
+            if attempt.state == "waiting" and not attempt.task:
+                self.term.queue.add(attempt.id, Task.DOWNLOAD)
         if (new and new.id) != (before and before.id):
             self._set(student, "attempt", new and new.id)
-            if new and new.state == "waiting" and not new.task:
-                self.term.queue.add(new.id, Task.DOWNLOAD)
             rules = self.rules.for_sections(student.sections)
             if any(one and lateness(rules, one.arrival).days for one in (before, new)):
                 self.term.score_changed(student.key)  # they may have other slip days left
             for member in self.members(student):
                 self.score_changed(member)
         return new
+
+    def outdated(self, key: str) -> list[Attempt]:
+        """The attempts that count or could, and have no grade under `key`."""
+        found = {one.id: one for student in self.students() for one in contenders(self, student)}
+        keys = self.attempts.keys()
+        return [
+            one
+            for id, one in sorted(found.items())
+            if one.state != "refused" and (one.state != "graded" or keys.get(id) != key)
+        ]
+
+    def changes(self, student: ClassMember, attempt: Attempt) -> list[Change]:
+        """The adjustments in force that belong to the student, or to this attempt."""
+        changes, own = self.adjustments.in_force(student).values(), {attempt.digest}
+        if any(FIRST_WORK in change.works for change in changes):
+            first = next((one.digest for one in self.attempts.of(student) if one.digest), "")
+            own |= {FIRST_WORK} if first == attempt.digest else set()
+        return [change for change in changes if not change.works or own & {*change.works}]
 
     def score_changed(self, student: ClassMember | None = None) -> None:
         self.term.score_changed(student.key if student else None, self.id)
@@ -218,9 +252,10 @@ class Record:
         *,
         for_student: bool = False,
         summary: bool = False,
+        sight: Sight | None = None,
     ) -> Result:
         """See `result_of`."""
-        return result_of(self, student, attempt, for_student, summary)
+        return result_of(self, student, attempt, for_student, summary, sight)
 
     def results(self, summary: bool = False) -> Iterator[tuple[ClassMember, Result]]:
         """Every student's final result, one at a time, in order of id."""

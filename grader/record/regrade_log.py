@@ -35,11 +35,12 @@ class RegradeLog:
             *(text, now(), author, self._exercise, number),
         )
 
-    def requests(self, student: ClassMember | None = None) -> list[Regrade]:
-        """One student's, or the whole class's. The oldest comes first."""
+    def requests(self, *students: ClassMember) -> list[Regrade]:
+        """Those of some students, or the whole class's. The oldest comes first."""
+        keys = ", ".join(str(student.key) for student in students) or "person"
         rows = self._term.execute(
             "SELECT r.* FROM regrades r JOIN people ON key = person WHERE enrolled "
-            "AND exercise = ? AND person = coalesce(?, person) ORDER BY number",
-            *(self._exercise, student and student.key),
+            f"AND exercise = ? AND person IN ({keys}) ORDER BY number",
+            self._exercise,
         )
         return [Regrade(*row[1:]) for row in rows]

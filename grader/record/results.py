@@ -1,5 +1,6 @@
 """From what is stored to a student's result: the grade, with marks, rules and adjustments."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from grader.lms.roster.member import ClassMember
 from grader.record.attempts import Attempt, Style
 from grader.record.queue import Task
 from grader.scores.adjustments import apply_policy, without_accepted
+from grader.scores.hiding import Sight, as_seen
 from grader.scores.lateness import lateness, latest
 from grader.scores.marking import Marking, code_version, with_marking
 from grader.scores.result import Failure, Result
@@ -30,11 +32,14 @@ def result_of(
     attempt: Attempt | None,
     for_student: bool,
     summary: bool,
+    sight: Sight | None,
+    allowance: Allowance | None = None,
 ) -> Result:
     """It is for the attempt that counts, unless `attempt` names another.
 
     `for_student` leaves out marks and comments that staff have not released, or that are about
-    other code. A `summary` has the score, but not what only a report needs.
+    other code. A `summary` has the score, but not what only a report needs. With no `sight`, all
+    checks are shown, as they are to staff. An `allowance` stands in for the true one.
     """
     counts = record.attempts.counting(student)
     attempt = attempt or counts or Attempt()
@@ -45,8 +50,7 @@ def result_of(
         names = listed(other.name or other.id for other in others)
         note = f"You are in the group {student.group}, with {names}."
         result = replace(result, group=student.group, notes=(*result.notes, note))
-        theirs = (record.attempts.counting(other) for other in others)
-        if counts and not concerns[1] and any(t and t.digest != counts.digest for t in theirs):
+        if counts and not concerns[1] and _has_different_work(record, [student, *others]):
             concerns.append(DIFFERENT_WORK.format(student.group))
     result = replace(result, student=student.person, attention=" ".join(filter(None, concerns)))
     marking = record.marking.of(student)
@@ -54,11 +58,25 @@ def result_of(
         not record.marks_released or marking.outdated(code_version(result.files), rules.rubric)
     ):
         marking = Marking()
-    result = with_marking(result, rules.rubric, marking)
-    changes = list(record.adjustments.in_force(student).values())
-    allowance = allowance_of(record, student)
-    result = apply_policy(result, style, rules, attempt.arrival, changes, allowance)
-    return without_accepted(result, changes)
+    changes, granted = record.changes(student, attempt), allowance or allowance_of(record, student)
+
+    def scored(result: Result) -> Result:
+        result = with_marking(result, rules.rubric, marking, record.items.values())
+        result = apply_policy(result, style, rules, attempt.arrival, changes, granted)
+        return without_accepted(result, changes)
+
+    return as_seen(result, sight, scored) if sight else scored(result)
+
+
+def _has_different_work(record: "Record", members: list[ClassMember]) -> bool:
+    """An attempt that they share may be late for only some, and so count for only some."""
+    counting = [one.digest for member in members if (one := record.attempts.counting(member))]
+    if len({*counting}) < 2:
+        return False
+    last = (record.attempts.of(member, ["active"]) for member in members)
+    return (
+        len({digests[-1] for own in last if (digests := [a.digest for a in own if a.digest])}) > 1
+    )
 
 
 def _graded(
@@ -75,14 +93,26 @@ def _graded(
     return record.blank, ()
 
 
-def allowance_of(record: "Record", student: ClassMember) -> Allowance:
-    """The days of their accommodation, and the slip days that earlier exercises have left them."""
+def accommodation_of(record: "Record", student: ClassMember) -> Allowance:
+    """Without slip days."""
+    granted = record.term.accommodation(student)
+    return Allowance(_allowance(record, granted, {}).days if granted else 0)
+
+
+def allowance_of(
+    record: "Record", student: ClassMember, supposing: Mapping[int, int] | None = None
+) -> Allowance:
+    """The days of their accommodation, and the slip days that earlier exercises have left them.
+
+    `supposing` has the slip days spent on some exercises, by id, in place of the true ones.
+    """
     granted = record.term.accommodation(student) or Accommodation("")
     spent: dict[str, int] = {}  # by exercise, since a term may hold one twice
     if record.rules.late.slip_days or granted.slip_days:
         for earlier in record.earlier:
             name = earlier.blank.exercise
             days = _slip_days_spent(earlier, student, _allowance(earlier, granted, spent))
+            days = (supposing or {}).get(earlier.id, days)
             spent[name] = max(days, spent.get(name, 0))
     return _allowance(record, granted, spent)
 
@@ -98,7 +128,7 @@ def _slip_days_spent(record: "Record", student: ClassMember, has: Allowance) -> 
     attempt = record.attempts.counting(student) if has.slip_days else None
     if not (attempt and attempt.digest):
         return 0
-    changes = list(record.adjustments.in_force(student).values())
+    changes = record.changes(student, attempt)
     if latest(changes, "excused"):
         return 0
     rules = record.rules.for_sections(student.sections)

@@ -1,7 +1,8 @@
 """A term as it is stored: its people, its exercises, and the logs that belong to no one of them."""
 
 import secrets
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,36 @@ class Term(Database):
         self.queue, self.ledger = Queue(self), Ledger(self, self.facts)
         self.recovered = Recovered()  # when it was opened
         self.links, self.sessions = Tokens(self, "link"), Tokens(self, "session")
+        self._unsettled: set[tuple[int | None, int | None]] = set()  # person and exercise
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock:
+            is_outermost = not self._connection.in_transaction
+            with super().transaction():
+                if is_outermost:
+                    self._unsettled.clear()  # of one that was rolled back
+                yield
+                if is_outermost:
+                    self.settle()
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        with super().trial():
+            yield
+            self._unsettled.clear()
+
+    def settle(self) -> None:
+        """Work out anew which attempts count, wherever a score has changed in this transaction."""
+        while self._unsettled:
+            unsettled, self._unsettled = self._unsettled, set()
+            ids = {exercise for _, exercise in unsettled}
+            for record in self.records() if None in ids else map(self.record, filter(None, ids)):
+                people = {person for person, id in unsettled if id in (None, record.id)}
+                chosen = "" if None in people else f"AND person IN ({', '.join(map(str, people))})"
+                query = f"SELECT person FROM shares WHERE exercise = ? AND state != 'void' {chosen}"
+                for key in self.column(f"{query} GROUP BY 1 HAVING count(*) > 1", record.id):
+                    record.recount(record.student(key) or self.person(key))
 
     def make_tables(self) -> None:
         with self.transaction():
@@ -149,6 +180,12 @@ class Term(Database):
 
     def score_changed(self, person: int | None = None, exercise: int | None = None) -> None:
         """The one event for a report that may have changed. None stands for all."""
+        with self.transaction():
+            self._unsettled.add((person, exercise))
+            self.files_changed(person, exercise)
+
+    def files_changed(self, person: int | None = None, exercise: int | None = None) -> None:
+        """Have the files in OUT written again."""
         chosen = {k: v for k, v in {"person": person, "exercise": exercise}.items() if v}
         where = " AND ".join(f"{column} = ?" for column in chosen) or "1"
         self.execute(f"UPDATE seats SET stale = stale + 1 WHERE {where}", *chosen.values())

@@ -29,7 +29,7 @@ from grader.record.schema import FORMAT
 from grader.record.term import Term
 from grader.report.basis import report_facts
 from grader.scores.result import Result
-from grader.scores.rules import Accommodation, Arrival, Rules
+from grader.scores.rules import FIRST_WORK, Accommodation, Arrival, Change, Rules
 
 Row = dict[str, Any]
 _SAME_FACTS = (
@@ -114,6 +114,7 @@ def _upgrade_out(term: Term, old: _Old, found: int, out: Path) -> None:
     for table in ("adjustments", *(("marking", "regrades") if found == 3 else ())):
         for row in old.rows(table):
             own = {"number": row.pop("id"), "person": people[row.pop("student")].key}
+            own |= _for_work_so_far(record, own["person"], row) if table == "adjustments" else {}
             term.insert(table, **{"author": ""} | row | own, exercise=record.id)
     if found < 3:
         term.execute(_REPLACED)
@@ -122,6 +123,17 @@ def _upgrade_out(term: Term, old: _Old, found: int, out: Path) -> None:
             granted = Accommodation("From the term that this exercise was in", days)
             term.set_accommodation(people[row["student"]], granted, "")
     _copy_mail(record, old, people)
+
+
+def _for_work_so_far(record: Record, person: int, row: Row) -> Row:
+    """Points and times held for any work. They stay with what there is, but not with new work."""
+    change = record.term.decoded(row["change"], Change)
+    attempts = record.attempts.of(record.term.person(person))
+    if change.kind not in ("points", "submitted") or change.is_grade:
+        return {}
+    works = tuple(dict.fromkeys(one.digest for one in attempts))
+    first = (FIRST_WORK,) if change.kind == "submitted" else ()
+    return {"change": as_json(replace(change, works=works or first))}
 
 
 def _copy_facts(record: Record, facts: dict[str, Any], out: Path) -> None:
@@ -206,7 +218,12 @@ def _copy_attempts(
         shared[row["student"]].append((attempt, counts[row["student"]] == row["id"]))
     for id, attempts in shared.items():
         for attempt, is_counting in attempts:
-            log.share(attempt, people[id], "active" if is_counting else "withdrawn")
+            is_live = attempt.way != "download"
+            log.share(
+                attempt,
+                people[id],
+                "active" if is_counting else "earlier" if is_live else "withdrawn",
+            )
             if attempt.digest:
                 grades = old.rows("grades", "student = ? AND digest = ?", id, attempt.digest)
                 _copy_grade(record, attempt, next(iter(grades), None), is_counting)

@@ -1,5 +1,6 @@
-"""A result as Gradescope's results.json."""
+"""A result as Gradescope's results.json. All of it is `text`, since the default renders HTML."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -7,50 +8,60 @@ from msgspec.structs import replace
 
 from grader.base.text import printable
 from grader.report.render import render_text
+from grader.scores.hiding import LATER, FeedbackRule, Sight, as_seen, without_details
 from grader.scores.result import CheckResult, Result
 
+_RECORDED = ("status", "points", "max_points", "causes", "adjustments", "files", "seed", "versions")
+_WHOLE = "The whole report, with the hidden checks' inputs and answers"
 
-def results(result: Result) -> dict[str, Any]:
-    """A result in Gradescope's form. All of it is `text`, since the default renders HTML."""
-    recorded = (
-        "status",
-        "points",
-        "max_points",
-        "causes",
-        "adjustments",
-        "files",
-        "seed",
-        "versions",
+
+def results(
+    checked: Result, scored: Callable[[Result], Result], feedback: FeedbackRule
+) -> dict[str, Any]:
+    """Gradescope shows the text at the top at once, and each test when its visibility says so."""
+    result, at_once = (
+        scored(checked),
+        as_seen(checked, Sight(feedback, False, False, False), scored),
     )
-    plain = msgspec.to_builtins(result)
+    afterwards = without_details(result, "full" if feedback == "later" else feedback)
+    shown = {check.id: check for check in (*afterwards.checks, *at_once.checks)}
+    tests = [_test(shown[check.id], at_once) for check in result.checks]
+    if LATER in at_once.notes:
+        whole = render_text(as_seen(checked, Sight(), scored))
+        tests.append({"name": _WHOLE, "status": "passed", "visibility": "after_published"})
+        tests[-1] |= {"output": whole, "output_format": "text"}
+    plain = msgspec.to_builtins(replace(result, causes=at_once.causes))
     return {
         "score": result.score,
-        "output": render_text(result if result.causes else replace(result, checks=())),
+        "output": render_text(at_once if at_once.causes else replace(at_once, checks=())),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
-        "extra_data": {key: plain[key] for key in (*recorded, "protections")},
-        "tests": [
-            {
-                "name": check.title,
-                "score": check.points,
-                "max_score": check.max_points,
-                "status": "passed" if check.status == "passed" else "failed",
-                "output": printable(_output(check, result)),
-                "output_format": "text",
-                "tags": [check.category],
-                "extra_data": {"id": check.id, "status": check.status},
-            }
-            for check in result.checks
-        ],
+        "extra_data": {key: plain[key] for key in (*_RECORDED, "protections")},
+        "tests": tests,
+    }
+
+
+def _test(check: CheckResult, result: Result) -> dict[str, Any]:
+    return {
+        "name": check.title,
+        "score": check.points,
+        "max_score": check.max_points,
+        "status": "passed" if check.status == "passed" else "failed",
+        "output": printable(_output(check, result)),
+        "output_format": "text",
+        "visibility": check.visibility or "visible",
+        "tags": [check.category],
+        "extra_data": {"id": check.id, "status": check.status},
     }
 
 
 def _output(check: CheckResult, result: Result) -> str:
     """A cause is told once, at the top. Its other checks only point to it."""
     for number, cause in enumerate(result.causes, 1):
-        if check.id in cause.checks[1:] and cause.kind != "unexplained":
+        is_told = check.id in cause.checks[1:] or (check.id in cause.checks and not check.message)
+        if is_told and cause.kind != "unexplained" and not check.instead:
             return f"Cause {number}, at the top of the page, explains this."
     return check.message

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -29,6 +30,7 @@ class Row(NamedTuple):
     attention: str
     group: str = ""
     has_work: bool = False
+    comments: tuple[str, ...] = ()  # on the whole
 
     @property
     def label(self) -> str:
@@ -57,6 +59,13 @@ class Alike(NamedTuple):
     rows: list[Row]
 
 
+def gives_answers_of(result: Result, other: Result) -> bool:
+    """Whether it has all the wrong answers that no known mistake explains in `other`, or more."""
+    if not other.wrong_by_check:  # it was graded by an earlier release
+        return result.wrong_answers == other.wrong_answers
+    return {*other.wrong_by_check} <= {*(result.wrong_by_check or ())}
+
+
 def _unexplained_check(result: Result) -> CheckResult:
     """The failed check that best shows the wrong answers."""
     leads = [cause.checks[0] for cause in result.causes if cause.kind != "known_mistake"]
@@ -79,13 +88,16 @@ class Overview:
         """`notices` are about work that is no one student's. `ignored` has entries by reason."""
         self.blank, self.due, self.notices, self.ignored = blank, due, notices, ignored
         self.rows: list[Row] = []
+        self.names: Counter[str] = Counter()
         self.tried: Counter[tuple[str, str, str]] = Counter()  # by category, id and title
         self.passed: Counter[tuple[str, str, str]] = Counter()
         self.mistakes: dict[str, list[Row]] = defaultdict(list)
         self.causes: list[tuple[Row, list[CauseRow]]] = []
         self.untimed: list[Row] = []
         self.max_points = blank.max_points  # with the rubric's, once a result is added
-        self._alike: dict[str, Alike] = {}
+        self.mistake_ids: dict[str, str] = {}  # by explanation
+        self._alike: dict[str, tuple[CheckResult, frozenset[str]]] = {}  # an example, and answers
+        self._giving: dict[str, set[int]] = defaultdict(set)  # the rows that have each answer
         self.stopped: list[tuple[Row, str]] = []
 
     def add(self, result: Result) -> None:
@@ -99,19 +111,25 @@ class Overview:
             attention=shorten(attention.strip() or result.attention, 1000),
             group=result.group,
             has_work=bool(result.files),
+            comments=tuple(one.text for one in result.comments if not one.file),
         )
         self.rows.append(row)
+        self.names[row.name] += 1
         self.max_points = result.max_points
         if not (result.has_points and result.files):
             return
         if id := result.wrong_answers:
-            self._alike.setdefault(id, Alike(id, _unexplained_check(result), [])).rows.append(row)
+            answers = frozenset(result.wrong_by_check or [id])
+            self._alike.setdefault(id, (_unexplained_check(result), answers))
+            for answer in answers:
+                self._giving[answer].add(len(self.rows) - 1)
         for check in result.checks:
             key = (check.category, check.id, check.title)
             self.tried[key] += 1
             self.passed[key] += check.status == "passed"
         for diagnosis in result.diagnoses:
             self.mistakes[diagnosis.explanation].append(row)
+            self.mistake_ids[diagnosis.explanation] = diagnosis.id
         if result.causes:
             self.causes.append((row, [_cause_row(cause, result) for cause in result.causes]))
         if NO_TIME in result.notes:
@@ -139,10 +157,14 @@ class Overview:
     def pending(self) -> list[Row]:
         return [row for row in self.rows if row.status == "pending"]
 
-    @property
+    @cached_property
     def alike(self) -> list[Alike]:
         """The groups with more than one hand-in, the largest first."""
-        groups = sorted(self._alike.values(), key=lambda group: -len(group.rows))
+        groups = []
+        for id, (example, answers) in self._alike.items():
+            giving = set.intersection(*(self._giving[answer] for answer in answers))
+            groups.append(Alike(id, example, [self.rows[index] for index in sorted(giving)]))
+        groups.sort(key=lambda group: -len(group.rows))
         return [g for g in groups if len({(r.group, r.group or r.id) for r in g.rows}) > 1]
 
     @property
@@ -190,8 +212,13 @@ class Overview:
     def commonest_mistakes(self) -> list[tuple[str, list[Row]]]:
         return sorted(self.mistakes.items(), key=lambda item: (-len(item[1]), item[0]))
 
+    def shared_comments(self, rows: Sequence[Row]) -> dict[str, int]:
+        """The comments that more than one of these students have, or the only one, and how many."""
+        counts = Counter(text for row in rows for text in dict.fromkeys(row.comments))
+        return {text: count for text, count in counts.items() if count > 1 or not rows[1:]}
+
     def render(self) -> str:
         def address(row: Row, page: str) -> str:
             return f"students/{quote(row.id, safe='')}/{page}.html"
 
-        return render_page("overview.html.j2", overview=self, address=address)
+        return render_page("overview.html.j2", overview=self, address=address, plain=str)

@@ -21,12 +21,22 @@ CODE_CHANGED = (
 class Note(Struct, frozen=True, omit_defaults=True):
     """One thing that a marker did. Notes are only ever added, so the history is whole."""
 
-    kind: Literal["mark", "comment", "removal"]
+    kind: Literal["mark", "comment", "item", "removal"]
     version: str = ""  # the `code_version` that the marker saw
     criterion: str = ""
     points: Points = 0
     comment: Comment | None = None
     removes: int = 0  # the number of an earlier note
+    item: int = 0  # its id
+
+
+class Item(Struct, frozen=True):
+    """A named deduction from one criterion. Notes hold only its id, so its value can change."""
+
+    id: int
+    criterion: str
+    text: str
+    points: Points  # that it takes away
 
 
 def code_version(hashes: Mapping[str, str]) -> str:
@@ -52,6 +62,15 @@ class Marking:
             marking.notes[number] = note
         return marking
 
+    @classmethod
+    def full(cls, rubric: Mapping[str, Points]) -> "Marking":
+        return cls({n: Note("mark", "", *mark) for n, mark in enumerate(rubric.items())})
+
+    @property
+    def items(self) -> dict[int, int]:
+        """By id, the numbers of the notes that apply them."""
+        return {note.item: number for number, note in self.notes.items() if note.item}
+
     @property
     def marks(self) -> dict[str, Points]:
         return {n.criterion: n.points for n in self.notes.values() if n.kind == "mark"}
@@ -70,11 +89,13 @@ class Marking:
         return {
             number: note
             for number, note in self.notes.items()
-            if note.version != version and (note.comment or note.criterion in rubric)
+            if note.version != version and (note.kind != "mark" or note.criterion in rubric)
         }
 
 
-def with_marking(result: Result, rubric: Mapping[str, Points], marking: Marking) -> Result:
+def with_marking(
+    result: Result, rubric: Mapping[str, Points], marking: Marking, items: Iterable[Item] = ()
+) -> Result:
     """Add the rubric's points and the comments. While any mark is lacking, it is pending."""
     if not (rubric or marking.notes):
         return result
@@ -88,6 +109,13 @@ def with_marking(result: Result, rubric: Mapping[str, Points], marking: Marking)
     if above := [category.name for category in marked if marks[category.name] > category.points]:
         concerns.append(f"A mark is above the rubric's maximum. Mark again: {listed(above)}.")
     comments = [replace(c, line=None) if n in outdated else c for n, c in marking.comments.items()]
+    applied = [
+        one for one in items if one.id in marking.items and one.points and one.criterion in marks
+    ]
+    comments[:0] = [Comment(f"{one.criterion}: {one.text} (-{one.points})") for one in applied]
+    for index, one in enumerate(marked):
+        taken = (-item.points for item in applied if item.criterion == one.name)
+        marked[index] = replace(one, points=max(_sum([one.points, *taken]), 0))
     points = _sum([result.points, *(category.points for category in marked)])
     return replace(
         result,

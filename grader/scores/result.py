@@ -18,6 +18,7 @@ Status = Literal["graded", "missing", "grader_error", "pending", "excused"]
 CheckStatus = Literal["passed", "failed", "not_implemented", "error", "timeout", "not_run"]
 CauseKind = Literal["edit", "known_mistake", "error", "not_implemented", "tests", "unexplained"]
 Feedback = Literal["full", "hints"]
+Visibility = Literal["after_due_date", "after_published", "hidden"]  # as on Gradescope
 
 
 def rounded(value: Fraction) -> Points:
@@ -82,6 +83,8 @@ class CheckResult(Struct, frozen=True):
     failure: Failure | None = None
     hints: tuple[str, ...] = ()  # from general to specific
     diagnosis: str = ""
+    visibility: Visibility | UnsetType = UNSET
+    instead: str | UnsetType = UNSET  # what students read in place of its failure
 
 
 class Category(Struct, frozen=True):
@@ -207,9 +210,10 @@ class Result(Struct, frozen=True, kw_only=True):
     slip_days: SlipDays | None = None
     unmarked: tuple[Category, ...] = ()  # of the rubric. What is marked is among `categories`
     comments: tuple[Comment, ...] = ()
-    # The last two are for staff: in the record, but not in result.json.
+    # The last three are for staff: in the record, but not in result.json.
     edits: tuple[Edit, ...] | UnsetType = UNSET
     wrong_answers: str | UnsetType = UNSET  # a hash of those that no known mistake explains
+    wrong_by_check: tuple[str, ...] | UnsetType = UNSET  # the same, with a hash for each check
 
     @property
     def has_points(self) -> bool:
@@ -231,7 +235,7 @@ class Result(Struct, frozen=True, kw_only=True):
         return replace(self.for_student(), **long, problem=None, files={}, versions={})
 
     def for_student(self) -> "Result":
-        return replace(self, edits=UNSET, wrong_answers=UNSET)
+        return replace(self, edits=UNSET, wrong_answers=UNSET, wrong_by_check=UNSET)
 
     def to_json(self, with_edits: bool = False) -> str:
         shown = replace(self.for_student(), edits=self.edits if with_edits else UNSET)

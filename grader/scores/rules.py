@@ -1,6 +1,7 @@
 """What an instructor decides: the class's rules, and exceptions for one student."""
 
 import functools
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from grader.scores.result import Points
 
 Percent = Annotated[float, Meta(ge=0, le=100)]
 Count = Annotated[int, Meta(ge=0, le=100_000)]
+Counts = Literal["latest", "best"]  # which attempt
 
 
 class LatePolicy(Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,6 +48,9 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
     """All that turns one exercise's points into scores, and the rosters of its class."""
 
     due: str = ""  # as it was written; empty if there is none
+    opens: str = ""
+    closes: str = ""
+    counts: Counts = "latest"
     timezone: str = ""
     section_due: dict[str, str] = {}  # by section, where it is not `due`
     rosters: tuple[str, ...] = ()  # absolute paths
@@ -65,6 +70,33 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
     def deadline(self) -> datetime | None:
         """The last second that is on time."""
         return self.moment(self.due) if self.due else None
+
+    @functools.cached_property
+    def opening(self) -> datetime | None:
+        """The first second of the day or minute that is named."""
+        if not self.opens:
+            return None
+        last = self.moment(self.opens)
+        is_day = (last.hour, last.minute) == (23, 59) and "59" not in self.opens
+        return last.replace(hour=0, minute=0, second=0) if is_day else last.replace(second=0)
+
+    @functools.cached_property
+    def closing(self) -> datetime | None:
+        """The last second in which the class can hand in."""
+        return self.moment(self.closes) if self.closes else None
+
+    def check_times(self) -> None:
+        for own in self.by_section.values():
+            _ = own.deadline
+        named = {"opens": self.opening, "is due": self.deadline, "closes": self.closing}
+        times = [(what, time) for what, time in named.items() if time]
+        for (first, start), (second, end) in itertools.pairwise(times):
+            if self.zone and end < start:
+                raise UserError(
+                    f"The exercise {second} {show_time(end, self.zone)}, which is before it "
+                    f"{first} ({show_time(start, self.zone)}). Change one of the two."
+                )
+        _ = self.zone
 
     @functools.cached_property
     def by_section(self) -> "dict[str, Rules]":
@@ -97,6 +129,9 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
         for name, own in self.by_section.items():
             if own.deadline and own.zone:
                 text += f" Section {name}: {show_time(own.deadline, own.zone)}."
+        for verb, time in (("Opens", self.opening), ("Closes", self.closing)):
+            if time and self.zone:
+                text += f" {verb} {show_time(time, self.zone)}."
         return text
 
 
@@ -116,16 +151,22 @@ class Arrival(Struct, frozen=True, omit_defaults=True):
     doubt: str = ""  # why a time that should be known is lacking, or may be wrong
 
 
+FIRST_WORK = "first"  # among `works`: whatever comes in first
+
+
 class Change(Struct, frozen=True, omit_defaults=True):
     """One `grader adjust`. Points add up. Of each other kind, the latest counts."""
 
-    kind: Literal["points", "extension", "submitted", "set", "excused", "accepted"]
+    kind: Literal["points", "extension", "submitted", "set", "excused", "accepted", "pick"]
     reason: str
     points: Points = 0
     days: int = 0  # an extension has either this or `time`
     time: datetime | None = None
     is_grade: bool = False  # the points were given while there was nothing to grade
     concern: str = ""  # what was accepted: see `adjustments.concern_of`
+    # The digests of the work that it belongs to. With none, it belongs to the student. A pick has
+    # the names of the attempts that there were to choose from, the chosen one first.
+    works: tuple[str, ...] = ()
 
 
 class Accommodation(Struct, frozen=True, omit_defaults=True):

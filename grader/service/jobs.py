@@ -19,12 +19,17 @@ __all__ = ["PastJob"]
 
 
 def add_job(
-    record: Record, kind: Kind, author: str, lines: Sequence[str] = (), flags: Collection[str] = ()
+    record: Record,
+    kind: Kind,
+    author: str,
+    lines: Sequence[str] = (),
+    flags: Collection[str] = (),
+    only: Sequence[str] = (),
 ) -> int:
     """For grading, call it once the work is queued."""
     size = still_to_grade(record)
     return record.term.jobs.add(
-        Job(kind, record.name, author, tuple(flags), tuple(map(one_line, lines)), size)
+        Job(kind, record.name, author, tuple(flags), tuple(map(one_line, lines)), size, tuple(only))
     )
 
 
@@ -33,7 +38,7 @@ def still_to_grade(record: Record) -> int:
 
 
 def mail_choices(flags: Collection[str]) -> Choices:
-    return Choices("missing" in flags, "flagged" in flags)
+    return Choices("missing" in flags, "flagged" in flags, "unknown" in flags, "again" in flags)
 
 
 class Jobs:
@@ -86,7 +91,13 @@ class Jobs:
         if past.number not in self._sending:
             if any(not one.is_over for one in self._sending.values()):
                 return None
-            plan = partial(plan_mail, record, mail_choices(past.job.flags))
+            if {"again", "unknown"} & {*past.job.flags} and not record.term.facts.set(
+                f"_began job {past.number}", True
+            ):
+                raise UserError(
+                    "The site stopped meanwhile. Look at who has their report, and ask again."
+                )
+            plan = partial(plan_mail, record, mail_choices(past.job.flags), past.job.only)
             self._sending[past.number] = self._outbox.send_reports(record, plan)
         done = self._sending[past.number]
         if not done.is_over or (done.unsent and not done.stopped_by):  # the site is stopping

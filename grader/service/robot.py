@@ -16,7 +16,7 @@ from grader.classroom.changes import Asker
 from grader.classroom.class_list import NO_ROSTER, has_class_list
 from grader.classroom.current import CurrentTerm
 from grader.classroom.downloads.notices import notices, set_inbox_notices
-from grader.classroom.exercise_state import last_options, remember_options
+from grader.classroom.exercise_state import last_options, opening_of, remember_options, set_feedback
 from grader.classroom.grading import queue_outdated
 from grader.classroom.rules.changing import changing_exercise
 from grader.classroom.rules.in_force import RulesRequest
@@ -54,6 +54,7 @@ class RobotRequest:
     settle: float  # how many seconds copied files must stay unchanged
     once: bool
     same_term: bool = False
+    shows_hidden: bool = False  # `--feedback full` was given
 
 
 def run_robot(request: RobotRequest, asker: Asker) -> bool:
@@ -109,6 +110,10 @@ def _set_up(
         told.warnings += remember_options(
             record, request.options, {"--attempts-per-day": bool(limit)}
         )
+        if request.shows_hidden or (
+            opening_of(record).state == "hidden" and request.options.feedback == "full"
+        ):
+            set_feedback(record, "full" if request.shows_hidden else "later")
     for line in told.summary() + told.notes + told.warnings:
         log.warning("%s", line.strip())
     return record, (server, sender)

@@ -60,7 +60,7 @@ class Service:
             for record in self.term.records():
                 if self._own in (None, record.id):
                     retry_faults(record)
-                    record.score_changed()  # a kill or an editor may have left its files wrong
+                    self.term.files_changed(exercise=record.id)  # by a kill or an editor
         self._threads = [self._start(self.worker.run)]
         if outbox := self.outbox:
             self._threads.append(

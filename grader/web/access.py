@@ -2,6 +2,8 @@
 
 import hmac
 import os
+from dataclasses import replace
+from urllib.parse import urlsplit
 
 from flask import abort, g, redirect, request, session, url_for
 from werkzeug.wrappers import Response
@@ -31,7 +33,10 @@ def guard() -> Response | None:
         request.max_content_length = access.largest_body
         return None
     if g.user is VISITOR and request.method != "POST" and not proxy_login():
+        session["next"] = request.path.removesuffix("/progress")[:300]
         return redirect(url_for("sign_in.form"))
+    if g.user is VISITOR and request.referrer:  # a form, sent after the session had ended
+        session["next"] = urlsplit(request.referrer).path.removeprefix(request.script_root)[:300]
     abort(403)
 
 
@@ -91,4 +96,5 @@ def _from_session() -> User | None:
     if not (token := session.get("token")):
         return None
     holder = stored().sessions.holder(token)
-    return None if holder is None else term().directory.holder(holder)
+    found = None if holder is None else term().directory.holder(holder)
+    return replace(found, name=session["name"]) if found and session.get("name") else found

@@ -20,7 +20,7 @@ from grader.report.outline import pasteable
 from grader.report.pages import FILTERS, FOLDER
 from grader.web import assets, demo, sign_in
 from grader.web.access import SESSION_DAYS, VISITOR, guard, proxy_login
-from grader.web.context import Site, stored, term, user, without_folders
+from grader.web.context import Site, name_of, plain, stored, term, user
 from grader.web.errors import error_page
 from grader.web.staff import (
     grading,
@@ -33,6 +33,7 @@ from grader.web.staff import (
     rubric,
     settings,
     students,
+    totals,
 )
 from grader.web.student import exercises, handouts, reports
 
@@ -41,7 +42,7 @@ from grader.web.student import exercises, handouts, reports
 ARRIVED = "grader.arrived"
 _MODULES = (assets, sign_in, demo, exercises, handouts, reports)
 _STAFF_MODULES = (home, grading, insight, marking, students, mail)
-_SETTING_MODULES = (settings, late_work, rubric, groups)
+_SETTING_MODULES = (settings, late_work, rubric, groups, totals)
 _OWN_ONLY = ("script-src", "style-src", "img-src", "connect-src", "frame-src", "form-action")
 _POLICY = dict.fromkeys(("default-src", "base-uri", "frame-ancestors"), "'none'")
 _POLICY |= dict.fromkeys(_OWN_ONLY, "'self'")
@@ -115,14 +116,21 @@ def _set_up_templates(app: Flask, site: Site) -> None:
     jinja.loader = jinja2.FileSystemLoader([Path(__file__).with_name("templates"), FOLDER])
     jinja.autoescape, jinja.undefined = True, jinja2.StrictUndefined
     jinja.trim_blocks = jinja.lstrip_blocks = True
-    jinja.filters.update(FILTERS, pasteable=pasteable, when=_when, without_folders=without_folders)
+    jinja.filters.update(FILTERS, pasteable=pasteable, when=_when, plain=plain, who=name_of)
     jinja.globals.update(site=site, term=site.service.current, user=user, asset=assets.asset)
-    jinja.globals.update(retyped=_retyped, proxy_login=proxy_login)
+    jinja.globals.update(
+        retyped=_retyped, plain=plain, draft_owner=_draft_owner, proxy_login=proxy_login
+    )
 
 
 def _retyped(field: str, otherwise: object = "") -> object:
     """What was typed into a form that is shown again."""
     return request.form[field].strip() if g.problem and field in request.form else otherwise
+
+
+def _draft_owner() -> str:
+    """Whose typed text it is, on a computer that several people use."""
+    return hashlib.sha256(f"{term().path} {user().holder}".encode()).hexdigest()[:12]
 
 
 def _when(moment: datetime | str, zone: tzinfo | None = None, seconds: bool = False) -> str:

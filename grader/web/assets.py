@@ -16,6 +16,7 @@ _SHARED_STYLES = [FOLDER / name for name in ("page.css", "tables.css", "code.css
 _FILES = {
     "site.css": ("text/css", [*_SHARED_STYLES, _OWN / "site.css"]),
     "site.js": ("text/javascript", [_OWN / "site.js"]),
+    "drafts.js": ("text/javascript", [_OWN / "drafts.js"]),
     "marking.js": ("text/javascript", [_OWN / "marking.js"]),
     "table.js": ("text/javascript", [FOLDER / "table.js"]),
     "icon.svg": ("image/svg+xml", [_OWN / "icon.svg"]),

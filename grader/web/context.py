@@ -1,10 +1,9 @@
 """What views have in common: the running term, who is there, and pages."""
 
-import re
 from dataclasses import dataclass
 from typing import cast
 
-from flask import abort, current_app, flash, g, redirect, render_template, url_for
+from flask import abort, current_app, flash, g, redirect, render_template, session, url_for
 from werkzeug.wrappers import Response
 
 from grader.base.text import one_line, printable, shorten
@@ -13,6 +12,7 @@ from grader.classroom.current import CurrentExercise, CurrentTerm
 from grader.classroom.directory import User
 from grader.lms.roster.member import ClassMember
 from grader.service.service import Service
+from grader.web.wording import for_page
 
 UPLOADS = "site-uploads"  # in the term
 
@@ -67,16 +67,24 @@ def student_in(live: CurrentExercise, id: str) -> ClassMember:
 
 
 def page(template: str, **values: object) -> str:
+    values["was_saved"] = "saved" in session and session.pop("saved")
     return printable(render_template(f"{template}.html.j2", **values))
 
 
-def without_folders(text: str) -> str:
-    """People know an upload by its name."""
-    return re.sub(rf"{re.escape(str(term().folder / UPLOADS))}[/\\][^/\\]+[/\\]", "", text)
+def plain(text: object) -> str:
+    courses = (one.exercise.course for one in term().exercises.values())
+    folders = [term().folder, term().settings_file.resolve().parent, term().course, *courses]
+    return for_page(str(text), filter(None, folders))
+
+
+def name_of(student: ClassMember) -> str:
+    """With their id, if another student has the same name."""
+    return student.label if term().directory.is_shared(student.name) else student.name or student.id
 
 
 def done(message: str, endpoint: str, **values: str | int) -> Response:
     """Go on to another page, which says what has been done."""
+    session["saved"] = True  # the next page tells its script, which drops the drafts
     if message:
-        flash(shorten(one_line(without_folders(message)), 900))
+        flash(shorten(one_line(plain(message)), 900))
     return redirect(url_for(endpoint, **values), 303)  # type: ignore[arg-type]

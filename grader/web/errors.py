@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException, SecurityError
 from grader.base.errors import UserError
 from grader.classroom.directory import Role
 from grader.web.access import proxy_login
-from grader.web.context import page, user
+from grader.web.context import page, plain, user
 from grader.web.routes import ACCESS, NOBODY
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def error_page(error: Exception) -> tuple[str, int] | HTTPException:
 
 def _explain(error: Exception, status: int) -> tuple[str, str]:
     if isinstance(error, CSRFError):
-        fix = "Go back, reload the page and try again. The site needs cookies."
+        fix = "Go back, reload the page and try again. Typed text is kept. The site needs cookies."
         return "That form is out of date", f"{_NOTHING_CHANGED} {fix}"
     if status == 403:
         return _not_allowed()
@@ -51,7 +51,7 @@ def _explain(error: Exception, status: int) -> tuple[str, str]:
     if status == 429:
         return "Too many tries", str(getattr(error, "description", ""))
     if status == 503 and user().is_staff:
-        return "The site cannot do this now", str(error)
+        return "The site cannot do this now", plain(error)
     if status >= 500:
         text = "Work that has a receipt is safe. Try again in a minute, and tell your instructor"
         return "Something went wrong on our side", f"{text} if it happens again."
@@ -62,7 +62,11 @@ def _not_allowed() -> tuple[str, str]:
     if user().role == Role.VISITOR and (login := proxy_login()):
         return "You are not in this class", f"Ask the instructor to put {login} on the class list."
     if user().role == Role.VISITOR:
-        return "You are signed out", f"{_NOTHING_CHANGED} Sign in, and then do it again."
+        fix = "Sign in, and then do it again. This browser keeps what you typed."
+        return (
+            "You are signed out",
+            f"{_NOTHING_CHANGED} {fix}",
+        )
     roles = ACCESS.get(request.endpoint or "", NOBODY).roles
     who = "staff" if Role.ASSISTANT in roles else "instructors"
     return f"This is for {'students' if Role.STUDENT in roles else who} only", _NOTHING_CHANGED

@@ -12,7 +12,7 @@ from grader.classroom.changes import NotMade
 from grader.classroom.directory import Role
 from grader.intake.upload import MB
 from grader.web.asking import question_page
-from grader.web.context import without_folders
+from grader.web.context import plain
 
 View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
 
@@ -35,6 +35,7 @@ class Access:
 
 NOBODY = Access(())
 ACCESS: dict[str, Access] = {}  # by endpoint. One that is not here is closed to everyone
+_ENDPOINTS: dict[object, str] = {}  # of pages, by view
 
 
 class Routes:
@@ -44,6 +45,7 @@ class Routes:
     def page(self, rule: str, roles: Collection[Role]) -> Callable[[View], View]:
         def add(view: View) -> View:
             self._add(rule, view.__name__, view, "GET", Access(roles))
+            _ENDPOINTS[view] = f"{self.blueprint.name}.{view.__name__}"
             return view
 
         return add
@@ -58,10 +60,10 @@ class Routes:
                 try:
                     return view(**values)
                 except NotMade as waiting:
-                    there = url_for(f".{back.__name__}", **values)
+                    there = url_for(_ENDPOINTS[back], **values) if back in _ENDPOINTS else "."
                     return question_page(waiting.account, there)
                 except (UserError, Refused) as error:
-                    g.problem = without_folders(str(error))
+                    g.problem, g.error = plain(error), error
                     return back(**values), 400
 
             self._add(rule, view.__name__, submit, "POST", Access(roles, megabytes))

@@ -60,7 +60,6 @@ class ServeRequest:
     sandbox: SandboxMode
     mail: Mapping[str, Any]  # fields of `MailSettings`
     demo: bool
-    owner: str  # what the history calls whoever runs the site
 
 
 def serve(request: ServeRequest, started: Callable[[Site, str], None]) -> None:
@@ -105,7 +104,7 @@ def open_site(request: ServeRequest, term: Term, port: int) -> Iterator[Site]:
         raise UserError(problem)
     jobs = request.jobs or (None if request.cluster else min(usable_cores(), _MOST_JOBS))
     graders = Graders(jobs, request.cluster, logging.getLogger(__name__).info, low_priority=True)
-    with closing(CurrentTerm(term, request.sandbox, request.course, request.owner)) as current:
+    with closing(CurrentTerm(term, request.sandbox, request.course)) as current:
         mail = mail_settings(settings, request.mail)
         sending = (read_server(mail), read_sender(mail)) if mail.smtp else None
         service = Service(term, current, graders, sending)
@@ -113,7 +112,7 @@ def open_site(request: ServeRequest, term: Term, port: int) -> Iterator[Site]:
         note_site(term, site.url, has_mail=bool(service.outbox))
         service.watcher.follow(request.course)
         for live in reversed(current.exercises.values()):
-            if live.opening.state == "open":
+            if live.state == "open":
                 service.worker.expect(live.name)
         yield site
 

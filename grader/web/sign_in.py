@@ -1,25 +1,28 @@
 """Signing in by a mailed link, and signing out."""
 
+import re
 from contextlib import closing
 from functools import partial
+from urllib.parse import quote, urlencode
 
-from flask import abort, current_app, redirect, url_for
+from flask import abort, current_app, redirect, request, session, url_for
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
+from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
 from grader.classroom import Term
 from grader.classroom.current import CurrentTerm
-from grader.classroom.directory import Role
+from grader.classroom.directory import OWNER, Role, User
 from grader.classroom.sign_in import LINK_MINUTES, new_link
 from grader.lms.roster.member import folded
 from grader.mail.message import Email, Mailbox, link_email
 from grader.web.access import client_address, end_session, start_session
 from grader.web.context import done, page, site, stored, term, user
-from grader.web.forms import Form, Text, read
-from grader.web.routes import EVERYONE, Routes
+from grader.web.forms import Form, Line, Text, read
+from grader.web.routes import ACCESS, EVERYONE, NOBODY, Routes
 
 routes = Routes("sign_in")
 routes.blueprint.record(
@@ -33,6 +36,10 @@ _PER_CLIENT = RateLimitItemPerMinute(40, 15)
 
 class AddressForm(Form):  # type: ignore[misc]
     address = Text()
+
+
+class NameForm(Form):  # type: ignore[misc]
+    name = Line(longest=100)
 
 
 @routes.page("/sign-in", EVERYONE)
@@ -58,16 +65,21 @@ def ask_for_link() -> str:
         raise UserError("Write your whole email address, such as name@example.edu.") from None
     limits = [(_PER_CLIENT, client_address()), (_PER_ADDRESS, folded(address))]
     if not all(limiter.hit(limit, key) for limit, key in limits):
-        abort(429, "Use a link that you have been sent already, or try again in 15 minutes.")
-    outbox.post(partial(_link_email, term(), address))
+        abort(
+            429,
+            "Several links have been asked for and not used. Look for one in your mail and your "
+            "spam, or try again in 15 minutes.",
+        )
+    outbox.post(partial(_link_email, term(), address, session.get("next", "")))
     return page("link_sent", address=address, minutes=LINK_MINUTES)
 
 
-def _link_email(live: CurrentTerm, address: str) -> Email | None:
+def _link_email(live: CurrentTerm, address: str, then: str) -> Email | None:
     if not (person := live.directory.find(address)):
         return None
     with closing(Term(live.path)) as record:
         link = new_link(record, person.holder)
+    link += f"?{urlencode({'next': then})}" if then not in ("", "/") else ""  # for another browser
     text = (
         f"Open this link to sign in to {live.title}. It works once, within {LINK_MINUTES} "
         "minutes. If you did not ask for it, you can ignore this email."
@@ -82,17 +94,30 @@ def link(token: str) -> str | tuple[str, int]:
     holder = stored().links.holder(token)
     if holder is None or not (person := term().directory.holder(holder)):
         return _spent()
-    return page("link", person=person)
+    return page("link", person=person, is_owner=holder == OWNER)
 
 
 @routes.form("/sign-in/<token>", EVERYONE, back=lambda token: _form())
 def use_link(token: str) -> Response | tuple[str, int]:
     holder = stored().links.use_up(token)
-    if holder is None or not term().directory.holder(holder):
+    if holder is None or not (person := term().directory.holder(holder)):
         return _spent()
+    current_app.extensions["limiter"].clear(_PER_ADDRESS, folded(person.address))
     current_app.extensions["limiter"].clear(_PER_CLIENT, client_address())
+    then = request.args.get("next") or session.get("next", "/")
     start_session(holder)
-    return done("", "student.home")
+    if holder == OWNER:
+        session["name"] = read(NameForm).name.data
+    return redirect(request.script_root + (quote(then) if _is_page_for(person, then) else "/"), 303)
+
+
+def _is_page_for(person: User, path: str) -> bool:
+    try:
+        endpoint, _ = current_app.url_map.bind("").match(path, "GET")
+    except HTTPException:
+        return False
+    is_own = re.match(r"/\w", path) and not endpoint.startswith("sign_in.")
+    return bool(is_own) and person.role in ACCESS.get(endpoint, NOBODY).roles
 
 
 def _spent() -> tuple[str, int]:

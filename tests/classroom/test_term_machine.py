@@ -29,6 +29,7 @@ from hypothesis.stateful import (
 from mailserver import USER, smtp, text_of  # noqa: F401
 from term_model import DAY, MARKED, SLIP_DAYS, Model, Work
 
+from grader.base.errors import Refused
 from grader.classroom import copies
 from grader.classroom.adjusting import AdjustRequest, adjust
 from grader.classroom.changes import Asker
@@ -42,6 +43,7 @@ from grader.classroom.receipts import take_upload
 from grader.classroom.rules.changing import change_rules
 from grader.classroom.rules.in_force import RulesRequest
 from grader.classroom.rules.sources import exercise_of
+from grader.classroom.showing import shown_to
 from grader.course.settings import MailSettings
 from grader.intake.upload import Entry
 from grader.mail.plan import Choices
@@ -194,7 +196,14 @@ class TermMachine(RuleBasedStateMachine):
                 self.seat(exercise, person),
             )
             files = [Entry("shapes.py", len(text), text.encode)]
-            code = take_upload(record, exercise_of(record), student, files, work.time)
+            handing_in = partial(
+                take_upload, record, exercise_of(record), student, files, work.time
+            )
+            if not self.model.can_hand_in(exercise, person, work.time):
+                with pytest.raises(Refused, match="closed"):
+                    handing_in()
+                return
+            code = handing_in()
             self.receipts.append((exercise, person, work, code))
             self.count_hand_in(exercise, person, work, is_mailed=False)
             if restarts:
@@ -234,18 +243,58 @@ class TermMachine(RuleBasedStateMachine):
         for seat in (self.model.seat(exercise, member) for member in members):
             seat.work.remove(work)
             if seat.mark_from == work.download:
-                seat.mark = seat.mark_from = None
+                seat.mark = seat.mark_from = seat.marked = None
 
     @rule(exercise=exercises, person=people, bonus=st.integers(1, 3), days=st.integers(1, 2))
     def adjust_a_score(self, exercise, person, bonus, days):
         if person in self.model.listed:
-            reason = f"Reason {next(self.numbers)}"
+            reason, work = f"Reason {next(self.numbers)}", self.model.counting(exercise, person)
             adjust(
                 self.term.record_named(exercise),
                 AdjustRequest(person, days, points=bonus, reason=reason),
             )
             seat = self.model.seat(exercise, person)
-            seat.bonus, seat.extension = seat.bonus + bonus, days
+            seat.bonus[work], seat.extension = seat.bonus.get(work, 0) + bonus, days
+
+    @rule(exercise=exercises, person=people, data=st.data())
+    def pick_an_attempt(self, exercise, person, data):
+        if person in self.model.listed and (seat := self.model.seat(exercise, person)).work:
+            work, (record, student) = (
+                data.draw(st.sampled_from(seat.work)),
+                self.seat(exercise, person),
+            )
+            files = [
+                record.attempts.submission(a.digest).files for a in record.attempts.of(student)
+            ]
+            number = [one["shapes.py"].split()[-1] for one in files].index(work.name.encode()) + 1
+            adjust(
+                record, AdjustRequest(person, pick=number, reason=f"Reason {next(self.numbers)}")
+            )
+            seat.picked = (work, *seat.work)
+
+    @rule(exercise=exercises)
+    def switch_between_best_and_latest(self, exercise):
+        self.model.best ^= {exercise}
+        self.put_counts_in_force(exercise)
+
+    def put_counts_in_force(self, exercise):
+        flags = {"counts": "best" if exercise in self.model.best else "latest"}
+        change_rules(self.term, RulesRequest(out=self.folder / exercise, flags=flags), ASKING)
+
+    @rule()
+    def close_or_open(self):
+        self.model.closed ^= {"more"}
+        state = "closed" if self.model.closed else "open"
+        wanted = OpenRequest(exercise="more", out=self.folder / "more", state=state)
+        open_exercise(self.term, wanted, ASKING)
+
+    @rule(exercise=exercises, person=people, text=st.sampled_from((b"", b"{\\rtf1 Hello}")))
+    def hand_in_what_is_no_attempt(self, exercise, person, text):
+        if person in self.model.listed:
+            record, student = self.seat(exercise, person)
+            files = [Entry("shapes.py", len(text), lambda: text)]
+            with pytest.raises(Refused):
+                take_upload(record, exercise_of(record), student, files, time.time())
 
     @rule(person=people, points=st.integers(0, 2))
     def give_a_mark(self, person, points):
@@ -253,15 +302,6 @@ class TermMachine(RuleBasedStateMachine):
             record, student = self.seat(MARKED, person)
             store_marks(record, sharing_work(record, student), Marks({"Names": points}), "ta")
             self.model.mark(person, points)
-            for member in (person, *self.model.partners(MARKED, person)):
-                seat = self.model.seat(MARKED, member)
-                if seat.mark_from and self._has_own_mark(record, member):
-                    seat.mark_from = None
-
-    def _has_own_mark(self, record, person):
-        """The same mark again is stored only if the code has changed since."""
-        student = self.seat(MARKED, person)[1]
-        return len(record.term.execute("SELECT 1 FROM marking WHERE person = ?", student.key)) > 1
 
     @rule(exercise=exercises)
     def mail_the_reports(self, exercise):
@@ -292,6 +332,8 @@ class TermMachine(RuleBasedStateMachine):
         self.model.set_groups({}) if self.term.record_named(MARKED).rules.groups else None
         self.upload_list(listed, YES)
         self.upload_groups(groups)
+        for exercise in EXERCISES:
+            self.put_counts_in_force(exercise)
         for exercise, person, work, code in self.receipts[self.saved[1] :]:
             self.count_hand_in(exercise, person, work, is_mailed=code is None)
 
@@ -307,10 +349,21 @@ class TermMachine(RuleBasedStateMachine):
                 owners[who] = record.files(student).get("shapes.py", b"").split()[-1:]
             listed = self.model.listed.items()
             assert scores == {who: self.model.score(exercise, who[0]) for who in listed}
-            counting = {who: self.model.seat(exercise, who[0]).counting for who in listed}
+            counting = {who: self.model.counting(exercise, who[0]) for who in listed}
             assert owners == {
                 who: [work.name.encode()] if work else [] for who, work in counting.items()
             }
+
+    @invariant()
+    def nothing_hidden_is_shown_while_anyone_can_hand_in(self):
+        for exercise in EXERCISES:
+            is_open = any(
+                self.model.can_hand_in(exercise, p, time.time()) for p in self.model.listed
+            )
+            record = self.term.record_named(exercise)
+            for student in record.students():
+                if (result := shown_to(record, student).result) and result.causes:
+                    assert ("perimeter(1, 7)" in result.to_json()) != is_open
 
     @invariant()
     def no_receipted_work_is_lost(self):

@@ -89,7 +89,7 @@ def _queue(
         cloned = record.facts.get("cloned", dict[str, bool], {})
         key = grade_key(exercise, options)
         is_outdated, graded = (
-            bool(record.attempts.outdated(key)),
+            bool(record.outdated(key)),
             record.attempts.graded_digests(key),
         )
     via_git = cloned.get(origin, False) if request.git is None else request.git

@@ -67,10 +67,12 @@ def export(records: Sequence[Record], request: ExportRequest, is_one: bool) -> E
         raise UserError("--column and --scale are for the LMS's gradebook: add --gradebook FILE.")
     if choices.out_of and lms:
         raise UserError("--out-of is for the plain table. With --gradebook, use --scale.")
-    if is_one and choices == GradebookChoices(late_penalty=choices.late_penalty):
+    if is_one and choices == GradebookChoices(
+        late_penalty=choices.late_penalty, zeros=choices.zeros
+    ):
         column = request.columns[-1] if request.columns else None
         return export_grades(
-            records[0], request.to, lms, column, request.scale, choices.late_penalty
+            records[0], request.to, lms, column, request.scale, choices.late_penalty, choices.zeros
         )
     for record in records:
         require_free(request.to, record, lms)

@@ -1,5 +1,6 @@
 """Writing a class's grades to a file: plain CSV, or the LMS's own gradebook."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,13 +10,17 @@ import msgspec
 from grader.base.errors import UserError
 from grader.base.files import NO_ROOM, write_file
 from grader.base.text import listed
+from grader.classroom.exercise_state import counts_in_term
 from grader.classroom.rules.sources import settings_of
+from grader.classroom.timetable import is_over
 from grader.lms.gradebook.filling import ColumnGrades, fill_gradebook
 from grader.lms.gradebook.plain_csv import Grade, grades_csv
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
+from grader.scores.result import Result
 
 NOT_IN_GRADEBOOK = "not in the gradebook"
+ZERO = "Nothing was handed in."
 _ATTENTION = "in need of attention"
 
 
@@ -35,9 +40,10 @@ def export_grades(
     column: str | None,
     scale: bool = False,
     late_penalty: bool = True,
+    zeros: bool = False,
 ) -> Exported:
     require_free(to, record, gradebook)
-    grades, out = read_grades(record, late_penalty), record.out
+    grades, out = read_grades(record, late_penalty, zeros), record.out
     if gradebook and column is None:
         column = settings_of(record.term).of(record.blank.exercise).column
     graded = [grade for grade in grades if grade[1].status == "graded"]
@@ -53,7 +59,7 @@ def export_grades(
     return replace(filled, left_out=left_out | filled.left_out, warnings=filled.warnings + warnings)
 
 
-def read_grades(record: Record, late_penalty: bool = True) -> list[Grade]:
+def read_grades(record: Record, late_penalty: bool = True, zeros: bool = False) -> list[Grade]:
     """Each student has the ids that this exercise's download gave them."""
     if not late_penalty:
         record = record.without_late_penalty()
@@ -61,10 +67,22 @@ def read_grades(record: Record, late_penalty: bool = True) -> list[Grade]:
     return [
         (
             msgspec.structs.replace(student, lms_ids=student.lms_ids | seats[student.key].lms_ids),
-            result.brief(),
+            _or_zero(record, student, result.brief()) if zeros else result.brief(),
         )
         for student, result in record.results(summary=True)
     ]
+
+
+def _or_zero(record: Record, student: ClassMember, result: Result) -> Result:
+    """0 for one who has handed in nothing, once their own due date has passed."""
+    if result.status != "missing" or result.attention:
+        return result
+    due = record.deadline(student)
+    if (due.timestamp() > time.time() if due else not is_over(record)) or not counts_in_term(
+        record
+    ):
+        return result
+    return msgspec.structs.replace(result, status="graded", notes=(ZERO,))
 
 
 def without_grades(grades: Sequence[Grade]) -> dict[str, list[ClassMember]]:

@@ -11,7 +11,7 @@ from grader.base.errors import UserError
 from grader.base.text import listed
 from grader.classroom.class_list import has_class_list
 from grader.classroom.exercise_state import counts_in_term
-from grader.classroom.gradebook.single import read_grades
+from grader.classroom.gradebook.single import ZERO, read_grades
 from grader.course.settings import Settings
 from grader.lms.gradebook.plain_csv import Grade
 from grader.lms.roster.member import ClassMember
@@ -33,6 +33,7 @@ class GradebookChoices:
     drop_lowest: int | None = None
     out_of: Points | None = None
     late_penalty: bool = True
+    zeros: bool = False  # for missing work, in an LMS's file and the plain one too
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ def _columns(
         )
     columns = []
     for record, name in zip(records, names, strict=True):
-        grades, own = read_grades(record, choices.late_penalty), settings.of(name)
+        grades, own = read_grades(record, choices.late_penalty, choices.zeros), settings.of(name)
         if not grades:
             raise UserError(f"Nobody is in the class of {record.out}. Run `grader batch` on it.")
         most, weight = grades[0][1].max_points, weights[name]
@@ -187,6 +188,8 @@ def _columns(
 def _state(result: Result, due: datetime | None, now: datetime) -> State:
     if result.status == "grader_error" or (result.status == "missing" and result.attention):
         return "held back"
+    if result.status == "graded" and result.notes == (ZERO,):
+        return "missing"
     return "not due" if due and due > now else result.status
 
 

@@ -1,7 +1,7 @@
 """What one `grader mark` does: marks for one hand-in or many, the sheet, or releasing them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.base.errors import UserError
@@ -11,17 +11,20 @@ from grader.classroom.gradebook.single import require_free, write_table
 from grader.classroom.marks.giving import (
     Marks,
     alike,
+    criterion_named,
     release_marks,
     save_comment,
     saved_comments,
     sharing_work,
     store_marks,
 )
+from grader.classroom.marks.rubric import item_named, set_item
 from grader.classroom.marks.sheet import read_sheet, write_sheet
 from grader.classroom.publishing import score_text
 from grader.classroom.terms import open_out
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
+from grader.scores.marking import CODE_CHANGED, Item
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,18 +38,26 @@ class MarkRequest:
     release: bool | None = None
     save: str | None = None  # a comment that the site offers to markers
     forget: str | None = None
+    item: Item | None = None  # to add to the rubric, or to give a new value
+    applies: Mapping[str, bool] = field(default_factory=dict)  # items, by name
     author: str = ""
 
 
 def mark(out: Path, request: MarkRequest) -> list[str]:
     """Return the lines to print."""
-    is_marking = request.marks != Marks()
+    is_marking = request.marks != Marks() or request.applies
     if sum(map(bool, (request.student, request.alike, request.to, request.sheet))) > 1:
         raise UserError("Give only one of STUDENT, --alike, --to and --from.")
     if is_marking and not (request.student or request.alike):
         raise UserError("Say whose work it is: grader mark OUT STUDENT ..., or --alike ID.")
     with open_out(out) as record:
         lines = []
+        if item := request.item:
+            criterion = criterion_named(record.rules.rubric, item.criterion)
+            item = set_item(record, Item(0, criterion, item.text, item.points), request.author)
+            lines.append(
+                f"{item.text}: -{item.points} from {criterion}, for all who have the item."
+            )
         if request.to:
             require_free(request.to, record)
             if request.to.exists():
@@ -77,7 +88,15 @@ def mark(out: Path, request: MarkRequest) -> list[str]:
 
 
 def _mark_some(record: Record, request: MarkRequest) -> list[ClassMember]:
-    marks = request.marks
+    items = {}
+    for text, applies in request.applies.items():
+        if not (item := item_named(record, text)):
+            known = listed(one.text for one in record.items.values()) or "none"
+            raise UserError(
+                f"The rubric has no item {text!r}. Add it with --item. It has: {known}."
+            )
+        items[item.id] = applies
+    marks = replace(request.marks, items=items)
     if request.alike:
         if marks.remove or any(comment.line for comment in marks.comments):
             raise UserError("--line and --remove are about one student's work. Leave out --alike.")
@@ -95,6 +114,8 @@ def _notes(record: Record, student: ClassMember) -> Iterator[str]:
     log = record.marking
     for number, note in log.of(student).notes.items():
         text = f"{note.criterion}: {note.points}"
+        if item := record.items.get(note.item):
+            text = f"{item.criterion}: {item.text} (-{item.points})"
         if comment := note.comment:
             text = (f"{comment.file}:{comment.line}: " if comment.line else "") + comment.text
         yield f"  #{number}  {one_line(text)} (by {log.author(number)})"
@@ -103,5 +124,9 @@ def _notes(record: Record, student: ClassMember) -> Iterator[str]:
 def _progress(record: Record) -> str:
     if not record.rules.rubric:
         return "The exercise has no rubric, so no grade waits for marks."
-    waiting = [s.label for s, result in record.results(summary=True) if result.status == "pending"]
+    waiting = [
+        student.label
+        for student, result in record.results(summary=True)
+        if result.status == "pending" or CODE_CHANGED in result.attention
+    ]
     return f"Waiting for marks: {listed(waiting)}." if waiting else "All work is marked."

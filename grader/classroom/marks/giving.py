@@ -1,6 +1,6 @@
 """Giving marks and comments. They are for the work, so each member of a group gets them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from grader.base.errors import UserError
 from grader.base.text import listed, printable, shorten, source_lines
+from grader.classroom.marks.rubric import former_names
+from grader.classroom.progress import followed_line
 from grader.lms.roster.member import ClassMember, letters_only
-from grader.record.marking_log import MarkingLog
 from grader.record.record import Record
-from grader.scores.marking import Note, code_version
+from grader.report.overview import gives_answers_of
+from grader.scores.marking import Marking, Note, code_version
 from grader.scores.result import Comment, Points, Result
 
 MAX_COMMENT = 5000  # characters
@@ -28,11 +30,16 @@ class Seen(NamedTuple):
 class Marks:
     """What one marker does to one student's work."""
 
-    points: Mapping[str, Points] = field(default_factory=dict)  # by criterion
+    points: Mapping[str, Points | None] = field(default_factory=dict)  # None empties a criterion
     comments: Sequence[Comment] = ()  # one with a line and no file is on the main file
     remove: Sequence[int] = ()  # the numbers of marks and comments
     confirm: bool = False  # what was said of earlier code holds for today's
     seen: Seen | None = None  # None for the work as it is now
+    items: Mapping[int, bool] = field(default_factory=dict)  # by id: whether it applies
+
+
+class Clash(UserError):
+    """Others have changed the same marks since the marker saw them."""
 
 
 def seen_now(record: Record, student: ClassMember) -> Seen | None:
@@ -54,14 +61,30 @@ def sharing_work(record: Record, student: ClassMember) -> list[ClassMember]:
 
 
 def unmarked(record: Record, students: Iterable[ClassMember]) -> list[ClassMember]:
-    """Those of `students` who lack a mark for some criterion."""
-    log, rubric = record.marking, record.rules.rubric.keys()
-    return [student for student in students if rubric and rubric - log.of(student).marks.keys()]
+    """Those of `students` who lack a mark, or whose code has changed since it was marked."""
+    rubric = record.rules.rubric
+
+    def waits(student: ClassMember) -> bool:
+        marking = record.marking.of(student)
+        if rubric.keys() - marking.marks.keys():
+            return True
+        attempt = record.attempts.counting(student) if marking.notes else None
+        grade = attempt and record.attempts.grade(attempt, summary=True)
+        return bool(grade and marking.outdated(code_version(grade.result.files), rubric))
+
+    return list(filter(waits, students))
 
 
 def alike(record: Record, group: str) -> list[tuple[ClassMember, Result]]:
-    """The students whose wrong answers have the hash `group`."""
-    found = [(s, r) for s, r in record.results() if r.wrong_answers == group.strip().lower() != ""]
+    """The students who give the wrong answers with the hash `group`, or make that known mistake."""
+    results, group = list(record.results()), group.strip()
+    exact = [result for _, result in results if result.wrong_answers == group.lower() != ""]
+    found = [
+        (student, result)
+        for student, result in results
+        if (exact and gives_answers_of(result, exact[0]))
+        or group in [d.id for d in result.diagnoses]
+    ]
     if not found:
         raise UserError(
             f"Nobody gives the wrong answers {group!r}. {record.out / 'index.html'} has each "
@@ -97,29 +120,88 @@ def store_marks(record: Record, students: Sequence[ClassMember], marks: Marks, a
                 f"{first.label} has no work to mark. Give a score with `grader adjust --set`."
             )
         seen = marks.seen or now
-        files = _files(record, first, seen.version)
-        wanted = [*_mark_notes(log, first, rubric, marks.points, seen)]
-        wanted += [Note("comment", seen.version, comment=_placed(c, files)) for c in marks.comments]
-        known = log.of(first, seen.revision).notes
-        if lacking := set(marks.remove) - known.keys():
+        lines = _lines(record, first, seen.version)
+        known, current = log.of(first, seen.revision), log.of(first)
+        points = _checked_points(record, marks.points)
+        _require_no_clash(record, first, points, known, current)
+        if lacking := set(marks.remove) - known.notes.keys():
             raise UserError(f"{first.label} has no mark or comment #{min(lacking)}.")
-        unwanted, count = [known[number] for number in marks.remove], 0
+        unwanted = [known.notes[number] for number in marks.remove]
+        if any(note not in current.notes.values() for note in unwanted):
+            raise Clash(
+                "What you wanted to remove has been removed or changed meanwhile. Look again."
+            )
+        for id in (id for id, applies in marks.items.items() if applies):
+            if (item := record.items.get(id)) is None or item.criterion not in rubric:
+                raise UserError("That item is no longer in the rubric. Look at the rubric again.")
+            if points.get(item.criterion, current.marks.get(item.criterion)) is None:
+                points[item.criterion] = rubric[item.criterion]  # the item is taken from that
+        wanted = [Note("mark", seen.version, n, p) for n, p in points.items() if p is not None]
+        wanted += [Note("item", seen.version, item=id) for id, on in marks.items.items() if on]
+        wanted += [Note("comment", seen.version, comment=_placed(c, lines)) for c in marks.comments]
+        count = 0
         for student in students:
             marking = log.of(student)
-            gone = [number for number, note in marking.notes.items() if note in unwanted]
-            renewed = []
+            gone = [
+                number
+                for number, note in marking.notes.items()
+                if note in unwanted
+                or (note.kind == "mark" and points.get(note.criterion, 0) is None)
+                or (note.item in marks.items and note not in wanted)
+            ]
+            renewed: dict[Note, str] = {}  # each keeps its author
             for number, note in marking.outdated(seen.version, rubric).items():
                 if marks.confirm and number not in gone:
                     gone.append(number)
-                    comment = note.comment and _moved(note.comment, files)
-                    renewed.append(replace(note, version=seen.version, comment=comment))
+                    comment = note.comment and followed(record, student, note, seen.version)
+                    renewed[replace(note, version=seen.version, comment=comment)] = log.author(
+                        number
+                    )
             kept = [note for number, note in marking.notes.items() if number not in gone]
-            notes = [Note("removal", removes=number) for number in gone]
-            notes += [note for note in dict.fromkeys(renewed + wanted) if note not in kept]
-            for note in notes:
-                log.add(student, note, author)
-            count += len(notes)
+            notes = {Note("removal", removes=number): author for number in gone}
+            notes |= renewed | dict.fromkeys(wanted, author)
+            for note in (note for note in notes if note not in kept):
+                log.add(student, note, notes[note])
+                count += 1
         return count
+
+
+def followed(record: Record, student: ClassMember, note: Note, version: str) -> Comment:
+    """A comment on earlier code, on its own line in this `version`, or on none."""
+    comment = note.comment
+    assert comment
+    if not (comment.file and comment.line) or note.version == version:
+        return comment
+    old, new = (
+        source_lines(files_of(record, student, one).get(comment.file, b""))
+        for one in (note.version, version)
+    )
+    return replace(comment, line=followed_line(old, new, comment.line))
+
+
+def files_of(record: Record, student: ClassMember, version: str) -> dict[str, bytes]:
+    """Those of the attempt that has this version of the code. None, if it is no longer theirs."""
+    for digest in dict.fromkeys(
+        a.digest for a in reversed(record.attempts.of(student)) if a.digest
+    ):
+        submission = record.attempts.submission(digest)
+        if code_version(submission.hashes()) == version:
+            return submission.files
+    return {}
+
+
+def comment_on_alike(
+    record: Record, group: str, text: str, author: str, removes: bool = False
+) -> int:
+    """Give one comment to all who share a mistake, or take it back. Return how many they are."""
+    students = [student for student, _ in alike(record, group)]
+    with record.term.transaction():
+        for student in students:
+            comments = record.marking.of(student).comments.items()
+            own = [n for n, one in comments if one.text == text and not one.file]
+            marks = Marks(remove=own) if removes else Marks(comments=[Comment(text)])
+            store_marks(record, [student], marks, author)
+    return len(students)
 
 
 def release_marks(record: Record, is_released: bool, author: str) -> None:
@@ -142,35 +224,46 @@ def save_comment(record: Record, text: str, keep: bool = True) -> None:
         record.facts.set("_saved comments", [*others, text] if keep else others)
 
 
-def _mark_notes(
-    log: MarkingLog,
-    student: ClassMember,
-    rubric: Mapping[str, Points],
-    points: Mapping[str, Points],
-    seen: Seen,
-) -> Iterator[Note]:
-    then, now = log.of(student, seen.revision).marks, log.of(student)
+def _checked_points(
+    record: Record, points: Mapping[str, Points | None]
+) -> dict[str, Points | None]:
+    """By the rubric's own names."""
+    rubric, former, checked = record.rules.rubric, former_names(record), {}
     for text, mark in points.items():
-        name = criterion_named(rubric, text)
-        if not 0 <= mark <= rubric[name]:
+        name = criterion_named(rubric, text if text in rubric else former.get(text, text))
+        if mark is not None and not 0 <= mark <= rubric[name]:
             raise UserError(f"{name!r} cannot have {mark} points. Give 0 to {rubric[name]}.")
-        if now.marks.get(name) not in (then.get(name), mark, None):
-            raise UserError(
-                f"Meanwhile, {log.author(now.number_of(name))} has given {student.label} "
-                f"{now.marks[name]} for {name!r}. Look at the marks again before you change that."
-            )
-        yield Note("mark", seen.version, name, mark)
+        checked[name] = mark
+    return checked
 
 
-def _files(record: Record, student: ClassMember, version: str) -> dict[str, list[str]]:
-    """The lines of each file, in the attempt that has this version of the code."""
-    for digest in dict.fromkeys(
-        a.digest for a in reversed(record.attempts.of(student)) if a.digest
-    ):
-        submission = record.attempts.submission(digest)
-        if code_version(submission.hashes()) == version:
-            return {name: source_lines(data) for name, data in submission.files.items()}
-    raise UserError(f"{student.label} never handed in the code that these marks are for.")
+def _require_no_clash(
+    record: Record,
+    student: ClassMember,
+    points: Mapping[str, Points | None],
+    then: Marking,
+    now: Marking,
+) -> None:
+    former = former_names(record)
+    before = {n if n in record.rules.rubric else former.get(n, n): p for n, p in then.marks.items()}
+    clashes = [
+        f"{record.marking.author(now.number_of(name))} has given {student.label} "
+        f"{now.marks[name]} for {name!r}"
+        if name in now.marks
+        else f"the mark for {name!r} has been removed"
+        for name, mark in points.items()
+        if now.marks.get(name) not in (before.get(name), mark)
+    ]
+    if clashes:
+        raise Clash(
+            f"Meanwhile, {'; and '.join(clashes)}. Look at the marks again before you change that."
+        )
+
+
+def _lines(record: Record, student: ClassMember, version: str) -> dict[str, list[str]]:
+    if not (files := files_of(record, student, version)):
+        raise UserError(f"{student.label} never handed in the code that these marks are for.")
+    return {name: source_lines(data) for name, data in files.items()}
 
 
 def _placed(comment: Comment, files: Mapping[str, list[str]]) -> Comment:
@@ -185,15 +278,6 @@ def _placed(comment: Comment, files: Mapping[str, list[str]]) -> Comment:
     if not 1 <= comment.line <= len(files[file]):
         raise UserError(f"{file} has no line {comment.line}. Give 1 to {len(files[file])}.")
     return Comment(text, file, comment.line, _quote(files[file][comment.line - 1]))
-
-
-def _moved(comment: Comment, files: Mapping[str, list[str]]) -> Comment:
-    """A comment on earlier code goes to the nearest line that is still the same, or to none."""
-    lines = enumerate(files.get(comment.file or "", ()), 1)
-    same = [number for number, line in lines if comment.code and _quote(line) == comment.code]
-    return replace(
-        comment, line=min(same, key=lambda n: abs(n - (comment.line or 0)), default=None)
-    )
 
 
 def _quote(line: str) -> str:

@@ -55,12 +55,19 @@ def require_class(record: Record) -> None:
 
 
 def edit_file(
-    term: Term, values: Mapping[str, object], author: str, what: str, under: Sequence[str] = ()
+    term: Term,
+    values: Mapping[str, object],
+    author: str,
+    what: str,
+    under: Sequence[str] = (),
+    request: RulesRequest | None = None,
 ) -> Account:
     """Set keys of course.toml that no flag has, and put them in force."""
     edit_settings(settings_file(term), values, under)
     before = term.history.latest(1)
-    account = change_rules(term, RulesRequest(reads_class_list=False), Asker(author, True), what)
+    account = change_rules(
+        term, request or RulesRequest(reads_class_list=False), Asker(author, True), what
+    )
     if term.history.latest(1) == before:  # it moved no rule, as with the site's title
         term.history.add(author, what)
     return account

@@ -13,7 +13,9 @@ from msgspec.structs import asdict, replace
 from grader.base.errors import UserError
 from grader.classroom.changes import Account
 from grader.classroom.class_list import follow_rosters
+from grader.classroom.exercise_state import opening_of, set_opening
 from grader.classroom.groups import follow_table, regroup
+from grader.classroom.marks.rubric import RubricChoices, follow_rubric
 from grader.classroom.rules.sources import course_of, course_with, settings_of
 from grader.course.course import Course
 from grader.course.exercise import Exercise
@@ -41,6 +43,7 @@ class RulesRequest:
     flags: RuleFlags = field(default_factory=dict)
     reads_class_list: bool = True
     has_download: bool = False
+    rubric: RubricChoices | None = None  # for `out`
 
 
 def put_in_force(term: Term, request: RulesRequest, account: Account) -> Record | None:
@@ -66,12 +69,15 @@ def put_in_force(term: Term, request: RulesRequest, account: Account) -> Record 
         follow_rosters(term, whole.rosters, old.rosters, account)
 
     for record in records:
-        table = record.rules.groups
+        was = record.rules
         given = flags if record is own else _only(flags, ["timezone"])
         try:
             exercise = _exercise(record, request.course, settings, record is own)
             _follow_file(record, exercise, settings, given, whole, record is own, is_other_file)
-            follow_table(record, table, account)
+            follow_rubric(record, was.rubric, request.rubric if record is own else None, account)
+            if record.rules.opens not in ("", was.opens) and opening_of(record).state == "hidden":
+                set_opening(record, replace(opening_of(record), state="open"))
+            follow_table(record, was.groups, account)
         except UserError as error:
             if record is own or "timezone" in flags:
                 raise
@@ -165,11 +171,10 @@ def _follow_file(
         edits |= _only(stated, _POLICY)
     elif not is_own and record.facts.get("_has own policy", bool, False):
         # It was a lone OUT. Becoming part of a term is no reason for its scores to move.
-        edits = _only(edits, ["due", "groups"])
+        edits = _only(edits, ["due", "opens", "closes", "groups"])
     rules = replace(record.rules, **edits | flags | {"rosters": whole.rosters})
     try:
-        for own in (rules, *rules.by_section.values()):
-            _ = own.zone, own.deadline
+        rules.check_times()
     except UserError:
         record.facts.set("_seen", seen)
         raise

@@ -75,13 +75,18 @@ def _rules(term: Term, everything: bool) -> dict[_Rule, list[Facts]]:
 def _own_rules(name: str, everything: bool) -> Iterator[_Rule]:
     yield _Rule("timezone", (), "timezone")
     yield _Rule("due", ("due",), name)
-    yield _Rule("groups", ("exercises", name), "groups")
+    yield from (
+        _Rule(key, ("exercises", name), key) for key in ("groups", "opens", "closes", "counts")
+    )
+    yield _Rule("section_due", ("sections",), name)
     if everything:
         yield _Rule("rubric", ("exercises", name), "rubric")
         yield from (_Rule(policy, (), policy) for policy in ("late", "style", "slips"))
 
 
 def _stated(settings: Settings, rule: _Rule) -> Any:
+    if rule.field == "section_due":
+        return {name: due[rule.key] for name, due in settings.sections.items() if rule.key in due}
     if rule.field == "due":
         return settings.due.get(rule.key, "")
     return getattr(settings.of(rule.table[1]) if rule.table else settings, rule.key)
@@ -92,7 +97,11 @@ def _write(path: Path, rule: _Rule, value: Any) -> str:
         value = (
             relative(path, value) if isinstance(value, str) else [relative(path, n) for n in value]
         )
-    if isinstance(value, msgspec.Struct):
+    if rule.field == "section_due":
+        stated = _stated(read_settings(path), rule) if path.is_file() else {}
+        for section in stated | value:
+            edit_settings(path, {rule.key: value.get(section)}, ["sections", section])
+    elif isinstance(value, msgspec.Struct):
         edit_settings(path, msgspec.to_builtins(value), [rule.key])
     else:
         edit_settings(path, {rule.key: value if value or value == {} else None}, rule.table)

@@ -10,7 +10,7 @@ from grader.base.errors import UserError
 from grader.base.files import write_file
 from grader.classroom.rules.sources import exercise_of
 from grader.classroom.similar.ranking import THRESHOLD, Index
-from grader.classroom.similar.shapes import shapes
+from grader.classroom.similar.shapes import is_readable, shapes
 from grader.classroom.terms import is_out, open_records
 from grader.course.exercise import Exercise
 from grader.lms.roster.member import ClassMember
@@ -58,6 +58,11 @@ class Comparison:
     def _index(self) -> Index:
         return Index(map(self._keys, self.works))
 
+    def unreadable(self) -> list[Work]:
+        """The class's work that could not be compared with valid code."""
+        own = (work for work in self.works if not work.is_other_class)
+        return [work for work in own if not is_readable(self._sources(work))]
+
     def look_alikes(self, threshold: float = THRESHOLD) -> list[LookAlike]:
         """The most alike first."""
         pairs = sorted(self._index.pairs(threshold), key=lambda p: (-p.similarity, p))
@@ -90,8 +95,8 @@ class Comparison:
 
 def find_similar(
     out: Path, others: Sequence[Path], course: Path | None, threshold: float = THRESHOLD
-) -> list[LookAlike]:
-    """Rank the look-alikes, and write their page into `out`."""
+) -> tuple[list[LookAlike], list[str]]:
+    """Rank the look-alikes, and write their page into `out`. Also name whose code is unreadable."""
     if not is_out(out):
         raise UserError(f"{out} holds no grades. Name the --out folder of one exercise.")
     with open_records([out, *others], as_terms=False) as opened:
@@ -102,17 +107,19 @@ def find_similar(
                 raise UserError(f"{path} holds no work on {name}. Name an OUT or term that does.")
         comparison = Comparison(records, exercise_of(records[0], course))
         pairs = comparison.look_alikes(threshold)
+        unreadable = [work.label for work in comparison.unreadable()]
         page = render_page(
             "similar.html.j2",
             title=records[0].blank.title,
             compared=len(comparison.works),
             threshold=threshold,
+            unreadable=unreadable,
             count=len(pairs),
             pairs=pairs[:_LISTED],
             sides=[comparison.side_by_side(pair) for pair in pairs[:SIDE_BY_SIDE]],
         )
     write_file(out / PAGE, page, private=True)
-    return pairs
+    return pairs, unreadable
 
 
 def _works(record: Record, is_other_class: bool) -> Iterator[Work]:

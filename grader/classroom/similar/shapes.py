@@ -67,6 +67,11 @@ def _parse(text: str) -> ast.Module | None:
         return None
 
 
+def is_readable(sources: Mapping[str, str]) -> bool:
+    """Code that is not valid Python is read word by word, and so is like only other such code."""
+    return all(map(_parse, sources.values()))
+
+
 def _words(text: str, fixed: Collection[str]) -> list[_Step]:
     """For a file that is not valid Python."""
     return [

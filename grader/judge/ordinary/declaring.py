@@ -9,9 +9,10 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import PurePosixPath
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import pytest
+from msgspec.structs import replace
 
 from grader.base.errors import GraderError
 from grader.course.exercise import Exercise
@@ -20,7 +21,7 @@ from grader.judge.api.declaration import declared
 from grader.judge.bridge.standins import is_stand_in
 from grader.judge.ordinary.unittests import UnittestItem
 from grader.judge.session.messages import Check
-from grader.scores.result import exact
+from grader.scores.result import Visibility, exact
 
 Items = Mapping[str, Sequence[pytest.Item]]  # by test: its cases
 COMMANDS = "Tests"  # the category of GitHub Classroom's commands
@@ -106,7 +107,12 @@ def _read(exercise: Exercise, test: str, cases: Sequence[pytest.Item], id: str) 
     is_public = f"checks/{file}" in manifest.public_checks or bool(
         item.get_closest_marker("public")
     )
-    is_public = is_public or getattr(function, "__visibility__", "") == "visible"
+    said, instead = (getattr(function, name, "") for name in ("__visibility__", "__hide_errors__"))
+    visibility = said if said in get_args(Visibility) else None
+    is_public = (is_public or said == "visible") and not (visibility or instead)
     hints, needs = fields.get("hints", ()), fields.get("needs", ())
     tests = ((test, len(cases)),)
-    return Check(id, title, category, points, hints, needs, not is_public, tests=tests)
+    check = Check(id, title, category, points, hints, needs, not is_public, tests=tests)
+    return replace(
+        check, visibility=cast(Visibility | None, visibility), instead=str(instead or "")
+    )

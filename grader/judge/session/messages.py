@@ -5,7 +5,7 @@ from fractions import Fraction
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.scores.result import CheckStatus, Edit, Failure, Step
+from grader.scores.result import CheckStatus, Edit, Failure, Step, Visibility
 
 # The number of wrong answers and the sum of their hashes. Both add up over separate mistakes.
 Symptom = tuple[int, int]
@@ -26,6 +26,8 @@ class Check(Struct, frozen=True):
     uses_dataset: bool = False
     scale: Fraction = Fraction(1)  # by which course.toml has changed its points
     tests: tuple[tuple[str, int], ...] = ()  # the ordinary tests behind it, and their cases
+    visibility: Visibility | None = None
+    instead: str = ""  # what `@hide_errors` shows in place of a failure
 
 
 class Suite(Struct, frozen=True):

@@ -16,7 +16,7 @@ from grader.base.text import one_line, printable
 from grader.classroom.grading import receive
 from grader.course.exercise import Exercise
 from grader.intake import inbox as layout
-from grader.intake.submission import prepare, unused_files
+from grader.intake.submission import prepare, require_attempt, unused_files
 from grader.intake.upload import ARCHIVE, is_junk
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
@@ -134,9 +134,10 @@ class Inbox:
                 submission = prepare(
                     self._exercise, {n: upload[n] for n in upload if n not in stray}
                 )
+            require_attempt(self._exercise, submission)
             digest = submission.digest
         except Refused as error:
-            refusal = str(error)
+            submission, refusal = None, str(error)
         attempts, at, unchanged = self._record.attempts, item.changed, None
         if (earlier := attempts.last_at(item.source)) and earlier.arrival.time:
             then = earlier.arrival.time.timestamp() + 1e-6  # it was rounded

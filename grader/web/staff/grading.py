@@ -1,5 +1,6 @@
 """Uploading an LMS's download, watching it being graded, and saying whose work an entry is."""
 
+import hashlib
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from werkzeug.wrappers import Response
 from grader.base.errors import UserError
 from grader.classroom.changes import Asker
 from grader.classroom.current import CurrentExercise
-from grader.classroom.downloads.notices import notices
+from grader.classroom.downloads.notices import Notice, notices
 from grader.classroom.downloads.queueing import DownloadRequest, queue_download
 from grader.classroom.regrading import queue_regrade
 from grader.classroom.rules.in_force import RulesRequest
@@ -23,12 +24,12 @@ from grader.web.context import (
     done,
     exercise,
     page,
+    plain,
     record_of,
     site,
     stored,
     student_in,
     user,
-    without_folders,
 )
 from grader.web.forms import Form, Text, Tick, read
 from grader.web.routes import INSTRUCTORS, STAFF, Routes
@@ -61,8 +62,9 @@ def show(name: str) -> str:
         live=live,
         jobs=stored().jobs.latest(name, 10),
         notices=notices(record),
+        origin_id=_origin_id,
         matches=matches | {entry: "Set aside" if who == IGNORE else who for entry, who in others},
-        outdated=len(record.attempts.outdated(live.key)),
+        outdated=len(record.outdated(live.key)),
         megabytes=_MEGABYTES,
     )
 
@@ -83,7 +85,7 @@ def upload(name: str) -> Response:
 def match(name: str) -> Response:
     live, form = exercise(name), read(MatchForm)
     wanted, who = (form.origin.data, form.entry.data), form.student.data
-    notice = next((n for n in notices(record_of(live)) if (n.origin, n.key) == wanted), None)
+    notice = next((n for n in notices(record_of(live)) if (_origin_id(n), n.key) == wanted), None)
     if not (notice and notice.key):
         raise UserError("Somebody has dealt with that entry meanwhile.")
     path = Path(notice.origin) if Path(notice.origin).exists() else find_kept(Path(notice.origin))
@@ -93,11 +95,16 @@ def match(name: str) -> Response:
     return _take_in(live, {}, path=path, origin=notice.origin, matches=matches)
 
 
+def _origin_id(notice: Notice) -> str:
+    """In place of a path on the server."""
+    return hashlib.sha256(notice.origin.encode("utf-8")).hexdigest()[:12]
+
+
 def _take_in(live: CurrentExercise, flags: dict[str, Any], **choices: Any) -> Response:
     rules = RulesRequest(out=live.out, flags=flags, reads_class_list=False, has_download=True)
     taken = shown_first(partial(queue_download, stored(), DownloadRequest(rules=rules, **choices)))
     lines = [taken.found, *taken.account.summary(), *taken.account.warnings, *taken.account.notes]
-    return watch(add_job(taken.record, "download", user().name, [*map(without_folders, lines)]))
+    return watch(add_job(taken.record, "download", user().name, [*map(plain, lines)]))
 
 
 @routes.form("/exercises/<name>/regrade", INSTRUCTORS, back=show)

@@ -17,12 +17,11 @@ from grader.classroom.gradebook.totals import (
     GradebookChoices,
     read_gradebook,
 )
-from grader.classroom.marks.giving import Marks, alike, store_marks
+from grader.classroom.marks import giving
 from grader.classroom.publishing import read_overview
 from grader.classroom.similar.finding import Comparison
 from grader.lms.gradebook.plain_csv import grades_csv
 from grader.report.overview import Row
-from grader.scores.result import Comment
 from grader.web.context import done, exercise, page, record_of, site, term, user
 from grader.web.forms import Form, Text, Tick, read, read_fields
 from grader.web.routes import INSTRUCTORS, STAFF, Routes
@@ -35,6 +34,7 @@ _MOST_PAIRS = 200
 
 class AlikeForm(Form):  # type: ignore[misc]
     group = Text()
+    remove = Text()
 
 
 @routes.page("/exercises/<name>", STAFF)
@@ -59,13 +59,12 @@ def overview(name: str) -> str:
 @routes.form("/exercises/<name>", STAFF, back=overview)
 def comment_on_alike(name: str) -> Response:
     record = record_of(exercise(name))
-    group = read(AlikeForm).group.data
+    form = read(AlikeForm)
+    group, unwanted = form.group.data, form.remove.data
     [text] = read_fields(**{f"comment-{group}": Text()}).values()
-    students = [student for student, _ in alike(record, group)]
-    with record.term.transaction():
-        for student in students:
-            store_marks(record, [student], Marks(comments=[Comment(text)]), user().name)
-    return done(f"{len(students):,} students have the comment.", ".overview", name=name)
+    count = giving.comment_on_alike(record, group, unwanted or text, user().name, bool(unwanted))
+    message = "The comment is taken back." if unwanted else f"{count:,} students have the comment."
+    return done(message, ".overview", name=name)
 
 
 @routes.page("/exercises/<name>/look-alikes", STAFF)
@@ -78,6 +77,7 @@ def look_alikes(name: str) -> str:
     return page(
         "staff/look_alikes",
         live=live,
+        unreadable=[work.label for work in comparison.unreadable()],
         compared=len(comparison.works),
         count=len(pairs),
         pairs=pairs[:_MOST_PAIRS],
@@ -119,7 +119,12 @@ def fill_gradebook() -> str:
     chosen = [exercise(name) for name in request.form.getlist("exercise")]
     if not chosen:
         raise UserError("Tick the exercises whose grades go into the file.")
-    typed = read_fields(scale=Tick(), **{f"column-{live.name}": Text() for live in chosen})
+    typed = read_fields(
+        scale=Tick(),
+        zeros=Tick(),
+        lms_late=Tick(),
+        **{f"column-{live.name}": Text() for live in chosen},
+    )
     titles = {live.exercise.name: typed[f"column-{live.name}"] for live in chosen}
     columns = [
         f"{name}={title}" if chosen[1:] else title for name, title in titles.items() if title
@@ -131,6 +136,7 @@ def fill_gradebook() -> str:
             gradebook=given,
             columns=columns,
             scale=typed["scale"],
+            choices=GradebookChoices(late_penalty=not typed["lms_late"], zeros=typed["zeros"]),
         )
         try:
             exported = export([*map(record_of, chosen)], wanted, is_one=not chosen[1:])

@@ -2,16 +2,22 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Container
 
 from flask import abort, g, redirect, request, url_for
 from msgspec.structs import replace
 from werkzeug.wrappers import Response
 
+from grader.base.errors import UserError
+from grader.base.text import listed
 from grader.classroom import Record
 from grader.classroom.current import CurrentExercise
 from grader.classroom.marks.giving import (
+    Clash,
     Marks,
     Seen,
+    files_of,
+    followed,
     release_marks,
     save_comment,
     saved_comments,
@@ -20,19 +26,23 @@ from grader.classroom.marks.giving import (
     store_marks,
     unmarked,
 )
+from grader.classroom.marks.rubric import former_names
+from grader.classroom.progress import code_changes
 from grader.lms.roster.member import ClassMember
 from grader.report.code import code_view
 from grader.report.outline import outline
-from grader.scores.result import Comment
+from grader.scores.marking import Marking
+from grader.scores.result import Comment, Points, read_points
 from grader.web.context import (
     done,
     exercise,
+    name_of,
     page,
     record_of,
     student_in,
     user,
 )
-from grader.web.forms import Form, Number, Text, Tick, Whole, read, read_fields
+from grader.web.forms import Form, Text, Tick, Whole, read
 from grader.web.routes import INSTRUCTORS, STAFF, Routes
 
 routes = Routes("marking", "/staff/exercises/<name>")
@@ -76,11 +86,17 @@ def show(name: str, id: str) -> str | Response:
     if (seen := seen_now(record, student)) is None:
         return redirect(url_for("students.show", name=name, id=id))
     result, log, hand_ins = record.result(student), record.marking, _hand_ins(record)
-    marking = log.of(student, seen.revision)
+    is_new_code = bool(g.problem) and request.form.get("version") != seen.version
+    if g.problem and not isinstance(g.error, Clash):  # so the next save still meets any clash
+        seen = seen._replace(revision=min(_revision(), seen.revision))
+    marking, files = log.of(student, seen.revision), record.files(student)
     outdated, comments = marking.outdated(seen.version, live.rules.rubric), defaultdict(list)
-    for number, comment in marking.comments.items():
-        place = (comment.file, comment.line) if comment.line and number not in outdated else None
-        comments[place].append((number, comment, log.author(number)))
+    for number in marking.comments:
+        comment = followed(record, student, marking.notes[number], seen.version)
+        place = (comment.file, comment.line) if comment.line else None
+        comments[place].append((number, comment, log.author(number), number in outdated))
+    marked_files = files_of(record, student, [*outdated.values()][-1].version) if outdated else {}
+    marks, items = _typed(record, student) if g.problem else ({}, {})
     _looking[str(live.out), user().name] = id, time.monotonic()
     return page(
         "staff/marking",
@@ -89,12 +105,21 @@ def show(name: str, id: str) -> str | Response:
         sharing=sharing_work(record, student),
         result=result,
         outline=outline(result),
-        view=code_view(replace(result, comments=()), record.files(student)),
+        view=code_view(replace(result, comments=()), files),
         seen=seen,
-        marks={
-            n: (points, log.author(marking.number_of(n))) for n, points in marking.marks.items()
+        marks=_shown_marks(record, marking, outdated),
+        typed_marks=marks,
+        items=[
+            item
+            for item in record.items.values()
+            if item.points and item.criterion in live.rules.rubric
+        ],
+        applied={
+            id for id, applies in (dict.fromkeys(marking.items, True) | items).items() if applies
         },
-        typed_marks=_typed_marks(live, record, student) if g.problem else {},
+        changes=code_changes(marked_files, files) if marked_files else [],
+        is_new_code=is_new_code,
+        rubric=_rubric(live),
         comments=dict(comments),
         is_outdated=bool(outdated),
         saved=saved_comments(record),
@@ -102,7 +127,9 @@ def show(name: str, id: str) -> str | Response:
         count=len(hand_ins),
         to_mark=len(unmarked(record, hand_ins)),
         others=[marker for marker, at in _others(live).items() if at == id],
-        regrades=[one for one in record.regrades.requests(student) if not one.answer],
+        regrades=[
+            one for one in record.regrades.requests(*record.members(student)) if not one.answer
+        ],
     )
 
 
@@ -112,29 +139,44 @@ def save(name: str, id: str) -> Response:
     live = exercise(name)
     record, student = record_of(live), student_in(live, id)
     form = read(MarkingForm)
+    if form.forget.data:  # this one leaves what was typed unsaved
+        save_comment(record, form.forget.data, keep=False)
+        raise UserError(
+            "That comment is forgotten. What you have typed is still here, not saved yet."
+        )
     seen, text, line = (
         Seen(form.revision.data or 0, form.version.data),
         form.comment.data,
         form.line.data,
     )
-    changed = read_fields(
-        **{f"mark:{name}": Number(name) for name in _typed_marks(live, record, student)}
-    )
+    typed, items = _typed(record, student)
+    if gone := [
+        f"{name!r} ({text})" for name, text in typed.items() if name not in live.rules.rubric
+    ]:
+        raise Clash(f"The rubric no longer has {listed(gone)}. Look at it again, and then save.")
+    points = {name: read_points(text) for name, text in typed.items()}
+    if wrong := [name for name, text in typed.items() if text and points[name] is None]:
+        raise UserError(
+            f"{listed(wrong)}: write a number with at most two decimals, such as 2 or 1.5."
+        )
+    if any(points.values()) and request.form.get("rubric", _rubric(live)) != _rubric(live):
+        raise Clash("The rubric has changed meanwhile. Check your marks below, and save again.")
     marks = Marks(
-        points={field.removeprefix("mark:"): points for field, points in changed.items()},
+        points=points,
         comments=[Comment(text, form.file.data or None, line)] if text else [],
         remove=[form.remove.data] if form.remove.data else [],
         confirm=form.confirm.data,
         seen=seen,
+        items=items,
     )
     count = 0
     if marks != Marks(seen=seen, comments=[], remove=[]):
         count = store_marks(record, sharing_work(record, student), marks, user().name)
     if text and form.keep.data:
         save_comment(record, text)
-    if form.forget.data:
-        save_comment(record, form.forget.data, keep=False)
-    message = f"Saved for {student.name or id}." if count else ""
+    message = f"Saved for {name_of(student)}." if count else ""
+    if count and (now := seen_now(record, student)) and now.version != seen.version:
+        message += " They have handed in other code meanwhile, so it is in the queue again."
     if (go := form.go.data) and (following := _following(live, student, go)):
         return done(message, ".show", name=name, id=following.id)
     if go:
@@ -153,12 +195,42 @@ def release(name: str) -> Response:
     return done(message, "insight.overview", name=name)
 
 
-def _typed_marks(live: CurrentExercise, record: Record, student: ClassMember) -> dict[str, str]:
-    """The fields that were changed. One left alone must not undo another marker's change."""
-    before = record.marking.of(student, min(request.form.get("revision", 0, int), 10**9)).marks
-    typed = read_fields(**{f"mark:{name}": Text() for name in live.rules.rubric})
-    texts = {field.removeprefix("mark:"): text for field, text in typed.items()}
-    return {name: text for name, text in texts.items() if text and text != str(before.get(name))}
+def _revision() -> int:
+    return max(min(request.form.get("revision", 0, int), 10**9), 0)
+
+
+def _rubric(live: CurrentExercise) -> str:
+    return ascii(live.rules.rubric)
+
+
+def _typed(record: Record, student: ClassMember) -> tuple[dict[str, str], dict[int, bool]]:
+    """The marks and items that were changed. One left alone must not undo another's change."""
+    before, former, rubric = (
+        record.marking.of(student, _revision()),
+        former_names(record),
+        record.rules.rubric,
+    )
+    texts = {key[5:]: text.strip() for key, text in request.form.items() if key.startswith("mark:")}
+    marks = {
+        name if name in rubric else former.get(name, name): text
+        for name, text in texts.items()
+        if text != str(before.marks.get(name, ""))
+    }
+    ticked, offered = ({*request.form.getlist(field, int)} for field in ("item", "offered"))
+    return marks, {
+        id: id in ticked for id in offered | ticked if (id in ticked) != (id in before.items)
+    }
+
+
+def _shown_marks(
+    record: Record, marking: Marking, outdated: Container[int]
+) -> dict[str, tuple[Points, str, bool]]:
+    """By criterion: the points, their author, and whether they are for earlier code."""
+    numbers = {name: marking.number_of(name) for name in marking.marks}
+    return {
+        name: (marking.marks[name], record.marking.author(number), number in outdated)
+        for name, number in numbers.items()
+    }
 
 
 def _hand_ins(record: Record) -> list[ClassMember]:

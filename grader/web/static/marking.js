@@ -3,21 +3,30 @@ const form = document.getElementById("marking");
 const writing = document.getElementById("writing");
 const { comment, line, file, anchor } = form.elements;
 const home = writing.nextElementSibling;
-let isUnsaved = "unsaved" in form.dataset;
 
-function commentAt(row) {
-  line.value = row.firstElementChild.textContent;
-  file.value = row.parentElement.dataset.file;
+function set(field, value) {
+  field.value = value;
+  field.dispatchEvent(new Event("input"));
+}
+
+function moveTo(row) {
+  set(line, row.firstElementChild.textContent);
+  set(file, row.parentElement.dataset.file);
   anchor.value = row.id;
   row.after(writing);
+}
+
+function commentAt(row) {
+  const staysPut = comment.value.trim() && row.nextElementSibling !== writing;
+  document.getElementById("stays").hidden = !staysPut;
+  if (!staysPut) moveTo(row);
   comment.focus();
 }
 
 form.addEventListener("click", ({ target }) => {
   if (target.matches("[data-file] .line > :first-child")) commentAt(target.parentElement);
   if (target.matches("[data-reuse]")) {
-    comment.value += (comment.value && " ") + target.textContent;
-    isUnsaved = true;
+    set(comment, comment.value + (comment.value && " ") + target.textContent);
     comment.focus();
   }
 });
@@ -33,18 +42,21 @@ const KEYS = {
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
-  const isTyping = target.matches("textarea, select, input") && !target.closest(".criterion");
+  const isInField = target.matches("textarea, select, input:not([type=checkbox])");
+  const item = !isInField && /^[1-9]$/.test(key) && form.querySelector(`[name=item][aria-keyshortcuts="${key}"]`);
+  const action = item ? () => item.click() : (!isInField || target.closest(".criterion")) && KEYS[key];
   if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     form.requestSubmit();
   } else if (key === "Escape") {
     target.blur();
-    if (!comment.value) (line.value = ""), home.before(writing);
-  } else if (key in KEYS && !(isTyping || event.ctrlKey || event.metaKey || event.altKey)) {
+    if (!comment.value) set(line, ""), home.before(writing);
+  } else if (action && !(event.ctrlKey || event.metaKey || event.altKey)) {
     event.preventDefault();
-    KEYS[key]();
+    action();
   }
 });
 
-form.addEventListener("input", () => (isUnsaved = true));
-form.addEventListener("submit", () => (isUnsaved = false));
-addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
+// Text that has come back, after an error or a reload, goes to where it was typed.
+const typedAt = comment.value && document.getElementById(`L${line.value}-${file.value.replaceAll(" ", "_")}`);
+if (typedAt) moveTo(typedAt);
+else if (!comment.value) set(line, "");

@@ -10,11 +10,13 @@ from werkzeug.wrappers import Response
 from grader.base.errors import UserError
 from grader.classroom import regrades
 from grader.classroom.current import CurrentExercise
+from grader.classroom.progress import check_changes, code_changes
 from grader.classroom.receipts import Receipt, is_waiting, receipts
-from grader.classroom.showing import Shown, shown_to
+from grader.classroom.showing import Shown, shown_to, why_not_counting
+from grader.lms.roster.member import ClassMember
 from grader.report.code import code_view
 from grader.report.outline import outline
-from grader.web.context import done, exercise, me_in, page, record_of, site, stored, term
+from grader.web.context import done, exercise, me_in, page, record_of, site, stored, term, user
 from grader.web.forms import Form, Text, read
 from grader.web.routes import STUDENTS, Routes
 
@@ -33,7 +35,7 @@ def receipt(name: str, code: str) -> str:
     live = exercise(name)
     found = _find(live, code=code)
     if found.number:
-        return _report(live, found)
+        return report_page(live, me_in(live), found)
     return page("student/receipt", live=live, receipt=found, progress=_progress(live, found))
 
 
@@ -58,7 +60,7 @@ def progress(name: str, code: str) -> dict[str, Any]:
 @routes.page("/attempts/<int:number>", STUDENTS)
 def attempt(name: str, number: int) -> str:
     live = exercise(name)
-    return _report(live, _find(live, number=number) if number else abort(404))
+    return report_page(live, me_in(live), _find(live, number=number) if number else abort(404))
 
 
 @routes.page("/report", STUDENTS)
@@ -66,7 +68,7 @@ def report(name: str) -> str:
     """For the attempt that counts. A score can also stand without any."""
     live = exercise(name)
     own = receipts(record_of(live), me_in(live))
-    return _report(live, next((one for one in own if one.counts), None))
+    return report_page(live, me_in(live), next((one for one in own if one.counts), None))
 
 
 @routes.form("/report", STUDENTS, back=report)
@@ -74,7 +76,7 @@ def ask_for_regrade(name: str) -> Response:
     live = exercise(name)
     record, student = record_of(live), me_in(live)
     form = read(RegradeForm)
-    subject = _subjects(live, shown_to(record, student, live.options.feedback)).get(form.about.data)
+    subject = _subjects(live, shown_to(record, student)).get(form.about.data)
     if subject is None:
         raise UserError("Choose what your request is about. The report may have changed meanwhile.")
     regrades.ask(record, student, subject, form.reason.data)
@@ -107,22 +109,45 @@ def _progress(live: CurrentExercise, receipt: Receipt) -> dict[str, Any]:
     return {"done": False, "text": text, "wait": 0 if place == 1 else min(place / 4, 15)}
 
 
-def _report(live: CurrentExercise, receipt: Receipt | None) -> str:
-    record, student = record_of(live), me_in(live)
-    attempt = receipt.attempt if receipt else None
-    shown = shown_to(record, student, live.options.feedback, attempt)
+def report_page(live: CurrentExercise, student: ClassMember, receipt: Receipt | None) -> str:
+    """Staff get the same page, without its form."""
+    record, attempt = record_of(live), receipt.attempt if receipt else None
+    shown = shown_to(record, student, attempt)
     files = record.attempts.submission(attempt.digest).files if attempt and attempt.digest else {}
     counts = receipt is None or receipt.counts
+    if counts and not user().is_staff:
+        regrades.unread_answers(record, student, reads=True)
     return page(
         "student/report",
         live=live,
+        student=student,
         receipt=receipt,
+        why_not="" if counts or not attempt else why_not_counting(record, student, attempt),
         shown=shown,
         outline=outline(shown.result) if shown.result else None,
         view=code_view(shown.result or record.blank, files) if files else None,
-        subjects=_subjects(live, shown) if counts else {},
-        regrades=record.regrades.requests(student) if counts else [],
+        since=_since(live, student, receipt, shown, files) if receipt and files else None,
+        subjects=_subjects(live, shown) if counts and not user().is_staff else {},
+        regrades=record.regrades.requests(*record.members(student)) if counts else [],
     )
+
+
+def _since(
+    live: CurrentExercise,
+    student: ClassMember,
+    receipt: Receipt,
+    shown: Shown,
+    files: dict[str, bytes],
+) -> dict[str, Any] | None:
+    """What has changed since the attempt before."""
+    record = record_of(live)
+    earlier = list(enumerate(record.attempts.of(student), 1))[: receipt.number - 1]
+    for number, attempt in (one for one in reversed(earlier) if one[1].digest):
+        old = shown_to(record, student, attempt).result
+        fixed, broken = check_changes(old, shown.result) if old and shown.result else ([], [])
+        lines = code_changes(record.attempts.submission(attempt.digest).files, files)
+        return {"number": number, "fixed": fixed, "broken": broken, "lines": lines}
+    return None
 
 
 def _subjects(live: CurrentExercise, shown: Shown) -> dict[str, str]:
