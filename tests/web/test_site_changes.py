@@ -173,11 +173,11 @@ def test_assigning_an_entry_changes_only_that_entry_and_can_be_undone(prof):
     assert "would no longer count" in words(prof.match("002"))
     prof.make(prof.match("003"))
     assert prof.scores() == {"Ann": "10", "Renée": "10", "Cy": "6"}
-    assert "you have assigned who Cy Cee" in prof.person.read(f"{STAFF}/grade")
+    assert "you have assigned who.py Cy Cee" in prof.person.read(f"{STAFF}/grade")
     prof.make(prof.take_back("Took in the download"))
     assert prof.scores() == {"Ann": "10", "Renée": "10", "Cy": ""}
     assert "Who?" not in prof.site.person("cy").read(f"{EXERCISE}/report")
-    assert "who is set aside" in words(shown := prof.match("ignore"))
+    assert "who.py is set aside" in words(shown := prof.match("ignore"))
     prof.make(shown)
     assert "Whose work" not in prof.person.read(f"{STAFF}/grade")
     prof.make(prof.take_back("Took in the download"))

@@ -104,5 +104,9 @@ class UnittestItem(pytest.Item):
     def runtest(self) -> None:
         self.plugin.run(self.case)
 
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> str:
+        """Nothing reads it, and pytest would parse every file of the traceback to write it."""
+        return excinfo.typename
+
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
