@@ -64,7 +64,8 @@ def test_a_script_runs_in_the_sandbox_however_it_is_started(adopted, tmp_path):
 
 
 LIBRARY = {
-    "base.py": "import abc\nclass Animal:\n    legs = 4\nclass Shape(abc.ABC):\n    pass\n",
+    "base.py": "# This file is given.\n"
+    "import abc\nclass Animal:\n    legs = 4\nclass Shape(abc.ABC):\n    pass\n",
     "work.py": '''
         import json, logging, pathlib, random, statistics, warnings
         from typing import Callable, Optional
