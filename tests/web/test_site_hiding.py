@@ -45,7 +45,8 @@ def perimeter(width, way):
     if way == 5:
         exec(compile("1 / 0", f"place{width}.py", "exec"))
     if way == 6:
-        exec(compile(f"def f{width}():\\n    raise NotImplementedError({width})\\nf{width}()", __file__, "exec"))
+        text = f"def f{width}():\\n    raise NotImplementedError({width})\\nf{width}()"
+        exec(compile(text, __file__, "exec"))
     return width
 """
 

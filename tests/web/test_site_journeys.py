@@ -8,7 +8,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from mailserver import smtp, text_of, wait_until  # noqa: F401
 from playwright.sync_api import expect
-from serving import SETTINGS, site_in
+from serving import SETTINGS, STAFF, site_in
 from toy import RIGHT, WRONG
 from week import WITH_ADDRESSES
 
@@ -158,7 +158,9 @@ def test_an_instructor_starts_from_nothing(site, mail, page):
     prof.looks_at("Give 'Clear names' the most points")
     prof.fill("Points for criterion 1", "3")
     prof.press("Save the rubric")
-    prof.sees("Applying new rules: done")
+    prof.looks_at("The rubric is saved")
+    prof.go("Checks")
+    prof.looks_at("Free a check")
     prof.go("Groups")
     site.write("mine/pairs.csv", "Group,Student\nRed,ann\nRed,renee\n")
     prof.choose("Table of groups", site.folder / "mine/pairs.csv")
@@ -240,6 +242,107 @@ def test_a_student_hands_in_and_an_assistant_marks(site, mail, page):
     user.sees("So they do.")
     page.goto(f"{site.url}/staff/")
     user.looks_at("This is for staff only")
+
+
+def signed_in(site, page, who):
+    page.goto(site.link(who))
+    (user := Browser(page, site)).press("Sign in")
+    user.sees("Sign out")
+    return user
+
+
+def tab_to(page, name):
+    """By keyboard alone."""
+    focused = "(e => e.labels?.[0]?.innerText ?? e.innerText)(document.activeElement)"
+    page.wait_for_load_state()
+    for _ in range(80):
+        page.keyboard.press("Tab")
+        if page.evaluate(focused).strip().startswith(name) and page.locator(":focus").count():
+            return
+    raise AssertionError(f"Tab never reaches {name}")
+
+
+def test_typed_text_stays_where_it_was_typed(site, page):
+    site.prepare().start().person("ann").hand_in(RIGHT)
+    site.run("mark", "out", "--save", "Old words", "--item", "Names", "Short names", 1)
+    ta, address = signed_in(site, page, "ta"), f"{site.url}{STAFF}/mark/001"
+    comment, beside_15 = (
+        page.get_by_label("New comment"),
+        page.locator("#L15-shapes\\.py + #writing"),
+    )
+    page.goto(address)
+    page.locator("#L15-shapes\\.py > span").click()
+    page.keyboard.type("Half a thought")
+    page.locator("#L10-shapes\\.py > span").click()
+    ta.looks_at("not saved yet, so it stays here")
+    ta.fill("Layout", "1")
+    ta.press("Forget")
+    ta.sees("That comment is forgotten")
+    site.person("tb").marking("001")(Layout=2)
+    page.goto(address)
+    ta.looks_at("Meanwhile, Layout has been saved as 2")
+    expect(beside_15).to_be_visible()
+    expect(comment).to_have_value("Half a thought")
+    assert site.result("001")["comments"] == []
+
+    other_tab = page.context.new_page()
+    other_tab.goto(address)
+    other_tab.get_by_role("button", name="Sign out").click()
+    other_tab.wait_for_url("**/sign-in")
+    ta.press("Add the comment")
+    ta.looks_at("You are signed out")
+    signed_in(site, page, "ta")
+    expect(comment).to_have_value("Half a thought")
+    tab_to(page, "Short names")
+    for key in ("Escape", "1", "Control+Enter"):
+        page.keyboard.press(key)
+    ta.looks_at("Saved for Ann Able")
+    expect(comment).to_have_value("")
+    result = site.result("001")
+    assert (result["score"], result["comments"][-1]["line"]) == (13, 15)
+    page.reload()
+    expect(comment).to_have_value("")
+
+
+def test_a_student_by_keyboard_and_two_answers_typed_at_once(site, page):
+    site.prepare().start().person("ann").hand_in(RIGHT)
+    site.write("mine/shapes.py", WRONG.replace("width * height", "1 // 0"))
+    ann = signed_in(site, page, "ann")
+    tab_to(page, "Shapes")
+    page.keyboard.press("Enter")
+    ann.sees("Get started")
+    tab_to(page, "Choose or drop")
+    with page.expect_file_chooser() as chooser:
+        page.keyboard.press("Space")
+    chooser.value.set_files(site.folder / "mine/shapes.py")
+    tab_to(page, "Hand in")
+    page.keyboard.press("Enter")
+    ann.looks_at("Since attempt 1")
+    for number in (1, 2):
+        tab_to(page, "Ask for a regrade")
+        for key in (
+            "Enter",
+            "Tab",
+            "Space" if number == 1 else "ArrowDown",
+            "Tab",
+            "x",
+            "Tab",
+            "Enter",
+        ):
+            page.keyboard.press(key)
+        expect(page.locator(".thread")).to_have_count(number)
+    ann.go("Shapes")
+    ann.looks_at("Does not count")
+
+    ta = signed_in(site, page, "ta")
+    ta.go("2 regrade requests")
+    page.get_by_label("Your answer").last.fill("The second")
+    ta.fill("Your answer", "The first")
+    ta.press("Send the answer")
+    ta.sees("The student has your answer")
+    expect(page.get_by_label("Your answer")).to_have_value("The second")
+    page.goto(f"{site.url}{STAFF}/students/001/as-student")
+    ta.looks_at("This is what Ann Able sees now")
 
 
 @pytest.mark.slow

@@ -187,7 +187,8 @@ def test_a_term_runs_without_a_shell(site):
     site.write("class/ann.py", WRONG), site.write("class/who.py", RIGHT)
     site.write("class/renee.py", RIGHT + "(\n")
     site.prepare(settings=re.sub(r"exercises.*\n", "", SETTINGS))
-    rows = "001,Sam Same,ann,ann@example.edu,Eve\n002,Sam Same,renee,b@example.edu,Day\n003,Cy,cy,c@example.edu,Day\n"
+    rows = "001,Sam Same,ann,ann@example.edu,Eve\n"
+    rows += "002,Sam Same,renee,b@example.edu,Day\n003,Cy,cy,c@example.edu,Day\n"
     site.write("roster.csv", f"Student ID,Name,Username,Email,Section\n{rows}")
     site.batch("--yes", "--due", "2020-01-01", code=1)
     prof = site.start().person("prof")
@@ -207,7 +208,8 @@ def test_a_term_runs_without_a_shell(site):
     assert score(site) == (10, 10)
     prof.submit("/staff/gradebook/total", drop=1, **{"weight-shapes": "2"})
     assert "shapes 2. Dropped for each student: the 1" in prof.read("/staff/term")
-    table = "Student,ID,SIS User ID,SIS Login ID,Section,Shapes (1)\nPoints Possible,,,,,10\nCy,9,003,cy,Day,\n"
+    table = "Student,ID,SIS User ID,SIS Login ID,Section,Shapes (1)\n"
+    table += "Points Possible,,,,,10\nCy,9,003,cy,Day,\n"
     book = {"gradebook": ("book.csv", table)}
     assert "1 grade" in words(prof.submit("/staff/gradebook", book, exercise="out", zeros="yes"))
 
@@ -246,7 +248,20 @@ def test_mail_that_fails_leaves_the_pages_true_and_can_be_sent_again(site, smtp)
     site.write("class/ann.py", RIGHT), site.write("class/cy.py", RIGHT)
     site.prepare(settings=re.sub(r"exercises.*\n", "", SETTINGS)).batch()
     server = smtp()
-    REPLACE_ME
+    server.on["RCPT"] = lambda to: "550 No such user" if to.startswith("ann") else None
+    server.on["BODY"] = lambda to: "drop"
+    prof, mail = site.start(mail=server).person("prof"), f"{STAFF}/mail"
+    ended = words(prof.follow(prof.submit(mail)))
+    assert "Not sent to Ann Able" in ended and "may not have reached Cy Cee" in ended
+    assert "may or may not have arrived. Cy Cee" in prof.read(mail) and "not known" in prof.read(
+        "/"
+    )
+    server.on.clear()
+    for how in ("unknown", "again"):
+        form = fields(prof.get(mail)) | {"do": how, "student": "003"}
+        assert "Sent 1 report" in words(prof.follow(prof.post(f"{mail}/again", data=form)))
+        assert "sent meanwhile" in words(prof.post(f"{mail}/again", data=form))
+    assert server.recipients == ["cy@example.edu"] * 2 and "1 report to send" in prof.read(mail)
 
 
 def test_a_mail_server_that_hangs_delays_no_page(site):
