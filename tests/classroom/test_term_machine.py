@@ -92,6 +92,7 @@ class TermMachine(RuleBasedStateMachine):
             wanted = OpenRequest(exercise=name, course=course, out=self.folder / name, state="open")
             open_exercise(self.term, wanted, ASKING)
         self.make_backup()
+        self.hand_in_to_the_inbox("ann", 6)
 
     def start(self):
         self.open_files.close()

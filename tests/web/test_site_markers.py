@@ -6,7 +6,7 @@ import socket
 
 import pytest
 from mailserver import smtp, wait_until  # noqa: F401
-from serving import EXERCISE, SETTINGS, STAFF, words
+from serving import EXERCISE, SETTINGS, STAFF, fields, words
 from toy import RIGHT, WRONG
 
 from grader.classroom.progress import followed_line

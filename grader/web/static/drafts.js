@@ -2,7 +2,7 @@
 // So it outlasts a reload, an error, a lost connection and being signed out.
 const { person, outcome } = document.body.dataset;
 const KEEP_MS = 7 * 86400e3;
-const fields = [...document.querySelectorAll("form[data-draft] :is(textarea, select, input:not([type]), [data-draft-too])")];
+const fields = [...document.querySelectorAll("form[data-draft] :is(textarea, select, input:not([type]), [type=text], [data-draft-too])")];
 const keyOf = (field) => `draft ${person} ${field.form.dataset.draft} ${field.name} ${field.type === "checkbox" ? field.value : ""}`;
 const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
 const savedValue = (field) => field.dataset.saved ?? (field.type === "checkbox" ? field.defaultChecked : field.defaultValue ?? "");
