@@ -81,7 +81,7 @@ def page():
         pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=found)
-        yield browser.new_page()
+        yield browser.new_context().new_page()
         browser.close()
 
 

@@ -86,8 +86,14 @@ class Commands:
 class Helpers:
     """Starts the processes that the grader itself starts: judges, and a suite's own runner."""
 
-    def __init__(self, kinds=tuple(MAINS)):
-        self._kinds, self._servers = kinds, {}
+    def __init__(self):
+        self._servers = {}
+
+    def warm_the_judge(self):
+        """Now, so that all forks of this process share its server."""
+        environment = os.environ | {"PYTHONHASHSEED": "0"}
+        self._servers["judge"] = _Server("judge", [sys.executable, "-X", "utf8"], environment)
+        self._servers["judge"].start()
 
     @contextlib.contextmanager
     def forked(self):
@@ -112,7 +118,7 @@ class Helpers:
 
     def _fork(self, command, stdin=None, stdout=None, stderr=None, cwd=None, env=None, **options):
         is_code = isinstance(command, list) and command[-3:-2] == ["-c"]
-        kind = next((kind for kind in self._kinds if is_code and MAINS[kind] in command[-2]), None)
+        kind = next((kind for kind in MAINS if is_code and MAINS[kind] in command[-2]), None)
         if not (CAN_FORK and kind and command[-1] == str(Path(__file__).parents[1])):
             return None
         assert stdin == subprocess.PIPE
@@ -147,18 +153,19 @@ class _Server:
         ours, theirs = socket.socketpair()
         with self._lock, theirs:
             if not self._process:
-                self._start()
+                self.start()
             socket.send_fds(self._requests, [b"!"], [theirs.fileno(), *streams])
         request = [command, os.path.abspath(cwd or "."), environment, own_session]
         ours.sendall(json.dumps(request, default=os.fspath).encode() + b"\n")
         return Forked(command, ours)
 
     def close(self):
-        if self._process:
+        if self._process and self._starter == os.getpid():
             self._requests.close()
             self._process.wait()
 
-    def _start(self):
+    def start(self):
+        self._starter = os.getpid()
         self._requests, theirs = socket.socketpair()
         environment = {k: v for k, v in self._environment.items() if k not in ("TMPDIR", "TEMP")}
         with theirs:
@@ -287,12 +294,13 @@ def _become_the_command(connection, *streams):
 def _main(kind):
     del sys.path[0]
     {"command": _warm_command, "judge": _warm_judge, "own_runner": _warm_own_runner}[kind]()
+    helpers = Helpers()
+    if kind == "command":
+        helpers.warm_the_judge()
     gc.freeze()
     _become_the_command(*_fork_for_each_request())
     if kind == "command":
         sys.argv = sys.orig_argv[2:]
-        # One command starts few judges, but an own runner for each program that it compares.
-        helpers = Helpers(["own_runner"])
         forking = helpers.forked() if FORKING in os.environ else contextlib.nullcontext()
         with contextlib.closing(helpers), forking:
             runpy.run_module("grader", run_name="__main__", alter_sys=True)

@@ -231,7 +231,7 @@ def _listing(record: Record, students: list[ClassMember], history: bool) -> list
 
 
 def describe(record: Record, student: ClassMember, change: Change) -> str:
-    """With the attempt that it belongs to, if the student has more than one."""
+    """With the attempt that it belongs to, if the student has others."""
     attempts = record.attempts.of(student) if change.works else []
     if change.kind == "pick":
         numbers = [n for n, one in enumerate(attempts, 1) if one.name == change.works[0]]
@@ -240,7 +240,7 @@ def describe(record: Record, student: ClassMember, change: Change) -> str:
     own = [str(n) for n, one in enumerate(attempts, 1) if one.digest in change.works]
     if change.kind == "points" and not (change.works or change.is_grade):
         return f"{text} on any attempt"
-    return f"{text} on attempt {', '.join(own)}" if own and attempts[1:] else text
+    return f"{text} on attempt {', '.join(own)}" if 0 < len(own) < len(attempts) else text
 
 
 def _describe(change: Change, rules: Rules) -> str:

@@ -36,13 +36,17 @@ def still_open_for(record: Record, now: float) -> list[ClassMember] | None:
     """Those who have more time, once the exercise has closed for the class. Before that, None."""
     if not is_closed_for(record, ClassMember(""), now):
         return None
-    students = record.students() if record.rules.section_due else record.with_more_time()
-    return [student for student in students if not is_closed_for(record, student, now)]
+    return [student for student in record.students() if not is_closed_for(record, student, now)]
 
 
 def is_over(record: Record) -> bool:
-    """Whether nobody can hand in any more, or ever could."""
-    return not was_open(record) or still_open_for(record, time.time()) == []
+    """Whether nobody can hand in any more, or ever could. It does not look at the whole class."""
+    if not was_open(record):
+        return True
+    now, sections = time.time(), [(), *((name,) for name in record.rules.section_due)]
+    return all(
+        is_closed_for(record, ClassMember("", sections=one), now) for one in sections
+    ) and all(is_closed_for(record, student, now) for student in record.with_more_time())
 
 
 def sight_of(record: Record, is_mailed: bool = False) -> Sight:

@@ -141,6 +141,7 @@ def _copy_facts(record: Record, facts: dict[str, Any], out: Path) -> None:
     for name in facts.keys() & _SAME_FACTS:
         record.facts.set(name, facts[name])
     record.facts.set("_blank", facts["blank"])
+    record.facts.set("_was upgraded", True)
     record.facts.set("_saved comments", facts.get("saved comments", []))
     term.facts.set("rules", Rules(timezone=record.rules.timezone, rosters=record.rules.rosters))
     term.facts.set("has class list", bool(record.rules.rosters))

@@ -28,7 +28,15 @@ def results(
     tests = [_test(shown[check.id], at_once) for check in result.checks]
     if LATER in at_once.notes:
         whole = render_text(as_seen(checked, Sight(), scored))
-        tests.append({"name": _WHOLE, "status": "passed", "visibility": "after_published"})
+        tests.append(
+            {
+                "name": _WHOLE,
+                "score": 0,
+                "max_score": 0,
+                "status": "passed",
+                "visibility": "after_published",
+            }
+        )
         tests[-1] |= {"output": whole, "output_format": "text"}
     plain = msgspec.to_builtins(replace(result, causes=at_once.causes))
     return {

@@ -103,9 +103,11 @@ def test_it_gives_the_score_that_grade_gives_and_credit_for_git(cli, lay_out, to
     assert [(t["score"], t["max_score"], t["status"]) for t in results["tests"]] == [
         (6, 6, "passed"),
         (0, 4, "failed"),
+        (0, 0, "passed"),
     ]
     assert "only two sides" in results["tests"][1]["output"]
-    assert "perimeter(1, 7)" in results["tests"][1]["output"]
+    told = [t["visibility"] for t in results["tests"] if "perimeter(1, 7)" in t["output"]]
+    assert told == ["after_published"] and "perimeter(1, 7)" not in results["output"]
     assert "-15% of 6 = -0.9" in results["output"] and results["output_format"] == "text"
     assert run(root, {"shapes.py": toy.RIGHT}, "GitHub")["score"] == 10.5
 

@@ -65,17 +65,23 @@ def test_an_extension_lifts_the_penalty_and_adjustments_outlast_regrades(week):
     output = week.batch("--roster", "roster.csv", *DUE, path="lms", env={"TZ": "UTC"})
     assert "Due Fri 2026-10-02 23:59:59 PDT (America/Los_Angeles)." in output
     assert week.scores() == {"001": 10, "002": 9, "003": None}
-    assert "9 -> 7.5" in week.adjust("renee", "--points", "-1.5", "--reason", "No name")
-    assert "counts once" in week.adjust("2", "--points=-1,5", "--reason", "No name")
+    assert "9 -> 7.5" in week.adjust(
+        "renee", "--points", "-1.5", "--for-student", "--reason", "No name"
+    )
+    assert "counts once" in week.adjust(
+        "2", "--points=-1,5", "--for-student", "--reason", "No name"
+    )
     assert "7.5 -> 8.5" in week.adjust("Renée Bee", "--days", "1", "--reason", "Ill")
 
     # Neither the roster nor the due date is given again.
     week.write("lms/Shapes_renee_attempt_2026-10-04-08-00-00_shapes.py", toy.WRONG)
-    assert "Renée Bee (002, renee): 8.5 -> 3.9" in week.batch(path="lms")
+    week.batch(path="lms")
+    assert week.scores()["002"] == 8.5  # it is late, and would score less
+    assert "8.5 -> 3.9" in week.adjust("renee", "--pick", 2, "--reason", "Asked")
     report = (week.out / "students/002/report.txt").read_text(encoding="utf-8")
     assert "-10% of 6 = -0.6" in " ".join(report.split())
     assert "3.9 -> 3.3" in week.adjust("renee", "--undo", "2")
-    assert week.adjust() == "#1  Renée Bee (002, renee): -1.5 points (No name)\n"
+    assert week.adjust().startswith("#1  Renée Bee (002, renee): -1.5 points on any attempt (No")
     moved = week.batch("--due", "2026-10-09", path="lms")
     assert "Graded 0 now" in moved and "3.3 -> 4.5" in moved
 
@@ -251,3 +257,12 @@ def test_work_from_an_earlier_download_follows_a_corrected_id(week):
     week.write("roster.csv", ROSTER.replace("002", "020"))
     week.batch(path="late")
     assert week.scores() == {"001": 10, "020": 7, "003": 10}
+
+
+def test_a_downloads_earlier_attempt_counts_if_the_late_one_scores_less(week):
+    week.hand_in("ann", toy.RIGHT)
+    week.hand_in("ann", toy.WRONG, "10-04")
+    week.batch("--roster", "roster.csv", *DUE, path="lms")
+    assert week.scores()["001"] == 10
+    assert "Graded 0 now" in (again := week.batch(path="lms")) and "elsewhere" not in again
+    assert "10 -> 6" in week.adjust("ann", "--days", 2, "--reason", "Ill")

@@ -136,4 +136,4 @@ def test_same_wrong_answers_get_one_comment_and_become_a_known_mistake(week):
     week.batch(path="lms")
     named = [{"id": "gives-area", "explanation": "That is the area."}]
     assert [week.result(id)["diagnoses"] for id in ("001", "002", "003")] == [named, named, []]
-    assert "--alike" not in week.read("out/index.html")
+    assert "Same wrong answers" not in week.read("out/index.html")

@@ -12,7 +12,7 @@ from grader.classroom.rules.sources import exercise_of
 from grader.classroom.terms import open_out
 from grader.grading import grader
 from grader.intake.upload import Entry
-from grader.scores.counting import counting
+from grader.scores.counting import in_the_running
 
 
 def test_the_later_arrival_counts_after_the_clock_was_set_back(week):
@@ -22,7 +22,10 @@ def test_the_later_arrival_counts_after_the_clock_was_set_back(week):
         for text, clock in ((WRONG, time.time() + 600), (RIGHT, time.time())):
             files = [Entry("shapes.py", len(text), text.encode)]
             code = take_upload(record, exercise_of(record), ann, files, clock)
-        assert counting(record.attempts.handed_in_by([ann])).place == code
+        attempts = record.attempts.handed_in_by([ann])
+        assert [one.place for one in in_the_running(attempts, lambda _: False, False, None)] == [
+            code
+        ]
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,9 @@ def test_work_is_held_back_until_the_current_suite_has_graded_it(record):
     graded = replace(BLANK, status="graded", points=7, score=7)
     assert record.result(ANN).status == "grader_error"
     log.save_grade(attempt, Grade("old", (), replace(graded, status="grader_error")))
-    assert [one.id for one in log.outdated("old")] == [attempt.id]
+    assert [one.id for one in record.outdated("old")] == [attempt.id]
     log.save_grade(attempt, Grade("old", (), graded))
-    assert (log.outdated("old"), record.result(ANN).score) == ([], 7)
+    assert (record.outdated("old"), record.result(ANN).score) == ([], 7)
     record.term.queue.add(attempt.id, Task.REGRADE)
     assert record.result(ANN).status == "grader_error"
     assert record.result(ANN, for_student=True).score == 7

@@ -68,7 +68,18 @@ def require_same_grades(fall):
 
 
 def main_text(response):
-    return words(SimpleNamespace(text=re.search(r"(?s)<main.*?>(.*)</main>", response.text)[1]))
+    """Without the comparison with the attempt before, which that release did not have."""
+    main = re.search(r"(?s)<main.*?>(.*)</main>", response.text)[1]
+    return reworded(
+        words(SimpleNamespace(text=re.sub(r"(?s)<h2>Since attempt.*?</section>", "", main)))
+    )
+
+
+def reworded(text):
+    text = re.sub(
+        r"Slip days: .*? after it\. ?|(Another|A later) attempt is the one that counts\.", "", text
+    )
+    return " ".join(text.replace("Read that one", "").replace("Does not count", "Replaced").split())
 
 
 @pytest.fixture
@@ -103,6 +114,9 @@ def test_the_site_has_every_page_attempt_and_session_and_mails_nothing(site, smt
     signer, mail = app.session_interface.get_signing_serializer(app), smtp()
     with sole_owner(site.folder, "grading"):  # so that Fay's attempt goes on waiting
         site.start(mail=mail)
+        with site.record() as term:  # as that release showed them
+            for record in term.records():
+                record.facts.set("shows hidden checks", True)
         signed_in = {
             one["role"]: site.visitor(
                 cookies={one["name"]: signer.dumps(signer.loads(one["value"]))}
@@ -116,10 +130,12 @@ def test_the_site_has_every_page_attempt_and_session_and_mails_nothing(site, smt
             student = site.person(who)
             for exercise in EXPECTED["exercises"].values():
                 own = exercise["students"][about["id"]]
-                assert main_text(student.get(own["report"]["path"])) == own["report"]["text"]
+                assert main_text(student.get(own["report"]["path"])) == reworded(
+                    own["report"]["text"]
+                )
                 for attempt in own["attempts"]:
                     for path in filter(None, (attempt["path"], attempt["receipt_path"])):
-                        assert main_text(student.get(path)) == attempt["text"]
+                        assert main_text(student.get(path)) == reworded(attempt["text"])
     fay = EXPECTED["after_waiting_is_graded"]["hw_a"]["00700106"]
     wait_until(lambda: site.result("00700106", "hw_a")["score"] == fay["score"] == 10)
     site.stop()

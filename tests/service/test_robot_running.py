@@ -202,7 +202,7 @@ def test_a_running_robot_follows_a_corrected_id_and_a_new_due_date(site, smtp, c
     wait_until(lambda: site.result("010").get("score") == 12)
     site.submit("ada.l", WRONG)
     wait_until(lambda: len(server.messages) == 2)
-    assert subjects(server, ADA) == ["0/10", "8/10"]
+    assert subjects(server, ADA) == ["0/10", "6/10"]  # the points were for the first attempt
     assert "Attempt 2, received" in text_of(server.messages[1])
     assert site.read("log").count("stay as they were") == 1
 

@@ -22,7 +22,7 @@ STUDENTS = """student.exercise_page student.hand_in demo.hand_in_sample reports.
     reports.progress reports.attempt reports.report reports.ask_for_regrade"""
 ASSISTANTS = """staff.home grading.job grading.progress insight.overview insight.comment_on_alike
     insight.look_alikes insight.whole_term marking.start marking.show marking.save students.show
-    students.regrade_requests students.answer"""
+    students.regrade_requests students.answer students.as_student"""
 MARKUP = "<img src=x onerror=alert(1)>"
 ANNS = ("Ann", "ann@", "anns_secret", "note on Ann", "plea of Ann")
 

@@ -57,7 +57,9 @@ def test_groups_lateness_and_slip_days(site):
     site.write("pairs.csv", "Group,Student\nRed,ann\nRed,renee\n")
     site.prepare("--groups", "pairs.csv", settings=settings).start()
     ann, renee = site.person("ann"), site.person("renee")
-    assert "1 slip day left" in ann.read("/") and "is late" in ann.read(EXERCISE)
+    assert "1 slip day left" in ann.read(
+        "/"
+    ) and "2 days late, which costs 1 slip day and 10%" in ann.read(EXERCISE)
     assert "group Red, with Renée Bee" in ann.read(EXERCISE)
     assert "9 / 10" in words(ann.hand_in(RIGHT)) and "0 slip days left" in ann.read("/")
     assert "from Ann Able" in renee.read(EXERCISE) and "9 / 10" in renee.read("/")
@@ -88,7 +90,7 @@ def test_work_that_waits_behind_a_crowd_keeps_the_time_it_came(site):
 
 
 def test_hints_stay_hints(site):
-    ann = site.prepare(settings=NO_RUBRIC).start().person("ann")
+    ann = site.prepare("--feedback", "full", settings=NO_RUBRIC).start().person("ann")
     assert "perimeter(1, 7)" in words(ann.hand_in(WRONG))
     prof = site.person("prof")
     prof.agree(prof.submit(f"{STAFF}/settings", state="open", feedback="hints"))
@@ -175,7 +177,7 @@ def test_commands_work_while_it_runs(site):
     site.adjust("ann", "--points", "+1", "--reason", "Found a typo")
     site.run("export", ".", "--to", "term.csv")
     assert "ann@example.edu,ann,7," in site.read("term.csv") and "7 / 10" in ann.read("/")
-    assert "10 / 10" in site.person("cy").read("/") and "11 / 10" in words(ann.hand_in(RIGHT))
+    assert "10 / 10" in site.person("cy").read("/") and "10 / 10" in words(ann.hand_in(RIGHT))
 
     site.write("course.toml", "timezone = ")
     wait_until(lambda: "course.toml" in site.person("ta").read("/"))

@@ -66,6 +66,7 @@ def on_gradescope(site, source, name, *flags):
     return found, json.dumps(found | {"tests": visible})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["our checks", "ordinary tests"])
 def test_no_hidden_input_is_carried_out_while_anyone_can_hand_in(cli, tmp_path, smtp, kind):
     reference = toy.RIGHT.replace("2 * (width + height)", "1")

@@ -11,7 +11,7 @@ POLICY = {"percent_per_day": "10", "max_percent": "100"}
 
 def rows(*criteria):
     fields = (
-        {f"criterion-{n}": name, f"most-{n}": most} for n, (name, most) in enumerate(criteria)
+        {f"criterion-{n}": name, f"most-{n}": most} for n, (name, most) in enumerate(criteria, 1)
     )
     return {key: value for row in fields for key, value in row.items()}
 
@@ -31,14 +31,14 @@ def test_a_new_rubric_loses_no_marks(graded):
     renamed = rows(("Names", "3"), ("", "2"), ('"Tests" <b>', "1,5"))
     refused = prof.submit(RUBRIC, **renamed)
     assert refused.status_code == 400 and "There are marks for 'Layout'" in words(refused)
-    assert "new rules: done" in words(prof.follow(prof.submit(RUBRIC, drop="yes", **renamed)))
+    assert "is saved" in words(prof.submit(RUBRIC, drop="yes", **renamed))
     result = graded.result("001")
     assert (result["status"], result["max_points"]) == ("pending", 14.5)
     assert '"Tests" <b>' in prof.read(f"{STAFF}/mark/001")
 
-    prof.follow(prof.submit(RUBRIC, **rows(("Layout", "2"), ("Names", "3"))))
+    prof.submit(RUBRIC, **rows(("Names", "3"), ("Layout", "2")))
     assert graded.result("001")["score"] == 10
-    prof.follow(prof.submit(RUBRIC, drop="yes"))
+    prof.submit(RUBRIC, drop="yes", **rows(("", ""), ("", "")))
     assert [graded.result(id)["score"] for id in ("001", "003")] == [6, 10]
     assert graded.read("course.toml").startswith("# The instructor's own remark.")
 

@@ -89,7 +89,7 @@ def test_regrade_requests_by_command(graded):
     listed = graded.run("answer", "out")
     assert "#1 Ann Able" in listed and "\x1b" not in listed
     assert "No request waits" in graded.run("answer", "out", 1, "Count the sides.")
-    assert "Count the sides." in ann.read(report) and "has an answer" in ann.read("/")
+    assert "has an answer" in ann.read("/") and "Count the sides." in ann.read(report)
     assert "already" in graded.run("answer", "out", 1, "No.", code=2)
 
 

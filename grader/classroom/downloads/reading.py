@@ -58,6 +58,7 @@ class Incoming:
     on_worksheet: list[ClassMember] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    earlier: list[list[Attempt]] = field(default_factory=list)  # that could count in place of each
 
 
 def read_download(
@@ -86,6 +87,13 @@ def read_download(
         if rules.due or rules.section_due:
             download.require_times()
         attempts = [_attempt(exercise, one, origin, via_git, scratch) for one in download.uploads]
+        earlier = [
+            [
+                _attempt(exercise, one, origin, via_git, scratch)
+                for one in _could_count(upload, rules)
+            ]
+            for upload in download.uploads
+        ]
     refused = {one.place: one.refusal for one in attempts if one.refusal}
     if len(refused) > 1 and 5 * len(refused) >= 4 * len({one.place for one in attempts}):
         raise UserError(
@@ -94,8 +102,15 @@ def read_download(
         )
     kept = tuple(dict.fromkeys((*rules.worksheets, *sheets)))
     return Incoming(
-        origin, download, attempts, scratch, kept, on_worksheet, doubts, [*listed.warnings]
+        origin, download, attempts, scratch, kept, on_worksheet, doubts, [*listed.warnings], earlier
     )
+
+
+def _could_count(upload: StudentUpload, rules: Rules) -> tuple[StudentUpload, ...]:
+    """Earlier attempts are read only if the latest one may be late, or if the best counts."""
+    due = rules.for_sections(upload.student.sections).deadline
+    is_late = due and upload.submitted_at and upload.submitted_at > due
+    return upload.earlier if is_late or rules.counts == "best" else ()
 
 
 def with_time_doubt(

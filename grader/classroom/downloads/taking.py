@@ -14,7 +14,7 @@ from grader.classroom.groups import regroup, share_marks
 from grader.course.exercise import Exercise
 from grader.intake.submission import Submission
 from grader.lms.download.download import StudentUpload
-from grader.lms.download.reading import IGNORE, MAY_BE_UNMATCHED, RECEIPT
+from grader.lms.download.reading import IGNORE, MAY_BE_UNMATCHED, RECEIPT, SET_ASIDE
 from grader.lms.roster.member import ClassMember, folded
 from grader.lms.roster.roster import Roster
 from grader.record.attempts import Attempt
@@ -42,6 +42,7 @@ class Taking:
         self._enrol()
         if replaces_others:
             save_notices(record, [])
+        self._add_earlier_attempts()
         given = {
             self._people[upload.student.id].key: self._store(upload, attempt)
             for upload, attempt in zip(self._download.uploads, self._incoming.attempts, strict=True)
@@ -76,6 +77,18 @@ class Taking:
                 record.set_seat(person, lms_ids=member.lms_ids, lms_group=group)
                 record.take_in(person)
         record.regroup()
+
+    def _add_earlier_attempts(self) -> None:
+        record, incoming = self._record, self._incoming
+        keeps_grades = record.facts.get("_was upgraded", bool, False)
+        for upload, latest, earlier in zip(
+            self._download.uploads, incoming.attempts, incoming.earlier, strict=True
+        ):
+            student = self._people[upload.student.id]
+            before = self._before.get(student.key)
+            if not (keeps_grades and before and before.digest == latest.digest):
+                for attempt in (one for one in earlier if one.digest):
+                    record.attempts.share(self._store(upload, attempt), student)
 
     def _store(self, upload: StudentUpload, attempt: Attempt) -> Attempt:
         record, student = self._record, self._people[upload.student.id]
@@ -112,14 +125,19 @@ class Taking:
             ):
                 log.share(old, student, "void")
             elif (
-                replaces_others
-                or old.origin == self._incoming.origin
+                (replaces_others and old.origin != self._incoming.origin)
+                or (old.origin == self._incoming.origin and not self._came_before(old, new))
                 or (old.place in unmatched and not new)
             ):
                 log.share(old, student, "withdrawn")
         if new:
             log.share(new, student)
         record.recount(student)
+
+    def _came_before(self, old: Attempt, new: Attempt | None) -> bool:
+        """Such an attempt stays, so that late work cannot lower a score."""
+        aside = {printable(one.entry) for one in self._download.ignored if one.reason == SET_ASIDE}
+        return bool(new and 0 < old.order < new.order and not aside & {*old.place.split("\n")})
 
     def _is_elses(self, old: Attempt, student: ClassMember, owners: Mapping[str, int]) -> bool:
         """Whether this very work has gone to another now. Tell of that, and act on it."""
@@ -221,7 +239,8 @@ class Taking:
         first, replaced, outdated, elsewhere = 0, [], [], 0
         for student in roster.students:
             old, now = self._before.get(student.key), record.attempts.counting(student)
-            if student.key in given and now and now.id != given[student.key].id:
+            new = given.get(student.key)
+            if new and now and now.id != new.id and not 0 < now.order < new.order:
                 outdated.append(student.label)
             elsewhere += bool(student.key not in given and now)
             if not (old and old.digest):

@@ -22,6 +22,7 @@ class StudentUpload:
     serial: int = 0  # rises with each upload, where the LMS gives that in place of a time
     key: str = ""  # what would go before the = of --match
     is_for_group: bool = False  # the entry names the student's group, and no one member
+    earlier: tuple["StudentUpload", ...] = ()  # their other attempts in it, the oldest first
 
     def load(self) -> dict[str, bytes]:
         """Read the files, while the download is open. Raises Refused."""

@@ -25,7 +25,7 @@ from grader.lms.roster.sheet import is_test_student
 
 IGNORE = "ignore"
 MAY_BE_UNMATCHED = "Their work may be unmatched."
-RECEIPT = "a receipt"
+RECEIPT, SET_ASIDE = "a receipt", "set aside by --match"
 _NO_MOODLE_TIME = (
     "Lateness is not known: Moodle gives times only in the assignment's grading worksheet. "
     "Download it after the submissions and add it with --roster."
@@ -88,6 +88,12 @@ def _assign_entries(
             doubts[submitter] = found
         else:
             upload, time = _latest(found, work[submitter], zone, ignored)
+            pieces = [piece for piece in work[submitter] if piece.file and piece.time]
+            times = sorted({piece.time for piece in pieces if piece.time})[:-1]
+            earlier = (
+                _latest(found, [p for p in pieces if p.time == at], zone, [])[0] for at in times
+            )
+            upload = dataclasses.replace(upload, earlier=tuple(earlier))
             if submitter in of_group:
                 upload = dataclasses.replace(upload, student=found, is_for_group=True)
             uploads.append(upload)
@@ -131,7 +137,7 @@ def _apply_matches(
         keys = [key for n in some if (key := n if n in exact else forgiven.get(folded(n)))]
         used.update(keys)
         if keys and exact[keys[0]].casefold() == IGNORE:
-            ignored.append(Ignored(piece.entry, "set aside by --match"))
+            ignored.append(Ignored(piece.entry, SET_ASIDE))
             continue
         work[piece.submitter].append(piece)
         if keys:

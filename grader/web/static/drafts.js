@@ -40,10 +40,11 @@ function restore() {
 }
 
 try {
-  forgetWhatWasSaved();
+  if (outcome !== "asking") forgetWhatWasSaved();
   restore();
   for (const field of fields) field.addEventListener("input", () => keep(field));
   addEventListener("submit", ({ target, submitter }) => {
+    if (outcome === "asking") return; // the form that led here is still to be saved
     const sent = submitter?.matches("[data-saves-nothing]") ? [] : fields.filter((field) => field.form === target);
     sessionStorage.setItem("sent", JSON.stringify(Object.fromEntries(sent.map((field) => [keyOf(field), localStorage.getItem(keyOf(field))]))));
   });
