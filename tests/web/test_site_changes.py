@@ -180,7 +180,7 @@ def test_assigning_an_entry_changes_only_that_entry_and_can_be_undone(prof):
     assert "who.py is set aside" in words(shown := prof.match("ignore"))
     prof.make(shown)
     assert "Whose work" not in prof.person.read(f"{STAFF}/grade")
-    prof.make(prof.take_back("Took in the download"))
+    prof.take_back("Took in the download")  # it moves no score, so nothing is asked
     assert "Whose work" in prof.person.read(f"{STAFF}/grade")
 
 
