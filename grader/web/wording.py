@@ -16,6 +16,7 @@ def for_page(text: str, folders: Iterable[Path]) -> str:
     """Files go by their names. Advice for the command line is left out: the page has buttons."""
     for folder in sorted((str(one.resolve()) for one in folders), key=len, reverse=True):
         text = re.sub(rf"{re.escape(folder)}(?:[/\\][^\s/\\]+(?=[/\\]))*[/\\]", "", text)
+    text = re.sub(r"[ ;]*Changed `[^`]*` in course\.toml\.", "", text)
     text = re.sub(r"(?<![\w:/.)\]])(?:[A-Z]:\\|/)(?:[\w.~+-]+[/\\])+(?=[\w.-])", "", text)
     return "\n".join(map(_without_commands, text.split("\n"))).strip()
 

@@ -97,7 +97,7 @@ def test_an_instructor_starts_from_nothing(site, mail, page):
     prof.press("Add")
     prof.looks_at("What students can do")
     page.get_by_label("Open They can hand in").check()
-    prof.fill("Due", "2099-10-02 23:59")
+    page.get_by_label("Due", exact=True).fill("2099-10-02 23:59")
     prof.press("Save")
     prof.looks_at("needs a time zone")
     prof.fill("Time zone", "Europe/Berlin")
