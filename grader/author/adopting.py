@@ -30,7 +30,6 @@ from grader.author.suites.recognising import (
 from grader.author.suites.surveying import Survey, survey
 from grader.base.errors import GraderError, Refused, UserError
 from grader.base.files import write_file, write_tree
-from grader.base.text import listed
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.grading.grader import Grader
@@ -39,6 +38,7 @@ from grader.intake.upload import folder_entries
 from grader.judge.session.messages import Check, Job, earned
 from grader.judge.session.options import Options
 from grader.scores.result import Points, rounded
+from grader.text import listed
 
 _SLOW_SECONDS = 5
 _MOST_TRIES = 4

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 
 from grader.base.errors import UserError
 from grader.base.files import read_tree
-from grader.base.text import decode
 from grader.course.course import Course
 from grader.course.exercise import Exercise, text_digest
+from grader.text import decode
 
 # Lines that give nothing away: short ones, imports, headers, decorators, comments and prose.
 _COMMONPLACE = re.compile(r""".{0,15}$|(import|from|def|class) |[@#"']|return NotImplemented""")

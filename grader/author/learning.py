@@ -9,7 +9,6 @@ from pathlib import Path
 from grader.author.build import write_diagnoses
 from grader.base.errors import UserError
 from grader.base.files import write_file, write_tree
-from grader.base.text import decode
 from grader.course.course import bundled_folder
 from grader.course.exercise import Exercise
 from grader.course.mistakes import load_mistakes
@@ -17,6 +16,7 @@ from grader.grading import diagnosis
 from grader.grading.grader import Grader
 from grader.judge.session.messages import Job
 from grader.judge.session.options import Options
+from grader.text import decode
 
 _DEFINITIONS = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 

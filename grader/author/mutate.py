@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from grader.author.claim import Claim
 from grader.author.core import has_core_rows, loses_points
-from grader.base.text import shorten
 from grader.course.mistakes import load_mistakes
 from grader.course.stubs import Definition
 from grader.grading.grader import Grader
 from grader.judge.session.messages import JobResult
+from grader.text import shorten
 
 _OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from grader.base.errors import GraderError, UserError
 from grader.base.files import read_tree, write_tree
-from grader.base.text import decode, listed
 from grader.course.exercise import Exercise
 from grader.course.starter import starter_files
 from grader.grading.grader import Grader
 from grader.judge.session.messages import Job
 from grader.judge.session.options import Options
+from grader.text import decode, listed
 
 
 def require_public_checks_work(exercise: Exercise) -> None:

@@ -11,7 +11,6 @@ from grader.author.suites.comparing import compare
 from grader.author.suites.programs import USUAL_MUTANTS
 from grader.base.errors import UserError
 from grader.base.files import write_file
-from grader.base.text import plural
 from grader.course import Course
 from grader.course.exercise import Exercise
 from grader.course.settings import load_exercise, load_settings
@@ -20,6 +19,7 @@ from grader.grading.grader import Grader
 from grader.judge.session.options import Options
 from grader.scores.hiding import FeedbackRule
 from grader.scores.result import Points
+from grader.text import plural
 
 
 @dataclass(frozen=True)

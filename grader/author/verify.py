@@ -12,7 +12,6 @@ from grader.author.suites.accepting import accept
 from grader.author.suites.comparing import compare
 from grader.author.suites.programs import MOST_MUTANTS
 from grader.base.errors import GraderError
-from grader.base.text import plural
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Mistake, load_mistakes, make_mistake
 from grader.grading import diagnosis
@@ -21,6 +20,7 @@ from grader.judge.session.messages import Job, JobResult
 from grader.judge.session.options import Options
 from grader.sandbox.limits import SandboxMode
 from grader.scores.result import Result, exact, rounded
+from grader.text import plural
 
 # A correct solution may use this share of the time, so that a slower machine does not fail it.
 _TIME_SHARE = 1 / 5

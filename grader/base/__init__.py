@@ -1,1 +1,1 @@
-"""What every other package needs: errors, text, files, format versions and times."""
+"""What every other package needs: errors, files, format versions and times."""

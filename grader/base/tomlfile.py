@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from grader.base.errors import UserError
-from grader.base.text import decode
+from grader.text import decode
 
 if sys.version_info >= (3, 11):
     import tomllib

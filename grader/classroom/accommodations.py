@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural
 from grader.classroom.publishing import ScoreChange, score_text
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
 from grader.record.term import PastAccommodation, Term
 from grader.scores.rules import Accommodation
+from grader.text import one_line, plural
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from grader.base.due_dates import show_time
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural
 from grader.classroom.exercise_state import feedback_of, was_open
 from grader.classroom.marks.giving import Marks, store_marks
 from grader.classroom.publishing import score_text
@@ -23,6 +22,7 @@ from grader.scores.adjustments import concern_of
 from grader.scores.marking import CODE_CHANGED
 from grader.scores.result import Points, Result
 from grader.scores.rules import FIRST_WORK, Change, Rules
+from grader.text import one_line, plural
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from grader.base.errors import UserError
-from grader.base.text import one_line
 from grader.classroom.publishing import ScoreChange, score_text
 from grader.lms.roster.member import ClassMember
 from grader.record.term import Term
+from grader.text import one_line
 
 _MOST_LINES = 25  # of each kind, in a terminal
 _Seat = tuple[int, int]  # exercise and person

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.base.text import listed, plural
 from grader.classroom.changes import Account
 from grader.lms.roster.member import ClassMember, folded
 from grader.lms.roster.people import Doubt, completed, recognise, with_free_id
 from grader.lms.roster.roster import is_worksheet, read_rosters
 from grader.record.term import Term
+from grader.text import listed, plural
 
 NO_ROSTER = "This needs the class list. Give --roster FILE, or `rosters` in course.toml."
 _FIELDS = {"id": "id", "name": "name", "email": "address", "username": "username"}

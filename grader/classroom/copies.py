@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 
 from grader.base.errors import UserError
-from grader.base.text import listed, plural
 from grader.classroom.changes import Account, Asker, NotMade
 from grader.classroom.terms import open_used
 from grader.record.backups import backups_of
@@ -15,6 +14,7 @@ from grader.record.locks import sole_owner
 from grader.record.opening import LABEL, is_there
 from grader.record.restoring import copy_record, is_whole, put_in_place
 from grader.record.schema import LONE_FILE, TERM_FILE
+from grader.text import listed, plural
 
 _LEFT_OUT = shutil.ignore_patterns(
     *("*.lock", ".venv", "__pycache__", ".[0-9]*-[0-9]*.*", "*.ledger", "*.sqlite3-journal"),

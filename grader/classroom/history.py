@@ -3,13 +3,13 @@
 from collections import Counter
 
 from grader.base.errors import UserError
-from grader.base.text import listed, one_line
 from grader.classroom.changes import Account, Asker, change, shortened
 from grader.classroom.class_list import differences
 from grader.classroom.groups import group_changes
 from grader.classroom.rules.writing_back import write_back
 from grader.lms.roster.member import folded
 from grader.record.term import Term
+from grader.text import listed, one_line
 
 _LISTED = 50
 

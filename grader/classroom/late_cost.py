@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from grader.base.text import plural
 from grader.classroom.timetable import sight_of
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
@@ -12,6 +11,7 @@ from grader.record.results import allowance_of, result_of
 from grader.scores.lateness import Lateness, lateness
 from grader.scores.result import exact, rounded
 from grader.scores.rules import Arrival
+from grader.text import plural
 
 
 class LateCost(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Literal
 
 from grader.author.bundle import student_bundle
 from grader.base.errors import UserError
-from grader.base.text import listed, plural
 from grader.classroom.changes import Account, Asker, change
 from grader.classroom.exercise_state import (
     Opening,
@@ -26,6 +25,7 @@ from grader.record.opening import record_in
 from grader.record.record import Record
 from grader.record.term import Term
 from grader.scores.hiding import FeedbackRule
+from grader.text import listed, plural
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,8 @@ import difflib
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from grader.base.text import printable, shorten, source_lines
 from grader.scores.result import CheckResult, Result
+from grader.text import printable, shorten, source_lines
 
 _MOST_LINES = 3000  # of a file that is compared
 _MOST_SHOWN = 400

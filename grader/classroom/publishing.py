@@ -13,7 +13,6 @@ from typing import NamedTuple
 from grader.base.errors import UserError
 from grader.base.files import NO_ROOM, write_file, write_tree
 from grader.base.installation import VERSION
-from grader.base.text import one_line
 from grader.classroom.downloads.notices import notices
 from grader.lms.gradebook.plain_csv import Grade, grades_csv
 from grader.lms.roster.member import ClassMember
@@ -26,6 +25,7 @@ from grader.report.code import render_code
 from grader.report.overview import Overview
 from grader.report.render import write_reports
 from grader.scores.result import Result
+from grader.text import one_line
 
 _AT_ONCE = 20  # reports, before another writer has its turn
 _FILES = ("result.json", "report.html", "report.txt", "code.html")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 
 from grader.base.errors import Refused
-from grader.base.text import plural
 from grader.classroom.grading import count_that_day, receive
 from grader.classroom.timetable import CLOSED, sight_of, state_for
 from grader.course.exercise import Exercise
@@ -17,6 +16,7 @@ from grader.record.attempts import Attempt, State
 from grader.record.queue import Task
 from grader.record.record import Record
 from grader.scores.result import Points, Result, exact, rounded
+from grader.text import plural
 
 _MOST_WAITING = 5  # attempts of one student or group, so that nobody can fill the queue
 

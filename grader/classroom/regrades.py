@@ -4,7 +4,6 @@ import hashlib
 from urllib.parse import quote
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, printable, shorten
 from grader.classroom.replies import queue_email
 from grader.classroom.sign_in import site_url
 from grader.lms.roster.member import ClassMember
@@ -13,6 +12,7 @@ from grader.record.record import Record
 from grader.record.regrade_log import Regrade
 from grader.report.outline import cause_blocks
 from grader.scores.result import Result
+from grader.text import one_line, printable, shorten
 
 __all__ = ["Regrade"]
 

@@ -7,7 +7,6 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.base.due_dates import local_zone, show_time
-from grader.base.text import plural
 from grader.classroom.grading import count_that_day, sender
 from grader.classroom.showing import why_held, why_not_counting
 from grader.classroom.timetable import CLOSED, sight_of
@@ -18,6 +17,7 @@ from grader.record.attempts import Attempt, State
 from grader.record.ledger import Mailing
 from grader.record.queue import Queued
 from grader.record.record import Record
+from grader.text import plural
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ import click
 
 from grader.base.errors import GraderError, UserError
 from grader.base.installation import VERSION
-from grader.base.text import printable
+from grader.text import printable
 
 SECTIONS = {
     "For students": {

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from grader.base.text import one_line
 from grader.classroom.accommodations import AccommodationRequest, accommodate, listing
 from grader.classroom.changes import Asker
 from grader.classroom.rules.changing import change_rules
@@ -14,6 +13,7 @@ from grader.classroom.rules.in_force import RulesRequest
 from grader.classroom.terms import holds_grades, is_out, open_term
 from grader.cli.asking import asks_first, print_account
 from grader.cli.shared import course_option
+from grader.text import one_line
 
 _DAYS = click.IntRange(0, 999)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from grader.base.text import one_line
 from grader.classroom.adjusting import AdjustRequest, adjust
 from grader.classroom.terms import open_out
 from grader.cli.shared import course_option, typed_points, user_name
+from grader.text import one_line
 
 
 @click.command("adjust")

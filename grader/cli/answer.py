@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import printable
 from grader.cli.shared import course_option, user_name
 from grader.service.mail_commands import answer_request
+from grader.text import printable
 
 
 @click.command()

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural, printable
 from grader.classroom.changes import Account, Asker, NotMade
 from grader.classroom.publishing import ScoreChange
 from grader.cli.shared import Command, user_name
+from grader.text import one_line, plural, printable
 
 
 def asks_first(command: Command) -> Command:

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from grader.base.text import listed, one_line, printable, shorten
 from grader.classroom.changes import Asker
 from grader.classroom.downloads.queueing import DownloadRequest, Taken
 from grader.classroom.rules.in_force import RulesRequest
@@ -19,6 +18,7 @@ from grader.cli.shared import course_option, grading_options, jobs_option, progr
 from grader.judge.session.options import Options
 from grader.service.commands import Outcome, grade_download
 from grader.service.graders import Graders
+from grader.text import listed, one_line, printable, shorten
 
 
 def _matches(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

@@ -6,9 +6,9 @@ import click
 
 from grader.author.build import add_rows_for_mutants, write_diagnoses, write_starter
 from grader.author.public_checks import require_public_checks_work
-from grader.base.text import plural
 from grader.cli.shared import course_option, jobs_option
 from grader.course.course import Course
+from grader.text import plural
 
 
 @click.command()

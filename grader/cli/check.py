@@ -11,13 +11,13 @@ import click
 import msgspec
 
 from grader.base.errors import GraderError, UserError
-from grader.base.text import printable
 from grader.cli.shared import course_option, print_utf8
 from grader.practice.checker import Checker, PracticeResult, checking
 from grader.practice.command import own_command, quoted
 from grader.practice.folder import StudentFolder
 from grader.practice.hints import Help
 from grader.practice.watch import watch
+from grader.text import printable
 
 path_argument = click.argument(
     "path", metavar="[DIR]", type=click.Path(exists=True, path_type=Path), default="."

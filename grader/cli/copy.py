@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from grader.author.copying import copy_exercise
-from grader.base.text import one_line
 from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
+from grader.text import one_line
 
 
 @click.command()

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from grader.base.files import write_file
-from grader.base.text import plural
 from grader.cli.shared import course_option, print_utf8
 from grader.course.course import Course
+from grader.text import plural
 
 
 @click.command()

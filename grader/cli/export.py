@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from grader.base.text import listed, plural, printable
 from grader.classroom.gradebook.several import ExportRequest, export_folders
 from grader.classroom.gradebook.single import NOT_IN_GRADEBOOK
 from grader.classroom.gradebook.totals import GradebookChoices
 from grader.cli.shared import course_option, typed_points, warn
 from grader.scores.result import Points
+from grader.text import listed, plural, printable
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import printable
 from grader.cli.shared import course_option, grading_options, print_utf8, progress_bar, warn
 from grader.grading.single import grade_path
 from grader.judge.session.options import Options
+from grader.text import printable
 
 
 @click.command()

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from grader.base.errors import GraderError, UserError
-from grader.base.text import printable
 from grader.grading.gradescope import grade_for_gradescope
+from grader.text import printable
 
 if __name__ == "__main__":
     try:

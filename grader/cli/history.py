@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import one_line
 from grader.classroom.changes import Asker
 from grader.classroom.history import listing
 from grader.classroom.terms import open_used
@@ -12,6 +11,7 @@ from grader.cli.asking import asks_first, print_account, print_changes
 from grader.cli.batch import grading_bar
 from grader.cli.shared import course_option
 from grader.service.commands import take_back
+from grader.text import one_line
 
 
 @click.command()

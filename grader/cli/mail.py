@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural
 from grader.cli.mail_flags import mail_options
 from grader.cli.shared import course_option, progress_bar
 from grader.mail.plan import Choices, Plan, PlannedEmail
 from grader.mail.smtp import NotSent
 from grader.service.mail_commands import MailRequest, mail_class
 from grader.service.outbox import Sending
+from grader.text import one_line, plural
 
 _ABOUT_UNKNOWN = "Look in your Sent folder or ask. Then use --resend-unknown or --mark-arrived."
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from grader.base.text import printable
 from grader.classroom.marks.command import MarkRequest, mark
 from grader.classroom.marks.giving import Marks
 from grader.cli.shared import course_option, typed_points, user_name
 from grader.scores.marking import Item
 from grader.scores.result import Comment, Points
+from grader.text import printable
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import one_line
 from grader.classroom.marks.known_mistake import add_mistake
 from grader.cli.shared import course_option
+from grader.text import one_line
 
 
 @click.command()

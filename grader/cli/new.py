@@ -9,9 +9,9 @@ from grader.author.adopting import Adoption, adopt
 from grader.author.demo import write_demo
 from grader.author.new import is_course, new_course, new_exercise
 from grader.base.errors import UserError
-from grader.base.text import listed, one_line, plural, printable
 from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
+from grader.text import listed, one_line, plural, printable
 
 
 @click.command()

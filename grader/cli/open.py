@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from grader.base.text import one_line
 from grader.classroom.changes import Asker
 from grader.classroom.opening import OpenRequest
 from grader.cli.asking import asks_first, print_account, print_changes
@@ -13,6 +12,7 @@ from grader.cli.batch import grading_bar
 from grader.cli.class_flags import class_options
 from grader.cli.shared import course_option
 from grader.service.commands import open_for_students
+from grader.text import one_line
 
 
 @click.command("open")

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from grader.author.release import release
-from grader.base.text import printable
 from grader.cli.shared import course_option, warn
 from grader.scores.hiding import FeedbackRule
+from grader.text import printable
 
 
 @click.command()

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import one_line
 from grader.classroom.changes import Asker
 from grader.classroom.copies import restore
 from grader.cli.asking import asks_first
 from grader.cli.shared import course_option
+from grader.text import one_line
 
 
 @click.command()

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural
 from grader.classroom.changes import Asker
 from grader.classroom.rules.in_force import RulesRequest
 from grader.cli.asking import asks_first
@@ -16,6 +15,7 @@ from grader.cli.mail_flags import mail_options
 from grader.cli.shared import course_option, grading_options, jobs_option, start_log
 from grader.judge.session.options import Options
 from grader.service.inbox.setup import NewInbox, make_inbox
+from grader.text import one_line, plural
 
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from grader.base.errors import UserError
-from grader.base.text import one_line
 from grader.classroom.sign_in import LINK_MINUTES
 from grader.cli.mail_flags import mail_options
 from grader.cli.shared import course_option, start_log, warn
 from grader.mail.server import is_loopback
+from grader.text import one_line
 from grader.web.context import Site
 from grader.web.server import ServeRequest, serve
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import click
 
-from grader.base.text import one_line, printable
 from grader.judge.session.options import Options
 from grader.sandbox.limits import SandboxMode
 from grader.scores.result import Points, read_points
+from grader.text import one_line, printable
 
 Command = Callable[..., Any]
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import listed, one_line, plural
 from grader.classroom.similar.finding import PAGE, SIDE_BY_SIDE, find_similar
 from grader.classroom.similar.ranking import THRESHOLD
 from grader.cli.shared import course_option, print_utf8, warn
+from grader.text import listed, one_line, plural
 
 
 @click.command()

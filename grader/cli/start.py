@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import plural, printable
 from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
 from grader.practice.start import start_exercise
+from grader.text import plural, printable
 
 
 @click.command()

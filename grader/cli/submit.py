@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from grader.base.errors import UserError
-from grader.base.text import one_line
 from grader.cli.shared import course_option
 from grader.practice.submit import submit
+from grader.text import one_line
 
 
 @click.command()

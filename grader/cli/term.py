@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from grader.base.text import one_line, plural
 from grader.classroom.gradebook.several import PAGE, publish_term
 from grader.cli.shared import course_option
+from grader.text import one_line, plural
 
 
 @click.command()

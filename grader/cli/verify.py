@@ -7,10 +7,10 @@ import click
 
 from grader.author.claim import Claim
 from grader.author.verify import verify_exercise
-from grader.base.text import printable
 from grader.cli.shared import course_option, jobs_option, sandbox_options
 from grader.course.course import Course
 from grader.sandbox.limits import SandboxMode
+from grader.text import printable
 
 
 @click.command()

@@ -17,7 +17,6 @@ from msgspec.structs import asdict, replace
 from grader.base.errors import UserError
 from grader.base.files import read_tree
 from grader.base.formats import require_format
-from grader.base.text import decode, listed
 from grader.base.tomlfile import convert, read_toml
 from grader.course import format1
 from grader.course.overrides import Overrides, Positive
@@ -26,6 +25,7 @@ from grader.course.suite import Adopted
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.limits import Limits
 from grader.scores.result import Points, exact, rounded
+from grader.text import decode, listed
 
 FORMAT = 2
 PUBLIC_MANIFEST = "checks/exercise.json"

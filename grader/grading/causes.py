@@ -7,7 +7,6 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
-from grader.base.text import printable, shorten
 from grader.grading.slips import PYTHON_WORDS, explain_slips
 from grader.judge.session.code import INVISIBLE
 from grader.judge.session.messages import OWN_TESTS, Repair
@@ -21,6 +20,7 @@ from grader.scores.result import (
     exact,
     rounded,
 )
+from grader.text import printable, shorten
 
 _UNEXPLAINED = "We could not tell which line causes this."
 _NOT_WRITTEN = "These checks reach code that is not implemented yet."

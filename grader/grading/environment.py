@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from grader.base.text import listed, printable
 from grader.course.exercise import Exercise
 from grader.grading.style import REASONS, lint
 from grader.intake.submission import Submission
 from grader.sandbox.confinement import WASM_PYTHON
 from grader.scores.result import Result
+from grader.text import listed, printable
 
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]{1,80})'")
 # Useful names that the standard library gained after Python 3.10, by the version that added them.

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from grader.base.text import plural
 from grader.course.exercise import Exercise
 from grader.course.mistakes import load_mistakes
 from grader.grading import diagnosis
@@ -28,6 +27,7 @@ from grader.judge.session.messages import (
 )
 from grader.judge.session.options import Options
 from grader.scores.result import Cause, Diagnosis, Result
+from grader.text import plural
 
 _MAX_WALKS = 4
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from grader.base.errors import GraderError, UserError
 from grader.base.installation import PACKAGE, VERSION
-from grader.base.text import printable
 from grader.course.exercise import Exercise
 from grader.grading.cells import in_cells
 from grader.grading.environment import with_attention
@@ -23,6 +22,7 @@ from grader.judge.session.messages import Job, JobResult, Suite
 from grader.judge.session.options import Options
 from grader.sandbox.process import OTHER_SANDBOXES
 from grader.scores.result import Person, Result
+from grader.text import printable
 
 log = logging.getLogger(__name__)
 

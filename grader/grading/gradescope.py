@@ -18,7 +18,6 @@ from msgspec.structs import replace
 from grader.base.errors import GraderError
 from grader.base.files import write_file
 from grader.base.formats import require_format
-from grader.base.text import printable
 from grader.course.autograder import FILE, FORMAT, Autograder
 from grader.course.course import Course
 from grader.grading.grader import Grader
@@ -28,6 +27,7 @@ from grader.report.gradescope import results
 from grader.scores.adjustments import apply_policy
 from grader.scores.result import Person
 from grader.scores.rules import Arrival, Rules
+from grader.text import printable
 
 _GIT_METHODS = ("github", "bitbucket", "gitlab")
 _Time = Annotated[datetime, Meta(tz=True)]

@@ -6,7 +6,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.base.errors import Refused
-from grader.base.text import one_line
 from grader.course.settings import load_exercise, load_settings
 from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader, Progress
@@ -18,6 +17,7 @@ from grader.judge.session.options import Options
 from grader.scores.adjustments import apply_policy
 from grader.scores.result import Failure, Person, Result, StyleFinding
 from grader.scores.rules import Rules
+from grader.text import one_line
 
 
 def grade_path(

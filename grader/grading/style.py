@@ -13,12 +13,12 @@ import msgspec
 
 from grader.base.cells import CELL_MARK
 from grader.base.errors import GraderError
-from grader.base.text import one_line, shorten
 from grader.course.exercise import Exercise
 from grader.grading.ruff import Diagnostic, run_ruff
 from grader.intake.submission import Submission
 from grader.scores.adjustments import MOST_FINDINGS
 from grader.scores.result import StyleFinding
+from grader.text import one_line, shorten
 
 LINE_LENGTH = 120
 

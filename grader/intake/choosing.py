@@ -4,10 +4,10 @@ import posixpath
 import re
 
 from grader.base.errors import Refused
-from grader.base.text import decode, one_line, shorten
 from grader.course.exercise import Exercise
 from grader.intake.layout import imports_in
 from grader.intake.upload import MB
+from grader.text import decode, one_line, shorten
 
 MAX_FILE_BYTES = 1 * MB
 

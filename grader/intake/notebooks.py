@@ -7,7 +7,7 @@ from typing import Any
 
 from grader.base.cells import CELL_MARK
 from grader.base.errors import Refused
-from grader.base.text import decode, one_line
+from grader.text import decode, one_line
 
 _NOTEBOOK_LINE = re.compile(r"([ \t]*)(?:[!%]+ ?[A-Za-z./]|pip3? +install |get_ipython\(\))")
 _MOST = 50

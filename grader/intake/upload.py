@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from grader.base.errors import Refused
-from grader.base.text import one_line, shorten
+from grader.text import one_line, shorten
 
 T = TypeVar("T")
 MB = 1024 * 1024

@@ -12,7 +12,7 @@ from email.utils import formataddr, formatdate, make_msgid
 from msgspec import Struct
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, printable, shorten
+from grader.text import one_line, printable, shorten
 
 MAX_BYTES = 88_000  # Gmail clips at about 102 KB, and servers add headers on the way
 _ATOM = r"[\w!#$%&'*+/=?^`{|}~-]+"

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.base.text import listed
 from grader.lms.roster.member import ClassMember
 from grader.mail.message import Email, Mailbox
 from grader.mail.reports import is_same_report, report_email
 from grader.record.mail_log import MailLog
 from grader.scores.result import Result
+from grader.text import listed
 
 _NO_ADDRESS = "Put it in the roster, or add a further --roster that has it, and grade again."
 

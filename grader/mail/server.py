@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, shorten
+from grader.text import one_line, shorten
 
 PASSWORD_VARIABLE = "GRADER_SMTP_PASSWORD"
 _PORTS = {"smtp": 587, "smtps": 465, "smtp+plain": 25}

@@ -14,8 +14,8 @@ import time
 from collections.abc import Callable
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, shorten
 from grader.mail.server import Login, Server, is_loopback
+from grader.text import one_line, shorten
 
 TIMEOUT = 120
 _STRICT_CODES = range(80, 95)  # OpenSSL's errors that only its strict checks give

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from grader.base.errors import GraderError, Refused, UserError
-from grader.base.text import printable
 from grader.judge.api.declaration import declared, title_of
 from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.session.failed import CheckFailed
@@ -16,6 +15,7 @@ from grader.judge.session.session import Session
 from grader.practice.checker import PRACTICE
 from grader.practice.folder import StudentFolder
 from grader.scores.result import exact, rounded
+from grader.text import printable
 
 
 class _LocalChecks(ChecksPlugin):

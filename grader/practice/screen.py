@@ -5,12 +5,12 @@ import dataclasses
 import click
 from msgspec.structs import replace
 
-from grader.base.text import one_line, plural
 from grader.practice.checker import PracticeResult
 from grader.practice.command import python_command
 from grader.practice.hints import Help
 from grader.report.outline import LABELS, cause_blocks
 from grader.report.terminal import print_cause, print_failure, print_paragraph
+from grader.text import one_line, plural
 
 _BAR = 20
 

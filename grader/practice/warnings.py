@@ -3,11 +3,11 @@
 import ast
 import re
 
-from grader.base.text import listed, printable
 from grader.course.exercise import Exercise
 from grader.grading.environment import newer_python
 from grader.intake.submission import Submission
 from grader.judge.session.code import parse
+from grader.text import listed, printable
 
 _OLDEST_PYTHON = "3.10"  # that the grader runs on
 _AT_THE_TOP = re.compile(r"(?m)^(?:class |def |from \S+ import |import )?(\w+)")

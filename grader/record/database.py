@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, shorten
+from grader.text import one_line, shorten
 
 T = TypeVar("T")
 

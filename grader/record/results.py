@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from grader.base.text import listed
 from grader.lms.roster.member import ClassMember
 from grader.record.attempts import Attempt, Style
 from grader.record.queue import Task
@@ -15,6 +14,7 @@ from grader.scores.lateness import lateness, latest
 from grader.scores.marking import Marking, code_version, with_marking
 from grader.scores.result import Failure, Result
 from grader.scores.rules import Accommodation, Allowance
+from grader.text import listed
 
 if TYPE_CHECKING:
     from grader.record.record import Record

@@ -11,10 +11,10 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from grader.base.cells import CELL_MARK
-from grader.base.text import printable, shorten, source_lines
 from grader.report.outline import cause_blocks, outline
 from grader.report.pages import render_page
 from grader.scores.result import Cause, Result
+from grader.text import printable, shorten, source_lines
 
 _MOST_FILES, _MOST_LINES, _LONGEST_LINE = 12, 3000, 2000
 _MOST_HIGHLIGHTED = 60_000  # characters: the lexer can take very long on a hostile file

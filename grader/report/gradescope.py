@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from grader.base.text import printable
 from grader.report.render import render_text
 from grader.scores.hiding import LATER, FeedbackRule, Sight, as_seen, without_details
 from grader.scores.result import CheckResult, Result
+from grader.text import printable
 
 _RECORDED = ("status", "points", "max_points", "causes", "adjustments", "files", "seed", "versions")
 _WHOLE = "The whole report, with the hidden checks' inputs and answers"

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from grader.base.text import one_line
 from grader.scores.result import Cause, CheckResult, CodeLine, Failure, Result
+from grader.text import one_line
 
 LABELS = {
     "passed": "PASS",

@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from grader.base.text import one_line, plural, shorten
 from grader.report.pages import render_page
 from grader.scores.lateness import NO_TIME
 from grader.scores.result import Cause, CheckResult, Edit, Points, Result, Status, exact, rounded
+from grader.text import one_line, plural, shorten
 
 _BANDS = 10
 

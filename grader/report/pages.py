@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import jinja2
 
-from grader.base.text import plural, printable
+from grader.text import plural, printable
 
 FOLDER = Path(__file__).with_name("templates") / "pages"
 FILTERS = {"plural": plural, "segment": lambda text: quote(str(text), safe="")}

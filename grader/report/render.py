@@ -8,9 +8,9 @@ import jinja2
 
 from grader.base.errors import UserError
 from grader.base.files import write_file
-from grader.base.text import one_line, plural, printable
 from grader.report import outline
 from grader.scores.result import Result
+from grader.text import one_line, plural, printable
 
 TEXT_WIDTH = 88
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from grader.base.text import printable
 from grader.report.outline import CauseBlock
 from grader.report.render import TEXT_WIDTH, environment, paragraph, render_text
 from grader.scores.result import Failure, Result
+from grader.text import printable
 
 _COLOURS = [
     (re.compile(r"^(FAIL|ERROR|TIME)\b|^  > .*"), "red"),

@@ -7,10 +7,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from grader.base.text import plural
 from grader.scores.lateness import Lateness, lateness, latest
 from grader.scores.result import Adjustment, Points, Result, SlipDays, StyleFinding, exact, rounded
 from grader.scores.rules import Allowance, Arrival, Change, Rules, SlipPolicy, StylePolicy
+from grader.text import plural
 
 MOST_FINDINGS = 100  # style findings that count for one submission
 

@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from grader.base.text import plural
 from grader.scores.result import (
     Category,
     Cause,
@@ -22,6 +21,7 @@ from grader.scores.result import (
     exact,
     rounded,
 )
+from grader.text import plural
 
 # later: the inputs and answers of hidden checks are shown once nobody can hand in.
 FeedbackRule = Literal["later", "full", "hints"]

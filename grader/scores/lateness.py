@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from grader.base.due_dates import show_time
-from grader.base.text import plural
 from grader.scores.rules import Allowance, Arrival, Change, Rules
+from grader.text import plural
 
 NO_TIME = "No trustworthy time of submission is known, so nothing was deducted for lateness."
 

@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.base.text import listed
 from grader.scores.result import Category, Comment, Points, Result, exact, rounded
+from grader.text import listed
 
 CODE_CHANGED = (
     "The code has changed since it was marked. Mark it again, or keep the marks and comments "

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural
 from grader.classroom.mailing import plan_mail
 from grader.classroom.publishing import publish_class, publish_reports
 from grader.mail.plan import Choices
@@ -14,6 +13,7 @@ from grader.record.record import Record
 from grader.record.term import Term
 from grader.service.outbox import Outbox, Sending
 from grader.service.worker import Worker
+from grader.text import one_line, plural
 
 __all__ = ["PastJob"]
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from grader.base.errors import GraderError, UserError
 from grader.base.signals import stop_on_signal
-from grader.base.text import listed, plural, printable
 from grader.classroom.changes import Asker
 from grader.classroom.class_list import NO_ROSTER, has_class_list
 from grader.classroom.current import CurrentTerm
@@ -36,6 +35,7 @@ from grader.service.graders import Graders
 from grader.service.inbox.accounts import account
 from grader.service.inbox.polling import Inbox
 from grader.service.service import Service
+from grader.text import listed, plural, printable
 
 log = logging.getLogger(__name__)
 

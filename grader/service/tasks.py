@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from grader.base.errors import GraderError, UserError
-from grader.base.text import printable
 from grader.classroom.current import CurrentExercise
 from grader.classroom.grading import sender, store_decline, store_grade, why_declined
 from grader.classroom.publishing import publish_reports
@@ -20,6 +19,7 @@ from grader.record.record import Record
 from grader.record.term import Term
 from grader.scores.result import Person
 from grader.service.graders import AnyGrader
+from grader.text import printable
 
 log = logging.getLogger(__name__)
 

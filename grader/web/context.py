@@ -6,12 +6,12 @@ from typing import cast
 from flask import abort, current_app, flash, g, redirect, render_template, session, url_for
 from werkzeug.wrappers import Response
 
-from grader.base.text import one_line, printable, shorten
 from grader.classroom import Record, Term
 from grader.classroom.current import CurrentExercise, CurrentTerm
 from grader.classroom.directory import User
 from grader.lms.roster.member import ClassMember
 from grader.service.service import Service
+from grader.text import one_line, printable, shorten
 from grader.web.wording import for_page
 
 UPLOADS = "site-uploads"  # in the term

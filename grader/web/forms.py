@@ -9,8 +9,8 @@ from wtforms import BooleanField, Field, Form
 from wtforms.form import BaseForm
 
 from grader.base.errors import UserError
-from grader.base.text import one_line
 from grader.scores.result import read_points
+from grader.text import one_line
 
 __all__ = ["Form", "Tick"]
 

@@ -7,7 +7,7 @@ import pytest
 import toy
 from lms.samples import EXCEL, EXPECTED, GRADEBOOKS, IMANI, SAM, SAM2, listing, zipped
 
-from grader.base.text import decode
+from grader.text import decode
 
 DUE = ["--due", "2026-10-02 23:59:59", "--timezone", "America/Los_Angeles"]
 # Tadhg's first attempt is wrong and his last is right; Renée is one day late.

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from grader.author.suites.classroom_lists import Entry, read_list
 from grader.author.suites.recognising import Files, text_of
-from grader.base.text import plural, shorten
 from grader.course.suite import Command
 from grader.judge.ordinary.shell import read_command, scripts
 from grader.scores.result import exact, rounded
+from grader.text import plural, shorten
 
 WRITTEN_TESTS = "test_classroom_commands.py"
 _SET_UP = re.compile(r"(sudo (-\w+ )*)?((\S*python\S* -m )?\S*pip\S* |apt|source |\. |\S* -m venv)")

@@ -9,7 +9,7 @@ import yaml
 from msgspec import Struct
 
 from grader.base.errors import UserError
-from grader.base.text import decode
+from grader.text import decode
 
 _JSON = (".github/classroom/autograding.json", "autograding.json")
 _ACTION = "classroom-resources/autograding-"

@@ -15,12 +15,12 @@ from grader.author.suites.leaving_out import in_points
 from grader.author.suites.own_runner import MOST_SECONDS, OwnRun, run_own
 from grader.author.suites.programs import NONSENSE, Program, wrong_programs
 from grader.author.suites.recognising import looks_like_tests, suite_in, test_files
-from grader.base.text import one_line, plural, shorten
 from grader.course.exercise import Exercise
 from grader.course.suite import Adopted
 from grader.grading.grader import Grader
 from grader.judge.session.messages import Check, Job, JobResult, Suite, Verdict, earned
 from grader.sandbox.inside.tools import module_name
+from grader.text import one_line, plural, shorten
 
 _OTHER_SEEDS = (1, 2, 3)
 

@@ -14,12 +14,12 @@ from grader.author.suites.layouts import Layout
 from grader.author.suites.recognising import text_of, without_starter_mark
 from grader.author.suites.starters import is_script, parsed, public_names
 from grader.author.suites.surveying import Survey
-from grader.base.text import listed
 from grader.course.exercise import FORMAT
 from grader.course.stubs import docstrings
 from grader.intake.choosing import read_source
 from grader.sandbox.limits import Limits
 from grader.scores.result import Points
+from grader.text import listed
 
 EXAMPLES = "checks/test_examples.py"
 _EXAMPLE_CHECK = """

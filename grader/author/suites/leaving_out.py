@@ -9,10 +9,10 @@ from pathlib import Path
 from grader.author.suites.layouts import Layout
 from grader.author.suites.recognising import is_among_tests, is_marked
 from grader.base.errors import GraderError
-from grader.base.text import listed, one_line, plural, shorten
 from grader.judge.ordinary.naming import test_of
 from grader.judge.session.messages import Check, JobResult
 from grader.scores.result import rounded
+from grader.text import listed, one_line, plural, shorten
 
 _ADVICE = {
     "compares an object": "Compare plain data instead, such as its fields or its str().",

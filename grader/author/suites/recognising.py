@@ -5,8 +5,8 @@ import posixpath
 import re
 from collections.abc import Collection, Mapping
 
-from grader.base.text import decode, plural
 from grader.course.suite import Adopted, Runner
+from grader.text import decode, plural
 
 Files = Mapping[str, bytes]
 

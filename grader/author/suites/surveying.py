@@ -19,9 +19,9 @@ from grader.author.suites.recognising import (
     without_starter_mark,
 )
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.intake.layout import imports_in, module_files
 from grader.judge.session.code import is_text, parse
+from grader.text import listed
 
 _HELPER_NAME = re.compile(r"(?i)test|helper|util|fixture|data|config|const|^setup\.py|^run_|grade")
 _TEST_LIBRARIES = re.compile(r"(?m)^(import|from) (pytest|unittest|gradescope_utils|hypothesis)\b")

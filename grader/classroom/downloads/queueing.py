@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.base.text import plural, printable
 from grader.classroom.changes import Account, Asker
 from grader.classroom.downloads.reading import ClassState, Incoming, read_download
 from grader.classroom.downloads.taking import Taking
@@ -24,6 +23,7 @@ from grader.judge.session.options import Options
 from grader.record.record import Record
 from grader.record.term import Term
 from grader.scores.rules import Rules
+from grader.text import plural, printable
 
 _TRIES = 3
 

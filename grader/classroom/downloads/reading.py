@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.base.errors import Refused, UserError
-from grader.base.text import printable
 from grader.classroom.class_list import has_class_list
 from grader.course.exercise import Exercise
 from grader.intake.submission import Submission, prepare
@@ -21,6 +20,7 @@ from grader.lms.roster.roster import Roster, is_worksheet, read_rosters
 from grader.record.attempts import Attempt, packed
 from grader.record.record import Record
 from grader.scores.rules import Arrival, Rules
+from grader.text import printable
 
 _STALE_TIME = (
     "Lateness is not known: their files have changed, but their time in the grading worksheet has "

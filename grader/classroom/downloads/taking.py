@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import msgspec
 
-from grader.base.text import listed, plural, printable
 from grader.classroom.changes import Account
 from grader.classroom.class_list import add_people, ask_about, has_class_list
 from grader.classroom.downloads.notices import Notice, notices, save_notices
@@ -19,6 +18,7 @@ from grader.lms.roster.member import ClassMember, folded
 from grader.lms.roster.roster import Roster
 from grader.record.attempts import Attempt
 from grader.record.record import Record
+from grader.text import listed, plural, printable
 
 
 class Taking:

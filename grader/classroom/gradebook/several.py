@@ -8,7 +8,6 @@ import msgspec
 
 from grader.base.errors import UserError
 from grader.base.files import write_file
-from grader.base.text import listed, one_line
 from grader.classroom.gradebook.single import (
     Exported,
     attention_warnings,
@@ -26,6 +25,7 @@ from grader.lms.gradebook.filling import ColumnGrades
 from grader.lms.gradebook.plain_csv import Grade, as_plain_cell, csv_bytes
 from grader.record.record import Record
 from grader.report.pages import render_page
+from grader.text import listed, one_line
 
 TOTAL = "total"
 PAGE = "term.html"

@@ -9,7 +9,6 @@ import msgspec
 
 from grader.base.errors import UserError
 from grader.base.files import NO_ROOM, write_file
-from grader.base.text import listed
 from grader.classroom.exercise_state import counts_in_term
 from grader.classroom.rules.sources import settings_of
 from grader.classroom.timetable import is_over
@@ -18,6 +17,7 @@ from grader.lms.gradebook.plain_csv import Grade, grades_csv
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
 from grader.scores.result import Result
+from grader.text import listed
 
 NOT_IN_GRADEBOOK = "not in the gradebook"
 ZERO = "Nothing was handed in."

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.classroom.class_list import has_class_list
 from grader.classroom.exercise_state import counts_in_term
 from grader.classroom.gradebook.single import ZERO, read_grades
@@ -19,6 +18,7 @@ from grader.lms.roster.people import People
 from grader.record.record import Record
 from grader.scores.result import Points, Result, exact, rounded
 from grader.scores.totals import Part, Total, total
+from grader.text import listed
 
 # "missing" counts as 0. "pending" and "held back" leave the total open. The rest do not count.
 State = Literal["graded", "missing", "pending", "held back", "excused", "not due", "not in class"]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.base.errors import UserError
-from grader.base.text import listed, one_line, plural
 from grader.classroom.adjusting import whom
 from grader.classroom.gradebook.single import require_free, write_table
 from grader.classroom.marks.giving import (
@@ -25,6 +24,7 @@ from grader.classroom.terms import open_out
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
 from grader.scores.marking import CODE_CHANGED, Item
+from grader.text import listed, one_line, plural
 
 
 @dataclass(frozen=True, kw_only=True)

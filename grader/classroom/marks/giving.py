@@ -7,7 +7,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.base.text import listed, printable, shorten, source_lines
 from grader.classroom.marks.rubric import former_names
 from grader.classroom.progress import followed_line
 from grader.lms.roster.member import ClassMember, letters_only
@@ -15,6 +14,7 @@ from grader.record.record import Record
 from grader.report.overview import gives_answers_of
 from grader.scores.marking import Marking, Note, code_version
 from grader.scores.result import Comment, Points, Result
+from grader.text import listed, printable, shorten, source_lines
 
 MAX_COMMENT = 5000  # characters
 

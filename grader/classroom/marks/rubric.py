@@ -8,12 +8,12 @@ from fractions import Fraction
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.base.text import one_line, plural
 from grader.classroom.changes import Account
 from grader.lms.roster.member import letters_only
 from grader.record.record import Record
 from grader.scores.marking import Item, Note
 from grader.scores.result import Points, exact, rounded
+from grader.text import one_line, plural
 
 Rubric = Mapping[str, Points]
 

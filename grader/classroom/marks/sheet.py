@@ -11,7 +11,6 @@ from pathlib import Path
 
 from grader.base.errors import UserError
 from grader.base.formats import require_format
-from grader.base.text import listed, one_line
 from grader.classroom.marks.giving import Marks, Seen, seen_now, sharing_work, store_marks
 from grader.lms.gradebook.plain_csv import as_plain_cell, csv_bytes
 from grader.lms.roster.columns import field_of
@@ -22,6 +21,7 @@ from grader.lms.roster.table import Row, Table, read_table, repaired
 from grader.record.marking_log import MarkingLog
 from grader.record.record import Record
 from grader.scores.result import Comment, Points, read_points
+from grader.text import listed, one_line
 
 FORMAT = 1
 _WHO = ("student_id", "username", "email", "name")  # the best first

@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from grader.base.text import listed
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
+from grader.text import listed
 
 _TERM_GAP = timedelta(days=45)
 _CONCERN = (

@@ -12,12 +12,12 @@ from typing import Any
 
 from grader.base.errors import GraderError, UserError
 from grader.base.extras import install_command
-from grader.base.text import plural, printable
 from grader.course.exercise import Exercise
 from grader.grading.scoring import ungraded
 from grader.intake.submission import Submission
 from grader.judge.session.options import Options
 from grader.scores.result import Person, Result
+from grader.text import plural, printable
 
 try:
     import distributed

@@ -8,7 +8,6 @@ import pytest
 from msgspec.structs import replace
 
 from grader.base.errors import GraderError
-from grader.base.text import shorten
 from grader.judge.api.answers import UNFORESEEN, show
 from grader.judge.api.declaration import MARK, declared
 from grader.judge.api.recording import Recording, recording_of
@@ -20,6 +19,7 @@ from grader.judge.session.messages import Verdict
 from grader.judge.session.python_errors import odd_answer
 from grader.judge.session.session import Session
 from grader.scores.result import Failure
+from grader.text import shorten
 
 if TYPE_CHECKING:
     from grader.judge.bridge.link import Link

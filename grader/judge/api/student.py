@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from grader.base.text import shorten
 from grader.judge.api.answers import Same, SymptomOf, describer, matches, show
 from grader.judge.api.cases import Cases
 from grader.judge.api.doctests import run_doctest
@@ -14,6 +13,7 @@ from grader.judge.api.transcript import Transcript
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.scores.result import Failure
+from grader.text import shorten
 
 
 class Student:

@@ -8,13 +8,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.base.text import shorten
 from grader.course.exercise import Exercise
 from grader.judge.bridge.standins import Mirror, is_stand_in
 from grader.judge.session.explain import tidy
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.operations import ARITHMETIC, OPERATIONS
 from grader.scores.result import Failure
+from grader.text import shorten
 
 _MOST_CALLS = 150  # of one test; then only its last one is kept
 _MOST_CHARACTERS = 5000  # of a call, or an answer, that the search for the line is to use

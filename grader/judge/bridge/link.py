@@ -10,7 +10,6 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from grader.base.text import shorten
 from grader.judge.bridge import standins
 from grader.judge.bridge.clock import Exchange
 from grader.judge.bridge.frames import asking_library, place_in_tests
@@ -30,6 +29,7 @@ from grader.sandbox.inside.surroundings import swap
 from grader.sandbox.inside.unpatched import BUILTINS
 from grader.sandbox.process import Crossed, Raised, Reply, Stopped
 from grader.scores.result import CheckStatus, Failure
+from grader.text import shorten
 
 __builtins__ = BUILTINS
 

@@ -9,7 +9,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from grader.base.text import one_line, shorten
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Mistake, load_mistakes, make_mistake
 from grader.judge.api.suite import SuiteRun, SuiteRunner
@@ -33,6 +32,7 @@ from grader.judge.session.messages import (
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 from grader.sandbox.process import Stopped, Text
 from grader.scores.result import Step
+from grader.text import one_line, shorten
 
 MAX_WALK_STEPS = 12
 _GLANCE_STEPS = 2000  # enough to see which functions a call runs

@@ -8,7 +8,6 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from grader.base.text import shorten
 from grader.judge.api.plugin import RELATIONS
 from grader.judge.bridge.link import Link
 from grader.judge.bridge.standins import is_stand_in
@@ -17,6 +16,7 @@ from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
 from grader.judge.session.python_errors import odd_answer
 from grader.scores.result import Failure
+from grader.text import shorten
 
 Comparison = tuple[str, Any, Any]  # an operator, and its two sides
 

@@ -10,7 +10,6 @@ import pytest
 from msgspec.structs import replace
 
 from grader.base.errors import GraderError
-from grader.base.text import printable
 from grader.judge.api.bulk import core_rows
 from grader.judge.api.declaration import group_checks
 from grader.judge.api.plugin import ChecksPlugin
@@ -36,6 +35,7 @@ from grader.judge.session.messages import (
 from grader.judge.session.resources import JudgeResources
 from grader.sandbox.inside import NO_SETTINGS
 from grader.scores.result import exact, rounded
+from grader.text import printable
 
 if TYPE_CHECKING:
     from grader.judge.ordinary.suite import OrdinarySuite

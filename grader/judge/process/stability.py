@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 
-from grader.base.text import printable
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.process import variants
 from grader.judge.session.messages import Verdict
 from grader.sandbox.confinement import WASM_PYTHON
+from grader.text import printable
 
 _SOURCES = {
     "the clock": r"\btime\.(?!sleep)\w+\(|\bfrom time import (?!sleep$)|\.(?:now|today|utcnow)\(",

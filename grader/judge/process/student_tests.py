@@ -14,7 +14,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.base.filetypes import not_python
-from grader.base.text import plural, shorten
 from grader.course.mistakes import load_mistakes, make_mistake
 from grader.judge.session.explain import Explainer, tidy
 from grader.judge.session.messages import OWN_TESTS, Check, Implementation, Verdict
@@ -24,6 +23,7 @@ from grader.sandbox.inside import wire
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.process import Stopped
 from grader.scores.result import Failure, exact
+from grader.text import plural, shorten
 
 _NAMES_SHOWN = 3
 _MAX_FATAL_TESTS = 4

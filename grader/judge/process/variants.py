@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from grader.base.text import listed
 from grader.course.exercise import Exercise
 from grader.judge.process.set_order import Sets
 from grader.judge.session.code import Code, is_text, parse
 from grader.sandbox.inside import varying
+from grader.text import listed
 
 Files = dict[str, bytes]
 

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from grader.base.text import printable, shorten
 from grader.course.exercise import Exercise
 from grader.judge.session.code import Code
 from grader.judge.session.python_errors import Adviser, closest
 from grader.sandbox.process import Frame, Heartbeat, Raised, Stopped
 from grader.scores.result import CheckStatus, Failure
+from grader.text import printable, shorten
 
 _VALUE_WIDTH = 300
 _FRAMES_SHOWN = 6

@@ -6,8 +6,8 @@ import symtable
 import warnings
 from collections.abc import Collection, Iterator
 
-from grader.base.text import listed, printable
 from grader.judge.session.code import parse
+from grader.text import listed, printable
 
 _Import = ast.Import | ast.ImportFrom
 

@@ -5,7 +5,6 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.intake.upload import Entry
 from grader.lms.download.download import Ignored
 from grader.lms.download.formats import FORMATS, DownloadEntry, Format, Submitter, endings
@@ -13,6 +12,7 @@ from grader.lms.download.gradescope import METADATA, read_export
 from grader.lms.download.listing import Listing
 from grader.lms.roster.member import letters_only
 from grader.lms.roster.roster import Roster
+from grader.text import listed
 
 _NOT_WORK = re.compile(r"(?i)index\.html|readme(\.\w+)?|[^/]*\.(csv|tsv|xlsx?|ods|toml|md|ya?ml)")
 _EXTENSION = re.compile(r"(?i)(\.(py|zip|txt|ipynb|pdf|docx?|rar|7z|tar|gz|tgz|bz2|xz))+$")

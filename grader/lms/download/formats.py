@@ -9,11 +9,11 @@ from datetime import datetime
 
 from grader.base.errors import Refused
 from grader.base.lms_times import read_time
-from grader.base.text import decode
 from grader.intake.upload import Entry, gather
 from grader.lms.roster.member import has_another_name
 from grader.lms.roster.roster import Roster
 from grader.lms.roster.table import repaired
+from grader.text import decode
 
 _CANVAS = re.compile(
     r"(?:(?P<late>LATE_)?anon_(?P<code>[^_/]+)"

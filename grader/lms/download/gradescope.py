@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from grader.base.errors import UserError
-from grader.base.text import decode, one_line
 from grader.intake.upload import Entry
 from grader.lms.download.formats import DownloadEntry, Submitter
+from grader.text import decode, one_line
 
 METADATA = "submission_metadata.yml"
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.base.text import listed, one_line
 from grader.lms.download.contents import Contents, read_contents
 from grader.lms.download.download import Absent, Download, Ignored, StudentUpload, Unmatched
 from grader.lms.download.formats import DownloadEntry, Submitter
@@ -22,6 +21,7 @@ from grader.lms.roster.groups import Groups
 from grader.lms.roster.member import ClassMember, folded
 from grader.lms.roster.roster import Roster
 from grader.lms.roster.sheet import is_test_student
+from grader.text import listed, one_line
 
 IGNORE = "ignore"
 MAY_BE_UNMATCHED = "Their work may be unmatched."

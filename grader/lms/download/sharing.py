@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import msgspec
 
-from grader.base.text import listed
 from grader.lms.download.download import StudentUpload
 from grader.lms.download.formats import Submitter
 from grader.lms.roster.groups import Groups
 from grader.lms.roster.member import ClassMember, loose
 from grader.lms.roster.roster import Roster
+from grader.text import listed
 
 Fingerprint = Callable[[StudentUpload], object]  # equal for uploads that hold the same work
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.lms.roster.columns import BLACKBOARD_COLUMN, BRIGHTSPACE_COLUMN, CANVAS_COLUMN
 from grader.lms.roster.member import folded, letters_only
 from grader.lms.roster.sheet import Sheet
 from grader.scores.result import Result, exact, rounded
+from grader.text import listed
 
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 _COURSEWORK = re.compile(r"(?i)assignment|exercise|homework|problem|project|\b(hw|lab|pset|week)")

@@ -10,7 +10,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.lms.gradebook.column import NUMBER, GradeColumn, choose_column, number
 from grader.lms.gradebook.plain_csv import Grade, as_plain_cell
 from grader.lms.roster.columns import BLACKBOARD_COLUMN, CANVAS_COLUMN
@@ -19,6 +18,7 @@ from grader.lms.roster.member import ClassMember, kind_of, letters_only
 from grader.lms.roster.sheet import Sheet, read_sheet
 from grader.lms.roster.table import Row, Table
 from grader.scores.result import Result, exact, rounded
+from grader.text import listed
 
 _ABOVE_MAXIMUM = {
     "Moodle": "Moodle skips a grade above the maximum, so the maximum was written for",

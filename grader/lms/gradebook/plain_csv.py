@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
-from grader.base.text import one_line
 from grader.lms.roster.member import ClassMember
 from grader.scores.result import Result, exact, rounded
+from grader.text import one_line
 
 Grade = tuple[ClassMember, Result]
 _KINDS = ("style", "git", "late", "manual")

@@ -9,12 +9,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.base.text import listed, one_line
 from grader.lms.roster.columns import ADDRESS, GROUP_TITLES, field_of
 from grader.lms.roster.member import ClassMember, folded, letters_only, loose, safe_id
 from grader.lms.roster.roster import Roster
 from grader.lms.roster.sheet import plain_id
 from grader.lms.roster.table import Row, Table, read_table, repaired
+from grader.text import listed, one_line
 
 _IDS = ("canvas", "student_id", "username", "email", "github", "identifier", "name")  # best first
 _ROLE = re.compile(r"(?:team|group)?(member|partner|mate|student)s?")

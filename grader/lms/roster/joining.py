@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.lms.roster.member import ClassMember, folded, loose, name_keys, words
+from grader.text import listed
 
 # These stand in for each other: one system's login is another's student id or address.
 _COMMON = ("student_id", "username", "email", "blackboard")

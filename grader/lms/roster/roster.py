@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.lms.roster.joining import Mention, join
 from grader.lms.roster.member import (
     ClassMember,
@@ -20,6 +19,7 @@ from grader.lms.roster.member import (
     words,
 )
 from grader.lms.roster.sheet import Sheet, provisional_id, read_sheet
+from grader.text import listed
 
 _INTERNAL = ("canvas", "moodle", "brightspace")  # numbers that mean nothing outside their LMS
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from grader.base.errors import UserError
 from grader.base.lms_times import day_comes_first, read_time
-from grader.base.text import listed, one_line
 from grader.lms.roster.columns import (
     ADDRESS,
     PARTICIPANT,
@@ -20,6 +19,7 @@ from grader.lms.roster.columns import (
 )
 from grader.lms.roster.member import ClassMember, kind_of, letters_only
 from grader.lms.roster.table import Row, Table, read_table, repaired
+from grader.text import listed, one_line
 
 _BLANK = re.compile(r"[-–—?]*|(?i:#?n/a)|NULL|NA|NaN|None")
 _LMS_IDS = ("canvas", "moodle", "blackboard", "github")

@@ -18,9 +18,9 @@ from functools import partial
 from pathlib import Path
 
 from grader.base.errors import Refused
-from grader.base.text import one_line, shorten
 from grader.intake import inbox as layout
 from grader.intake.upload import ARCHIVE, MAX_FILES, MAX_FOLDER_DEPTH, Entry, gather, is_junk
+from grader.text import one_line, shorten
 
 _UNFINISHED = (".part", ".filepart", ".partial", ".crdownload", "~")
 _COPIED_TOGETHER = 2  # seconds

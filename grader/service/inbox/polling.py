@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from grader.base.errors import Refused
-from grader.base.text import one_line, printable
 from grader.classroom.grading import receive
 from grader.course.exercise import Exercise
 from grader.intake import inbox as layout
@@ -24,6 +23,7 @@ from grader.record.attempts import Attempt
 from grader.record.record import Record
 from grader.service.inbox.accounts import account
 from grader.service.inbox.items import Changed, InboxItem, find_items
+from grader.text import one_line, printable
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.base.text import listed, plural
 from grader.classroom.rules.changing import change_rules
 from grader.classroom.rules.in_force import RulesRequest
 from grader.lms.roster.groups import Groups
+from grader.text import listed, plural
 from grader.web.asking import shown_first
 from grader.web.context import done, exercise, page, record_of, stored, term
 from grader.web.routes import INSTRUCTORS, Routes

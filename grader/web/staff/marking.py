@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.classroom import Record
 from grader.classroom.current import CurrentExercise
 from grader.classroom.marks.giving import (
@@ -33,6 +32,7 @@ from grader.report.code import code_view
 from grader.report.outline import outline
 from grader.scores.marking import Marking
 from grader.scores.result import Comment, Points, read_points
+from grader.text import listed
 from grader.web.context import (
     done,
     exercise,

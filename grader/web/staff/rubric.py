@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.classroom.current import CurrentExercise
 from grader.classroom.marks.rubric import RubricChoices, set_item
 from grader.classroom.rules.changing import edit_file
@@ -16,6 +15,7 @@ from grader.classroom.rules.in_force import RulesRequest
 from grader.lms.roster.member import letters_only
 from grader.scores.marking import Item
 from grader.scores.result import Points, read_points
+from grader.text import listed
 from grader.web.context import done, exercise, page, record_of, stored, user
 from grader.web.forms import Choice, Form, Line, Number, Text, Tick, Whole, read, read_fields
 from grader.web.routes import INSTRUCTORS, Routes

@@ -7,13 +7,13 @@ from werkzeug.wrappers import Response
 
 from grader.base.due_dates import named_zone
 from grader.base.errors import UserError
-from grader.base.text import listed, plural
 from grader.classroom.changes import Account
 from grader.classroom.history import undo
 from grader.classroom.rules.changing import FOLLOWED, change_rules, edit_file
 from grader.classroom.rules.in_force import RulesRequest, term_rules
 from grader.lms.roster.member import folded
 from grader.mail.message import Mailbox
+from grader.text import listed, plural
 from grader.web.asking import shown_first
 from grader.web.context import done, page, site, stored, term, user
 from grader.web.forms import Form, Line, Text, Tick, Whole, read

@@ -4,9 +4,9 @@ from flask import request
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
-from grader.base.text import listed
 from grader.classroom.publishing import read_overview
 from grader.classroom.rules.changing import edit_file
+from grader.text import listed
 from grader.web.context import done, exercise, page, record_of, stored, term, user
 from grader.web.forms import Number, Whole, read_fields
 from grader.web.routes import INSTRUCTORS, Routes

@@ -12,8 +12,8 @@ from pygments.lexers import get_lexer_by_name
 from werkzeug.wrappers import Response
 
 from grader.author.bundle import student_bundle
-from grader.base.text import decode
 from grader.classroom.current import CurrentExercise
+from grader.text import decode
 from grader.web.context import exercise, page, term
 from grader.web.routes import MEMBERS, Routes
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.base.text import decode
+from grader.text import decode
 
 WORDS = [
     "Zoë",
