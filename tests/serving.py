@@ -113,6 +113,10 @@ class Person(httpx.Client):
         assert "Check this change" in shown.text, words(shown)
         return self.post(shown.url, data=fields(shown))
 
+    def go_on(self, response):
+        """Agree, if that is asked."""
+        return self.agree(response) if "Check this change" in response.text else response
+
     def read(self, address):
         return words(self.get(address))
 

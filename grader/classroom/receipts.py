@@ -95,13 +95,14 @@ def scores_of(
 ) -> dict[int, tuple[Result, Points | None]]:
     """By number, for each that has a score: its result, and its gain over the one before."""
     scores: dict[int, tuple[Result, Points | None]] = {}
-    last: Points | None = None
+    last: Result | None = None
     sight = sight_of(record) if for_student else None
     for one in sorted((one for one in found if one.number), key=lambda one: one.number):
         result = record.result(student, one.attempt, for_student=True, summary=True, sight=sight)
         if result.has_points and not (for_student and result.attention):
-            gain = None if last is None else rounded(exact(result.score) - exact(last))
-            scores[one.number], last = (result, gain), result.score
+            is_alike = last and last.status == result.status  # both have marks, or neither
+            gain = rounded(exact(result.score) - exact(last.score)) if last and is_alike else None
+            scores[one.number], last = (result, gain), result
     return scores
 
 

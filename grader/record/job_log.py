@@ -9,7 +9,7 @@ from grader.record.database import Database, as_json, now
 _TITLES = {
     "download": "Grading a download",
     "regrade": "Grading again",
-    "rules": "Applying new rules",
+    "rules": "Applying new rules",  # in the history of an earlier release
     "mail": "Sending mail",
 }
 

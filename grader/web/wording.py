@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-_COMMAND = r"(?<![\w-])--[a-z]{2}|`grader\b"
+_COMMAND = r"(?<![\w-])--[a-z]{2}|`grader\b|\bindex\.html\b"
 _ASIDE = re.compile(rf" ?\([^()]*(?:{_COMMAND})[^()]*\)")
 _SENTENCE = re.compile(r"(?<=[.?!])(?<!\.\.\.) +(?=[A-Z`#])")
 _TAIL = re.compile(

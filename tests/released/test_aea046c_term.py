@@ -68,10 +68,18 @@ def require_same_grades(fall):
 
 
 def main_text(response):
-    """Without the comparison with the attempt before, which that release did not have."""
+    """Without the parts that that release did not have."""
     main = re.search(r"(?s)<main.*?>(.*)</main>", response.text)[1]
     return reworded(
-        words(SimpleNamespace(text=re.sub(r"(?s)<h2>Since attempt.*?</section>", "", main)))
+        words(
+            SimpleNamespace(
+                text=re.sub(
+                    r"(?s)<h2>Since attempt.*?</section>|<details class=.hidden-check.*?</details>",
+                    "",
+                    main,
+                )
+            )
+        )
     )
 
 

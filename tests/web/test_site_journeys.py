@@ -158,6 +158,7 @@ def test_an_instructor_starts_from_nothing(site, mail, page):
     prof.looks_at("Give 'Clear names' the most points")
     prof.fill("Points for criterion 1", "3")
     prof.press("Save the rubric")
+    prof.press("Make the change")
     prof.looks_at("The rubric is saved")
     prof.go("Checks")
     prof.looks_at("Free a check")

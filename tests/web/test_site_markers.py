@@ -65,7 +65,7 @@ def test_marks_follow_the_rubric_as_the_instructor_chooses(marked):
 
     def save(shown=None, **typed):
         typed = {key.replace("_", "-"): value for key, value in typed.items()}
-        return prof.post(RUBRIC, data=filled(shown or prof.get(RUBRIC), **typed))
+        return prof.go_on(prof.post(RUBRIC, data=filled(shown or prof.get(RUBRIC), **typed)))
 
     save(criterion_1="Good words", criterion_3="Tests", most_3="1")
     assert "3 from ta@example.edu" in ta.read(MARK)
@@ -79,6 +79,19 @@ def test_marks_follow_the_rubric_as_the_instructor_chooses(marked):
     save(most_2="4", rescale="keep")
     assert score(marked) == (17, 18) and not marked.result("001")["attention"]
     assert "Someone has changed 'Names'" in words(save(older_rubric, most_1="9"))
+
+
+def test_rows_in_another_order_keep_their_marks_and_a_lower_score_is_shown_first(marked):
+    prof = marked.person("prof")
+    swapped = {"criterion-1": "Layout", "most-1": "2", "criterion-2": "Names", "most-2": "3"}
+    assert "is saved" in words(prof.post(RUBRIC, data=filled(prof.get(RUBRIC), **swapped)))
+    assert [(c["name"], c["points"]) for c in marked.result("001")["categories"][2:]] == [
+        ("Layout", 1),
+        ("Names", 3),
+    ]
+    before = marked.read("course.toml")
+    shown = prof.post(RUBRIC, data=filled(prof.get(RUBRIC), rescale="keep", **{"most-2": "1"}))
+    assert "14 → 12" in words(shown) and marked.read("course.toml") == before
 
 
 def test_marks_follow_an_edit_of_the_file(site):

@@ -31,14 +31,14 @@ def test_a_new_rubric_loses_no_marks(graded):
     renamed = rows(("Names", "3"), ("", "2"), ('"Tests" <b>', "1,5"))
     refused = prof.submit(RUBRIC, **renamed)
     assert refused.status_code == 400 and "There are marks for 'Layout'" in words(refused)
-    assert "is saved" in words(prof.submit(RUBRIC, drop="yes", **renamed))
+    assert "is saved" in words(prof.agree(prof.submit(RUBRIC, drop="yes", **renamed)))
     result = graded.result("001")
     assert (result["status"], result["max_points"]) == ("pending", 14.5)
     assert '"Tests" <b>' in prof.read(f"{STAFF}/mark/001")
 
-    prof.submit(RUBRIC, **rows(("Names", "3"), ("Layout", "2")))
+    prof.agree(prof.submit(RUBRIC, drop="yes", **rows(("Names", "3"), ("", ""), ("Layout", "2"))))
     assert graded.result("001")["score"] == 10
-    prof.submit(RUBRIC, drop="yes", **rows(("", ""), ("", "")))
+    prof.agree(prof.submit(RUBRIC, drop="yes", **rows(("", ""), ("", ""))))
     assert [graded.result(id)["score"] for id in ("001", "003")] == [6, 10]
     assert graded.read("course.toml").startswith("# The instructor's own remark.")
 
@@ -75,7 +75,7 @@ def test_late_work_is_scored_again_in_a_hidden_exercise(graded):
     prof.marking("003")(Names=0, Layout=0)
     prof.submit(f"{STAFF}/students/003", submitted="2099-10-05 12:00", reason="By mail")
     assert graded.result("003")["score"] == 7
-    prof.submit(LATE, **POLICY | {"percent_per_day": "12.5", "slip_days": "1"})
+    prof.go_on(prof.submit(LATE, **POLICY | {"percent_per_day": "12.5", "slip_days": "1"}))
     wait_until(lambda: "Applying" not in prof.read("/"))
     assert graded.result("003")["score"] == 7.5 and "Older rules" not in prof.read("/")
 

@@ -1,9 +1,11 @@
 """Each student across the exercises, with their total."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -106,6 +108,10 @@ class Gradebook:
     columns: list[Column]
     lines: list[Line]
     drop_lowest: int
+
+    @cached_property
+    def names(self) -> Counter[str]:
+        return Counter(line.student.name for line in self.lines)
 
     @property
     def rule(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from grader.base.errors import UserError
@@ -12,7 +13,7 @@ from grader.classroom.rules.in_force import RulesRequest, put_in_force
 from grader.classroom.rules.new_term import NewTermCheck
 from grader.classroom.rules.sources import settings_path
 from grader.classroom.rules.writing_back import write_back
-from grader.course.settings import FILE
+from grader.course.settings import FILE, Settings
 from grader.record.opening import record_in
 from grader.record.record import Record
 from grader.record.term import Term
@@ -57,20 +58,25 @@ def require_class(record: Record) -> None:
 def edit_file(
     term: Term,
     values: Mapping[str, object],
-    author: str,
+    asker: Asker,
     what: str,
     under: Sequence[str] = (),
     request: RulesRequest | None = None,
 ) -> Account:
-    """Set keys of course.toml that no flag has, and put them in force."""
-    edit_settings(settings_file(term), values, under)
-    before = term.history.latest(1)
-    account = change_rules(
-        term, request or RulesRequest(reads_class_list=False), Asker(author, True), what
-    )
+    """Set keys of course.toml that no flag has, and put them in force. Raises `NotMade`."""
+    before, accounts = term.history.latest(1), []
+
+    def put(settings: Settings) -> None:
+        wanted = replace(request or RulesRequest(reads_class_list=False), settings=settings)
+        with change(term, asker, what) as account:
+            put_in_force(term, wanted, account)
+        accounts.append(account)
+
+    edit_settings(settings_file(term), values, under, put)
     if term.history.latest(1) == before:  # it moved no rule, as with the site's title
-        term.history.add(author, what)
-    return account
+        term.history.add(asker.name, what)
+    accounts[0].notes += write_back(term)
+    return accounts[0]
 
 
 def settings_file(term: Term) -> Path:

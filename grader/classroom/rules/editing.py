@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,20 @@ from grader.base.due_dates import named_zone
 from grader.base.errors import UserError
 from grader.base.files import write_file
 from grader.base.tomlfile import toml_text
-from grader.course.settings import FORMAT, read_settings, settings_from
+from grader.course.settings import FORMAT, Settings, read_settings, settings_from
 
 _editing = threading.Lock()
 
 
-def edit_settings(path: Path, changes: Mapping[str, object], under: Sequence[str] = ()) -> None:
+def edit_settings(
+    path: Path,
+    changes: Mapping[str, object],
+    under: Sequence[str] = (),
+    before_writing: Callable[[Settings], None] = lambda settings: None,
+) -> None:
     """The keys are as in TOML, such as `site.title`, inside the table that `under` leads to.
 
-    None removes a key. Nothing is written if a value is bad.
+    None removes a key. Nothing is written if a value is bad, or if `before_writing` raises.
     """
     with _editing:
         if path.exists():
@@ -33,8 +38,9 @@ def edit_settings(path: Path, changes: Mapping[str, object], under: Sequence[str
             _put(_table(wanted, tables), field, value)
             if not (text := _edited(text, tables, field, value, wanted)):
                 raise UserError(f"The grader cannot change `{key}` in {path}. Edit that file.")
-        if zone := settings_from(wanted, path).timezone:
+        if zone := (settings := settings_from(wanted, path)).timezone:
             named_zone(zone)
+        before_writing(settings)
         write_file(path.resolve(), text)
 
 

@@ -44,11 +44,12 @@ class RulesRequest:
     reads_class_list: bool = True
     has_download: bool = False
     rubric: RubricChoices | None = None  # for `out`
+    settings: Settings | None = None  # as course.toml is about to have them
 
 
 def put_in_force(term: Term, request: RulesRequest, account: Account) -> Record | None:
     """Within a `change`. Return the record of `request.out`. Call `write_back` after it."""
-    settings = settings_of(term, request.course)
+    settings = request.settings or settings_of(term, request.course)
     flags = _sorted_rosters({k: v for k, v in request.flags.items() if v is not None}, request)
     is_other_file = _note_file(term, settings, account)
     own = _own_record(term, request, account) if request.out else None

@@ -111,7 +111,7 @@ def term_grades() -> Response:
 
 @routes.page("/gradebook", INSTRUCTORS)
 def gradebook() -> str:
-    return page("staff/gradebook", exported=None)
+    return page("staff/gradebook", exported=None, was=totals_now())
 
 
 @routes.form("/gradebook", INSTRUCTORS, back=gradebook, megabytes=20)
@@ -143,7 +143,16 @@ def fill_gradebook() -> str:
         except UserError as error:
             raise UserError(str(error).replace(str(given), given.name)) from error
         data = base64.b64encode(to.read_bytes()).decode("ascii")
-    return page("staff/gradebook", exported=exported, data=data)
+    return page("staff/gradebook", exported=exported, data=data, was=totals_now())
+
+
+def totals_now() -> str:
+    settings = term().settings
+    weights = (
+        (one.title, settings.of(one.exercise.name).weight) for one in term().exercises.values()
+    )
+    parts = [f"{title} weighs {weight:g}" for title, weight in weights if weight is not None]
+    return "; ".join([*parts, f"{settings.gradebook.drop_lowest} dropped"])
 
 
 def _gradebook() -> Gradebook:

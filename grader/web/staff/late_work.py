@@ -5,7 +5,7 @@ from werkzeug.wrappers import Response
 from grader.base.errors import UserError
 from grader.classroom.accommodations import AccommodationRequest, accommodate, describe
 from grader.classroom.rules.changing import edit_file
-from grader.service.jobs import add_job
+from grader.web.asking import shown_first
 from grader.web.context import done, page, stored, term, user
 from grader.web.forms import Day, Form, Line, Percent, Text, Whole, read
 from grader.web.routes import INSTRUCTORS, Routes
@@ -47,9 +47,7 @@ def save_policy() -> Response:
     if not (changes := {key: new for key, new in wanted.items() if new != getattr(old, key)}):
         return done("The policy is as it was.", ".show")
     what = "; ".join(f"Set late.{key} to {value}" for key, value in changes.items()) + "."
-    edit_file(stored(), changes, user().name, what, under=["late"])
-    for record in stored().records():
-        add_job(record, "rules", user().name)
+    shown_first(lambda asker: edit_file(stored(), changes, asker, what, under=["late"]))
     return done("The policy is saved, and the scores of every exercise follow it.", "staff.home")
 
 

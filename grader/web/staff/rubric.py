@@ -16,6 +16,7 @@ from grader.lms.roster.member import letters_only
 from grader.scores.marking import Item
 from grader.scores.result import Points, read_points
 from grader.text import listed
+from grader.web.asking import shown_first
 from grader.web.context import done, exercise, page, record_of, stored, user
 from grader.web.forms import Choice, Form, Line, Number, Text, Tick, Whole, read, read_fields
 from grader.web.routes import INSTRUCTORS, Routes
@@ -73,8 +74,9 @@ def save(name: str) -> Response:
     what = f"Set the rubric of {own.name} to: {criteria or 'nothing'}."
     choices = RubricChoices(renamed, scales=form.rescale.data != "keep")
     rules = RulesRequest(out=live.out, reads_class_list=False, rubric=choices)
-    account = edit_file(
-        stored(), {"rubric": rubric}, user().name, what, ("exercises", own.name), rules
+    under = ("exercises", own.name)
+    account = shown_first(
+        lambda asker: edit_file(stored(), {"rubric": rubric}, asker, what, under, rules)
     )
     return done(" ".join(["The rubric is saved.", *account.lines]), ".show", name=name)
 
@@ -119,8 +121,10 @@ def _edited_rubric(live: CurrentExercise) -> tuple[dict[str, Points], dict[str, 
     for (name, _), letters in zip(rows.values(), names, strict=True):
         if not letters or names.count(letters) > 1:
             raise UserError(f"{name!r} needs a name of its own, with a letter or a digit.")
-    renamed = {was: name for was, (name, _) in rows.items() if isinstance(was, str) and was != name}
-    return dict(rows.values()), renamed
+    rubric, old = dict(rows.values()), live.exercise.rubric
+    # A name that stays keeps its marks, in whichever row it is now.
+    moved = ((str(was), name) for was, (name, _) in rows.items() if was in old)
+    return rubric, {was: name for was, name in moved if was not in rubric and name not in old}
 
 
 _Row = tuple[str, Points | None]

@@ -7,7 +7,7 @@ from werkzeug.wrappers import Response
 
 from grader.base.due_dates import named_zone
 from grader.base.errors import UserError
-from grader.classroom.changes import Account
+from grader.classroom.changes import Account, Asker
 from grader.classroom.history import undo
 from grader.classroom.rules.changing import FOLLOWED, change_rules, edit_file
 from grader.classroom.rules.in_force import RulesRequest, term_rules
@@ -76,7 +76,7 @@ def save() -> Response:
             f"Set {key} to {listed(new) if isinstance(new, list) else new}"
             for key, new in changes.items()
         )
-        edit_file(stored(), changes, user().name, f"{what}.")
+        edit_file(stored(), changes, Asker(user().name, says_yes=True), f"{what}.")
     return done("The settings are saved.", ".show")
 
 

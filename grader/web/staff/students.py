@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from flask import abort, request
+from flask import abort, g, request
 from werkzeug.wrappers import Response
 
 from grader.base.due_dates import show_time
@@ -106,6 +106,12 @@ def adjust(name: str, id: str) -> Response:
     if is_change and not wanted.reason:
         raise UserError("Add the reason. The student will see it.")
     record = record_of(live)
+    if (
+        wanted.submitted
+        and live.rules.due
+        and live.rules.moment(wanted.submitted).timestamp() > g.time + 86400
+    ):
+        raise UserError("That time of hand-in is still to come. Check its date.")
     if wanted.days and (earlier := _extension(record, student)):
         wanted = _on_top_of(earlier, wanted, record)
     if wanted.points is not None or wanted.score is not None:

@@ -4,6 +4,7 @@ from flask import request
 from werkzeug.wrappers import Response
 
 from grader.base.errors import UserError
+from grader.classroom.changes import Asker
 from grader.classroom.publishing import read_overview
 from grader.classroom.rules.changing import edit_file
 from grader.text import listed
@@ -11,7 +12,7 @@ from grader.web.context import done, exercise, page, record_of, stored, term, us
 from grader.web.forms import Number, Whole, read_fields
 from grader.web.routes import INSTRUCTORS, Routes
 from grader.web.staff.grading import regrade
-from grader.web.staff.insight import gradebook
+from grader.web.staff.insight import gradebook, totals_now
 
 routes = Routes("totals", "/staff")
 
@@ -24,6 +25,12 @@ def save_total() -> Response:
     }
     typed = read_fields(drop=Whole("Exercises to drop", 0, 999), **fields)
     weights = {name: typed[f"weight-{name}"] for name in exercises}
+    if request.form.get("was", totals_now()) != totals_now():
+        raise UserError(
+            f"Someone has changed this meanwhile, to: {totals_now()}. Save again to replace that."
+        )
+    if all(weight == 0 for weight in weights.values()):
+        raise UserError("Give at least one exercise a weight above 0.")
     if any(weight and not 0 <= weight <= 100_000 for weight in weights.values()):
         raise UserError("A weight is a number that is 0 or more.")
     if any(weights.values()) and (lacking := [exercises[n] for n in weights if weights[n] is None]):
@@ -38,7 +45,7 @@ def save_total() -> Response:
     if changes:
         shown = listed(f"{name} {weight}" for name, weight in weights.items() if weight is not None)
         what = f"Set the weights to {shown or 'the points'}, with {drop} dropped."
-        edit_file(stored(), changes, user().name, what)
+        edit_file(stored(), changes, Asker(user().name, says_yes=True), what)
     return done("The totals follow that now.", "insight.whole_term")
 
 
@@ -61,6 +68,8 @@ def free_checks(name: str) -> Response:
         return done("The checks are as they were.", ".checks", name=name)
     what = f"Freed these checks of {name}: {listed(sorted(free), 50) or 'none'}."
     under = ("exercises", live.exercise.name)
-    edit_file(stored(), {"free": sorted(free) or None}, user().name, what, under)
+    edit_file(
+        stored(), {"free": sorted(free) or None}, Asker(user().name, says_yes=True), what, under
+    )
     term().refresh(files_too=True)
     return regrade(name)
