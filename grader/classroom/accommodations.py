@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from grader.base.errors import UserError
+from grader.classroom.grading import retry_closed
 from grader.classroom.publishing import ScoreChange, score_text
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
@@ -52,6 +53,8 @@ def accommodate(term: Term, request: AccommodationRequest) -> list[ScoreChange]:
         verb = "Took back the accommodation of" if request.end else "Gave an accommodation to"
         term.history.add(request.author, f"{verb} {student.label}.")
         term.settle()
+        for record in term.records():
+            retry_closed(record)
         after = _scores(term, student).items()
     return [ScoreChange(out, student, before[out], now) for out, now in after if now != before[out]]
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from grader.base.due_dates import show_time
 from grader.base.errors import UserError
 from grader.classroom.exercise_state import feedback_of, was_open
+from grader.classroom.grading import retry_closed
 from grader.classroom.marks.giving import Marks, store_marks
 from grader.classroom.publishing import score_text
 from grader.classroom.timetable import is_over
@@ -71,6 +72,7 @@ def adjust(record: Record, request: AdjustRequest) -> AdjustResult:
                     record, student, _placed(record, student, changes, request), request.author
                 )
                 record.term.settle()
+                retry_closed(record)
                 if request.accept:
                     _accept(record, student, request)
         if was_shown and not is_over(record) and feedback_of(record) == "later":
@@ -149,7 +151,10 @@ def _placed(
             work = named or next(iter(contenders(record, student)), None)
             change = replace(change, works=((work and work.digest) or FIRST_WORK,))
         elif change.kind == "points" and (work := named or counts) and work.digest:
-            change = replace(change, works=() if request.for_student else (work.digest,))
+            # Else an attempt that is there already would take over, and undo a deduction.
+            works = attempts if change.points < 0 and not named else [work]
+            digests = tuple(dict.fromkeys(one.digest for one in works if one.digest))
+            change = replace(change, works=() if request.for_student else digests)
         elif change.kind == "points":
             change = replace(change, is_grade=True)
         yield change

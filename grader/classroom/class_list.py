@@ -14,6 +14,9 @@ from grader.record.term import Term
 from grader.text import listed, plural
 
 NO_ROSTER = "This needs the class list. Give --roster FILE, or `rosters` in course.toml."
+TAKEN_BACK = (
+    "The last edit of {} was taken back, so it is not in force. To use it, name the file again."
+)
 _FIELDS = {"id": "id", "name": "name", "email": "address", "username": "username"}
 
 
@@ -28,16 +31,21 @@ def files_digest(names: Iterable[str]) -> str:
 
 
 def follow_rosters(
-    term: Term, names: Sequence[str], before: Sequence[str], account: Account
+    term: Term, names: Sequence[str], before: Sequence[str], account: Account, is_named: bool
 ) -> None:
-    """Read the rosters, if they have changed since they were last read."""
+    """Read the rosters, if they have changed since they were last read, or a flag names them."""
     lost = [name for name in names if not Path(name).is_file()]
     if lost and names == before and has_class_list(term):
         account.notes.append(f"{lost[0]} is gone, so the class list stays as it was.")
         return
     is_edited = bool(names and not lost) and term.facts.set("_class list", files_digest(names))
-    if not names or (names == before and not (lost or is_edited)):
+    digest = term.facts.get("_class list", str, "")
+    is_taken_back = term.facts.get("class list in force", str, digest) != digest
+    if not names or (names == before and not (lost or is_edited or (is_named and is_taken_back))):
+        if names and is_taken_back:
+            account.warnings.append(TAKEN_BACK.format(Path(names[-1]).name))
         return
+    term.facts.set("class list in force", digest)
     paths = [*map(Path, names)]
     roster = read_rosters([path for path in paths if not is_worksheet(path)] or paths[-1:])
     in_use = {path.name for path in paths}  # perhaps in a copy of their folder

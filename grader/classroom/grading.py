@@ -130,8 +130,18 @@ def queue_outdated(record: Record, exercise: Exercise, options: Options) -> int:
 
 def retry_faults(record: Record) -> None:
     """Queue the hand-ins again on which the grader failed."""
+    retry_closed(record)
     for attempt in record.attempts.failed():
         if not attempt.task:
+            record.term.queue.add(attempt.id, Task.HAND_IN)
+
+
+def retry_closed(record: Record) -> None:
+    """Queue what came to the inbox after the close, if that student's close has moved past it."""
+    for attempt in record.attempts.after_the_close():
+        came = attempt.arrival.time
+        if came and not is_closed_for(record, sender(record, attempt), came.timestamp()):
+            record.attempts.set_state(attempt, "waiting")
             record.term.queue.add(attempt.id, Task.HAND_IN)
 
 

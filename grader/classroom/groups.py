@@ -4,22 +4,26 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.classroom.changes import Account
-from grader.classroom.class_list import add_people, files_digest, has_class_list
+from grader.classroom.class_list import TAKEN_BACK, add_people, files_digest, has_class_list
 from grader.lms.roster.groups import read_groups
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.roster import Roster
 from grader.record.record import Record
 
 
-def follow_table(record: Record, before: str, account: Account) -> None:
+def follow_table(record: Record, before: str, account: Account, is_named: bool) -> None:
     """Read the table of groups, if it has changed. `before` is the one that was in force."""
     term, name = record.term, record.rules.groups
     if name and not Path(name).is_file() and name == before:
         account.notes.append(f"{name} is gone, so the groups stay as they were.")
         return
     digest = files_digest([name]) if Path(name).is_file() else name
-    if digest == record.facts.get("_groups", str, "") and name == before:
+    is_taken_back = record.facts.get("groups in force", str, digest) != digest
+    is_same = digest == record.facts.get("_groups", str, "") and name == before
+    if is_same and not (is_named and is_taken_back):
+        account.warnings += [TAKEN_BACK.format(Path(name).name)] if name and is_taken_back else []
         return
+    record.facts.set("groups in force", digest)
     groups: dict[int, str] = {}
     if name:
         roster = Roster(term.people()) if has_class_list(term) else None

@@ -36,6 +36,7 @@ def reply(record: Record, queued: Queued, templates: Path | None, limit: int | N
         for student in students:
             if email := emails[student.key]:
                 about = f"{record.name} {attempt.place} {attempt.order} {student.email}"
+                about += " closed" * (attempt.state == "closed")  # it may yet get a report
                 queue_email(record, student, email, about)
         record.term.queue.finish(queued)
 

@@ -112,6 +112,9 @@ class AttemptLog:
     def failed(self) -> list[Attempt]:
         return self._select("INDEXED BY attempts_failed", "a.state = 'error' AND a.person")
 
+    def after_the_close(self) -> list[Attempt]:
+        return self._select("", "a.state = 'closed' ORDER BY a.id")
+
     def owners(self, attempt: Attempt) -> list[int]:
         query = "SELECT person FROM shares WHERE attempt = ? AND state != 'void'"
         return self._database.column(query, attempt.id)

@@ -11,6 +11,7 @@ from grader.base.errors import UserError
 from grader.base.signals import stop_on_signal
 from grader.classroom import regrades
 from grader.classroom.mailing import mark_arrived, plan_mail, send_sample, write_files
+from grader.classroom.rules.changing import follow_edits
 from grader.classroom.rules.sources import settings_of
 from grader.classroom.terms import open_out
 from grader.course.settings import MailSettings
@@ -42,6 +43,8 @@ def mail_class(
     if request.choices.unknown and request.mark_arrived:
         raise UserError("Choose either --resend-unknown or --mark-arrived, with --only for some.")
     with open_out(request.out) as record:
+        follow_edits(record.term, request.course)
+        record.forget()
         settings = mail_settings(settings_of(record.term, request.course), request.flags)
         plan = partial(_plan, record, request, settings)
         if request.sample:

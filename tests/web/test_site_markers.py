@@ -103,7 +103,11 @@ def test_marks_follow_an_edit_of_the_file(site):
     )
     assert "go to 'Clear names'" in site.batch() and score(site) == (15, 17)
     site.write("course.toml", SETTINGS.replace("Names = 3, Layout = 2", "Tests = 3, Layout = 4"))
-    assert "Waiting for marks" in site.batch()
+    assert "'Clear names' no longer count" in site.batch()
+    site.write(
+        "course.toml", SETTINGS.replace("Names = 3, Layout = 2", '"Clear names" = 6, Layout = 4')
+    )
+    assert "scaled to 6" in site.batch() and score(site) == (18, 20)
 
 
 def test_an_item_takes_points_and_its_value_can_change_for_all(marked):

@@ -73,10 +73,11 @@ def test_bad_input_names_the_fix_and_changes_nothing(graded):
 def test_late_work_is_scored_again_in_a_hidden_exercise(graded):
     prof = graded.person("prof")
     prof.marking("003")(Names=0, Layout=0)
-    prof.submit(f"{STAFF}/students/003", submitted="2099-10-05 12:00", reason="By mail")
+    future = prof.submit(f"{STAFF}/students/003", submitted="2099-10-05 12:00", reason="By mail")
+    assert "still to come" in words(future)
+    graded.adjust("cy", "--submitted", "2099-10-05 12:00", "--reason", "By mail")
     assert graded.result("003")["score"] == 7
-    prof.go_on(prof.submit(LATE, **POLICY | {"percent_per_day": "12.5", "slip_days": "1"}))
-    wait_until(lambda: "Applying" not in prof.read("/"))
+    prof.agree(prof.submit(LATE, **POLICY | {"percent_per_day": "12.5", "slip_days": "1"}))
     assert graded.result("003")["score"] == 7.5 and "Older rules" not in prof.read("/")
 
     granted = prof.submit(f"{LATE}/accommodations", student="Cy Cee", days=2, reason="A letter")

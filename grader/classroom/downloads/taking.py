@@ -17,6 +17,7 @@ from grader.lms.download.reading import IGNORE, MAY_BE_UNMATCHED, RECEIPT, SET_A
 from grader.lms.roster.member import ClassMember, folded
 from grader.lms.roster.roster import Roster
 from grader.record.attempts import Attempt
+from grader.record.counting import contenders
 from grader.record.record import Record
 from grader.text import listed, plural, printable
 
@@ -222,7 +223,8 @@ class Taking:
             elif may_clear and (student.key in given or student.id not in in_doubt):
                 record.set_attention(student, "")
         ignored: dict[str, list[str]] = {}
-        for item in download.ignored:
+        read = {e for some in self._incoming.earlier for one in some for e in one.place.split("\n")}
+        for item in (item for item in download.ignored if printable(item.entry) not in read):
             ignored.setdefault(printable(item.reason), []).append(printable(item.entry))
         if record.facts.set("ignored", ignored):
             record.overview_changed()
@@ -240,7 +242,12 @@ class Taking:
         for student in roster.students:
             old, now = self._before.get(student.key), record.attempts.counting(student)
             new = given.get(student.key)
-            if new and now and now.id != new.id and not 0 < now.order < new.order:
+            if (
+                new
+                and now
+                and now.id != new.id
+                and new.id not in [a.id for a in contenders(record, student)]
+            ):
                 outdated.append(student.label)
             elsewhere += bool(student.key not in given and now)
             if not (old and old.digest):

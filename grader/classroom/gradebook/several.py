@@ -19,6 +19,7 @@ from grader.classroom.gradebook.single import (
 )
 from grader.classroom.gradebook.totals import Gradebook, GradebookChoices, Line, read_gradebook
 from grader.classroom.publishing import publish_class, publish_reports
+from grader.classroom.rules.changing import follow_edits
 from grader.classroom.rules.sources import settings_of
 from grader.classroom.terms import is_out, open_records
 from grader.lms.gradebook.filling import ColumnGrades
@@ -46,6 +47,7 @@ def publish_term(folder: Path, course: Path | None) -> Gradebook:
     if is_out(folder):
         raise UserError(f"{folder} is one exercise's OUT. Name the term's folder, which holds it.")
     with open_records([folder]) as records:
+        _follow_edits(records, course)
         book = read_gradebook(records, settings_of(records[0].term, course), GradebookChoices())
         for record in records:
             publish_reports(record, everyone=True)
@@ -58,7 +60,15 @@ def publish_term(folder: Path, course: Path | None) -> Gradebook:
 def export_folders(paths: Sequence[Path], request: ExportRequest) -> Exported:
     """Each path is an OUT or a term."""
     with open_records(paths) as records:
+        _follow_edits(records, request.course)
         return export(records, request, is_one=not paths[1:] and is_out(paths[0]))
+
+
+def _follow_edits(records: Sequence[Record], course: Path | None) -> None:
+    for term in {record.term.path: record.term for record in records}.values():
+        follow_edits(term, course)
+    for record in records:
+        record.forget()
 
 
 def export(records: Sequence[Record], request: ExportRequest, is_one: bool) -> Exported:

@@ -35,6 +35,16 @@ def follow_rubric(
     if renamed:
         earlier = {was: renamed.get(now, now) for was, now in former_names(record).items()}
         record.facts.set("former criteria", earlier | dict(renamed))
+    gone = record.facts.get("gone criteria", dict[str, Points], {})
+    if left := {name: old[name] for name in old if renamed.get(name, name) not in new}:
+        record.facts.set("gone criteria", gone | left)
+        used = {name for student in record.students() for name in log.of(student).marks}
+        account.lines += [
+            f"{record.name}: the marks for {name!r} no longer count, unless that name is back."
+            for name in left
+            if name in used
+        ]
+    old = {name: most for name, most in gone.items() if name not in renamed.values()} | dict(old)
     moves = {
         name: (to, exact(new[to]) / exact(most) if not choices or choices.scales else Fraction(1))
         for name, most in old.items()

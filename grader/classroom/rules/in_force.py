@@ -14,6 +14,7 @@ from grader.base.errors import UserError
 from grader.classroom.changes import Account
 from grader.classroom.class_list import follow_rosters
 from grader.classroom.exercise_state import opening_of, set_opening
+from grader.classroom.grading import retry_closed
 from grader.classroom.groups import follow_table, regroup
 from grader.classroom.marks.rubric import RubricChoices, follow_rubric
 from grader.classroom.rules.sources import course_of, course_with, settings_of
@@ -67,7 +68,7 @@ def put_in_force(term: Term, request: RulesRequest, account: Account) -> Record 
             f"The time zone changes from {old.timezone} to {whole.timezone or 'none'}."
         )
     if request.reads_class_list:
-        follow_rosters(term, whole.rosters, old.rosters, account)
+        follow_rosters(term, whole.rosters, old.rosters, account, "rosters" in flags)
 
     for record in records:
         was = record.rules
@@ -78,15 +79,18 @@ def put_in_force(term: Term, request: RulesRequest, account: Account) -> Record 
             follow_rubric(record, was.rubric, request.rubric if record is own else None, account)
             if record.rules.opens not in ("", was.opens) and opening_of(record).state == "hidden":
                 set_opening(record, replace(opening_of(record), state="open"))
-            follow_table(record, was.groups, account)
+            follow_table(record, was.groups, account, "groups" in given)
         except UserError as error:
             if record is own or "timezone" in flags:
                 raise
             account.warnings.append(f"{record.name}: {error}")
     for record in records:
         regroup(record, classes[record.id], account)
+        retry_closed(record)
     if own:
         account.notes += _unused_sections(own)
+    if request.reads_class_list and settings.path:
+        term.facts.set("_files followed", files_stamp(term))
     if term.facts.get("_unplaced", bool, False):
         catch_up(term, everything=True)
     return own
@@ -95,6 +99,12 @@ def put_in_force(term: Term, request: RulesRequest, account: Account) -> Record 
 def term_rules(term: Term) -> Rules:
     """Those that are the whole term's: the time zone and the rosters."""
     return term.facts.get("rules", Rules, Rules())
+
+
+def files_stamp(term: Term) -> list[int]:
+    """It changes whenever course.toml or a roster is saved."""
+    files = [term.facts.path("_settings"), *map(Path, term_rules(term).rosters)]
+    return [file.stat().st_mtime_ns for file in files if file and file.is_file()]
 
 
 def _sorted_rosters(flags: dict[str, Any], request: RulesRequest) -> dict[str, Any]:
