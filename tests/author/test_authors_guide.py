@@ -9,7 +9,7 @@ import guides
 import pytest
 
 GUIDE = (guides.ROOT / "docs/authors.md").read_text(encoding="utf-8")
-WALK = GUIDE.split("\n## ")[2]
+WALK = GUIDE.split("\n## ")[1]
 # A paragraph that starts with a file's name, and the block below it.
 FILE = re.compile(r"(?m)^`([\w/]+\.\w+)` (?:.+\n)+\n```\w+\n((?s:.*?))^```$")
 

@@ -138,7 +138,9 @@ class Taking:
     def _came_before(self, old: Attempt, new: Attempt | None) -> bool:
         """Such an attempt stays, so that late work cannot lower a score."""
         aside = {printable(one.entry) for one in self._download.ignored if one.reason == SET_ASIDE}
-        return bool(new and 0 < old.order < new.order and not aside & {*old.place.split("\n")})
+        if not new or old.arrival.doubt or aside & {*old.place.split("\n")}:
+            return False
+        return 0 < old.order < new.order
 
     def _is_elses(self, old: Attempt, student: ClassMember, owners: Mapping[str, int]) -> bool:
         """Whether this very work has gone to another now. Tell of that, and act on it."""

@@ -38,7 +38,7 @@ class ItemForm(Form):  # type: ignore[misc]
 @routes.page("", INSTRUCTORS)
 def show(name: str) -> str:
     live = exercise(name)
-    record, rows = record_of(live), [*live.exercise.rubric.items(), *[("", "")] * _EMPTY_ROWS]
+    record, rows = record_of(live), [*live.rules.rubric.items(), *[("", "")] * _EMPTY_ROWS]
     markings = [record.marking.of(student) for student in live.students]
     return page(
         "staff/rubric",
@@ -54,18 +54,18 @@ def show(name: str) -> str:
 def save(name: str) -> Response:
     live, form = exercise(name), read(MarksForm)
     own, (rubric, renamed) = live.exercise, _edited_rubric(live)
-    if list(rubric.items()) == list(own.rubric.items()):
+    if list(rubric.items()) == list(live.rules.rubric.items()):
         return done("The rubric is as it was.", ".show", name=name)
     own.overridden(replace(own.overrides, rubric=rubric))  # raises if it does not suit the exercise
     log = record_of(live).marking
-    marked = {one for student in live.students for one in log.of(student).marks} & own.rubric.keys()
+    marked = {one for student in live.students for one in log.of(student).marks} & live.rules.rubric.keys()
     now = {one: rubric.get(renamed.get(one, one)) for one in sorted(marked)}
     if (lost := [repr(one) for one in now if now[one] is None]) and not form.drop.data:
         raise UserError(
             f"There are marks for {listed(lost)}, which would no longer count. Keep the criterion, "
             'or tick "Leave out marks whose criterion is gone".'
         )
-    resized = [repr(one) for one in now if now[one] not in (None, own.rubric[one])]
+    resized = [repr(one) for one in now if now[one] not in (None, live.rules.rubric[one])]
     if resized and not form.rescale.data:
         raise UserError(
             f"There are marks for {listed(resized)}. Choose below what becomes of them."
@@ -102,7 +102,7 @@ def save_item(name: str) -> Response:
 def _edited_rubric(live: CurrentExercise) -> tuple[dict[str, Points], dict[str, str]]:
     """Only the rows that were changed count, so an older tab undoes nothing. Also the renames."""
     rows: dict[object, tuple[str, Points]] = {
-        n: (n, most) for n, most in live.exercise.rubric.items()
+        n: (n, most) for n, most in live.rules.rubric.items()
     }
     for row, (was, was_most), (name, most) in _typed_rows(live):
         if (was, was_most) == (name, most) or not (was or name):
@@ -121,7 +121,7 @@ def _edited_rubric(live: CurrentExercise) -> tuple[dict[str, Points], dict[str, 
     for (name, _), letters in zip(rows.values(), names, strict=True):
         if not letters or names.count(letters) > 1:
             raise UserError(f"{name!r} needs a name of its own, with a letter or a digit.")
-    rubric, old = dict(rows.values()), live.exercise.rubric
+    rubric, old = dict(rows.values()), live.rules.rubric
     # A name that stays keeps its marks, in whichever row it is now.
     moved = ((str(was), name) for was, (name, _) in rows.items() if was in old)
     return rubric, {was: name for was, name in moved if was not in rubric and name not in old}
@@ -132,7 +132,7 @@ _Row = tuple[str, Points | None]
 
 def _typed_rows(live: CurrentExercise) -> Iterator[tuple[int, _Row, _Row]]:
     """Each row as the page showed it, and as it is now."""
-    shown = dict(enumerate(live.exercise.rubric.items(), 1))
+    shown = dict(enumerate(live.rules.rubric.items(), 1))
     for row in (row for row in range(1, 1000) if f"criterion-{row}" in request.form):
         [name] = read_fields(**{f"criterion-{row}": Line(longest=200)}).values()
         [most] = read_fields(**{f"most-{row}": Number(f"Points for {name!r}")}).values()
