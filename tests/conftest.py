@@ -13,18 +13,6 @@ from grader.intake.submission import prepare
 from grader.judge.session.options import Options
 from grader.scores.result import Person
 
-# Most of these folders' time would go on starting judges and own runners. In other folders,
-# and in tests marked slow or fresh, those are new interpreters, as they are for users.
-FORKING_FOLDERS = (
-    "author",
-    "classroom",
-    "exercises",
-    "judge",
-    "record",
-    "released",
-    "service",
-    "web",
-)
 HELPERS = warm.Helpers()
 
 
@@ -37,8 +25,9 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
+    """Judges and own runners are forks, except where a test needs them as users have them."""
     is_fresh = any(map(item.get_closest_marker, ("slow", "fresh")))
-    forks = item.path.parent.name in FORKING_FOLDERS and not is_fresh
+    forks = item.path.parent.name not in ("sandbox", "benchmarks") and not is_fresh
     with HELPERS.forked() if forks else contextlib.nullcontext():
         return (yield)
 

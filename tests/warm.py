@@ -10,6 +10,7 @@ import json
 import os
 import runpy
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -26,6 +27,7 @@ READ_AT_START = ("PYTHON", "TZ", "LANG", "LC_", "LD_")
 LIBRARIES = ("charset_normalizer", "dateparser", "nbformat", "rich.progress", "yaml")
 MAINS = {"judge": "grader.judge.process.server", "own_runner": "grader.author.suites.own_main"}
 FORKING = "WARM_HELPERS"  # tells a command that the test which started it forks its helpers
+_CLEAN_UP = []
 # On macOS, system libraries are not safe to use after a fork.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
 
@@ -233,6 +235,26 @@ def _warm_command():
         # The command that needs a broken module will show what is wrong with it.
         with contextlib.suppress(Exception):
             import_module(name)
+    _warm_libraries()
+
+
+def _warm_libraries():
+    """What they would work out again in each command: languages, encodings, and templates."""
+    import jinja2
+
+    from grader.base.lms_times import read_time
+    from grader.report.code import code_file
+    from grader.text import decode
+
+    read_time("2026-10-02-23-59-30", None), decode("Renée ♠\n".encode()), code_file("a.py", b"a = 1")
+    folder, start = tempfile.mkdtemp(prefix="grader-templates-"), jinja2.Environment.__init__
+    _CLEAN_UP.append(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+    def with_cache(self, *values, **options):
+        start(self, *values, **options)
+        self.bytecode_cache = jinja2.FileSystemBytecodeCache(folder, f"{type(self).__module__}-%s")
+
+    jinja2.Environment.__init__ = with_cache
 
 
 def _warm_judge():
@@ -259,6 +281,8 @@ def _fork_for_each_request():
                 os.close(descriptor)
             _reap()
     _reap()
+    for clean_up in _CLEAN_UP:
+        clean_up()
     os._exit(0)
 
 

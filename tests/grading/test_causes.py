@@ -28,7 +28,9 @@ def test_the_line_is_proved_and_only_staff_see_the_edit(grade):
     assert [line.text.strip() for line in cause.code if line.marked] == ["return width + height"]
     assert "area(width=2, height=3)" in cause.walk[0].text
     assert [edit.after.strip() for edit in result.edits] == ["return width * height"]
-    assert "width * height" not in everything_shown(result) + json.dumps(gradescope.results(result, lambda same: same, "full"))
+    assert "width * height" not in everything_shown(result) + json.dumps(
+        gradescope.results(result, lambda same: same, "full")
+    )
 
 
 def test_a_letter_that_is_one_off_in_its_alphabet_is_a_wrong_text(grade):

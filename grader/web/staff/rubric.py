@@ -58,7 +58,9 @@ def save(name: str) -> Response:
         return done("The rubric is as it was.", ".show", name=name)
     own.overridden(replace(own.overrides, rubric=rubric))  # raises if it does not suit the exercise
     log = record_of(live).marking
-    marked = {one for student in live.students for one in log.of(student).marks} & live.rules.rubric.keys()
+    marked = {
+        one for student in live.students for one in log.of(student).marks
+    } & live.rules.rubric.keys()
     now = {one: rubric.get(renamed.get(one, one)) for one in sorted(marked)}
     if (lost := [repr(one) for one in now if now[one] is None]) and not form.drop.data:
         raise UserError(
@@ -101,9 +103,7 @@ def save_item(name: str) -> Response:
 
 def _edited_rubric(live: CurrentExercise) -> tuple[dict[str, Points], dict[str, str]]:
     """Only the rows that were changed count, so an older tab undoes nothing. Also the renames."""
-    rows: dict[object, tuple[str, Points]] = {
-        n: (n, most) for n, most in live.rules.rubric.items()
-    }
+    rows: dict[object, tuple[str, Points]] = {n: (n, most) for n, most in live.rules.rubric.items()}
     for row, (was, was_most), (name, most) in _typed_rows(live):
         if (was, was_most) == (name, most) or not (was or name):
             continue
