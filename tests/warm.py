@@ -246,7 +246,11 @@ def _warm_libraries():
     from grader.report.code import code_file
     from grader.text import decode
 
-    read_time("2026-10-02-23-59-30", None), decode("Renée ♠\n".encode()), code_file("a.py", b"a = 1")
+    (
+        read_time("2026-10-02 23:59:30", None),
+        decode("Renée ♠\n".encode()),
+        code_file("a.py", b"a = 1"),
+    )
     folder, start = tempfile.mkdtemp(prefix="grader-templates-"), jinja2.Environment.__init__
     _CLEAN_UP.append(lambda: shutil.rmtree(folder, ignore_errors=True))
 
