@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from grader.lms.roster.member import ClassMember
 from grader.record.attempts import Attempt
+from grader.record.queue import Task
 from grader.record.results import accommodation_of, allowance_of
 from grader.scores.adjustments import apply_policy
 from grader.scores.counting import in_the_running
@@ -42,8 +43,10 @@ def which_counts(record: "Record", student: ClassMember, attempts: list[Attempt]
 
     def worth(attempt: Attempt) -> tuple[Points, int]:
         """With full marks, where lateness costs most. So marking never changes which counts."""
-        grade = record.attempts.grade(attempt, summary=True)
-        assert grade
+        if not (grade := record.attempts.grade(attempt, summary=True)):
+            if not attempt.task:  # an earlier release did not keep it
+                record.term.queue.add(attempt.id, Task.REGRADE)
+            return -1, 0
         marked = with_marking(grade.result, rules.rubric, Marking.full(rules.rubric))
         changes = [c for c in record.changes(student, attempt) if c.kind not in ("set", "excused")]
         result = apply_policy(marked, grade.style, rules, attempt.arrival, changes, allowance)

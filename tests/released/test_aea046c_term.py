@@ -185,3 +185,18 @@ def test_an_upgrade_that_is_killed_loses_nothing(cli, tmp_path, steps):
         assert done.returncode == 0, (step, done.stderr)
         require_same_grades(fall)
         assert "Already sent, and unchanged: 5" in cli("mail", fall / "hw_a").stdout
+
+
+def test_the_best_can_count_where_that_release_kept_no_grade_of_an_earlier_attempt(site):
+    with closing(sqlite3.connect(site.folder / "hw_a/grader.sqlite3")) as old, old:
+        counting = "SELECT s.id, json_extract(a.attempt, '$.digest') FROM students s "
+        counting += "JOIN attempts a ON a.id = s.attempt"
+        assert old.execute(
+            f"DELETE FROM grades WHERE (student, digest) NOT IN ({counting})"
+        ).rowcount
+    name = EXPECTED["exercises"]["hw_a"]["exercise"]
+    site.run("open", name, "--out", "hw_a", "--counts", "best")
+    with site.record() as term:
+        record = term.record_named("hw_a")
+        attempts = [one for student in record.students() for one in record.attempts.of(student)]
+        assert all(record.attempts.grade(one) for one in attempts if one.state == "graded")
