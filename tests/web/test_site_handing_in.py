@@ -220,6 +220,7 @@ def test_broken_checks_cost_no_points(site):
     ann = site.start().person("ann")
     receipt = ann.upload(RIGHT)
     wait_until(lambda: "Grading is paused" in ann.read(receipt.url))
-    assert "reference" in site.person("prof").read("/")
+    prof = site.person("prof")
+    wait_until(lambda: "reference" in prof.read("/"))
     site.write("solutions/shapes/shapes.py", RIGHT)
     assert "10 / 10" in words(ann.follow(receipt))
