@@ -3,7 +3,6 @@
 import shutil
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -49,7 +48,6 @@ def site(lab: Lab) -> Iterator[Row]:
 def _deadline(
     term: Path, pid: int, work: list[Files], seconds: float, batch: float
 ) -> Iterator[Row]:
-    sys.setswitchinterval(0.0005)  # or the reader would time this process's own threads
     students = [Person(link(term, number)) for number in range(len(work))]
     reader, end = Person(link(term, 0)), time.monotonic() + seconds / 4
     idle = reader.time_pages(_READ, lambda: time.monotonic() < end)

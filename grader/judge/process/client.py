@@ -75,7 +75,7 @@ class Judge:
         """Let this program's own threads go first. Call it before the judge starts processes."""
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 12)
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 5)
 
     @property
     def suite(self) -> Suite:
