@@ -8,8 +8,9 @@ from grader.classroom.timetable import sight_of
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
 from grader.record.results import allowance_of, result_of
+from grader.scores.adjustments import late_percent
 from grader.scores.lateness import Lateness, lateness
-from grader.scores.result import exact, rounded
+from grader.scores.result import rounded
 from grader.scores.rules import Arrival
 from grader.text import plural
 
@@ -54,8 +55,7 @@ def _lateness(record: Record, student: ClassMember, now: datetime) -> Lateness:
 
 
 def _price(record: Record, late: Lateness) -> str:
-    policy = record.rules.late
-    percent = rounded(min(late.days * exact(policy.percent_per_day), exact(policy.max_percent)))
+    percent = rounded(late_percent(late.days, record.rules.late))
     parts = [plural(late.slip_days, "slip day")] if late.slip_days else []
     parts += [f"{percent}% of its points"] if percent else []
     return f", which costs {' and '.join(parts)}" if parts else ""

@@ -9,7 +9,15 @@ from msgspec.structs import replace
 
 from grader.scores.lateness import Lateness, lateness, latest
 from grader.scores.result import Adjustment, Points, Result, SlipDays, StyleFinding, exact, rounded
-from grader.scores.rules import Allowance, Arrival, Change, Rules, SlipPolicy, StylePolicy
+from grader.scores.rules import (
+    Allowance,
+    Arrival,
+    Change,
+    LatePolicy,
+    Rules,
+    SlipPolicy,
+    StylePolicy,
+)
 from grader.text import plural
 
 MOST_FINDINGS = 100  # style findings that count for one submission
@@ -103,7 +111,7 @@ def _adjusted(
     if arrival.via_git and rules.git.percent:
         shares.append(_share("git", exact(rules.git.percent), points, "Submitted through Git."))
     daily = exact(rules.late.percent_per_day)
-    if percent := min(late.days * daily, exact(rules.late.max_percent)):
+    if percent := late_percent(late.days, rules.late):
         cap = f", {rounded(percent)}% at most" if percent < late.days * daily else ""
         why = f"{late.remark} Each day costs {rounded(daily)}%{cap}."
         shares.append(_share("late", -percent, points, why))
@@ -116,6 +124,11 @@ def _adjusted(
     attention = " ".join(filter(None, [result.attention, late.attention, twice]))
     result = replace(result, style=findings, late=late.days > 0, notes=tuple(notes))
     return _scored(replace(result, attention=attention), credits + shares + manual)
+
+
+def late_percent(days: int, policy: LatePolicy) -> Fraction:
+    """The percentage that so many late days cost."""
+    return min(days * exact(policy.percent_per_day), exact(policy.max_percent))
 
 
 def style_percent(findings: int, policy: StylePolicy) -> Fraction:
