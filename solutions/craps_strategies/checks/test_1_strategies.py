@@ -135,6 +135,7 @@ def test_fibonacci_only_looks(student):
     points=1,
     category="Fibonacci",
     needs="test_fibonacci_losses",
+    seconds=6,  # one line makes 401 calls, and slow code is not wrong code
     hint=[
         "A fixed table runs out, floats round, and a function that calls itself twice is too slow.",
         "Use ints and a loop: a, b = b, a + b.",
