@@ -262,7 +262,7 @@ def _warm_libraries():
 
 
 def _warm_judge():
-    for name in ("process.server", "process.runner", "ordinary.suite", "locate.inquiry"):
+    for name in ("process.server", "process.runner", "ordinary.suite", "explain.inquiry"):
         import_module(f"grader.judge.{name}")
 
 

@@ -15,8 +15,8 @@ from grader.base.files import read_tree, write_file
 from grader.course.exercise import PUBLIC_MANIFEST, Exercise, PublicManifest, text_digest
 from grader.course.mistakes import Mistake, load_mistakes, make_mistake
 from grader.course.starter import starter_files
-from grader.grading import diagnosis
 from grader.grading.grader import Grader
+from grader.judge.explain import diagnosis
 from grader.judge.session.messages import Job
 from grader.judge.session.options import Options
 

@@ -12,8 +12,8 @@ from grader.base.files import write_file, write_tree
 from grader.course.course import bundled_folder
 from grader.course.exercise import Exercise
 from grader.course.mistakes import load_mistakes
-from grader.grading import diagnosis
 from grader.grading.grader import Grader
+from grader.judge.explain import diagnosis
 from grader.judge.session.messages import Job
 from grader.judge.session.options import Options
 from grader.text import decode

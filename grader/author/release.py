@@ -14,8 +14,8 @@ from grader.base.files import write_file
 from grader.course import Course
 from grader.course.exercise import Exercise
 from grader.course.settings import load_exercise, load_settings
-from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader
+from grader.judge.explain.diagnosis import outdated_warning
 from grader.judge.session.options import Options
 from grader.scores.hiding import FeedbackRule
 from grader.scores.result import Points

@@ -14,8 +14,8 @@ from grader.author.suites.programs import MOST_MUTANTS
 from grader.base.errors import GraderError
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Mistake, load_mistakes, make_mistake
-from grader.grading import diagnosis
 from grader.grading.grader import Grader
+from grader.judge.explain import diagnosis
 from grader.judge.session.messages import Job, JobResult
 from grader.judge.session.options import Options
 from grader.sandbox.limits import SandboxMode

@@ -15,7 +15,7 @@ from grader.practice.screen import offer_of_help, print_next, print_progress
 @path_argument
 @course_option
 def command(path: Path, course: Path | None) -> None:
-    """Show the next hint for the first failing check. The last one is the line that is wrong."""
+    """Show the next hint for the first failing check. The last searches for the wrong line."""
     with checking(StudentFolder.find(path, course)) as checker:
         practice, help = checker.with_help(checker.check(), ask=True)
     if practice.passed:

@@ -69,6 +69,6 @@ class _Cells:
         code = tuple(
             replace(c, number=p[2]) for c, p in places if p[2] and (p[1] == cell or c.marked)
         )
-        if cause.proved:
+        if cause.proved or cause.kind == "none":
             cause = replace(cause, explanation=re.sub(r"\bline (\d+)", named, cause.explanation))
         return replace(cause, file=notebook, cell=cell, line=line, code=code)

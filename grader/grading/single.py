@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from grader.base.errors import Refused
 from grader.course.settings import load_exercise, load_settings
-from grader.grading.diagnosis import outdated_warning
 from grader.grading.grader import Grader, Progress
 from grader.grading.scoring import ungraded
 from grader.grading.style import style_findings
 from grader.intake.submission import prepare
 from grader.intake.upload import read_upload
+from grader.judge.explain.diagnosis import outdated_warning
 from grader.judge.session.options import Options
 from grader.scores.adjustments import apply_policy
 from grader.scores.result import Failure, Person, Result, StyleFinding

@@ -47,7 +47,7 @@ class PracticeResult:
     @property
     def can_locate(self) -> bool:
         """Whether the next check is of a kind for which a line could still be found."""
-        return bool(self.cause and self.cause.kind in ("error", "unexplained"))
+        return bool(self.cause and self.cause.kind in ("error", "none", "unexplained"))
 
     @property
     def unchecked_points(self) -> Points:

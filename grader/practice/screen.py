@@ -71,7 +71,7 @@ def offer_of_help(practice: PracticeResult, help: Help) -> str:
     """What the next step would give. Empty if there is none."""
     if len(help.hints) < help.total:
         return "a hint"
-    return "the line that is wrong" if practice.can_locate and not help.line else ""
+    return "a search for the line that is wrong" if practice.can_locate and not help.line else ""
 
 
 def print_progress(practice: PracticeResult) -> None:

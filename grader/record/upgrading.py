@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from grader.course.settings import templates_folder
-from grader.grading.causes import Clues, find_causes
+from grader.judge.explain.causes import Clues, find_causes
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.people import recognise
 from grader.lms.roster.roster import Roster

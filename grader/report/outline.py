@@ -61,6 +61,11 @@ class CauseBlock:
     def label(self) -> str:
         return LABELS[self.check.status] if self.check else ""
 
+    @property
+    def remark(self) -> str:
+        """Beside a marked line that is not known to be wrong."""
+        return "  <- it stopped here" if self.cause.place == "stop" else ""
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -94,7 +99,7 @@ def cause_blocks(result: Result) -> list[CauseBlock]:
         failure, code = result.problem if is_problem else lead.failure, cause.code
         room -= len(lead.message) + 80 * (len(code) + len(cause.walk))
         if room < 0 and number > 1:
-            failure, code, cause = None, (), replace(cause, walk=())
+            failure, code, cause = None, (), replace(cause, walk=(), example=None)
         if failure and failure.reason in cause.explanation:
             failure = replace(failure, reason="")
         if failure and failure.traceback.endswith("^"):  # it points into the line
@@ -103,6 +108,7 @@ def cause_blocks(result: Result) -> list[CauseBlock]:
             failure = replace(failure, traceback="")
         heading = _heading(cause, number, len(result.causes))
         used = len(code) + len(cause.walk) + (failure.as_text().count("\n") if failure else 0)
+        used += cause.example.as_text().count("\n") + 2 if cause.example else 0
         used += len(cause.explanation + cause.hint) // 80 + min(len(result.style), 21)
         used += len(result.categories) + 2 * (len(result.adjustments) + len(result.all_notes))
         is_short = cause.kind == "not_implemented" or len(result.causes) > 1
@@ -118,7 +124,9 @@ def _heading(cause: Cause, number: int, count: int) -> str:
     )
     where = _KINDS.get(cause.kind, "")
     if cause.line and cause.kind != "not_implemented":
-        where = f"{cause.file}{f', cell {cause.cell}' if cause.cell else ''}, line {cause.line}"
+        line = f"{'stopped at ' if cause.place == 'stop' else ''}line {cause.line}"
+        place = f"look in {cause.function}" if cause.function else line
+        where = f"{cause.file}{f', cell {cause.cell}' if cause.cell else ''}, {place}"
     name = f"Cause {number} of {count}" if count > 1 else "One cause"
     if count == 1 and cause.kind in ("unexplained", "not_implemented"):
         name = "Cause"  # there may be more than one

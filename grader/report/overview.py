@@ -77,7 +77,9 @@ def _cause_row(cause: Cause, result: Result) -> CauseRow:
     marked = {line.number for line in cause.code if line.marked and cause.proved}
     edits = [edit for edit in result.edits or () if edit.file == cause.file and edit.line in marked]
     title = next(check.title for check in result.checks if check.id == cause.checks[0])
-    brief = replace(cause, explanation=shorten(cause.explanation, 400), code=(), walk=(), hint="")
+    brief = replace(
+        cause, explanation=shorten(cause.explanation, 400), code=(), walk=(), hint="", example=None
+    )
     return CauseRow(brief, title, edits)
 
 

@@ -5,6 +5,7 @@ check, only our own words, the author's words and the student's own lines are ke
 """
 
 import builtins
+import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -107,7 +108,7 @@ def _cause(
         if feedback == "hints":
             text = "Your instructor shows only hints for the hidden checks."
             return Cause(tuple(ids), cause.points, text, hint=hint)
-        cause = replace(cause, checks=tuple(ids), walk=())
+        cause = replace(cause, checks=tuple(ids), walk=(), example=None)
         if cause.file not in result.files and not cause.cell:
             cause = replace(cause, file=None, line=None)
     if cause.kind == "not_implemented":
@@ -166,12 +167,12 @@ def _about(cause: Cause, lead: CheckResult, result: Result) -> Cause:
     """A cause that has lost some of its checks says nothing that came from those."""
     text = cause.explanation
     if cause.kind == "edit":
-        text = text.rpartition(" make")[0]
-        text += " make these checks pass." if "Together" in text else " makes these checks pass."
+        text = re.sub(r"( makes?) [\w ]+ pass\.$", r"\1 these checks pass.", text)
     elif cause.kind in ("error", "not_implemented") and not result.problem:
         text = lead.failure.reason if lead.failure else lead.title
-    walk = cause.walk if lead.id == cause.checks[0] else ()
-    return replace(cause, explanation=text, walk=walk, hint="".join(lead.hints[:1]))
+    if lead.id != cause.checks[0]:
+        cause = replace(cause, walk=(), example=None)
+    return replace(cause, explanation=text, hint="".join(lead.hints[:1]))
 
 
 def _less(points: Points, parts: Sequence[Points]) -> Points:

@@ -16,7 +16,9 @@ Points = int | float
 # Only "graded" is a grade. "pending" work has been checked, and waits for a person's marks.
 Status = Literal["graded", "missing", "grader_error", "pending", "excused"]
 CheckStatus = Literal["passed", "failed", "not_implemented", "error", "timeout", "not_run"]
-CauseKind = Literal["edit", "known_mistake", "error", "not_implemented", "tests", "unexplained"]
+CauseKind = Literal[
+    "edit", "known_mistake", "none", "error", "not_implemented", "tests", "unexplained"
+]
 Feedback = Literal["full", "hints"]
 Visibility = Literal["after_due_date", "after_published", "hidden"]  # as on Gradescope
 
@@ -59,10 +61,16 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     file: str = ""  # with `line`: where the error is, or where the code was stopped
     line: int = 0
     about_python: bool = False  # the fault is in using Python, so the exercise's hints do not fit
+    typed: tuple[str, ...] = ()  # the lines that answer the call's `input()`
+    difference: str = ""  # how `actual` differs from `expected`
+    returned: str = ""  # the call's answer, if the check compared something else
 
     def parts(self) -> list[tuple[str, str]]:
         """The labelled values that stand below the call."""
-        labelled = [("expected", self.expected), ("got", self.actual), ("printed", self.output)]
+        typed = "\n".join(line or "(only Enter)" for line in self.typed)
+        labelled = [("typed", typed), ("expected", self.expected), ("got", self.actual)]
+        labelled += [("differs", self.difference), ("returned", self.returned)]
+        labelled += [("printed", self.output)]
         return [(label, text) for label, text in labelled if text]
 
     def as_text(self) -> str:
@@ -120,6 +128,7 @@ class Edit(Struct, frozen=True):
     line: int
     before: str
     after: str
+    is_rival: bool = False  # it does as well as another edit, and is not made with the others
 
 
 class Cause(Struct, frozen=True):
@@ -137,6 +146,10 @@ class Cause(Struct, frozen=True):
     code: tuple[CodeLine, ...] = ()
     walk: tuple[Step, ...] = ()
     cell: int | None = None  # if `file` is a notebook. `line` then counts within that cell
+    # What `line` is: the wrong line, only where the code stopped, or the start of a function.
+    place: Literal["line", "stop", "function"] = "line"
+    function: str = ""  # that is at fault, or likeliest to be, if no line is known to be wrong
+    example: Failure | None = None  # a shorter call that goes wrong too
 
 
 class StyleFinding(Struct, frozen=True):

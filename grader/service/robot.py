@@ -20,8 +20,8 @@ from grader.classroom.grading import queue_outdated
 from grader.classroom.rules.changing import changing_exercise
 from grader.classroom.rules.in_force import RulesRequest
 from grader.classroom.rules.sources import exercise_of, settings_of, templates_of
-from grader.grading.diagnosis import outdated_warning
 from grader.intake.inbox import require_inbox
+from grader.judge.explain.diagnosis import outdated_warning
 from grader.judge.session.options import Options
 from grader.mail.message import Sender
 from grader.mail.reports import report_email

@@ -59,13 +59,13 @@ def test_hints_mode_shows_nothing_that_comes_from_hidden_inputs(grader_for):
 
 
 def test_a_crash_of_the_search_costs_no_grade(grader_for, monkeypatch):
-    real = Judge.evidence
+    real = Judge.explain
 
     def crash(judge, job):
         judge.close()
         return real(judge, job)
 
-    monkeypatch.setattr(Judge, "evidence", crash)
+    monkeypatch.setattr(Judge, "explain", crash)
     grade = grader_for()
     result = grade(AREA)
     assert (result.status, result.points, len(result.causes)) == ("graded", 4, 1)

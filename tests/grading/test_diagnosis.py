@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.grading.diagnosis import diagnose
 from grader.grading.scoring import score
+from grader.judge.explain.diagnosis import diagnose
 from grader.judge.session.messages import Check, JobResult, Verdict
 from grader.scores.result import Category, Person, Result, exact, rounded
 

@@ -17,8 +17,8 @@ from grader.classroom.rules.changing import changing_exercise
 from grader.classroom.rules.in_force import RulesRequest, put_in_force
 from grader.classroom.rules.sources import exercise_of
 from grader.course.exercise import Exercise
-from grader.grading.diagnosis import outdated_warning
 from grader.intake.inbox import LABEL
+from grader.judge.explain.diagnosis import outdated_warning
 from grader.judge.session.options import Options
 from grader.record.record import Record
 from grader.record.term import Term

@@ -7,6 +7,7 @@ from functools import cache
 from grader.base.errors import GraderError
 from grader.course.stubs import docstrings
 from grader.judge.api.transcript import Transcript
+from grader.judge.session.differences import text_difference
 from grader.judge.session.explain import contrast
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.python_errors import odd_answer
@@ -46,13 +47,16 @@ def _run_example(transcript: Transcript, example: doctest.Example) -> None:
     if wanted_error or not any(checker.check_output(example.want, got, flags) for got in outputs):
         everything, shown = outputs
         transcript.lines.output = everything.removesuffix(shown)
+        if transcript.lines.output and example.want.strip().count("\n"):  # it is meant to print
+            shown, transcript.lines.output = everything, ""
         want = (example.exc_msg or example.want).rstrip("\n") or "nothing"
         odd = (
             "" if wanted_error else _odd_output(want, shown.strip(), bool(transcript.lines.output))
         )
         values = contrast(want, shown.rstrip("\n") or "nothing")
-        failure = Failure(odd, (), *values, about_python=bool(odd))
-        raise transcript.failed("failed", failure, transcript.wrong_answer(shown))
+        marked = "" if odd or wanted_error else text_difference(*values)
+        failure = Failure(odd, (), *values, about_python=bool(odd), difference=marked)
+        raise transcript.failed("failed", failure, transcript.wrong_answer(outputs[1]))
 
 
 def _odd_output(want: str, shown: str, printed: bool) -> str:

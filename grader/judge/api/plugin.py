@@ -13,6 +13,7 @@ from grader.judge.api.declaration import MARK, declared
 from grader.judge.api.recording import Recording, recording_of
 from grader.judge.api.student import Student
 from grader.judge.api.transcript import Transcript
+from grader.judge.session.differences import with_difference
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
@@ -43,6 +44,7 @@ class ChecksPlugin:
         self.link: Link | None = None  # that of the ordinary tests, if those are being run
         self._transcript: Transcript | None = None
         self._comparison: Failure | None = None
+        self._answer = ""  # in that comparison, as diagnosis compares it
         self._declared: dict[str, Any] = {}
 
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -102,6 +104,8 @@ class ChecksPlugin:
             odd_answer(right, left, show(left), bool(transcript.lines.output)) if op == "==" else ""
         )
         failure = Failure(odd, (), *contrast(expected, show(left)), about_python=bool(odd))
+        self._answer = failure.actual
+        failure = with_difference(failure, right, left) if op == "==" else failure
         self._comparison = transcript.lines.with_call(failure)
 
     @pytest.hookimpl(wrapper=True)
@@ -159,5 +163,5 @@ class ChecksPlugin:
                 Failure("", (), *contrast("", show(transcript.lines.last)))
             )
             message = message or "That is not what the handout asks for."
-        wrong = [f"{failure.call[-1:]} {failure.actual}"]
+        wrong = [f"{failure.call[-1:]} {self._answer if self._comparison else failure.actual}"]
         return CheckFailed("failed", replace(failure, reason=message or failure.reason), wrong)

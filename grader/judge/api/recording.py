@@ -42,6 +42,7 @@ class Recording:
     # Whether the check looked at an answer with code of its own, as a plain `assert` does.
     own_logic: bool = False
     failed_in_table: bool = False
+    printed: str = ""  # kept only if it used stand-ins
     # For a failure that used stand-ins: its calls on the reference, with their answers as expected.
     model: "Recording | None" = None
 
@@ -49,12 +50,13 @@ class Recording:
 def recording_of(lines: Lines) -> Recording:
     """The lines, with their answers as what is expected. Empty if they cannot be repeated."""
     if not (lines.shown and lines.is_repeatable):
-        return Recording()
+        return Recording(printed=lines.all_output)
     imports = lines.imports()
     expected = {place: Expectation(answer, _is_close) for place, answer in lines.answers.items()}
     expected |= {place: Expectation(Raises(kind), None) for place, kind in lines.errors.items()}
     calls = [*map(Call, [*imports, *lines.shown])]
-    return Recording(calls, {len(imports) + place: found for place, found in expected.items()})
+    expected = {len(imports) + place: found for place, found in expected.items()}
+    return Recording(calls, expected, printed=lines.all_output)
 
 
 def _is_close(expected: Any, answer: Any) -> bool:

@@ -94,7 +94,7 @@ class Student:
         """Run a file as a program, and return what it printed."""
         transcript = self._transcript
         shown = shlex.join(["python", file, *args])
-        shown += "".join(f"\n# then type: {line}" for line in stdin.splitlines())
+        transcript.lines.typed[len(transcript.lines.shown)] = stdin.splitlines()
         source = f"__tools__.script({file!r}, {stdin!r}, {list(args)!r})"
         transcript.lines.last = str(transcript.ask(source, shown_as=shown).value).replace(
             "\r\n", "\n"

@@ -1,7 +1,7 @@
 """Running the checks that pytest has collected on one set of files."""
 
 import random
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -55,6 +55,9 @@ class SuiteRun:
         return len(self.passed) == len(self.verdicts)
 
 
+Rerunning = Callable[[Callable[[str], Verdict]], None]  # gets a function that runs a case by name
+
+
 class OtherTests(Protocol):
     """Ordinary tests, which run after the checks in our own dialect."""
 
@@ -63,6 +66,8 @@ class OtherTests(Protocol):
     def run(
         self, run: SuiteRun, stop: Callable[[Check, Verdict], bool], known: Mapping[str, Verdict]
     ) -> None: ...
+
+    def rerunning(self, session: Session, names: Collection[str], work: Rerunning) -> None: ...
 
 
 class SuiteRunner:
@@ -77,6 +82,7 @@ class SuiteRunner:
         self.resources, self.others = resources, others
         self.checks = [*groups, *(others.checks if others else ())]
         self._groups, self._plugin, self._take_verdict = groups, plugin, take_verdict
+        self._items = {item.nodeid: item for items in groups.values() for item in items}
         self._allowed: frozenset[Hashable] | None = None  # see `Handovers`
 
     def run(
@@ -101,6 +107,17 @@ class SuiteRunner:
             self._allowed = self._reference_run.session.handovers.names
             if handovers.stayed_within(self._allowed):
                 return run
+
+    def is_ordinary(self, case: str) -> bool:
+        return case not in self._items
+
+    def rerunning(self, session: Session, names: Collection[str], work: Rerunning) -> None:
+        """Call `work` with a function that runs these cases. All are ordinary, or none is."""
+        session.handovers = Handovers(self._allowed)
+        if self.others and any(map(self.is_ordinary, names)):
+            self.others.rerunning(session, names, work)
+        else:
+            work(lambda name: self.run_item(session, self._items[name]))
 
     def add_models(self, run: SuiteRun) -> None:
         """Give each failure that used stand-ins the calls and answers that the reference has."""

@@ -11,6 +11,7 @@ from grader.base.errors import GraderError
 from grader.judge.api.answers import NotAValue, show
 from grader.judge.api.recording import Call, Recording
 from grader.judge.bridge.lines import Lines
+from grader.judge.session.differences import with_difference
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed, failure_class
 from grader.judge.session.python_errors import odd_answer
@@ -102,6 +103,7 @@ class Transcript:
     def mismatch(self, expected: Any, actual: Any, wrong: Iterable[str]) -> CheckFailed:
         reason = odd_answer(expected, actual, show(actual), bool(self.lines.output))
         failure = Failure(reason, (), *contrast(show(expected), show(actual)))
+        failure = with_difference(failure, expected, actual)
         return self.failed("failed", replace(failure, about_python=bool(reason)), wrong)
 
     def failed(

@@ -3,34 +3,39 @@
 import contextlib
 import re
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
 from msgspec.structs import replace
 
 from grader.course.exercise import Exercise
+from grader.judge.bridge.pasting import (
+    FOR_REPRS,
+    FOR_SETTING_UP,
+    FileRun,
+    file_lines,
+    for_pasting,
+    function_source,
+    names_in,
+    patch_line,
+    table_source,
+    typed_lines,
+)
 from grader.judge.bridge.standins import Mirror, is_stand_in
 from grader.judge.session.explain import tidy
 from grader.sandbox.inside import wire
+from grader.sandbox.inside.folders import Changes
 from grader.sandbox.inside.operations import ARITHMETIC, OPERATIONS
+from grader.sandbox.inside.tools import module_name
 from grader.scores.result import Failure
 from grader.text import shorten
 
 _MOST_CALLS = 150  # of one test; then only its last one is kept
 _MOST_CHARACTERS = 5000  # of a call, or an answer, that the search for the line is to use
-_MOST_SHOWN = 40
-_TEXT = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
+_MOST_OUTPUT = 2000  # kept of one line
 _SLASH = r"[/\\]{1,2}"
-_FOR_REPRS = {  # the names that reprs of plain values use
-    "array": "from numpy import array",
-    "np": "import numpy as np",
-    "Decimal": "from decimal import Decimal",
-    "Fraction": "from fractions import Fraction",
-    "datetime": "import datetime",
-    "Path": "from pathlib import Path",
-    "inf": "from math import inf",
-    "nan": "from math import nan",
-}
 
 
 class Lines:
@@ -39,23 +44,88 @@ class Lines:
         top = re.escape(tests.as_posix()).replace("/", _SLASH) if tests else "(?!)"
         made = rf"tmp{_SLASH}(?:pytest{_SLASH}\w+{_SLASH}|tmp\w{{8}}{_SLASH})?"
         self._place = re.compile(rf"{top}(?:{_SLASH}({made})?|(?!\w))")
+        self._exercise, self._tests = exercise, tests
         self.is_writing = False  # while it is, a stand-in's repr is its name
         self._names: dict[int, str] = {}  # by id()
-        self._imports = dict(exercise.names)  # by name: the line that brings it
-        self._for_eval = exercise.stubbed_names
+        # By name: the line that brings it.
+        self._imports = (FOR_SETTING_UP if tests else {}) | exercise.names
+        self._files: dict[str, bytes] = {}  # that the tests have sent, by a student's name for them
+        self._replaced: dict[int, tuple[str, Any]] = {}  # by id(): a name, and the test's thing
         self.start_test()
 
     def start_test(self) -> None:
         self.shown: list[str] = []
         self.answers: dict[int, Any] = {}  # the plain ones, by place in `shown`
         self.errors: dict[int, str] = {}  # the classes of those raised, likewise
+        self.typed: dict[int, list[str]] = {}  # likewise
         self.last: Any = None  # the answer to the last line
         self.output = ""  # the start of what was printed
         self.exit: tuple[int, str] | None = None  # of the last program: its code, and its stderr
+        self._printed: dict[int, str] = {}  # by place in `shown`
+        self._run: FileRun | None = None  # the last
+        self._new_files: set[str] = set()
+        self._fakes: dict[str, list[str]] = {}  # by such a name: what its calls gave, as source
+        self._definitions: dict[str, None] = {}  # of the test's own functions
         self._used: set[str] = set()
         self.is_closed = False  # once the test has failed
         self.can_repeat = True  # whether those lines alone do what the test did
         self.has_operations = False  # whether any was done to a stand-in, and not sent as source
+
+    @property
+    def all_output(self) -> str:
+        return "".join(self._printed.values())[: 4 * _MOST_OUTPUT]
+
+    def note_output(self, text: str) -> None:
+        if text:
+            place = max(len(self.shown) - 1, 0)
+            self._printed[place] = (self._printed.get(place, "") + text)[:_MOST_OUTPUT]
+            self.output = (self.output + text)[:400]
+
+    def runs_file(
+        self,
+        file: str,
+        is_main: bool,
+        names: Mapping[str, Any],
+        arguments: Sequence[str] = (),
+        typed: str = "",
+    ) -> None:
+        """The test runs a file from its start, with these `names` set in it."""
+        self.can_repeat = False
+        self.add(f"python {file}" if is_main else f"import {module_name(file)}")
+        self._run = FileRun(len(self.shown) - 1, file, is_main, tuple(arguments))
+        self.typed[self._run.place], self._fakes = typed.splitlines(), {}
+        for name in names.keys() & {"input", "print"}:
+            self.replaces(name, names[name])
+
+    def replaces(self, name: str, value: Any) -> None:
+        """The student's code finds one of the test's things under this name."""
+        self._replaced[id(value)] = name, value
+
+    def called_back(self, target: Any, values: Any, answer: Any) -> None:
+        """The student's code has called one of the test's things."""
+        owner = target.__self__ if isinstance(target, MethodType | BuiltinMethodType) else target
+        name, _ = self._replaced.get(id(target)) or self._replaced.get(id(owner)) or ("", None)
+        last, typed = name.rpartition(".")[2], self.typed.setdefault(len(self.shown) - 1, [])
+        if last in ("input", "stdin"):
+            is_text = type(answer) in (str, int, float) and (answer != "" or last == "input")
+            typed += (str(answer).splitlines() or [""]) * (is_text and len(typed) <= _MOST_CALLS)
+        elif last == "print":
+            self.note_output(
+                " ".join(str(v) for v in values if type(v) in (str, int, float)) + "\n"
+            )
+        elif name and len(self._fakes.setdefault(name, [])) <= _MOST_CALLS:
+            self._fakes[name].append(self._text(answer))
+
+    def sent_files(self, changes: Changes, folder: str) -> None:
+        """`folder` is the one that the test is in."""
+        for name, content in changes:
+            name = self.placeless(f"{self._tests and self._tests.as_posix()}/{name}")
+            name = name.removeprefix(self.placeless(f"{self._tests}/{folder}/"))
+            if type(content) is bytes and content != self._exercise.given.get(name):
+                self._files[name] = content
+                self._new_files.add(name)
+            else:
+                self._files.pop(name, None)
 
     def call_it(self, value: Any, name: str) -> None:
         if is_stand_in(value):
@@ -67,10 +137,13 @@ class Lines:
 
     def imported(self, module: str, name: str, value: Any) -> None:
         """`name` is empty for the module itself."""
-        label = name or module
-        self._imports[label.partition(".")[0]] = (
-            f"from {module} import {name}" if name else f"import {module}"
-        )
+        label, top = name or module, module.partition(".")[0]
+        if name == top:  # the name alone would hide its module
+            label = f"{module}.{name}"
+        elif name:
+            self._imports[name] = f"from {module} import {name}"
+        if name in ("", top):
+            self._imports[top] = f"import {module}"
         if is_stand_in(value):
             self._names[id(value)] = label
 
@@ -80,12 +153,15 @@ class Lines:
         if operation == "call":
             named = (f"{name}={self._text(value)}" for name, value in others[1])
             return f"{self._text(first)}({', '.join([*map(self._text, others[0]), *named])})"
+        if operation == "setattr" and is_stand_in(first) and callable(others[1]):
+            if not is_stand_in(others[1]):
+                self.replaces(f"{self.name(first)}.{others[0]}", others[1])
+            if type(first).__name__ == "module":  # a patch, or its end
+                self.can_repeat = False
+                return ""
         if operation in ("getattr", "setattr"):
             value = "".join(f" = {self._text(new)}" for new in others[1:])
             return f"{self._text(first)}.{others[0]}{value}"
-        if operation == "program":
-            typed = "".join(f"\n# then type: {line}" for line in others[0].splitlines())
-            return " ".join(["python", first, *others[1]]) + typed
         if operation == "await":
             return f"asyncio.run({self._text(first)})"
         if operation not in OPERATIONS:
@@ -96,6 +172,8 @@ class Lines:
     def add(self, source: str) -> None:
         if len(self.shown) >= _MOST_CALLS:
             self.shown[_MOST_CALLS - 1 :] = ["# ... and more lines"]
+            self.typed.pop(_MOST_CALLS, None)
+            self._printed.pop(_MOST_CALLS, None)
             self.can_repeat = False
         self.shown.append(source)
 
@@ -118,28 +196,58 @@ class Lines:
     def raised(self, kind: str) -> None:
         self.errors[len(self.shown) - 1] = kind
 
-    def imports(self) -> list[str]:
+    def imports(self, lines: Sequence[str] | None = None) -> list[str]:
         """Those that the lines need, and do not make themselves."""
-        text = "\n".join(line[:2000] for line in self.shown if not line.startswith("python "))
-        words = _words(text) | (self._for_eval if "eval(" in text else set())
+        lines = self.shown if lines is None else lines
+        text = "\n".join(line[:2000] for line in lines if not line.startswith("python "))
+        words = names_in(text) | (self._exercise.stubbed_names if "eval(" in text else set())
         found: dict[str, list[str]] = {}
         for name, line in self._imports.items():
             if name in words and not re.search(rf"import .*\b{name}\b", text):
                 module, _, what = line.rpartition("import ")
                 found.setdefault(module, []).append(what)
-        if "asyncio.run(" in text:
-            found.setdefault("", []).append("asyncio")
         return [f"{module}import {', '.join(names)}" for module, names in found.items()]
 
     def with_call(self, failure: Failure) -> Failure:
-        lines = "\n".join(self.shown).split("\n") if self.shown else []
-        if len(lines) > _MOST_SHOWN:
-            lines[10 : 10 - _MOST_SHOWN] = [f"# ... and {len(lines) - _MOST_SHOWN} more lines"]
-        if any(found[1] for line in lines for found in self._place.finditer(line)):
-            lines.insert(0, "# The test works in a folder of its own, with files that it makes.")
-        call = tuple(shorten(tidy(self.placeless(s)), 1000) for s in (*self.imports(), *lines))
-        output = "\n".join(tidy(self.placeless(self.output[:400])).rstrip().split("\n")[:8])
-        return replace(failure, reason=self.placeless(failure.reason), call=call, output=output)
+        """With what the student can do to see the failure, and what was typed and printed."""
+        first, run = 0, self._run
+        lines = dict(enumerate(self.shown))
+        if run and run.place in lines:  # what came before is another run of the program
+            first = run.place
+        elif self._tests and self.typed.get(last := len(lines) - 1):
+            first = 0 if names_in(lines[last]) & self._used else last
+        lines = {
+            place: f"# raises {self.errors[place]}: {line}"
+            if place in self.errors and place < len(self.shown) - 1
+            else line
+            for place, line in lines.items()
+            if place >= first
+        }
+        typed = [text for place in lines for text in self.typed.get(place, ())]
+        call = [self.placeless(line) for line in lines.values()]
+        if self._tests:
+            call = self._repeatable(call, " ".join([*call, *typed]))
+        call = "\n".join([*self.imports(call), *call]).split("\n") if call else []
+        printed = [text for place, text in self._printed.items() if place >= first]
+        output = "".join(printed) if self._tests else self.output
+        output = "\n".join(tidy(self.placeless(output[:400])).rstrip().split("\n")[:8])
+        return replace(
+            failure,
+            reason=self.placeless(failure.reason),
+            call=for_pasting(call, check_names=bool(self._tests)),
+            output="" if _is_within(output, failure.actual) else output,
+            typed=typed_lines([*map(self.placeless, typed)]),
+        )
+
+    def _repeatable(self, call: list[str], words: str) -> list[str]:
+        """With the files, functions and patches that the test had set up."""
+        named = (name for name in self._files if name in self._new_files or name in words)
+        files = [line for name in named for line in file_lines(name, self._files[name])]
+        patches = [patch_line(name, answers) for name, answers in self._fakes.items()]
+        before = [*files, *self._definitions, *patches] if call else []
+        if run := self._run:
+            call[:1] = run.lines(is_alone=not before and len(call) == 1)
+        return [*before, *call]
 
     def placeless(self, text: str) -> str:
         """With paths as they are inside the tests' folder, or inside a test's temporary one."""
@@ -155,21 +263,29 @@ class Lines:
         elif type(value) in (list, tuple, set, dict) and len(value) > _MOST_CHARACTERS:
             text = f"<a {type(value).__name__} of {len(value):,} items>"
         elif type(value).__name__ in ("DataFrame", "Series"):  # their repr is not source
-            text = f"<a {type(value).__name__} of {len(value):,} rows>"
+            text = table_source(value)
+            self._imports["pd"] = "import pandas as pd"
         elif callable(value) and hasattr(value, "__name__"):
-            text = str(value.__name__)
+            text, definition = function_source(value)
+            self._definitions |= {definition: None} if definition and self._tests else {}
         else:
             self.is_writing = True
             try:
                 with _all_digits():
                     text = shorten(repr(value), _MOST_CHARACTERS + 1)
                 text = re.sub(r"\b(Posix|Windows)Path\((?=['\"])", "Path(", text)
-                self._imports |= {n: _FOR_REPRS[n] for n in _words(text) & _FOR_REPRS.keys()}
             except (RecursionError, ValueError):
                 text = f"<a {type(value).__name__}>"
             finally:
                 self.is_writing = False
+        if not is_stand_in(value):
+            self._imports |= {n: FOR_REPRS[n] for n in names_in(text) & FOR_REPRS.keys()}
         return text
+
+
+def _is_within(output: str, answer: str) -> bool:
+    """Whether the answer that is shown is that output already."""
+    return bool(output) and answer in (output, repr(output), repr(output + "\n"))
 
 
 def _unnamed(value: Any) -> str:
@@ -188,9 +304,3 @@ def _all_digits() -> contextlib.AbstractContextManager[Any]:
 
 def _is_function(value: Any) -> bool:
     return type(value).__name__ in ("function", "method", "builtin_function_or_method")
-
-
-def _words(source: str) -> set[str]:
-    """The names in source. An f-string may hold some, so its text counts too."""
-    is_formatted = re.search(r"""\bf['"]""", source)
-    return set(re.findall(r"(?<![\w.])\w+", source if is_formatted else _TEXT.sub("", source)))

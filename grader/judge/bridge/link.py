@@ -36,6 +36,7 @@ __builtins__ = BUILTINS
 _MOST_RECEIVED = 64 * 1024 * 1024  # from one process, since the judge keeps what it is sent
 _ONE_BY_ONE = 1000  # items of an iterator. Then they come in batches
 _BATCH, _MOST_ITEMS = 5000, 2_000_000
+_ENDING = {"InputRequested", "MemoryError", "Forbidden", "OutOfSteps"}  # no test may catch these
 _TRUSTING = {
     "eq": "asks the solution whether two of its objects are equal",
     "contains": "hands the solution the value that it looks for",
@@ -180,6 +181,9 @@ class Link:
             request = around.request(operation, operands, everything)
             if everything or request.folder != "." or around.files.is_in_use:
                 self.lines.can_repeat = False
+            self.lines.sent_files(request.files, request.folder)
+            for owner, name, value in everything:
+                self.lines.replaces(f"{getattr(owner, '__name__', '')}.{name}", value)
         exchange = Exchange(self.session, self.limit())
         kind: Kind = "operation"
         packed = self.values.pack(tuple(request))
@@ -247,7 +251,7 @@ class Link:
         for stream, text in ((sys.stdout, reply.output), (sys.stderr, reply.errors)):
             if text:
                 stream.write(text)
-        self.lines.output = (self.lines.output + reply.output)[:400]
+        self.lines.note_output(reply.output)
         return reply, value
 
     def _answer(self, request: Any, caller: tuple[str, str] | None, patches: list[Patch]) -> str:
@@ -299,7 +303,11 @@ class Link:
         finally:
             self.callback = outer
             swap(undo)
-        return ("call", real.function) if real and value is real else ("value", value)
+        if real and value is real:
+            return "call", real.function
+        if operation in ("call", "next"):
+            self.lines.called_back(target, others and others[0], value)
+        return "value", value
 
     def _in_frame(self, caller: tuple[str, str] | None, work: Callable[[], Any]) -> Any:
         """A test may look at the stack to see who is calling. It finds the student's function."""
@@ -311,7 +319,7 @@ class Link:
     def _raised(self, error: BaseException, details: Raised) -> BaseException:
         self.errors[id(error)] = details
         is_stub = details.types[0] == "NotImplementedError" and not self.stubs_may_raise
-        if is_stub or {"InputRequested", "MemoryError", "Forbidden"} & set(details.types):
+        if is_stub or _ENDING & set(details.types):
             return self.fail(*self.session.explain.raised(details))
         return error
 

@@ -49,6 +49,7 @@ class Surroundings:
     def request(self, operation: str, operands: tuple[Any, ...], patches: list[Patch]) -> Request:
         if operation in ("call", "program"):
             self.send_named_files(operands[1:])
+        self.send_named_files([value for _, name, value in patches if name == "argv"])
         here = os.path.relpath(os.getcwd(), self.files.path)
         here = "." if here.startswith("..") else here
         patches = [p for p in patches if p[0] is None or operation != "program"]
@@ -62,7 +63,7 @@ class Surroundings:
         )
 
     def send_named_files(self, value: Any, depth: int = 0) -> None:
-        """A file that a test names, in a call or in typed input, is one that the code may read."""
+        """A file that a test names, in a call, a command or typed input, is one that the code may read."""
         if not self.files.private:
             return
         if type(value) in (tuple, list, dict) and depth < 4:

@@ -19,7 +19,10 @@ _WRONG_ROWS = 4  # from each table
 _RIGHT_ROWS = 4
 _CASES = 30  # from each check
 _SMALL_TABLE = 30  # rows; all are taken
+_TESTS = 16  # that are run again
 
+PASSED = "passed"  # the outcome of a test
+FRESH = ""  # in place of a check, for a call that no check makes
 Replies = list[dict[str, Any]]
 
 
@@ -30,12 +33,15 @@ class Probe:
     expectations: dict[int, Expectation]  # by place in `calls`
     failed: bool  # when the checks were run
     item: pytest.Function | None = None  # set if only the check's own code can judge the answers
+    test: str = ""  # set if that test is run again, in place of `calls`
     judged: dict[str, bool] = field(default_factory=dict)  # by outcome
 
     def passes(self, outcome: str, play_back: "Callable[[Probe, Replies], bool]") -> bool:
         """Whether an outcome from the student process is right. It may be anything at all."""
+        if self.test:
+            return outcome == PASSED
         if outcome not in self.judged:
-            replies = _read(outcome, len(self.calls))
+            replies = read_replies(outcome, len(self.calls))
             if replies is None:
                 self.judged[outcome] = False
             elif self.item:
@@ -64,6 +70,24 @@ def probes_from(run: SuiteRun, checks: Collection[str]) -> list[Probe]:
     return [probe for turn in zip_longest(*by_check) for probe in turn if probe]
 
 
+def whole_tests(run: SuiteRun, failing: Collection[str], checks: Collection[str]) -> list[Probe]:
+    """Tests to run again: some that fail among `failing`, and some that pass among `checks`."""
+
+    def some(among: Collection[str], passed: bool) -> list[Probe]:
+        by_check = [
+            [
+                Probe(check, (), {}, not passed, test=c.name)
+                for c in cases
+                if c.name and c.passed == passed
+            ]
+            for check, cases in run.cases.items()
+            if check in among
+        ]
+        return [probe for turn in zip_longest(*by_check) for probe in turn if probe][: _TESTS // 2]
+
+    return [*some(failing, False), *some(checks, True)]
+
+
 def _some_cases(cases: list[CaseRun]) -> list[CaseRun]:
     return sorted(cases, key=lambda case: case.passed)[:_CASES]
 
@@ -77,7 +101,10 @@ def _probes(check: str, case: CaseRun) -> Iterator[Probe]:
         others = spread(rows, _SMALL_TABLE if is_small else _RIGHT_ROWS)
         for row in dict.fromkeys([*wrong, *others]):
             yield _row_probe(check, table, row, row in table.wrong_rows)
-    if recording.calls and not recording.failed_in_table:
+    # Calls alone do not show what a test makes of the output.
+    if recording.calls and not (
+        recording.failed_in_table or (case.recording.model and recording.printed)
+    ):
         made = len(recording.calls)
         expectations = {n: e for n, e in recording.expectations.items() if n < made}
         item = case.item if recording.own_logic else None
@@ -94,7 +121,7 @@ def _row_probe(check: str, table: TableRun, row: int, failed: bool) -> Probe:
     return Probe(check, tuple(calls), expectations, failed)
 
 
-def _read(outcome: str, calls: int) -> Replies | None:
+def read_replies(outcome: str, calls: int) -> Replies | None:
     try:
         replies = [] if outcome == OUT_OF_STEPS else json.loads(outcome)
         for reply in replies:

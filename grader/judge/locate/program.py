@@ -1,22 +1,29 @@
 """A version of the student's code, and the edits to try on it, likeliest first."""
 
 import ast
-import difflib
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from functools import cache, cached_property
+from os.path import commonprefix
 
 from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
 from grader.judge.locate.edits.expressions import expression_edits
+from grader.judge.locate.edits.ideas import function_idea_edits, idea_edits
+from grader.judge.locate.edits.naturalness import only_uses
 from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.edits.statements import Place, statement_edits
-from grader.judge.locate.edits.vocabulary import CourseWords, FileWords, Scope
-from grader.judge.session.code import is_text, parse
+from grader.judge.locate.edits.textchanges import TextChange
+from grader.judge.locate.edits.transplant import transplant_edits
+from grader.judge.locate.edits.vocabulary import SHORTCUTS, CourseWords, FileWords, Scope
+from grader.judge.session.code import Function, is_text, parse, script_of
 from grader.scores.result import Edit
 
 Line = tuple[str, int]  # file and number
 _DOUBT_COST = 2.5  # what is added to an edit's cost on the least suspicious line
 _AT_IMPORT = 0.6  # how suspicious a constant at the top of a file or class is
 _MAX_EDITS = 20_000
+_SHORTCUT = re.compile(rf"\b({'|'.join(sorted(SHORTCUTS))}) ?\(")
 
 
 class Program:
@@ -39,41 +46,81 @@ class Program:
         changed = {edit.file: edit.applied_to(self.files[edit.file])}
         return Program(self.files | changed, self.original)
 
+    def with_lines(self, edit: Edit) -> "Program | None":
+        """With an edit that was made to another version. None if its lines are not here."""
+        lines, old = self.texts[edit.file].split("\n"), edit.before.split("\n")
+        places = [n for n in range(len(lines)) if lines[n : n + len(old)] == old]
+        if not places:
+            return None
+        start = min(places, key=lambda n: abs(2 * (edit.line - 1 - n) - len(old) + 1))
+        lines[start : start + len(old)] = [edit.after]
+        return Program(self.files | {edit.file: "\n".join(lines).encode("utf-8")}, self.original)
+
     def describe(self, edit: Candidate) -> Edit:
         """The lines before and after the edit. Its line counts in the file as handed in."""
         before = self.texts[edit.file].split("\n")
         after = self.with_edit(edit).texts[edit.file].split("\n")
-        changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-        changes = [change for change in changes if change[0] != "equal"]
-        old = [line for _, start, end, _, _ in changes for line in before[start:end]]
-        new = [line for _, _, _, start, end in changes for line in after[start:end]]
-        line = _line_in(self.original.texts[edit.file].split("\n"), before, edit.line)
-        return Edit(edit.file, line, "\n".join(old), "\n".join(new))
+        spare = min(len(before), len(after)) - 1  # each side keeps a line, to show the place
+        head = min(len(commonprefix([before, after])), spare)
+        tail = min(len(commonprefix([before[::-1], after[::-1]])), spare - head)
+        old, new = ("\n".join(lines[head : len(lines) - tail]) for lines in (before, after))
+        if not old.strip() and head:
+            old, new = (f"{before[head - 1]}\n{text}" for text in (old, new))
+        return Edit(edit.file, self.line_in(self.original, edit.file, edit.line), old, new)
 
-    def edits(self, suspicion: Mapping[Line, float], course: CourseWords) -> list[Candidate]:
+    def line_in(self, earlier: "Program", file: str, line: int) -> int:
+        """Where one of this version's lines stands in an earlier version."""
+        if earlier is self:
+            return line
+        texts = earlier.texts[file].split("\n"), self.texts[file].split("\n")
+        for _, start, end, first, last in SequenceMatcher(None, *texts, False).get_opcodes():
+            if first < line <= last:
+                return max(1, min(start + line - first, end))
+        return line
+
+    def edits(
+        self, suspicion: Mapping[Line, float], course: CourseWords, texts: Sequence[TextChange]
+    ) -> list[Candidate]:
         """`suspicion` rates each line that the failing calls run, from 0 to 1."""
         found: dict[tuple[str, int, int, str], Candidate] = {}
         for source in self.sources:
-            for rating, edit in _edits_of(source, suspicion, course):
+            read_once = only_uses(source)
+            for rating, edit in _edits_of(FileWords(source, course, texts), suspicion):
                 cost = edit.cost + _DOUBT_COST * (1 - rating)
+                cost += course.naturalness.cost(source, edit, read_once) if edit.cost >= 0.8 else 0
                 known = found.get(key := edit[:4])
                 if known.cost > cost if known else source.cut(edit.start, edit.end) != edit.new:
                     found[key] = edit._replace(cost=cost)
                 if len(found) > _MAX_EDITS:
                     break
-        return sorted(found.values(), key=lambda edit: edit.cost)
+        fair = (edit for edit in found.values() if not self.adds(edit) & course.shortcuts)
+        return sorted(fair, key=lambda edit: edit.cost)
+
+    def adds(self, edit: Candidate) -> set[str]:
+        """The calls that could do a task by themselves, and that the edit brings in."""
+        if not (new := _SHORTCUT.findall(edit.new)):
+            return set()
+        old = _SHORTCUT.findall(
+            self.files[edit.file][edit.start : edit.end].decode("utf-8", "replace")
+        )
+        return set(new) - set(old) if len(new) > len(old) else set()
 
 
 def _edits_of(
-    source: Source, suspicion: Mapping[Line, float], course: CourseWords
+    words: FileWords, suspicion: Mapping[Line, float]
 ) -> Iterator[tuple[float, Candidate]]:
-    words = FileWords(source, course)
+    source = words.source
     functions = {function.node: function for function in source.functions}
     ran = " ".join(
         line
         for number, line in enumerate(source.data.decode("utf-8").split("\n"), 1)
         if (source.file, number) in suspicion
     )
+    script = script_of(source.file, source.tree)
+
+    def best_rating(function: Function) -> float:
+        lines = range(function.node.body[0].lineno, (function.node.end_lineno or 0) + 1)
+        return max((suspicion.get((source.file, line), 0) for line in lines), default=0)
 
     def visit(
         block: list[ast.stmt], outer: Place | None, scope: Scope
@@ -83,12 +130,20 @@ def _edits_of(
             if node in functions:
                 inner = Scope(words, functions[node])
                 yield from ((0.8, edit) for edit in statement_edits(place, inner))
+                if rating := best_rating(functions[node]):
+                    edits = [*function_idea_edits(functions[node], inner), *transplant_edits(inner)]
+                    yield from ((min(rating, 1), edit) for edit in edits)
                 yield from visit(functions[node].node.body, place, inner)
+                continue
+            if isinstance(node, ast.ClassDef) and scope.is_script:
+                yield from visit([node], outer, constants)
                 continue
             if rating is not None and not is_text(node):
                 pieces = borrowable(scope)
                 edits = [*statement_edits(place, scope), *borrowed_edits(place, scope, pieces)]
-                edits += (e for part in _expressions(node) for e in expression_edits(part, scope))
+                edits += idea_edits(node, scope)
+                for part in _expressions(node):
+                    edits += (*idea_edits(part, scope), *expression_edits(part, scope))
                 yield from ((rating, edit) for edit in edits)
             elif scope.function and isinstance(place.before, ast.Return | ast.Break | ast.Continue):
                 yield from ((0.5, edit) for edit in statement_edits(place, scope))  # never reached
@@ -105,33 +160,29 @@ def _edits_of(
         if rating is not None and isinstance(node, ast.If):  # it decides which of these lines run
             guarded = (block[0].lineno for block in (node.body, node.orelse) if block)
             rating = max(rating, *(min(suspicion.get((source.file, n), 0), 1) for n in guarded))
-        if scope.function or rating is not None:
+        if rating is not None or (scope.function and not scope.is_script):
             return rating
+        if scope.is_script and not suspicion:  # the checks look at what the import has made
+            return _AT_IMPORT
         if isinstance(node, ast.Assign | ast.AnnAssign):
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target
             return _AT_IMPORT if source.text(target) in ran else 0
         return 0 if isinstance(node, ast.ClassDef) else None
 
     borrowable = cache(pieces_for)
-    return visit(source.tree.body, None, Scope(words, None))
+    constants = Scope(words, None)
+    is_run = not suspicion or any((source.file, n.lineno) in suspicion for n in script.node.body)
+    return visit(source.tree.body, None, Scope(words, script) if is_run else constants)
 
 
 def _expressions(node: ast.AST) -> Iterator[ast.expr]:
     """The expressions of a statement itself, without its blocks and annotations."""
+    yield from (handler.type for handler in getattr(node, "handlers", ()) if handler.type)
     for field, value in ast.iter_fields(node):
         for child in value if isinstance(value, list) else [value]:
             if (
-                isinstance(child, ast.expr | ast.comprehension | ast.keyword)
+                isinstance(child, ast.expr | ast.comprehension | ast.keyword | ast.withitem)
                 and field != "annotation"
             ):
                 yield from [child] if isinstance(child, ast.expr) else []
                 yield from _expressions(child)
-
-
-def _line_in(original: list[str], edited: list[str], line: int) -> int:
-    """Where a line of the edited text stands in the original."""
-    changes = difflib.SequenceMatcher(None, original, edited, autojunk=False).get_opcodes()
-    for _, start, end, edited_start, edited_end in changes:
-        if edited_start < line <= edited_end:
-            return max(1, min(start + line - edited_start, end))
-    return line

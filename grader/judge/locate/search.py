@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import CourseWords
-from grader.judge.locate.probes import Probe
+from grader.judge.locate.live import got_further
+from grader.judge.locate.probes import FRESH, Probe
 from grader.judge.locate.program import Line, Program
 from grader.judge.locate.trials import Measured, Trials
 from grader.sandbox.inside.trials import OUT_OF_STEPS
@@ -20,6 +20,8 @@ _TARGETS = 3  # failing probes that each edit is first tried on
 _TARGET_STEPS = 1500  # further targets are added only while they are this cheap
 _FIRM_PROBES = 12  # that must pass through an edited line, if some others there still fail
 _TRUSTED = 6  # probes passed, after which the real checks judge an edit that runs out of steps
+_RIVAL_COST = 2.5  # how much less likely than the best edit a rival may be
+_RIVAL_PROBES = 40
 _CHUNK = 60  # edits in one request
 _SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
 _MEASURE_STEPS = 250_000  # for measuring one version
@@ -58,7 +60,7 @@ class Search:
         self,
         trials: Trials,
         program: Program,
-        words: CourseWords,
+        edits: Callable[[Program, Mapping[Line, float]], list[Candidate]],
         judge: Callable[[Probe, str], bool],
         budget: int,
         thorough: bool,
@@ -71,7 +73,7 @@ class Search:
         self.budget, self._thorough, self._explained = budget, thorough, explained
         self.root = Version(program)
         self.limits: dict[Probe, int] = {}  # the probes in use, each with the steps it may take
-        self._trials, self._words, self._judge = trials, words, judge
+        self._trials, self._edits, self._judge = trials, edits, judge
 
     def add_probe(self, probe: Probe, limit: int, measured: Measured) -> None:
         self.limits[probe] = limit
@@ -88,6 +90,51 @@ class Search:
             best = self._better(best, *self._ranked(self.root)[:1])
         return best
 
+    def rivals(self, best: Version, steps: int) -> Iterator[list[Version]]:
+        """For each of its edits: likely ones on other lines that fix the same probes."""
+        version = self.root
+        for _, edit in best.path:
+            until = self._trials.steps + steps // len(best.path)
+            yield [] if edit.kind in _CERTAIN else [*self._rivals(version, edit, until)]
+            version = version.children[edit]
+
+    def _rivals(self, version: Version, edit: Candidate, until: int) -> Iterator[Version]:
+        best, lines = version.children[edit], {edit.line, *edit.more_lines}
+        targets = [probe for probe in version.targets if best.passes.get(probe)][:1]
+        wanted = [
+            probe for probe, passes in best.passes.items() if passes and probe in version.passes
+        ]
+        waiting = [
+            other
+            for other in version.edits or ()
+            if other.cost <= edit.cost + _RIVAL_COST and other.file == edit.file
+            if other in version.children or other[:4] not in version.tried
+            if "\n" not in other.new or other.kind in _MOVES
+        ]
+        while targets and self._trials.steps < until:
+            if not (waiting := [other for other in waiting if other.line not in lines]):
+                return
+            limits, left = [self.limits[targets[0]]], until - self._trials.steps
+            results = self._trials.try_edits(
+                version.program, waiting[:_CHUNK], targets, limits, left
+            )
+            for other, [outcome] in zip(waiting, results, strict=False):
+                if other.line not in lines and self._judge(targets[0], outcome):
+                    rival = Version(
+                        version.program.with_edit(other), (*version.path, (version.program, other))
+                    )
+                    self._try_on(version, {other: rival}, wanted[:_RIVAL_PROBES])
+                    if not rival.failing:
+                        lines.add(other.line)
+                        yield rival
+            waiting = waiting[len(results) :]
+
+    def passes_with(self, version: Version, edits: Sequence[Candidate]) -> bool:
+        """Whether any one of these further edits leaves the version's probes passing."""
+        children = {edit: Version(version.program) for edit in edits}
+        self._try_on(version, children, [p for p, passes in version.passes.items() if passes][:24])
+        return any(not child.refuted for child in children.values())
+
     def _better(self, *versions: Version) -> Version:
         """The best of those that are convincing. The root always is."""
         return min(
@@ -102,10 +149,11 @@ class Search:
         root = self.root
         if version is root or not version.failing:
             return True
-        if not {p.check for p in root.failing} - {p.check for p in version.failing}:
+        still = {probe.check for probe in version.failing}
+        if FRESH in still or not {probe.check for probe in root.failing} - still - {FRESH}:
             return False
         for program, edit in version.path:
-            line = edit.file, program.describe(edit).line
+            line = edit.file, program.line_in(root.program, edit.file, edit.line)
             through = [probe for probe, run in root.measured.items() if line in run.lines]
             through = through or list(root.measured)  # the edit is to a constant or a `def`
             through = [
@@ -204,8 +252,9 @@ class Search:
         paths = {frozenset(measured[probe].lines): probe for probe in reversed(failing)}
         varied = [probe for probe in failing if probe in paths.values()]
         cheap = [p for p in (*varied, *failing) if measured[p].steps < _TARGET_STEPS and not p.item]
-        version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:_TARGETS]
-        version.edits = version.program.edits(_suspicion(version), self._words) if failing else []
+        most = 1 if failing and failing[0].test else _TARGETS
+        version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
+        version.edits = self._edits(version.program, _suspicion(version)) if failing else []
         if version.path and (last := version.path[-1][1]).kind not in _REPAIRS:
             # A second try at the same line would only fit the code to the probes.
             version.edits = [e for e in version.edits if (e.file, e.line) != (last.file, last.line)]
@@ -221,6 +270,8 @@ class Search:
                 return True
             if len(version.path) == MAX_EDITS - 1 or outcome == OUT_OF_STEPS:
                 continue
+            if probe.test and got_further(before.outcome, outcome) and edit.cost < _LIKELY:
+                return True
             if edit.kind in _RETURNS and not _is_crash(outcome):
                 return edit.kind == "return_in_loop" or before.outcome.endswith('{"value":null}]')
             if (edit.file, edit.line) in before.error_at[-1:] and edit.kind not in _SKIPS:
@@ -284,8 +335,12 @@ class Search:
 
 # Edits that may be right even if they only end an error, since a second bug can hide behind it.
 _REPAIRS = {"spelling", "unknown_name", "self", "not_called", "import", "none", "brackets"}
+_REPAIRS |= {"super", "input_text"}
 _RETURNS = {"no_return", "print", "none", "return_in_loop"}  # likewise, if they change the answer
 _SKIPS = {"extra", "returned", "jump", "missing_case", "condition", "placement", "indentation"}
+_MOVES = {"indentation", "return_in_loop", "placement", "case_order"}
+# These say by themselves that their line is at fault.
+_CERTAIN = _REPAIRS | _RETURNS | {"falls_off", "alias", "changed_in_loop", "invisible", "comma"}
 
 
 def _is_crash(outcome: str) -> bool:
@@ -304,4 +359,6 @@ def _suspicion(version: Version) -> dict[Line, float]:
     ratings = {n: runs[False][n] / math.sqrt(runs[False][n] + runs[True][n]) for n in lines}
     top = max(ratings.values(), default=1)
     errors = {line for probe in version.targets for line in version.measured[probe].error_at}
-    return {line: 1.2 if line in errors else rating / top for line, rating in ratings.items()}
+    last = {line for probe in version.targets for line in version.measured[probe].last_lines}
+    ratings = {n: r / top * (0.8 if last and n not in last else 1) for n, r in ratings.items()}
+    return ratings | dict.fromkeys(errors & lines, 1.2)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from grader.course.exercise import Exercise
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Line, Program
@@ -19,10 +20,10 @@ T = TypeVar("T")
 Steps = Annotated[int, Meta(ge=0)]
 
 EDIT_STEPS = 600  # what it costs to try an edit, apart from compiling and running it
-_KILL_STEPS = 500_000
+KILL_STEPS = 500_000
 _MEMORY_MB = 160  # some edits make a list double for ever, and a low limit ends that sooner
 _EDIT_SECONDS = 1  # for an edit that hangs without taking steps, as in 2 ** 10 ** 10
-_TOTAL_SECONDS = 30  # only code that lies about its steps, or sleeps, gets this far
+TOTAL_SECONDS = 30  # only code that lies about its steps, or sleeps, gets this far
 
 
 class OutOfTime(Exception):
@@ -36,6 +37,7 @@ class Measured(Struct, array_like=True):
     steps: Steps
     lines: list[Line]
     error_at: list[Line]  # the student's lines in the traceback, if it raised
+    last_lines: list[Line] = []  # of a test: those of its last call
 
     @property
     def raised(self) -> bool:
@@ -51,6 +53,14 @@ class _Tried(Struct):
     outcomes: list[str]
     results: list[list[Steps]]
     steps: Steps
+
+
+def request_for(exercise: Exercise, program: Program, data: dict[str, Any]) -> str:
+    """`data`, with what the student's side needs to load the program."""
+    imported = (n for n in exercise.solution_files if n not in exercise.manifest.scripts)
+    modules = [module_name(n) for n in imported if n in program.files]
+    loading = {"files": program.texts, "modules": modules, "imports": exercise.names}
+    return wire.dumps({"json": data | loading})
 
 
 class Trials:
@@ -77,7 +87,7 @@ class Trials:
         try:
             found = self.ask("trials", "measure", program, data, _Measurements, seconds=5)
         except Stopped:
-            self.steps += _KILL_STEPS
+            self.steps += KILL_STEPS
             return []
         self._load_steps = found.load_steps
         self.steps += found.load_steps + sum(run.steps for run in found.runs)
@@ -99,12 +109,18 @@ class Trials:
             results = [[tried.outcomes[n] for n in found] for found in tried.results[: len(edits)]]
             self.steps += tried.steps + EDIT_STEPS * len(results)
         except (Stopped, IndexError) as stop:
-            self.steps += _KILL_STEPS
+            self.steps += KILL_STEPS
             beats = getattr(stop, "beats", None)
             fatal = min(max(beats[-1].step, 0), len(edits) - 1) if beats else 0
             results = self.try_edits(program, edits[:fatal], probes, limits, total) if fatal else []
             results += [[]] if len(results) == fatal else []
         return [(found + [OUT_OF_STEPS] * len(probes))[: len(probes)] for found in results or [[]]]
+
+    def observe(
+        self, method: str, program: Program, probe: Probe, data: dict[str, Any], kind: type[T]
+    ) -> T:
+        """What one of `Walks`' methods sees of a probe."""
+        return self.ask("walks", method, program, data | {"calls": probe.calls}, kind, seconds=3)
 
     def ask(
         self, tool: str, method: str, program: Program, data: Any, kind: type[T], seconds: float
@@ -117,16 +133,13 @@ class Trials:
             memory = None if manifest.packages else min(_MEMORY_MB, manifest.limits.memory_mb)
             files = exercise.with_given(self._files)
             self._process = self._resources.for_checks.start(files, manifest.seed, memory)
-        if (left := _TOTAL_SECONDS - self._seconds - self._process.seconds) <= 0:
+        if (left := TOTAL_SECONDS - self._seconds - self._process.seconds) <= 0:
             raise OutOfTime
-        imported = (n for n in exercise.solution_files if n not in manifest.scripts)
-        modules = [module_name(n) for n in imported if n in program.files]
-        request = data | {"files": program.texts, "modules": modules, "imports": exercise.names}
         reply = self._process.run(
             f"__tools__.extra[{tool!r}].{method}()",
             call_seconds=seconds,
             budget_seconds=left,
-            data=wire.dumps({"json": request}),
+            data=request_for(exercise, program, data),
             fresh=True,
         )
         try:

@@ -82,6 +82,23 @@ class Collector:
             )
         return link.fatal.verdict if link.fatal else None
 
+    @contextlib.contextmanager
+    def undone(self, link: Link) -> Iterator[None]:
+        """For a test that is run again and again: its files, folder and settings do not last."""
+        here, path, environment = os.getcwd(), [*sys.path], dict(os.environ)
+        try:
+            yield
+        finally:
+            os.chdir(self.folder.path)
+            if link.around and link.around.files.is_in_use:
+                self.folder.reset(link.session.files)
+                (self.folder.path / TEMPORARY / "pytest").mkdir(exist_ok=True)
+            os.chdir(here)
+            sys.path[:] = path
+            if os.environ != environment:
+                os.environ.clear()
+                os.environ.update(environment)
+
     def _arguments(self, files: Sequence[str]) -> list[str]:
         path, suite = self.folder.path, self.folder.suite
         settings = (

@@ -59,8 +59,11 @@ class Evaluating:
         file, is_unchanged = self._origin(text) if text is not None else ("", True)
         if text is None or (is_unchanged and not file):
             return real(source, *scopes, **named)
-        link.lines.add(f"python {file}" if file else text)
-        link.lines.can_repeat = False
+        if file:
+            link.lines.runs_file(file, scopes[0].get("__name__") == "__main__", scopes[0])
+        else:
+            link.lines.add(text)
+            link.lines.can_repeat = False
         if scopes[0] is caller.f_globals:  # which holds the test's own names, and must keep them
             passed = (name for name in ("__name__", "input", "print") if name in scopes[0])
             names = {name: scopes[0][name] for name in passed} | {"__file__": ""}

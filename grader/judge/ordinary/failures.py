@@ -3,7 +3,7 @@
 import re
 import subprocess
 import traceback
-from typing import Any
+from typing import Any, cast
 
 import pytest
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from grader.judge.api.plugin import RELATIONS
 from grader.judge.bridge.link import Link
 from grader.judge.bridge.standins import is_stand_in
+from grader.judge.session.differences import nearest_difference, with_difference
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
@@ -45,6 +46,7 @@ _CONSTANTS = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
 _ABOUT_EXIT = re.compile(
     r"(?i)return_?code|exit|status|\bcode\b|\br(c|et)\b|\b(system|call|wait)\("
 )
+_DERIVED = "What the test compares is not the call's answer itself, which is shown as returned."
 _NO_INPUT_LEFT = (
     "Your code asked for more input than the test types. Look for an input() too many, or for a "
     "loop that does not stop when it should."
@@ -65,25 +67,35 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
         return CheckFailed(
             status, link.lines.with_call(failure), [f"{last} {raised.types[0]}"]
         ).verdict
-    message = _message(error)
+    message, answer = _message(error), None
     found = _from_unittest(error)
     if ending := _wrong_exit(error, link, found[0] if found else comparison):
         failure = ending
     elif not isinstance(error, AssertionError | pytest.fail.Exception):
         reason = f"The test could not use this answer: {type(error).__name__}: {message}"
         failure = Failure(reason, (), *contrast("", _shown(link.lines.last)))
-    elif found:
-        failure = _mismatch(link, found[0], found[1])
-    elif comparison:
-        failure = _mismatch(link, comparison, f"\n{message}".partition("\nassert ")[0].strip())
     else:
         message = f"\n{message}".partition("\nassert ")[0].strip()
-        reason = message.replace("DID NOT RAISE", "It did not raise")
-        got = _shown(link.lines.last) if last else ""
-        failure = Failure(reason or "That is not what the test asks for.", (), *contrast("", got))
-    return CheckFailed(
-        "failed", link.lines.with_call(failure), [f"{last} {failure.actual}"]
-    ).verdict
+        if found or comparison:
+            failure, answer = _mismatch(link, *(found or (cast(Comparison, comparison), message)))
+        else:
+            failure = _refusal(link, message.replace("DID NOT RAISE", "It did not raise"))
+            answer = contrast("", _shown(link.lines.last) if last else "")[1]
+    wrong = f"{last} {failure.actual if answer is None else answer}"
+    return CheckFailed("failed", link.lines.with_call(failure), [wrong]).verdict
+
+
+def _refusal(link: Link, message: str) -> Failure:
+    """For a test that says no more than that it is not content."""
+    reason = shorten(tidy(message), 600) or "That is not what the test asks for."
+    return Failure(reason, (), *contrast("", _answer(link)))
+
+
+def _answer(link: Link) -> str:
+    """What the last line gave. The run of a program gives nothing."""
+    lines = link.lines
+    is_call = lines.shown and not lines.shown[-1].startswith(("python ", "import "))
+    return _shown(lines.last) if is_call else ""
 
 
 def _wrong_exit(error: BaseException, link: Link, comparison: Comparison | None) -> Failure | None:
@@ -137,10 +149,16 @@ def _shown(value: Any) -> str:
         return f"<{type(value).__name__} object>"
 
 
-def _mismatch(link: Link, comparison: Comparison, message: str) -> Failure:
-    """Tests put the expected value on either side."""
+def _mismatch(link: Link, comparison: Comparison, message: str) -> tuple[Failure, str]:
+    """The failure, and the wrong answer as diagnosis compares it.
+
+    Tests put the expected value on either side.
+    """
     relation, actual, expected = comparison
-    is_theirs = [side is link.lines.last or is_stand_in(side) for side in (actual, expected)]
+    lines, printed = link.lines, link.lines.all_output
+    is_theirs = [side is lines.last or is_stand_in(side) for side in (actual, expected)]
+    if not any(is_theirs):
+        is_theirs = [_was_printed(side, printed) for side in (actual, expected)]
     wanted = _RELATIONS.get(relation, "")
     if is_theirs == [False, True] or (relation.endswith("in") and isinstance(expected, str)):
         actual, expected = expected, actual
@@ -148,14 +166,36 @@ def _mismatch(link: Link, comparison: Comparison, message: str) -> Failure:
         if relation.endswith("in"):
             wanted = "something with" if relation == "in" else "something without"
     got = _shown(actual)
-    is_direct = relation in ("==", "is") and actual is link.lines.last and bool(link.lines.shown)
-    odd = odd_answer(expected, actual, got, bool(link.lines.output)) if is_direct else ""
-    texts = [link.lines.placeless(text) for text in (f"{wanted} {_shown(expected)}".strip(), got)]
+    texts = [lines.placeless(text) for text in (f"{wanted} {_shown(expected)}".strip(), got)]
     values = contrast(*texts)
-    is_alike = relation in ("==", "is") and tidy(_shown(expected)) == tidy(got)
+    is_direct = actual is lines.last and bool(lines.shown)
+    if type(actual) is bool and not is_direct:  # as in `assertTrue(f(2) == 4)`
+        return _refusal(link, message), values[1]
+    is_equality = relation in ("==", "is")
+    odd = odd_answer(expected, actual, got, bool(lines.output)) if is_direct and is_equality else ""
+    is_alike = is_equality and tidy(_shown(expected)) == tidy(got)
     advice = _look_alike(relation, actual) if is_alike else odd
-    reason = " ".join(filter(None, [shorten(tidy(message), 600), advice]))
-    return Failure(reason, (), *values, about_python=bool(odd) and not is_alike)
+    returned = ""
+    if not (is_direct or lines.last is None or _was_printed(actual, printed)):
+        returned = contrast("", _answer(link))[1]
+        returned = "" if returned == values[1] else returned
+    reason = " ".join(filter(None, [shorten(tidy(message), 600), advice, returned and _DERIVED]))
+    failure = Failure(reason, (), *values, about_python=bool(odd) and not is_alike)
+    if type(expected) is str and type(actual) is str:
+        expected, actual = lines.placeless(expected), lines.placeless(actual)
+        if relation == "in":
+            failure = replace(failure, difference=nearest_difference(expected, actual))
+    if is_equality and not is_alike:
+        failure = with_difference(failure, expected, actual)
+    return replace(failure, returned=returned), values[1]
+
+
+def _was_printed(value: Any, printed: str) -> bool:
+    """Whether it is the end of the output, as a text or as a list of lines."""
+    if type(value) is list and all(type(line) is str for line in value):
+        value = " ".join(value)
+    text = " ".join(value.split()) if type(value) is str else ""
+    return bool(text) and " ".join(printed.split()).endswith(text)
 
 
 def _from_unittest(error: BaseException) -> tuple[Comparison, str] | None:

@@ -158,9 +158,8 @@ class Guards:
     def _run(
         self, file: str, name: str, init_globals: Any = None, run_name: Any = None, **others: Any
     ) -> Any:
-        self._link.lines.add(f"python {file}")
-        self._link.lines.can_repeat = False
         names = {**(init_globals or {}), "__name__": run_name or name, "__file__": ""}
+        self._link.lines.runs_file(file, run_name == "__main__", names)
         self._link.ask("exec", None, file, names)
         return names
 

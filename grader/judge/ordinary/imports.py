@@ -83,6 +83,16 @@ class StudentImports:
     def exec_module(self, module: Any) -> None:
         self.run_file(module, module.__spec__.loader_state)
 
+    def forget(self, kept: set[str]) -> None:
+        """Have the tests' modules and the student's imported anew, but for those in `kept`."""
+        folder = str(self._folder.path)
+        for name in sys.modules.keys() - kept:
+            module = sys.modules[name]
+            found = _own(module) if isinstance(module, ModuleType) else {}
+            if "__grader_lookup__" in found or str(found.get("__file__")).startswith(folder):
+                del sys.modules[name]
+        self.imported.clear()
+
     def file_of(self, module: Any) -> str | None:
         return self._running[id(module)][1] if id(module) in self._running else None
 
@@ -106,8 +116,7 @@ class StudentImports:
         is_watched |= bool(link.around and link.around.is_changed())
         runs_anew = is_main or is_watched or set_before or (is_again and not self.is_collecting)
         if is_reload or runs_anew or file in link.session.exercise.manifest.scripts:
-            link.lines.add(f"python {file}" if is_main else f"import {name}")
-            link.lines.can_repeat = False
+            link.lines.runs_file(file, is_main, set_before)
         if is_reload and link.values.has_stand_in(module):
             link.ask("reload", module, file)
         elif runs_anew:

@@ -19,8 +19,10 @@ from grader.judge.bridge.link import Link
 from grader.judge.ordinary.declaring import as_points, function_of
 from grader.judge.ordinary.failures import Comparison, verdict_of
 from grader.judge.ordinary.imports import StudentImports
+from grader.judge.ordinary.naming import case_name
 from grader.judge.ordinary.options import choosing_options
 from grader.judge.ordinary.runaway import no_runaway
+from grader.judge.session.differences import text_difference
 from grader.judge.session.explain import contrast
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
@@ -42,6 +44,8 @@ class Outcome:
 
 
 class SuitePlugin:
+    session: pytest.Session  # once the tests are collected
+
     def __init__(
         self,
         link: Link,
@@ -60,6 +64,7 @@ class SuitePlugin:
         self._comparison: Comparison | None = None
         self._verdict: Verdict | None = None
         self._skipped, self._has_passed = "", False
+        self._modules_before: set[str] = set()  # the tests were collected
 
     def run_item(self, item: pytest.Item, following: pytest.Item | None) -> Outcome:
         link, function, session = self.link, function_of(item), self.link.session
@@ -86,6 +91,23 @@ class SuitePlugin:
             verdict, recording_of(link.lines), unusable or (_PARTLY if is_partly else "")
         )
 
+    def run_anew(self, file: Path, name: str) -> Verdict:
+        """Import a test file again, and run one test. It may have used up its data last time."""
+        link, imports = self.link, self._imports
+        link.start_test()
+        imports.forget(self._modules_before)
+        self.unloadable.clear()
+        imports.is_collecting = True
+        try:
+            items = self.session.perform_collect([str(file)])
+        finally:
+            imports.is_collecting = False
+        for item in items:
+            if case_name(item) == name and not link.fatal:
+                return self.run_item(item, None).verdict
+        ending = [link.fatal.verdict] if link.fatal else [*self.unloadable.values()]
+        return ending[0] if ending else Verdict("error")
+
     def _with_own_score(self, verdict: Verdict, function: Any) -> Verdict:
         """As in gradescope-utils, what `set_score` was given counts however the test ends."""
         given, suite = (
@@ -109,6 +131,9 @@ class SuitePlugin:
         sys.meta_path.insert(0, self._imports)
         ours = args.index(FIRST_ARGUMENT)  # what stands before it is from the suite's settings
         args[:ours] = choosing_options(args[:ours])
+
+    def pytest_sessionstart(self) -> None:
+        self._modules_before = set(sys.modules)
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "public: students see all of this test's feedback")
@@ -139,7 +164,7 @@ class SuitePlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._imports.is_collecting = False
+        self._imports.is_collecting, self.session = False, session
         session.config.pluginmanager.unregister(name="terminalreporter")
         try:
             self._work(self, session.items)
@@ -199,7 +224,10 @@ class SuitePlugin:
         if example := _doctest_failure(error):
             if isinstance(example, BaseException):
                 return verdict_of(example, self.link, None)
+            lines = self.link.lines
             failure = Failure("", (example[0],), *contrast(*example[1:]))
+            failure = replace(failure, difference=text_difference(example[1], example[2]))
+            failure = replace(failure, call=lines.with_call(failure).call or failure.call)
             return CheckFailed("failed", failure, [example[2]]).verdict
         return verdict_of(error, self.link, self._comparison)
 

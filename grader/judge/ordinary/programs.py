@@ -103,11 +103,12 @@ class Program:
             return _run_own_script(path, arguments, typed)
         if file not in link.session.files:
             raise link.fail("error", link.session.explain.undefined(file, ""))
-        link.lines.can_repeat = False
+        link.lines.runs_file(file, True, {}, arguments, typed)
         ended = Ended(*link.ask("program", file, typed, tuple(arguments)))
         if [*map(type, ended)] != [int, str, str]:
             raise TypeError("that is not what a program gives")
         link.lines.last, link.lines.exit = ended.out, (ended.code, ended.errors)
+        link.lines.note_output(ended.out)
         return ended
 
 

@@ -1,14 +1,14 @@
 """An exercise's ordinary tests, as checks with verdicts."""
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import pytest
 from msgspec.structs import replace
 
 from grader.base.errors import GraderError
 from grader.judge.api.declaration import declared
-from grader.judge.api.suite import CaseRun, SuiteRun, combined, not_run
+from grader.judge.api.suite import CaseRun, Rerunning, SuiteRun, combined, not_run
 from grader.judge.ordinary.collecting import Collector
 from grader.judge.ordinary.declaring import Items, read_checks
 from grader.judge.ordinary.naming import case_name, test_of
@@ -57,6 +57,20 @@ class OrdinarySuite:
             is_mixed = had_others or any(check.hidden for check in self.checks)
             if is_mixed and any(not check.hidden and check.id in failed for check in self.checks):
                 self._show_public_alone(run, failed)
+
+    def rerunning(self, session: Session, names: Collection[str], work: Rerunning) -> None:
+        """Call `work` with a function that runs any of these cases afresh."""
+        files = {name: name.partition("::")[0] for name in names}
+        path = self._collector.folder.path
+
+        def start(plugin: SuitePlugin, items: list[pytest.Item]) -> None:
+            def run(name: str) -> Verdict:
+                with self._collector.undone(plugin.link):
+                    return plugin.run_anew(path / files[name], name)
+
+            work(run)
+
+        self._collector.run(session, [n for n in self._files if n in files.values()], start)
 
     def _show_public_alone(self, run: SuiteRun, failed: set[str]) -> None:
         """What a public test shows must come from a process that has met no hidden input."""

@@ -61,8 +61,14 @@ class UnittestPlugin:
         return module
 
     def pytest_sessionfinish(self) -> None:
+        """Tear down the last class and module."""
         vars(self._result)["_testRunEntered"] = False
         unittest.TestSuite().run(self._result)
+        self._result = _Result()
+
+    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+        if nextitem is None:
+            self.pytest_sessionfinish()
 
     def run(self, case: unittest.TestCase) -> None:
         result = self._result

@@ -15,17 +15,12 @@ from grader.base.errors import GraderError
 from grader.base.installation import PACKAGE
 from grader.course.exercise import Exercise
 from grader.judge.session.messages import (
-    AnyJob,
-    CompareJob,
-    Evidence,
-    EvidenceJob,
-    IncludesJob,
+    ExplainJob,
+    Explanation,
     Job,
     JobResult,
     Progress,
     Suite,
-    Walk,
-    WalkJob,
 )
 from grader.judge.session.options import Options
 
@@ -93,17 +88,9 @@ class Judge:
         assert isinstance(message, JobResult)
         return message
 
-    def evidence(self, job: EvidenceJob) -> Evidence:
-        return cast(Evidence, self._ask(job))
-
-    def includes(self, job: IncludesJob) -> list[str]:
-        return cast(list[str], self._ask(job))
-
-    def same_answers(self, job: CompareJob) -> dict[str, str]:
-        return cast(dict[str, str], self._ask(job))
-
-    def walks(self, job: WalkJob) -> dict[str, Walk]:
-        return cast(dict[str, Walk], self._ask(job))
+    def explain(self, job: ExplainJob) -> Explanation:
+        self._send(job)
+        return cast(Explanation, self._receive())
 
     def close(self) -> None:
         """Safe from any thread, and in mid-job."""
@@ -115,10 +102,6 @@ class Judge:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-
-    def _ask(self, job: AnyJob) -> object:
-        self._send(job)
-        return self._receive()
 
     def _send(self, message: object) -> None:
         assert self._process.stdin

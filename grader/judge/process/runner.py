@@ -22,9 +22,6 @@ from grader.judge.session.messages import (
     INVISIBLE_NOTE,
     AnyJob,
     Check,
-    CompareJob,
-    EvidenceJob,
-    IncludesJob,
     Job,
     JobResult,
     Progress,
@@ -83,8 +80,7 @@ class _Runner:
         self._tests = StudentTests(resources) if resources.exercise.manifest.tests else None
         self._groups: dict[Check, list[pytest.Function]] = {}
         self._last_run: SuiteRun | None = None
-        self._inquiry: Any = None  # into the last run
-        self._course: Any = None
+        self._knowledge: Any = None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and not self.fault:
@@ -150,24 +146,16 @@ class _Runner:
     def _answer(self, job: AnyJob, suite: SuiteRunner) -> object:
         if isinstance(job, Job):
             return self._grade(job, suite)
-        from grader.judge.locate.inquiry import (  # a right solution never needs it
-            CourseCache,
-            Inquiry,
-        )
+        # A right solution never needs these.
+        from grader.judge.explain.inquiry import Inquiry, Knowledge
+        from grader.judge.explain.steps import explain
 
         assert self._last_run
-        self._course = self._course or CourseCache(self._resources.exercise)
-        self._inquiry = self._inquiry or Inquiry(suite, self._last_run, self._course)
-        if isinstance(job, EvidenceJob):
-            return self._inquiry.evidence(job)
-        if isinstance(job, IncludesJob):
-            return [id for id in job.mistakes if self._inquiry.includes(id)]
-        if isinstance(job, CompareJob):
-            return self._inquiry.same_answers(job)
-        return self._inquiry.walks(job)
+        self._knowledge = self._knowledge or Knowledge(suite)
+        return explain(job, self._knowledge.mistakes, Inquiry(self._knowledge, self._last_run))
 
     def _grade(self, job: Job, suite: SuiteRunner) -> JobResult:
-        self._last_run = self._inquiry = None
+        self._last_run = None
         self._resources.take_lacked()
 
         def stop(check: Check, verdict: Verdict) -> bool:

@@ -6,8 +6,9 @@ import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+SCRIPT = "<module>"  # the name that Python gives to the top of a file
 MAX_BYTES = 60_000  # a larger file is not parsed
 # Characters of no width, odd spaces, and the marks that turn a symbol into an emoji.
 INVISIBLE = re.compile("[\xa0\xad\u2000-\u200f\u2028-\u202f\u205f-\u2064\u3000\ufe00-\ufe0f\ufeff]")
@@ -42,6 +43,15 @@ def functions_in(file: str, tree: ast.Module) -> Iterator[Function]:
                 yield Function(file, owner, node)
 
 
+def script_of(file: str, tree: ast.Module) -> Function:
+    """The statements at the top of a file that define nothing, as if they were a function."""
+    body = [n for n in tree.body if not isinstance(n, ast.FunctionDef | ast.ClassDef)]
+    node = cast(ast.FunctionDef, ast.parse("def f(): pass").body[0])
+    node.name, node.body = SCRIPT, body or node.body
+    node.end_lineno, node.end_col_offset = node.body[-1].end_lineno, node.body[-1].end_col_offset
+    return Function(file, None, node)
+
+
 def is_text(node: ast.AST) -> bool:
     """Whether a statement is a docstring, or another constant that does nothing."""
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
@@ -55,6 +65,17 @@ def is_empty(function: ast.FunctionDef) -> bool:
         or (isinstance(node, ast.Return) and not node.value)
         for node in function.body
     )
+
+
+def is_init(function: Function) -> bool:
+    return bool(function.owner) and function.node.name == "__init__"
+
+
+def lacks_super(function: Function) -> bool:
+    """Whether it is the `__init__` of a subclass, and does not call its parent's."""
+    bases = set(map(ast.unparse, function.owner.bases if function.owner else ()))
+    names = (getattr(node, "attr", "") for node in ast.walk(function.node))
+    return is_init(function) and bool(bases - {"object", "ABC"}) and "__init__" not in names
 
 
 def character_name(character: str) -> str:

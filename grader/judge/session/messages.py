@@ -1,11 +1,12 @@
 """What the grader and its judge process say to each other. Both are trusted."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.scores.result import CheckStatus, Edit, Failure, Step, Visibility
+from grader.scores.result import Cause, CheckStatus, Diagnosis, Edit, Failure, Result, Visibility
 
 # The number of wrong answers and the sum of their hashes. Both add up over separate mistakes.
 Symptom = tuple[int, int]
@@ -46,39 +47,21 @@ class Job(Struct, frozen=True):
     note_tables: bool = False  # fill in `JobResult.tables`
 
 
-class EvidenceJob(Struct, frozen=True):
-    """Asks what links the checks that failed in the last `Job`. It gets an `Evidence`."""
-
-    locate: bool
-    thorough: bool  # try unlikely edits too
-    public_only: bool  # use no hidden input
-    explained: tuple[str, ...] = ()  # the checks that known mistakes account for
-
-
-class CompareJob(Struct, frozen=True):
-    """Asks which of these failed checks get the same wrong answer from one of these mistakes."""
-
-    checks: tuple[str, ...]
-    mistakes: tuple[str, ...]
-
-
-class IncludesJob(Struct, frozen=True):
-    """Asks of which of these mistakes the last `Job` gave all the wrong answers, or nearly all."""
-
-    mistakes: tuple[str, ...]
-
-
 INVISIBLE_NOTE = "has the invisible character"  # words of the note that names one
-LAST_CALL = -1  # as a line: whichever function gave the answer
 
 
-class WalkJob(Struct, frozen=True):
-    """Asks for a `Walk` through the failing call of each of these checks of the last `Job`."""
+class ExplainJob(Struct, frozen=True):
+    """Asks why the last `Job` lost points. It gets an `Explanation`."""
 
-    places: dict[str, tuple[str, int]]  # by check: the file and line to show, or ("", 0)
+    result: Result  # its points
+    checks: tuple[Check, ...]
+    verdicts: "dict[str, Verdict]"
+    files: Mapping[str, bytes]
+    submit: tuple[str, ...]  # the names of those that the exercise asks for
+    locate: bool  # search for the line
 
 
-AnyJob = Job | EvidenceJob | CompareJob | IncludesJob | WalkJob
+AnyJob = Job | ExplainJob
 
 
 class Progress(Struct, frozen=True):
@@ -129,6 +112,8 @@ class Slip(Struct, frozen=True):
     kind: str  # a key of `slips.WORDS`
     edit: Edit
     borrowed: bool  # it took code from one of our solutions
+    function: str = ""  # that holds the line
+    more_lines: tuple[int, ...] = ()
 
 
 class Repair(Struct, frozen=True):
@@ -136,15 +121,11 @@ class Repair(Struct, frozen=True):
 
     slips: tuple[Slip, ...]
     checks: tuple[str, ...]
+    after: tuple[Edit, ...] = ()  # the edits of earlier repairs, if these checks need them too
+    rivals: tuple[Edit, ...] = ()  # on other lines. Each does as well as the one slip's edit
 
 
-class Evidence(Struct, frozen=True):
-    repairs: tuple[Repair, ...] = ()
-    verdicts: dict[str, Verdict] = {}  # after the repairs. Only their symptoms may be used
-    functions: dict[str, frozenset[str]] = {}  # by check: those that its failing call runs
-
-
-class Walk(Struct, frozen=True):
-    file: str
-    steps: tuple[Step, ...]
-    last_line: int  # the last that the function ran
+class Explanation(Struct, frozen=True):
+    causes: tuple[Cause, ...]
+    mistakes: dict[Diagnosis, set[str]]  # the known ones, each with the checks that it explains
+    repairs: tuple[Repair, ...]

@@ -8,10 +8,19 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from grader.judge.session.code import INVISIBLE, Code, Function, character_name
+from grader.judge.session.code import (
+    INVISIBLE,
+    Code,
+    Function,
+    character_name,
+    is_init,
+    lacks_super,
+)
+from grader.sandbox.inside.evaluation import EVALUATED
 
 _BUILT_IN = {"list": list, "str": str, "dict": dict, "set": set, "tuple": tuple, "int": int}
 _A_FUNCTION = r"'?(?:method|function|builtin_function_or_method)\b"
+_IN_PLACE = ("append", "sort", "reverse", "extend", "remove", "insert", "shuffle")
 _SPECIAL = {"<": "__lt__", ">": "__gt__", "<=": "__le__", ">=": "__ge__"}
 _NOT_CALLED = (
     "A function or method is named here, but never called. Without `()` after its name, you get "
@@ -57,6 +66,7 @@ class Adviser:
 
     def advice(self, kind: str, text: str) -> Advice | None:
         rules: list[tuple[str, Callable[..., Advice | None]]] = [
+            (rf"\w+Error: .*{EVALUATED}", self._not_python),
             (r"(?:Syntax|Indentation|Tab)Error: (.*)", self._syntax),
             (r"NameError: name '(\w+)' is not defined", self._unknown_name),
             (r"UnboundLocalError: .*?'(\w+)'", self._unassigned),
@@ -82,6 +92,16 @@ class Adviser:
             if found := re.match(pattern, f"{kind}: {text}"):
                 return rule(*found.groups())
         return None
+
+    def _not_python(self) -> Advice:
+        """`eval` was given a text that is not Python. With no line, that was the check's doing."""
+        text = "That text was run as Python, and Python cannot read it. Texts in it need quotes."
+        found = [function for function in self._code.functions if function.node.name == "__repr__"]
+        if self._line or len(found) != 1:
+            return Advice(text)
+        lines = [node.lineno for node in ast.walk(found[0].node) if isinstance(node, ast.Return)]
+        text += " `__repr__` should give code that builds the object again."
+        return Advice(text, found[0].file, max(lines, default=found[0].node.lineno))
 
     def _syntax(self, message: str) -> Advice | None:
         if found := re.search(r"invalid .*character .*U\+([0-9A-F]{4})\b", message):
@@ -126,10 +146,12 @@ class Adviser:
         return Advice(f"`{name}` has no value yet on this line. Give it one on every path to here.")
 
     def _none(self) -> Advice:
-        return Advice(
-            "A value here is None. A function that ends without `return` gives None, and so do "
-            "methods such as `sort()` and `append()`, which change their list in place."
-        )
+        kept = (n.value for _, n in self._code.nodes() if isinstance(n, ast.Assign | ast.Return))
+        names = (getattr(value.func, "attr", "") for value in kept if isinstance(value, ast.Call))
+        text = "A value here is None. A function that ends without `return` gives None"
+        if name := next((name for name in names if name in _IN_PLACE), ""):
+            text += f", and so does `{name}()`, which changes its list in place"
+        return Advice(f"{text}.")
 
     def _attribute(self, owner: str, name: str) -> Advice | None:
         if owner in _BUILT_IN:
@@ -142,6 +164,8 @@ class Adviser:
             if isinstance(node, ast.ClassDef)
             for member, line in _members(node).items()
         }
+        if advice := self._no_super(owner, name):
+            return advice
         if name in defined:
             return self._lacks(owner, "__init__", only_if_misspelt=True)
         is_wanted = name in self._asked_for or not self._file
@@ -155,6 +179,21 @@ class Adviser:
                     text = f"Without `self.` before it, `{name}` is gone when `__init__` ends."
                     return Advice(text, function.file, node.lineno)
         return self._lacks(owner, name)
+
+    def _no_super(self, owner: str, name: str) -> Advice | None:
+        """The missing attribute is one that the parent's `__init__` would have set."""
+        inits = {f.owner.name: f for f in self._code.functions if f.owner and is_init(f)}
+        own = inits.get(owner)
+        if not (own and own.owner and lacks_super(own)) or name in _members(own.owner):
+            return None
+        parents = [inits.get(ast.unparse(base)) for base in own.owner.bases]
+        if any(p and p.owner and name in _members(p.owner) for p in parents):
+            text = (
+                f"`{name}` is set by the parent class's `__init__`, which never runs: the "
+                f"`__init__` of {owner} does not call `super().__init__(...)`."
+            )
+            return Advice(text, own.file, own.node.lineno)
+        return None
 
     def _lacks(self, owner: str, name: str, only_if_misspelt: bool = False) -> Advice | None:
         """The class `owner` lacks a method: it may be misspelt, or stand outside the class."""

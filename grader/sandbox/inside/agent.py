@@ -13,7 +13,7 @@ from typing import IO, Any
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.bridge import Bridge, Message
 from grader.sandbox.inside.console import Console
-from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
+from grader.sandbox.inside.evaluation import EVALUATED, compile_lines, export, run_lines
 from grader.sandbox.inside.tools import Tools
 from grader.sandbox.inside.trials import Trials
 from grader.sandbox.inside.unpatched import BUILTINS
@@ -76,6 +76,7 @@ class Agent:
         if not self._bridge:
             sys.addaudithook(self._audit)
         self._bridge = Bridge(self.tools, given, self._ask_judge, self._describe)
+        self.tools.extra["bridge"] = self._bridge
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
         if self._bridge:
@@ -138,7 +139,9 @@ class Agent:
             if self._bridge and request["kind"] == "operation":
                 reply["crossed"] = self._bridge.serve(data)
             else:
-                value = run_lines(compile_lines(request["source"]), self.namespace)
+                compiled = compile_lines(request["source"])
+                with self.tools.traced(not request["source"].startswith("__tools__.extra")):
+                    value = run_lines(compiled, self.namespace)
             if rules.broken and ".bulk(" not in request["source"]:  # which lists it with its row
                 raise rules.broken
             reply |= export(value, self.namespace)
@@ -157,7 +160,9 @@ class Agent:
             text = ""
         if sys.platform == "wasi":
             self.lacks = self.lacks or _lack_behind(error, text)
-        if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        if isinstance(error, SyntaxError) and error.filename == "<string>":  # from `eval`
+            text = f"{error.msg}{EVALUATED}{(error.text or '').strip()[:200]}"
+        elif isinstance(error, SyntaxError) and error.filename and error.lineno:
             frames.append([error.filename.removeprefix(self.folder), error.lineno, ""])
             text, column = str(error.msg), error.offset or 0
         return {

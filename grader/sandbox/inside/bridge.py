@@ -7,7 +7,7 @@ import sys
 import threading
 import types
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import islice
 from os import chdir
 from typing import Any
@@ -76,7 +76,7 @@ class Bridge(Crossing):
                 (self._files.path / request.folder).mkdir(parents=True, exist_ok=True)
             chdir(self._files.path / request.folder)
             try:
-                with self._surroundings.of(request):
+                with self._surroundings.of(request), self._tools.traced():
                     if operation in ("eq", "ne") and _equals_anything(operands[0]):
                         result = operation == "ne"
                     else:
@@ -89,6 +89,20 @@ class Bridge(Crossing):
             return self._message("value", result, in_use)
         except CannotCross as refusal:
             return {"kind": "refused", "packed": str(refusal)}
+
+    def follow_reload(self, paths: Container[str]) -> None:
+        """Have the judge's stand-ins for these files' modules, classes and functions mean the
+        ones that have just been loaded."""
+        for number, old in list(self.objects.items()):
+            is_module = type(old) is types.ModuleType
+            if not (is_module or type(old) is types.FunctionType or isinstance(old, type)):
+                continue
+            module = sys.modules.get(old.__name__ if is_module else old.__module__)
+            if getattr(module, "__file__", None) in paths:
+                new = module if is_module else vars(module).get(old.__qualname__, old)
+                self._number_of.pop(id(old), None)
+                self._number_of.setdefault(id(new), number)
+                self.objects[number] = new
 
     def audit(self, event: str, details: tuple[Any, ...]) -> None:
         if is_writing(event, details):
@@ -155,7 +169,7 @@ class Bridge(Crossing):
 
     def _ask(self, operation: str, *operands: Any) -> Any:
         """Have the judge do something to one of the test's objects."""
-        with self._lock:
+        with self._lock, self._tools.traced(on=False):
             around = self._surroundings
             redo, was_running, around.is_running = swap(around.undo), around.is_running, False
             around.undo = []

@@ -198,8 +198,7 @@ class Crossing:
 
     def _library_value(self, value: Any) -> tuple[str, list[Any]] | None:
         library = str(type(value).__module__).partition(".")[0]
-        is_library = library in ("numpy", "pandas", "decimal", "datetime", "pathlib", "xml")
-        return values.take_apart(value) if is_library else None
+        return values.take_apart(value) if library in values.LIBRARIES else None
 
     def _is_given_object(self, value: Any) -> bool:
         """Objects of the given code's simple classes are shared, field by field."""

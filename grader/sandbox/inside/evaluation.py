@@ -8,6 +8,7 @@ from typing import Any
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.tools import short_repr
 
+EVALUATED = ", in the text: "  # in the message of a syntax error that `eval` raised
 Compiled = tuple[CodeType | None, CodeType | None]  # the statements, and the last expression
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import io
 import os
 import sys
@@ -45,11 +46,27 @@ class Tools:
         self.namespace: dict[str, Any] = {}
         self.edited: dict[str, CodeType] = {}  # by file: code to run in place of the file's
         self.rules = Rules(self.folder, ())
+        self.tracer: Any = None  # for the student's code, while a test is run again to watch it
+        self.operations = 0  # that were run under it
         self.reset(None)
 
     def reset(self, data: Any) -> None:
         self.data = data  # the plain value that came with the request
         self.step: Callable[[], int] = lambda: 0  # how far a request of many parts has come
+
+    @contextlib.contextmanager
+    def traced(self, on: bool = True) -> Iterator[None]:
+        """Turn `tracer` on for one operation, or off for a callback."""
+        if not (tracer := self.tracer):
+            yield
+            return
+        before = sys.gettrace()
+        self.operations += on
+        sys.settrace(tracer if on else None)
+        try:
+            yield
+        finally:
+            sys.settrace(before)
 
     def pin_hashes(self) -> None:
         pinning.pin_hashes(self.folder)

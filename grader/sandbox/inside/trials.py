@@ -11,7 +11,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from functools import cache
-from types import FrameType
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 from grader.sandbox.inside import wire
@@ -23,6 +23,7 @@ Tracer = Callable[[FrameType, str, Any], Any]
 OUT_OF_STEPS = "out of steps"
 LOAD_STEPS = 400_000
 _OUTSIDE_CALL_STEPS = 6  # for a call of given code or of the standard library
+_CALLBACK_STEPS = 300
 _MAX_OUTCOME = 10_000  # characters
 
 _compiled = cache(compile_lines)
@@ -39,6 +40,7 @@ class Runner:
         self.tools, self._seed, self._loader = tools, seed, Loader(tools)
         self.paths: dict[str, str] = {}  # the student's files, by the path that their code has
         self.error_at: list[list[Any]] = []  # their lines in the first error's traceback
+        self._result: Callable[[], Any] = lambda: None
 
     def load(self, request: dict[str, Any], edit: Any = None, limit: int = LOAD_STEPS) -> int:
         """Import the request's files, with an edit if there is one. Returns the steps used."""
@@ -59,7 +61,25 @@ class Runner:
                 self._loader.load(request["modules"], request["imports"])
         finally:
             sys.settrace(None)
+        if bridge := tools.extra.get("bridge"):
+            bridge.follow_reload(self.paths)
         return steps() + size
+
+    def observe(self, tracer: Tracer, result: Callable[[], Any]) -> Any:
+        """Run the request's calls under `tracer`, and give the `result`.
+
+        With no calls, the judge is about to run a test. It then asks what was `seen`.
+        """
+        if (calls := self.tools.data["calls"]) is None:
+            self.tools.tracer, self.tools.operations, self._result = tracer, 0, result
+            return None
+        with contextlib.suppress(OutOfSteps):
+            self.run(calls, tracer)
+        return result()
+
+    def seen(self) -> Any:
+        self.tools.tracer = None
+        return self._result()
 
     def run(self, calls: list[Any], tracer: Tracer) -> list[dict[str, Any]]:
         """The reply to each call, as in grading. Raises `OutOfSteps` if the tracer does."""
@@ -91,7 +111,13 @@ class Runner:
 
         It adds each line that is run to the set `lines`, if one is given.
         """
-        steps, paths = 0, self.paths
+        steps, paths, imports = 0, self.paths, 0
+
+        def on_import(frame: FrameType, event: str, argument: Any) -> Tracer:
+            """A library's import is not counted: cut short, it would spoil the next run."""
+            nonlocal imports
+            imports -= event == "return"
+            return on_import
 
         def on_line(frame: FrameType, event: str, argument: Any) -> Tracer:
             nonlocal steps
@@ -103,9 +129,15 @@ class Runner:
             return on_line
 
         def on_call(frame: FrameType, event: str, argument: Any) -> Tracer | None:
-            nonlocal steps
-            is_own = frame.f_code.co_filename in paths
-            steps += 1 if is_own else _OUTSIDE_CALL_STEPS
+            nonlocal steps, imports
+            if not (is_own := frame.f_code.co_filename in paths):
+                if frame.f_code.co_name == "_find_and_load":
+                    imports += 1
+                    return on_import
+                if imports:
+                    return None
+                steps += _CALLBACK_STEPS if frame.f_code.co_name == "_ask" else _OUTSIDE_CALL_STEPS
+            steps += is_own
             if steps > limit:
                 raise OutOfSteps
             return on_line if is_own else None
@@ -135,6 +167,20 @@ class Trials(Runner):
             own = sorted([self.paths[path], line] for path, line in lines if line)
             runs.append([outcome, steps, own, self.error_at])
         return {"load_steps": load_steps, "runs": runs}
+
+    def watch(self) -> Any:
+        """Count the steps of one test, on the files with the request's edit."""
+        request, tools = self.tools.data, self.tools
+        load_steps = self.load(request, request["edit"], request["load_limit"])
+        ran: dict[tuple[str, int], int] = {}  # each line, with the last operation that ran it
+        lines = SimpleNamespace(add=lambda line: ran.__setitem__(line, tools.operations))
+        tracer, steps = self.counter(request["limit"], lines)
+
+        def result() -> list[Any]:
+            own = sorted([self.paths[path], line, n] for (path, line), n in ran.items() if line)
+            return [load_steps, steps(), tools.operations, own]
+
+        return self.observe(tracer, result)
 
     def try_edits(self) -> dict[str, Any]:
         """Run the probes on each edit. Each different outcome is sent once, and then by number.

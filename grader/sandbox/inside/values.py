@@ -140,7 +140,9 @@ _KINDS: dict[tuple[str, str], tuple[str, _Parts]] = {
         lambda v: [v.tag, v.attrib, v.text, v.tail, [*v]],
     ),
     ("pathlib", "PurePath"): ("path", lambda v: [str(v), hasattr(v, "exists")]),
+    ("_pytest._py.path", "LocalPath"): ("path", lambda v: [str(v), True]),  # from `tmpdir`
 }
+LIBRARIES = {module.partition(".")[0] for module, _ in _KINDS}
 _BUILDERS: dict[str, tuple[str, Callable[..., Any]]] = {
     "NaT": ("pandas", lambda m: m.NaT),
     "NA": ("pandas", lambda m: m.NA),

@@ -2,17 +2,23 @@
 
 import ast
 import contextlib
+import enum
 import reprlib
+import sys
 import zlib
+from collections.abc import Callable
 from fractions import Fraction
-from types import FrameType
+from types import FrameType, MemberDescriptorType
 from typing import Any
 
-from grader.sandbox.inside.trials import OutOfSteps, Runner, Tracer
+from grader.sandbox.inside.trials import Runner, Tracer
 
-_MAX_STEPS = 150_000
+_FUNCTION, _PAUSES = 0x1, 0x2A0  # flags of code: of a function; of a generator or coroutine
+_MAX_RUNS = 2000
+_FIELDS = 3  # of an object
 _MAX_RECORDED = 400
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, Fraction)
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "pandas", "matplotlib", "grader"} - {"__main__"}
 _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset, dict)
 
 
@@ -31,9 +37,31 @@ class _Values(reprlib.Repr):
             if isinstance(value, kind):
                 plain = kind(kind.items(value)) if kind is dict else kind(kind.__iter__(value))
                 return super().repr1(plain, level)
+        name, fields = type(value).__name__, _fields(value)
+        if isinstance(value, enum.Enum):
+            return f"{name}.{value._name_}"
         if isinstance(value, int):
             return super().repr1(int.__int__(value), level)
-        return f"<{type(value).__name__}>"
+        if level < self.maxlevel - 1 or not fields:
+            return f"<{name}>"
+        most = _FIELDS if level == self.maxlevel else _FIELDS - 1
+        shown = [f"{key}={self.repr1(fields[key], level - 1)}" for key in list(fields)[:most]]
+        return f"{name}({', '.join(shown + ['...'] * (len(fields) > most))})"
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    """An object's attributes, found without running any of its code. A library's are left out."""
+    kind = type(value)
+    found: dict[str, Any] = {}
+    if callable(value) or kind.__module__.partition(".")[0] in _LIBRARIES:
+        return {}
+    with contextlib.suppress(AttributeError, TypeError):
+        found |= object.__getattribute__(value, "__dict__")
+    for name, member in (item for base in kind.__mro__ for item in vars(base).items()):
+        if type(member) is MemberDescriptorType:
+            with contextlib.suppress(AttributeError):
+                found[name] = member.__get__(value)
+    return found
 
 
 _spell = _Values().repr
@@ -45,17 +73,16 @@ def _variables(frame: FrameType) -> dict[str, str]:
     for name, value in list(frame.f_locals.items()):
         if not name.startswith((".", "__")):
             found[name] = _spell(value)
-            with contextlib.suppress(AttributeError, TypeError):
-                fields = {} if callable(value) else object.__getattribute__(value, "__dict__")
-                found |= {f"{name}.{key}": _spell(field) for key, field in fields.items()}
+            found |= {f"{name}.{key}": _spell(field) for key, field in _fields(value).items()}
     return found
 
 
 class Walks(Runner):
     """Runs are numbered in the order in which their functions were entered."""
 
-    def runs(self) -> list[list[Any]]:
-        """For each run: file, function, lines, a hash of its result, depth and last line.
+    def runs(self) -> Any:
+        """For each run: its file, function and lines, a hash of its result, its depth and last
+        line, whether it gave None, and the line that called it.
 
         The result is hashed only for the function that the request names.
         """
@@ -63,52 +90,66 @@ class Walks(Runner):
         runs: list[list[Any]] = []
         open_runs: dict[FrameType, list[Any]] = {}
 
-        def enter(frame: FrameType) -> None:
-            code = frame.f_code
-            runs.append([self.paths[code.co_filename], code.co_name, set(), 0, len(open_runs), 0])
+        def enter(frame: FrameType) -> Any:
+            code, back = frame.f_code, frame.f_back
+            file = back and self.paths.get(back.f_code.co_filename)
+            caller = [file, back.f_lineno or 0] if back and file else None
+            run = [self.paths[code.co_filename], code.co_name, set(), 0, len(open_runs), 0]
+            runs.append([*run, False, caller])
             open_runs[frame] = runs[-1]
+            return observe
 
         def observe(frame: FrameType, event: str, argument: Any) -> None:
             run = open_runs[frame]
             if event == "line":
                 run[2].add(frame.f_lineno)
-                run[5] = frame.f_lineno
+                run[5], run[6] = frame.f_lineno, True
+            elif event == "exception":
+                run[6] = argument[0] is StopIteration
             elif event == "return":
                 del open_runs[frame]
+                run[6] &= argument is None and not frame.f_code.co_flags & _PAUSES
                 if run[1] == request["function"]:
                     fields = [v for name, v in _variables(frame).items() if "." in name]
                     run[3] = zlib.crc32(ascii((_spell(argument), fields)).encode())
 
-        self._trace(lambda frame: enter(frame) or observe)  # type: ignore[func-returns-value]
-        return [[*run[:2], sorted(run[2]), *run[3:]] for run in runs[:2000]]
+        def result() -> list[list[Any]]:
+            """The first runs and the last, each after its number."""
+            count = len(runs)
+            kept = [n for n in range(count) if min(n, count - n) < _MAX_RUNS // 2]
+            return [[n, *runs[n][:2], sorted(runs[n][2]), *runs[n][3:]] for n in kept]
 
-    def follow(self) -> dict[str, Any]:
-        """The steps of the run that the request names, each as a line number and a text."""
-        request = self.tools.data
-        count = -1
-        steps: list[list[Any]] = []
+        return self._trace(enter, result)
+
+    def follow(self) -> Any:
+        """The steps of each run that the request names, as line numbers and texts."""
+        request, count = self.tools.data, -1
+        steps: dict[int, list[list[Any]]] = {number: [] for number in request["runs"]}
 
         def enter(frame: FrameType) -> Any:
             nonlocal count
             count += 1
-            if count == request["run"]:
+            if count in steps:
                 text = request["files"][self.paths[frame.f_code.co_filename]]
-                return _Recorder(frame, ast.parse(text), steps).observe
+                return _Recorder(frame, ast.parse(text), steps[count]).observe
             return None
 
-        self._trace(enter)
-        return {"steps": steps}
+        return self._trace(enter, lambda: list(steps.values()))
 
-    def _trace(self, enter: Any) -> None:
-        """Run the request's calls. `enter` gets each new frame, and may return its observer."""
+    def _trace(self, enter: Any, result: Callable[[], Any]) -> Any:
+        """Whether the code came to its end, and the `result`.
+
+        `enter` gets each new frame, and may return its observer.
+        """
         request = self.tools.data
         self.load(request)
-        count, _ = self.counter(_MAX_STEPS)
+        count, steps = self.counter(request["limit"])
 
         def on_call(frame: FrameType, event: str, argument: Any) -> Tracer | None:
-            count_line = count(frame, event, argument)
-            name = frame.f_code.co_name
-            if not count_line or (name.startswith("<") and name != "<module>"):
+            count_line, code = count(frame, event, argument), frame.f_code
+            is_inner = code.co_name.startswith("<") and code.co_name != "<module>"
+            is_class_body = not code.co_flags & _FUNCTION and code.co_name[0] != "<"
+            if code.co_filename not in self.paths or is_inner or is_class_body:
                 return count_line  # type: ignore[no-any-return]
             observe = enter(frame)
 
@@ -120,8 +161,7 @@ class Walks(Runner):
 
             return on_line
 
-        with contextlib.suppress(OutOfSteps):
-            self.run(request["calls"], on_call)
+        return self.observe(on_call, lambda: [steps() <= request["limit"], result()])
 
 
 class _Recorder:
@@ -142,7 +182,11 @@ class _Recorder:
             steps.append([frame.f_lineno, f"{self._name}({', '.join(shown)}) starts"])
 
     def observe(self, frame: FrameType, event: str, argument: Any) -> None:
-        if len(self._steps) >= _MAX_RECORDED:
+        if len(self._steps) >= _MAX_RECORDED and event != "return":  # only its end is still wanted
+            self._current = self._statements.get(frame.f_lineno)
+            if self._steps[-1][0]:
+                self._steps.append([0, "..."])
+            self._raised = argument[0].__name__ if event == "exception" else ""
             return
         if event == "exception":
             self._raised = argument[0].__name__
@@ -152,6 +196,8 @@ class _Recorder:
             return
         if statement := self._current:
             now = _variables(frame)
+            if len(self._steps) > _MAX_RECORDED:
+                self._before = now
             if text := self._describe(statement, now, following, event == "return", argument):
                 self._steps.append([statement.lineno, text])
             self._before = now
@@ -175,11 +221,14 @@ class _Recorder:
             test = test if len(test) < 50 else "the condition"
             parts.append(f"{test} is {taken}{self._values(done.test)}")
         assigned = {ast.unparse(node) for node in getattr(done, "targets", ())}
+        owners = {name.partition(".")[0] for name in now if "." in name}  # their fields are shown
         changed = [
             f"{name} = {text}"
             for name, text in now.items()
             if (self._before.get(name) != text or name in assigned)
             and ("." not in name or name.partition(".")[0] in self._before)
+            and not (name in self._before and name not in assigned and name in owners)
+            and not (self._name == "<module>" and text.startswith("<"))
         ]
         parts += [", ".join(changed[:3])] if changed else []
         if ends and (value is not None or isinstance(done, ast.Return)):
@@ -194,6 +243,7 @@ class _Recorder:
         kinds = ast.Attribute | ast.Name if everything else ast.Attribute
         names = dict.fromkeys(ast.unparse(n) for n in ast.walk(node) if isinstance(n, kinds))
         known = [f"{n} = {self._before[n]}" for n in names if self._before.get(n, "<")[0] != "<"]
+        known = [text for text in known if not text.startswith("self = ")]
         return f" (with {', '.join(known[:3])})" if known else ""
 
 

@@ -16,6 +16,7 @@ from grader.judge.locate.edits.statements import Place
 from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters, unique
 from grader.judge.session.code import Function, is_text
 
+_MODELS = 8  # of one function
 _MAX_WORDS = 32  # in one piece
 _MAX_RENAMINGS = 12  # of one piece
 _WORD = re.compile(r"self\.\w+|\w+|[^\w\s]")
@@ -37,7 +38,7 @@ def pieces_for(scope: Scope) -> list[Piece]:
     own = scope.function
     siblings = [f for f in scope.source.functions if f.owner and f.owner is own.owner and f != own]
     found: dict[str, Piece] = {}
-    for model in (*scope.models, *siblings, *scope.class_models):
+    for model in (*scope.models[:_MODELS], *siblings, *scope.class_models):
         ours = model not in siblings
         for part in _small_parts(model):
             node = part.node

@@ -9,9 +9,9 @@ from grader.judge.locate.edits.names import (
     attribute_edits,
     constant_edits,
     name_edits,
-    text_edits,
 )
 from grader.judge.locate.edits.source import Candidate, Node, Source
+from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.vocabulary import Scope, unique
 
 # What each operator may have been meant as, likeliest first.
@@ -47,6 +47,7 @@ _OPERATOR = re.compile(
 _WRAPPERS = [("list({})", 3), ("len({})", 3.6), ("sorted({})", 3.4), ("int({})", 3.6)]
 _WRAPPERS += [("{}[::-1]", 3.8), ("sorted({}, reverse=True)", 4.2), ("tuple({})", 4.4)]
 _WRAPPERS += [("str({})", 4.4), ("set({})", 4.4), ("abs({})", 4.6), ("[{}]", 3.8), ("({},)", 4)]
+_WRAPPERS += [("float({})", 4.6), ("{}.strip()", 4.6), ("{}.lower()", 4.6)]
 _WRAPPERS += [("{}[0]", 3.6), ("{}[1]", 3.6), ("{}[-1]", 4.2)]
 
 
@@ -135,6 +136,9 @@ def _arithmetic_edits(node: ast.BinOp, source: Source) -> Iterator[Candidate]:
     yield from operator_edits(node.left, node.right, source, ARITHMETIC, "operator")
     yield source.exchange(node.left, node.right, "order", 3 if isinstance(node.op, ast.Mult) else 2)
     by_one = isinstance(node.right, ast.Constant) and node.right.value == 1
+    if by_one and isinstance(node.left, ast.Call) and ast.unparse(node.left.func) == "int":
+        for value in node.left.args[:1]:  # rounding up
+            yield source.swap(node, f"int(-(-{source.operand(value)} // 1))", "formula", 1)
     yield source.swap(
         node, source.operand(node.left), *(("off_by_one", 1.2) if by_one else ("formula", 2.6))
     )
@@ -174,6 +178,9 @@ def _logic_edits(node: ast.BoolOp, source: Source) -> Iterator[Candidate]:
         if isinstance(left, ast.Compare) and not isinstance(right, ast.Compare):  # x == 1 or 2
             start = source.cut(source.span(left)[0], source.span(left.comparators[-1])[0])
             yield source.swap(right, start + source.operand(right), "condition", 0.7)
+        if isinstance(right, ast.Compare) and not isinstance(left, ast.Compare):  # x or y == 1
+            end = source.cut(source.span(right.left)[1], source.span(right)[1])
+            yield source.swap(left, source.operand(left) + end, "condition", 0.7)
     tests = [value for value in node.values if isinstance(value, ast.Compare)]
     if len(tests) == len(parts) and len({type(test.ops[0]) for test in tests}) == 1:
         sign = source.cut(source.span(tests[0].left)[1], source.span(tests[0].comparators[0])[0])
@@ -205,6 +212,13 @@ def _call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
             parts[:index] + parts[index + 1 :], 1.5 if is_keyword or name == "range" else 3
         )
     named = {keyword.arg for keyword in node.keywords}
+    for fixed in [*scope.file.course.habits.arguments.get(name, ())][:6]:
+        is_named = re.match(r"(\w+)=", fixed)
+        if fixed not in parts and (is_named[1] not in named if is_named else not named):
+            yield calling([*parts, fixed], 1.8 if is_named or len(parts) < 2 else 3)
+    if name == "print":
+        for option in ("end=''", "end=' '", "sep=''"):
+            yield calling([*parts, option], 2.8)
     if name in ("sorted", "sort", "max", "min"):
         orders = ["", "reverse=True"] if "reverse" not in named and name[0] == "s" else [""]
         keys = ["", "key=lambda item: item[1]", "key=lambda item: item[0]", "key=len"]
@@ -304,6 +318,7 @@ def _value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         yield source.swap(node, f"2 * {text}", "formula", 3.8)
         yield source.swap(node, f"len({source.text(node)})", "conversion", 2.8)
         return
+    yield from _habit_edits(node, scope, extra)
     for wrapper, cost in _WRAPPERS:
         new = wrapper.format(text if wrapper[0] == "{" else source.text(node))
         yield source.swap(node, new, "index" if wrapper[0] == "{" else "conversion", cost + extra)
@@ -333,3 +348,13 @@ def _value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         else ()
     ):
         yield source.swap(node, value, "value", 4.2)
+
+
+def _habit_edits(node: ast.expr, scope: Scope, extra: float) -> Iterator[Candidate]:
+    """Take a step that the right solutions take more often than this code does."""
+    source, habits = scope.source, scope.file.course.habits
+    lacking = [name for name in habits.steps if habits.calls[name] > scope.file.calls[name]]
+    for name in sorted(lacking, key=lambda name: scope.file.calls[name] > 0)[:6]:
+        before, after = habits.steps[name]
+        new = before + (source.text(node) if before else source.operand(node)) + after
+        yield source.swap(node, new, "conversion", (2.9 if scope.file.calls[name] else 2.4) + extra)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, is_self, unique
-from grader.judge.session.code import INVISIBLE
 from grader.judge.session.python_errors import closest
 
 # Functions and methods that are easily taken for each other.
@@ -17,7 +17,9 @@ _ALIKE = """min max sum len | any all | sorted reversed list set tuple | int flo
     | ceil floor | str repr | combinations permutations combinations_with_replacement product
     | append extend add insert | remove pop discard | sort reverse | index count find
     | keys values items | lower upper title capitalize | strip lstrip rstrip split
-    | startswith endswith | sample choices | randint randrange | isdigit isalpha isalnum"""
+    | startswith endswith | sample choices | randint randrange | isdigit isalpha isalnum
+    | isupper islower | read readline readlines | write writelines | mean median sum count size
+    | idxmax idxmin max min | loc iloc | std var | load loads | dump dumps"""
 _GROUPS = [group.split() for group in _ALIKE.split("|")]
 _METHODS = sorted({n for kind in (list, str, dict, set) for n in dir(kind) if n[0] != "_"})
 
@@ -39,6 +41,9 @@ def name_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
         yield from _target_edits(node, scope)
     elif not scope.knows(name):
         yield from _unknown_name_edits(node, scope, is_called)
+    elif name.endswith("Error"):
+        for other in (*scope.file.course.habits.errors, "ValueError", "Exception"):
+            yield source.swap(node, other, "name", 1.5)
     elif is_called:
         for other in _alike(name):
             yield source.swap(node, other, "function", 1.5 if other in ("min", "max") else 3)
@@ -58,7 +63,7 @@ def name_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
             yield source.swap(node, other, "name", 2.5 if is_local and "." not in other else 3.2)
         if name in scope.parameters and scope.fields:
             yield source.swap(node, "self", "name", 2.5)
-        for other in scope.file.variables[:12] if scope.function else ():
+        for other in scope.file.variables[:12] if scope.function and not scope.is_script else ():
             yield source.swap(node, other, "name", 2 if name in scope.file.variables else 4.5)
         for other in scope.file.imported if name in scope.file.imported else ():
             yield source.swap(node, other, "name", 3)
@@ -118,6 +123,10 @@ def attribute_edits(node: ast.Attribute, scope: Scope) -> Iterator[Candidate]:
     kind = "function" if is_called else "name"
     for other in _alike(name):
         yield source.edit(span, other, line, kind, 2)
+    habits = words.course.habits
+    lacking = [other for other in habits.methods if habits.calls[other] > words.calls[other]]
+    for other in lacking[:8] if is_called and words.calls[name] > habits.calls[name] else ():
+        yield source.edit(span, other, line, kind, 2.8)
     for other in words.relatives(name)[:16]:
         yield source.edit(span, other, line, kind, 2.6)
     if is_self(node.value) and not is_called:
@@ -148,6 +157,8 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
                 yield source.swap(node, text, "number", cost)
         for text in unique(repr(v) for v in scope.file.course.constants if type(v) is not str)[:16]:
             yield source.swap(node, text, "number", 4.6)
+        if type(value) is int and isinstance(source.parents[node], ast.Compare):
+            yield source.swap(node, repr(str(value)), "type", 3)
         for other_name in scope.values:
             yield source.swap(node, other_name, "value", 4.2)
     elif isinstance(value, str):
@@ -168,6 +179,8 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
             f" {value}",
         ):
             yield source.swap(node, repr(text), "text", 3)
+        for mode in ("r", "w", "a") if value in ("r", "w", "a", "x", "r+", "w+", "a+") else ():
+            yield source.swap(node, repr(mode), "text", 1)
         if re.fullmatch(r"-?\d{1,9}", value):
             yield source.swap(node, str(int(value)), "value", 2.5)
 
@@ -178,33 +191,3 @@ def _neighbours(letter: str, constants: list[object]) -> list[str]:
     alphabets = [text for text in texts if len(set(text)) == len(text)]
     pairs = (pair for alphabet in alphabets for pair in pairwise(alphabet) if letter in pair)
     return unique(other for pair in pairs for other in pair if other != letter)[:6]
-
-
-def text_edits(node: ast.Constant | ast.JoinedStr, scope: Scope) -> Iterator[Candidate]:
-    """Edits of a text as it is written, which work for f-strings too."""
-    source = scope.source
-    text, (start, _) = source.text(node), source.span(node)
-
-    def at(first: int, last: int, new: str, kind: str, cost: float) -> Candidate:
-        span = start + len(text[:first].encode()), start + len(text[:last].encode())
-        return source.edit(span, new, node.lineno + text.count("\n", 0, first), kind, cost)
-
-    if gap := re.search(r"""(?<=[^"'\s]["'])\s+(?=["'])""", text):
-        yield at(gap.start(), gap.start(), ",", "comma", 0.3)
-    if INVISIBLE.search(text):
-        whole = source.parents[node] if isinstance(source.parents[node], ast.expr) else node
-        assert isinstance(whole, ast.expr)
-        clean = INVISIBLE.sub("", source.text(whole).replace("\xa0", " "))
-        yield source.swap(whole, clean, "invisible", 0)
-    if len(text) > 80:
-        return
-    if isinstance(node, ast.Constant) and re.search(r"\{\w.*\}", text):
-        yield at(0, 0, "f", "text", 0.5)
-    inside = range(re.search("[\"']|$", text).end(), len(text))  # type: ignore[union-attr]
-    for place in inside:
-        if text[place] in " ,.:;()[]'!" and place < len(text) - 1:
-            yield at(place, place + 1, "", "text", 3.4)
-        if not (text[place].isalnum() and text[place - 1].isalnum()):
-            yield at(place, place, " ", "text", 3.2)
-        if text[place] == "}":
-            yield at(place, place, "!r", "text", 3)

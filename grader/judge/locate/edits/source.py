@@ -20,6 +20,7 @@ class Candidate(NamedTuple):
     kind: str  # a key of `slips.WORDS`
     cost: float  # from 0 to about 7: the lower, the more often it is the real slip
     borrowed: bool = False  # `new` was taken from one of our solutions
+    more_lines: tuple[int, ...] = ()  # to point at too
 
     def applied_to(self, data: bytes) -> bytes:
         return data[: self.start] + self.new.encode("utf-8") + data[self.end :]
@@ -59,6 +60,10 @@ class Source:
         (start, gap), (resume, end) = self.span(first), self.span(second)
         new = self.text(second) + self.cut(gap, resume) + self.text(first)
         return self.edit((start, end), new, first.lineno, kind, cost)
+
+    def rows(self, first: int, last: int) -> Span:
+        """The lines with these numbers, and those between."""
+        return self._starts[first - 1], self._starts[last]
 
     def indent(self, node: ast.stmt) -> str | None:
         """The white space before a statement. None if it does not start its line."""

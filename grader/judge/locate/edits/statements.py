@@ -74,6 +74,8 @@ def statement_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
 
 def _results(scope: Scope) -> list[str]:
     """What a function might return."""
+    if scope.is_script:
+        return []
     values = [*scope.values[:12], *(f"len({name})" for name in scope.parameters)]
     return ["0", "False", "True", "[]", *values, "-1", "1"]
 
@@ -93,6 +95,8 @@ def _return_edits(node: ast.Return, scope: Scope, in_loop: bool) -> Iterator[Can
         if ast.unparse(call.func) == "print" and call.args:
             yield source.swap(call, source.text(call.args[0]), "print", 0.3)
         yield source.swap(node, source.text(call), "extra_return", 2.6)
+    if node.value and not in_loop:
+        yield source.swap(node, f"print({source.text(node.value)})", "not_printed", 3)
 
 
 def _unused_value_edits(node: ast.Expr, scope: Scope) -> Iterator[Candidate]:
@@ -104,7 +108,7 @@ def _unused_value_edits(node: ast.Expr, scope: Scope) -> Iterator[Candidate]:
         choices = {sign: f"{sign}=" for sign in ARITHMETIC}
         yield from operator_edits(value.left, value.right, source, choices, "unused")
     if isinstance(value, ast.Call) and ast.unparse(value.func) == "print":
-        for argument in value.args:
+        for argument in () if scope.is_script else value.args:
             yield source.swap(node, f"return {source.text(argument)}", "print", 0.4)
         return
     is_last = scope.function and scope.function.node.end_lineno == node.end_lineno
@@ -131,6 +135,10 @@ def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterato
     elif len(list(ast.walk(node.value))) <= 6:
         for start in ("0", "[]", "()", "1", "None"):
             yield source.swap(node.value, start, "value", 3.2)
+    if isinstance(node.value, ast.Constant):  # the search for a least or greatest item starts wrong
+        loops = (n for n in ast.walk(source.parents[node]) if isinstance(n, ast.For))
+        for loop in (loop for loop in loops if name in assigned(loop)):
+            yield source.swap(node.value, f"{source.operand(loop.iter)}[0]", "value", 1.8)
 
 
 def _branch_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
@@ -233,7 +241,7 @@ def _move_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
 def _missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candidate]:
     node, source = place.node, scope.source
     assert scope.function
-    is_top = place.block is scope.function.node.body
+    is_top = place.block is scope.function.node.body  # never so in a script
     if is_top and place.before is None:
         for name in scope.parameters:  # a guard for empty input
             for value in ["0", "[]", "False", "True", name, "None", "-1", "1", "''"]:

@@ -3,14 +3,20 @@
 import ast
 import builtins
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
 from grader.course.exercise import Exercise
+from grader.judge.locate.edits.habits import Habits, called
+from grader.judge.locate.edits.naturalness import Naturalness
 from grader.judge.locate.edits.source import Source
-from grader.judge.session.code import Function, functions_in, is_text, parse
+from grader.judge.locate.edits.textchanges import TextChange
+from grader.judge.session.code import SCRIPT, Function, functions_in, is_text, parse, script_of
 
 BUILT_INS = {name for name in dir(builtins) if name[0] != "_"}
+# Calls that may do a whole task, and leave the student's own code with nothing to do.
+SHORTCUTS = {"sorted", "sort", "set", "fromkeys", "Counter", "nlargest", "nsmallest"}
 
 
 def unique(items: Iterable[str]) -> list[str]:
@@ -45,6 +51,14 @@ def constants(tree: ast.AST) -> list[object]:
     return [v for v in found if type(v) in (int, float) or (type(v) is str and len(v) < 40)]
 
 
+@lru_cache(maxsize=1024)
+def _shape(function: ast.FunctionDef) -> list[str]:
+    """The kinds of its statements and calls, in order."""
+    nodes = [n for n in ast.walk(function) if isinstance(n, ast.stmt | ast.Call | ast.Compare)]
+    nodes.sort(key=lambda node: (node.lineno, node.col_offset))
+    return [type(node).__name__ for node in nodes[:200] if not is_text(node)]
+
+
 class CourseWords:
     """What the exercise itself offers. A student's folder has no solutions, and offers less."""
 
@@ -53,13 +67,19 @@ class CourseWords:
         if exercise.course:
             solutions = [exercise.reference(), *exercise.correct_solutions().values()]
         self.solutions: dict[str, list[Function]] = defaultdict(list)  # by the function's name
-        self.constants: list[object] = []
-        for number, files in enumerate(solutions[:8]):
-            for file in exercise.solution_files:
-                if file.endswith(".py") and (tree := parse(files[file])):
-                    self.constants += constants(tree) if number == 0 else []
-                    for function in functions_in(file, tree):
-                        self.solutions[function.name].append(function)
+        self.trees: list[dict[str, ast.Module]] = []  # of each solution, the reference first
+        for files in solutions:
+            names = [name for name in exercise.solution_files if name.endswith(".py")]
+            self.trees.append({name: tree for name in names if (tree := parse(files[name]))})
+            for file, tree in self.trees[-1].items():
+                for function in (*functions_in(file, tree), script_of(file, tree)):
+                    self.solutions[function.name].append(function)
+        reference = [tree for trees in self.trees[:1] for tree in trees.values()]
+        self.constants = [value for tree in reference for value in constants(tree)]
+        self.habits = Habits([tree for trees in self.trees[:4] for tree in trees.values()])
+        self.naturalness = Naturalness(tree for trees in self.trees for tree in trees.values())
+        # Without a reference to go by, a call that could do the task for the student is ruled out.
+        self.shortcuts = SHORTCUTS - {name for tree in reference for name in called(tree)}
         self.names = exercise.given_names
         self.classes = [
             node
@@ -73,8 +93,8 @@ class CourseWords:
 class FileWords:
     """The words of one of the student's files."""
 
-    def __init__(self, source: Source, course: CourseWords) -> None:
-        self.source, self.course = source, course
+    def __init__(self, source: Source, course: CourseWords, texts: Sequence[TextChange]) -> None:
+        self.source, self.course, self.texts = source, course, texts
         tree = source.tree
         self.classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
         self.functions = [f.node.name for f in source.functions if not f.owner]
@@ -85,6 +105,7 @@ class FileWords:
         self.globals = {*self.functions, *self.variables, *self.imported}
         self.globals |= {node.name for node in self.classes}
         self.constants = constants(tree)
+        self.calls = called(tree)
 
     @cached_property
     def attributes(self) -> list[str]:
@@ -125,10 +146,11 @@ class FileWords:
 
 
 class Scope:
-    """The words of one function, or of the top of a file if `function` is None."""
+    """The words of one function, of a script, or of a file's constants if `function` is None."""
 
     def __init__(self, file: FileWords, function: Function | None) -> None:
         self.file, self.source, self.function = file, file.source, function
+        self.is_script = bool(function and function.name == SCRIPT)
         self.parameters: list[str] = []
         self.variables = file.variables
         self.fields: list[str] = []
@@ -157,8 +179,22 @@ class Scope:
 
     @cached_property
     def models(self) -> list[Function]:
-        """This function as our solutions write it."""
-        return self.file.course.solutions.get(self.function.name, []) if self.function else []
+        """This function as the right solutions write it, the most alike first.
+
+        If they have none of its name, any that are much like it.
+        """
+        if not (own := self.function):
+            return []
+        solutions, shape = self.file.course.solutions, _shape(own.node)
+        named = solutions.get(own.name, [])
+        is_free = not own.owner and (self.is_script or not named)
+        others = [f for found in solutions.values() for f in found[:4] if is_free and not f.owner]
+        likeness = {
+            f: SequenceMatcher(None, shape, _shape(f.node), autojunk=False).ratio()
+            for f in (*named, *others)
+        }
+        alike = (f for f in likeness if likeness[f] > 0.5 or f in named)
+        return sorted(alike, key=lambda f: -likeness[f])
 
     @cached_property
     def class_models(self) -> list[Function]:

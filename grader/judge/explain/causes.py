@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from grader.grading.slips import PYTHON_WORDS, explain_slips
+from grader.judge.explain.slips import PYTHON_WORDS, explain_repair
 from grader.judge.session.code import INVISIBLE
 from grader.judge.session.messages import OWN_TESTS, Repair
 from grader.scores.result import (
@@ -22,9 +23,22 @@ from grader.scores.result import (
 )
 from grader.text import printable, shorten
 
-_UNEXPLAINED = "We could not tell which line causes this."
+UNEXPLAINED = "We could not tell which line causes this."
 _NOT_WRITTEN = "These checks reach code that is not implemented yet."
 _SEVERAL = " These checks may fail for more than one reason, so start with the first."
+_GAVE_NONE = {
+    "ends": "`{}` gave None: after line {} it ended without a `return`.",
+    "prints": "`{}` gave None: after line {} it ended without a `return`. It printed something, "
+    "but printing shows a value, and does not return it.",
+    "returns": "`{}` gave None, with the `return` on line {}.",
+}
+
+
+class NoneGiver(NamedTuple):
+    file: str
+    function: str
+    line: int  # the last that it ran
+    how: str  # a key of `_GAVE_NONE`
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,7 @@ class Clues:
     repairs: Sequence[Repair] = ()
     mistakes: Mapping[str, Collection[str]] = field(default_factory=dict)  # explanation: checks
     functions: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by check: those it runs
+    nones: Mapping[str, NoneGiver] = field(default_factory=dict)  # by check
     needs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     points: Mapping[str, Fraction] = field(default_factory=dict)  # by check, before rounding
     name_files: bool = False  # whether there is more than one that a line could be in
@@ -67,6 +82,10 @@ def find_causes(result: Result, clues: Clues) -> tuple[Cause, ...]:
         if repaired:
             repaired[0].explanation = f"{repaired[0].explanation} {explanation}".strip()
         groups.append(_Group("known_mistake", take(checks), explanation))
+    for name in dict.fromkeys(giver.function for giver in clues.nones.values()):
+        groups.append(
+            _Group("none", take(c for c in clues.nones if clues.nones[c].function == name))
+        )
     groups += [_Group("error", take(ids)) for ids in _same_errors(left.values())]
     ran = [check for check in left.values() if check.status != "not_run"]
     groups += [_Group("unexplained", take(ids)) for ids in _same_code(ran, clues.functions)]
@@ -153,7 +172,7 @@ def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
     hint = lead.hints[0] if lead.hints and not failure.about_python else ""
     if group.repair:
         slips, first = group.repair.slips, group.repair.slips[0].edit
-        told = explain_slips(slips, len(checks), clues.name_files)
+        told = explain_repair(group.repair, len(checks), clues.name_files)
         is_about_python = slips[0].kind in PYTHON_WORDS
         return replace(
             cause,
@@ -164,12 +183,22 @@ def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
             small_slip=len(slips) == 1 and not slips[0].borrowed,
             hint="" if is_about_python else hint,
         )
+    if group.kind == "none":
+        file, name, line, how = clues.nones[lead.id]
+        cause = replace(cause, file=file, line=line, place="stop", function=name)
+        return replace(cause, explanation=_GAVE_NONE[how].format(name, line))
     if failure.line:
-        cause = replace(cause, file=failure.file, line=failure.line)
+        # Most errors in the use of Python are on the line that raises them. Others need not be.
+        is_wrong = group.kind == "not_implemented" or (
+            failure.about_python and "NoneType" not in failure.reason
+        )
+        cause = replace(
+            cause, file=failure.file, line=failure.line, place="line" if is_wrong else "stop"
+        )
     if group.kind == "unexplained" and failure.about_python:
         cause = replace(cause, kind="error")
     if cause.kind == "unexplained":
-        told = _UNEXPLAINED + (_SEVERAL if sum(c.status != "not_run" for c in checks) > 1 else "")
+        told = UNEXPLAINED + (_SEVERAL if sum(c.status != "not_run" for c in checks) > 1 else "")
         return replace(cause, explanation=told, hint=hint)
     if group.kind == "not_implemented":
         reasons = list(

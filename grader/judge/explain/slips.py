@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from grader.judge.session.messages import Slip
+from grader.judge.session.messages import Repair
+from grader.scores.result import Edit
 
 # Each is true of any edit of its kind that makes checks pass. "{}" is "line 31".
 WORDS = {
@@ -34,10 +35,12 @@ WORDS = {
     "placement": "The statement on {} runs at the wrong moment.",
     "extra": "Look at whether {} should be there at all.",
     "line": "Look at {}.",
+    "lines": "Look at {}.",
+    "format": "Look at how the value is formatted on {}.",
     "missing_case": "A case is missing at or before {}.",
     "missing_before": "A step is missing before {}.",
     "missing_after": "A step or a case is missing after {}.",
-    "falls_off": "After {}, the function can end without returning anything, and so gives None.",
+    "falls_off": "After {}, `{function}` can end without returning anything, and so gives None.",
 }
 # These are about Python itself, so the exercise's hints do not fit.
 PYTHON_WORDS = {
@@ -47,7 +50,21 @@ PYTHON_WORDS = {
     "import": "A name on {} has not been imported.",
     "not_called": "A function or method on {} is named, but not called.",
     "no_return": "The value on {} is worked out, but not returned.",
-    "print": "The answer on {} is printed. Printing shows a value, but does not return it.",
+    "print": "`{function}` prints its answer, on {}. To print a value is not to return it.",
+    "not_printed": "`{function}` returns its answer, on {}. Returning a value does not print it.",
+    "alias": "No copy is made on {}, so two names stand for one list, or other container. "
+    "A change that is made through one name shows through the other.",
+    "argument": "On {}, `{function}` changes the very list, or other container, that it was given. "
+    "Whoever passed it sees that change.",
+    "changed_in_loop": "The loop on {} goes through a container that is changed inside the loop.",
+    "default": "The default value on {} is made only once. So all calls of `{function}` "
+    "that use it share it, with all that earlier calls have put in.",
+    "class_state": "The attribute on {} belongs to the class, so all of its objects share "
+    "one value. Each needs its own, set on `self` in `__init__`.",
+    "super": "The call `super().__init__(...)` is missing before {}, so the parent class "
+    "never sets up its part of the object.",
+    "text_order": "On {}, numbers are compared as texts. As a text, '10' comes before '9'.",
+    "input_text": "The `input()` on {} gives a text, even if digits are typed. A number is needed.",
     "none": "A method on {} changes its list in place and gives None, but its result is used.",
     "unused": "The value on {} is worked out, and then thrown away.",
     "assign": "On {}, a value is compared where it should be assigned.",
@@ -55,14 +72,31 @@ PYTHON_WORDS = {
     "invisible": "A text on {} holds an invisible character, spelt out below between < and >. "
     "Such characters often come with copied symbols or emoji.",
 }
+_LARGER = {"lines", "class_state"}  # more than one small change
 
 
-def explain_slips(slips: Sequence[Slip], checks: int, name_files: bool) -> str:
-    places = [f"line {s.edit.line}" + (f" of {s.edit.file}" if name_files else "") for s in slips]
-    looks = [(WORDS | PYTHON_WORDS)[s.kind].format(at) for s, at in zip(slips, places, strict=True)]
+def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
+    def place(edit: Edit, more: Sequence[int] = ()) -> str:
+        lines = _listed([f"line {line}" for line in (edit.line, *more)])
+        return lines + (f" of {edit.file}" if name_files else "")
+
+    slips, words = repair.slips, WORDS | PYTHON_WORDS
+    looks = [words[s.kind].format(place(s.edit, s.more_lines), function=s.function) for s in slips]
     what = {1: "this check", 2: "both of these checks"}.get(checks, f"all {checks} of these checks")
-    if len(slips) == 1:
-        return f"{looks[0]} One small change there makes {what} pass."
-    return (
-        f"{' '.join(dict.fromkeys(looks))} Together, {len(slips)} small changes make {what} pass."
-    )
+    claim = "one small change there makes"
+    if repair.rivals:
+        lines = " or ".join(place(edit) for edit in repair.rivals)
+        looks.append(f"The fault may be on {lines} instead.")
+        claim = (
+            f"one change on {'any of these lines' if repair.rivals[1:] else 'either line'} makes"
+        )
+    elif len(slips) > 1 or slips[0].kind in _LARGER:
+        claim = "changing the code there makes"
+    if repair.after:
+        claim = f"with {_listed([*map(place, repair.after)])} put right too, {claim}"
+    return f"{' '.join(dict.fromkeys(looks))} {claim[0].upper()}{claim[1:]} {what} pass."
+
+
+def _listed(texts: Sequence[str]) -> str:
+    *others, last = dict.fromkeys(texts)
+    return f"{', '.join(others)} and {last}" if others else last

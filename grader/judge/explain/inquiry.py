@@ -1,0 +1,149 @@
+"""Running the student's code again, for evidence on why its checks failed."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from grader.course.mistakes import Mistake, load_mistakes, make_mistake
+from grader.judge.api.suite import SuiteRun, SuiteRunner
+from grader.judge.explain.blame import Blame
+from grader.judge.explain.causes import NoneGiver
+from grader.judge.explain.mistakes import KnownMistakes, Named
+from grader.judge.explain.nones import none_givers
+from grader.judge.explain.replays import Replays
+from grader.judge.explain.shrinking import shorter_example
+from grader.judge.explain.walking import with_steps
+from grader.judge.locate.program import Program
+from grader.judge.locate.repair import Repairer
+from grader.judge.locate.search import Version
+from grader.judge.locate.solutions import Solutions
+from grader.judge.locate.stage import Task
+from grader.judge.locate.trials import OutOfTime
+from grader.judge.session.messages import Repair, Verdict
+from grader.sandbox.inside.trials import OUT_OF_STEPS
+from grader.scores.result import Cause
+
+_GLANCE_STEPS = 2000  # enough to see which functions a call runs
+_NEARLY_ALL = 0.9  # a second bug may change a few of a mistake's wrong answers
+_COMPARE_STEPS = 100_000
+
+
+class Knowledge:
+    """What every inquiry needs of the exercise. A judge prepares it once."""
+
+    def __init__(self, suite: SuiteRunner) -> None:
+        self.suite, self._exercise = suite, suite.resources.exercise
+        self.solutions, self.mistakes = Solutions(suite), KnownMistakes(self._exercise)
+        self._wrong_answers: dict[str, dict[str, frozenset[int]]] = {}
+
+    def mistake(self, id: str) -> Program:
+        exercise = self._exercise
+        files = make_mistake(exercise, self._mistakes[id])
+        return Program({n: files[n] for n in exercise.solution_files if n.endswith(".py")})
+
+    def wrong_answers(self, id: str) -> dict[str, frozenset[int]]:
+        """The hashes of a known mistake's wrong answers, by check."""
+        if id not in self._wrong_answers:
+            skipped = {c.id: Verdict("passed") for c in self.suite.checks if c.uses_dataset}
+            run = self.suite.run(make_mistake(self._exercise, self._mistakes[id]), known=skipped)
+            self._wrong_answers[id] = {check: v.answers for check, v in run.verdicts.items()}
+        return self._wrong_answers[id]
+
+    @cached_property
+    def _mistakes(self) -> dict[str, Mistake]:
+        return {mistake.id: mistake for mistake in load_mistakes(self._exercise).mistake}
+
+
+class Inquiry:
+    def __init__(self, knowledge: Knowledge, run: SuiteRun) -> None:
+        self._knowledge, self._run = knowledge, run
+        self._replays = Replays(knowledge.suite, run, Program(_own_files(run)))
+        self._repaired: Program | None = None
+        self._searches: list[Version] = []
+        self.repaired_verdicts: dict[str, Verdict] = {}  # only their symptoms may be used
+
+    def repair(
+        self, checks: Collection[str], thorough: bool, explained: Collection[str]
+    ) -> list[Repair]:
+        """The arguments are those of a `Task`."""
+        if not (program := self._replays.program).files:
+            return []
+        task = Task(self._knowledge.suite, self._knowledge.solutions, checks, thorough, explained)
+        repairer = Repairer(task, self._run, program)
+        repairs, self._searches = repairer.find(), repairer.roots
+        if repairs:
+            self._repaired = repairer.proved.program
+            self.repaired_verdicts = repairer.proved.run.verdicts
+        return repairs
+
+    def includes(self, mistake: str) -> bool:
+        """Whether the student gives the mistake's wrong answers, in every check that it fails.
+
+        A check that stops at its first wrong answer may have stopped at one from another bug.
+        """
+        own = self._run.verdicts
+        return all(
+            len(answers) < 2 or len(answers & own[check].answers) >= _NEARLY_ALL * len(answers)
+            for check, answers in self._knowledge.wrong_answers(mistake).items()
+        )
+
+    def same_answers(self, checks: Sequence[str], mistakes: Collection[str]) -> dict[str, str]:
+        """For each check, a known mistake that gives the same wrong answer to its failing call."""
+        found, replays = {}, self._replays
+        checks = [c for c in checks if c in replays.shown and not replays.shown[c].test]
+        own = replays.measure(checks, _COMPARE_STEPS)
+        for mistake in mistakes if own else ():
+            theirs = replays.measure(checks, _COMPARE_STEPS, self._knowledge.mistake(mistake))
+            for check in own.keys() & theirs.keys():
+                if own[check].outcome == theirs[check].outcome != OUT_OF_STEPS:
+                    found[check] = mistake
+        return found
+
+    def functions(self, checks: Sequence[str]) -> dict[str, frozenset[str]]:
+        """By check: those that its failing call runs."""
+        function_at = self._replays.code.function_at
+        return {
+            check: frozenset(f.name for line in run.lines if (f := function_at(*line)))
+            for check, run in self._replays.measure(checks, _GLANCE_STEPS).items()
+        }
+
+    def none_givers(self, checks: Sequence[str]) -> dict[str, NoneGiver]:
+        return none_givers(self._replays, checks)
+
+    def with_place(self, cause: Cause, named: Named) -> Cause:
+        """Where no line is known to be wrong, say which function is."""
+        if cause.kind == "none" or (cause.line and cause.place == "line"):
+            return cause
+        ids = [id for id, checks in named.items() if cause.checks[0] in checks]
+        blame = Blame(self._replays, self._knowledge.solutions, self._searches)
+        return blame.placed(cause, [*map(self._knowledge.mistake, ids)])
+
+    def with_shorter_example(self, cause: Cause) -> Cause:
+        with contextlib.suppress(OutOfTime):
+            if cause.kind in ("unexplained", "error"):
+                example = shorter_example(self._replays, self._knowledge.solutions, cause.checks[0])
+                return replace(cause, example=example)
+        return cause
+
+    def with_steps(self, causes: Sequence[Cause]) -> list[Cause]:
+        return with_steps(self._replays, causes, self._repaired)
+
+
+def _own_files(run: SuiteRun) -> dict[str, bytes]:
+    """The files to hand in, and the student's other modules that those may import."""
+    code, exercise = run.session.explain.code, run.session.exercise
+    found: dict[str, bytes] = {}
+    waiting = list(exercise.solution_files)
+    while waiting:
+        if (file := waiting.pop(0)) in code.trees and file not in found:
+            found[file] = run.files[file]
+            imports = (
+                n for n in ast.walk(code.trees[file]) if isinstance(n, ast.Import | ast.ImportFrom)
+            )
+            words = set(re.findall(r"\w+", " ".join(map(ast.unparse, imports))))
+            waiting += [n for n in code.trees if words & set(n.removesuffix(".py").split("/"))]
+    return found

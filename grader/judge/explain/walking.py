@@ -1,0 +1,102 @@
+"""Choosing the steps that a report shows of a failing call."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from grader.judge.explain.replays import WALK_STEPS, FunctionRun, Replays
+from grader.judge.locate.probes import Probe
+from grader.judge.locate.program import Program
+from grader.judge.locate.trials import Trials
+from grader.judge.session.code import Function
+from grader.judge.session.explain import tidy
+from grader.sandbox.process import Text
+from grader.scores.result import Cause, Step
+from grader.text import one_line, shorten
+
+MAX_WALK_STEPS = 12
+_ENDING = 2  # steps of the call that gave the answer, after those of a function that it called
+_GAP = (0, "...")
+_Steps = Annotated[list[tuple[int, Text]], Meta(max_length=500)]
+
+
+def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | None) -> list[Cause]:
+    """Steps are shown, so they come from a process that has seen only the student's code."""
+    by_check = {cause.checks[0]: cause for cause in causes}
+    functions = {
+        check: replays.code.function_at(cause.file or "", cause.line or 0)
+        for check, cause in by_check.items()
+    }
+
+    def runs_of(trials: Trials, probe: Probe, program: Program | None) -> list[FunctionRun]:
+        function = functions[probe.check]
+        return replays.runs(trials, probe, function.node.name if function else "", program)
+
+    def walk(trials: Trials, probe: Probe) -> Cause:
+        cause, runs = by_check[probe.check], runs_of(trials, probe, None)
+        if not runs:
+            return cause
+        last = next((run for run in reversed(runs) if not run.depth), runs[-1])
+        run = _choose(runs, edited.get(probe.check, []), functions[probe.check], cause, last)
+        numbers = [run.number] if run is last else [run.number, last.number]
+        data, kind = {"runs": numbers, "limit": WALK_STEPS}, tuple[bool, list[_Steps]]
+        is_whole, (steps, *more) = trials.observe("follow", replays.program, probe, data, kind)
+        ending = [
+            step for some in more for step in [_GAP, *some[-_ENDING:]] if run.file == last.file
+        ]
+        if not is_whole:  # they would end in something else than the answer that is shown
+            if replays.run.verdicts[probe.check].status != "timeout":
+                return cause
+            ending = []
+        shown = _shortened(steps, cause.line or 0, MAX_WALK_STEPS - len(ending))
+        steps, failure = [*shown, *ending], replays.run.verdicts[probe.check].failure
+        if cause.kind != "none" and "None" not in (failure.as_text() if failure else ""):
+            steps = [
+                (line, text.replace(" ends without a return", " ends")) for line, text in steps
+            ]
+        cause = replace(cause, walk=_tidied(steps))
+        if cause.kind == "error" and not cause.line:  # the wrong kind of thing was returned here
+            cause = replace(cause, file=last.file, line=last.last_line, place="stop")
+        return cause
+
+    proved = [check for check, cause in by_check.items() if repaired and cause.proved]
+    edited = replays.each(proved, lambda trials, probe: runs_of(trials, probe, repaired))
+    walked = replays.each([*by_check], walk)
+    return [walked.get(cause.checks[0], cause) for cause in causes]
+
+
+def _choose(
+    runs: list[FunctionRun],
+    edited: list[FunctionRun],
+    function: Function | None,
+    cause: Cause,
+    last: FunctionRun,
+) -> FunctionRun:
+    """The run to show: of the cause's function, the first that the repair changes."""
+    lines = range(function.node.lineno, (function.node.end_lineno or 0) + 1) if function else ()
+    own = [run for run in runs if run.file == cause.file and run.last_line in lines]
+    if not own:  # the one that does the most
+        inner = (run for run in reversed(runs) if run.number >= last.number)
+        return (
+            last if cause.line or cause.kind == "error" else max(inner, key=lambda r: len(r.lines))
+        )
+    alike = [run for run in runs if run.function == own[0].function]
+    after = (run for run in edited if run.function == own[0].function)
+    changed = [a for a, b in zip(alike, after, strict=False) if a.result != b.result and a in own]
+    return (changed[:1] or [run for run in own if cause.line in run.lines] or own)[-1]
+
+
+def _shortened(steps: list[tuple[int, str]], line: int, most: int) -> list[tuple[int, str]]:
+    """Keep the start, the steps up to the first run of `line`, and the end."""
+    kept = set(range(len(steps)))
+    if len(steps) > most:
+        focus = next((n for n, step in enumerate(steps) if step[0] == line), 3)
+        near = sorted(kept, key=lambda n: min(abs(n - focus + 1), 1.5 * (len(steps) - 1 - n)))
+        kept = {0, *near[: most - 3]}
+    return [s if n in kept else _GAP for n, s in enumerate(steps) if n in kept or n - 1 in kept]
+
+
+def _tidied(steps: list[tuple[int, str]]) -> tuple[Step, ...]:
+    return tuple(Step(max(line, 0), shorten(one_line(tidy(text)), 150)) for line, text in steps)

@@ -1,0 +1,192 @@
+"""Edits that take a few lines at once from a right solution which is much like the student's.
+
+The solution's variables get the student's names, and its lines are laid beside the student's.
+Each edit makes some of the changes that this shows: up to three lines, or a third of the function.
+"""
+
+import ast
+import io
+import keyword
+import tokenize
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters
+from grader.judge.session.code import Function, is_text
+
+_MODELS = 16
+_EDITS_A_MODEL = 60
+_MOST_CHANGES = 9  # between two functions. With more they have too little in common
+_LONGEST = 60  # lines of a function
+
+
+class _Row(NamedTuple):
+    """A statement, or the head of one."""
+
+    depth: int
+    words: tuple[str, ...]
+    first: int = 0  # its lines in the file
+    last: int = 0
+
+
+class _Change(NamedTuple):
+    start: int  # among the student's rows
+    end: int
+    rows: Sequence[_Row]
+
+    @property
+    def size(self) -> int:
+        return max(self.end - self.start, len(self.rows))
+
+
+def transplant_edits(scope: Scope) -> Iterator[Candidate]:
+    assert scope.function
+    source, node = scope.source, scope.function.node
+    body = [line for line in node.body if not is_text(line)]
+    if not body or source.indent(body[0]) is None or not scope.models:
+        return
+    own = _rows(source.cut(*source.lines(body[0], body[-1])), body[0].lineno)
+    most, seen = max(3, (len(own) + 1) // 3), set()
+    for rank, model in enumerate(scope.models[:_MODELS] if 0 < len(own) <= _LONGEST else ()):
+        for rows in _with_own_names(model, scope.function, own):
+            if (key := tuple(row[:2] for row in rows)) in seen:
+                continue
+            seen.add(key)
+            changes = _changes(own, rows)
+            for chosen in islice(_choices(changes, most), _EDITS_A_MODEL):
+                size = sum(change.size for change in chosen)
+                cost = 2.2 + 0.7 * size + 0.05 * rank - 0.8 * (len(chosen) == len(changes))
+                yield _edit(scope, own, chosen, cost)
+
+
+def _choices(changes: list[_Change], most: int) -> Iterator[tuple[_Change, ...]]:
+    counts = range(1, min(len(changes), most) + 1) if len(changes) <= _MOST_CHANGES else ()
+    for count in sorted(counts, key=lambda count: count < len(changes)):
+        for chosen in combinations(changes, count):
+            if sum(change.size for change in chosen) <= most and any(c.rows for c in chosen):
+                yield chosen
+
+
+def _rows(text: str, first_line: int = 1) -> list[_Row]:
+    rows: list[_Row] = []
+    words: list[str] = []
+    depth = start = 0
+    skipped = (tokenize.COMMENT, tokenize.NL, tokenize.ENDMARKER)
+    try:
+        tokens = list(tokenize.generate_tokens(io.StringIO(text).readline))
+    except (tokenize.TokenError, SyntaxError):
+        return []
+    for token in tokens:
+        if token.type in (tokenize.INDENT, tokenize.DEDENT):
+            depth += 1 if token.type == tokenize.INDENT else -1
+        elif token.type == tokenize.NEWLINE:
+            rows.append(_Row(depth, tuple(words), start, token.start[0] + first_line - 1))
+            words = []
+        elif token.type not in skipped:
+            start = start if words else token.start[0] + first_line - 1
+            is_plain = token.type == tokenize.STRING and "'" not in token.string
+            word = token.string.replace('"', "'") if is_plain else token.string
+            if words[-2:] == ["self", "."] or words[-1:] == ["."]:  # an attribute is one word
+                word = "".join([*words[-1 - (words[-2:-1] == ["self"]) :], word])
+                del words[-1 - word.startswith("self.") :]
+            words.append(word)
+    return [row._replace(depth=row.depth - rows[0].depth) for row in rows]
+
+
+@lru_cache(maxsize=512)
+def _model_rows(model: Function) -> list[_Row]:
+    return _rows("".join(f"{ast.unparse(n)}\n" for n in model.node.body if not is_text(n)))
+
+
+def _variables(function: Function) -> list[str]:
+    fields = own_attributes(function.owner) if function.owner else []
+    names = [name for name in assigned(function.node) if name not in parameters(function.node)]
+    return [*names, *(f"self.{field}" for field in fields)]
+
+
+def _uses(rows: Sequence[_Row], variables: set[str]) -> dict[str, Counter[object]]:
+    """For each variable, the words that stand beside it."""
+    found: dict[str, Counter[object]] = defaultdict(Counter)
+    for row in rows:
+        words = ["", *("v" if word in variables else word for word in row.words), "", ""]
+        for place, word in enumerate(row.words, 1):
+            if word in variables:
+                before, after = words[place - 1], words[place + 1]
+                found[word].update([(before, 0), (0, after), (before, after), (place, *words)])
+                found[word].update([(row.depth, place, before, after, words[place + 2])])
+    return found
+
+
+def _with_own_names(model: Function, function: Function, own: list[_Row]) -> Iterator[list[_Row]]:
+    """Each of the model's variables becomes the student's that is used most like it."""
+    rows, theirs, mine = _model_rows(model), _variables(model), _variables(function)
+    names = dict(zip(parameters(model.node), parameters(function.node), strict=False))
+    their_uses, my_uses = _uses(rows, {*theirs, *names}), _uses(own, {*mine, *names.values()})
+    pairs = [(a, b) for a in theirs for b in mine if ("." in a) == ("." in b)]
+    likeness = {(a, b): (their_uses[a] & my_uses[b]).total() + (a == b) / 2 for a, b in pairs}
+    for a, b in sorted(pairs, key=lambda pair: -likeness[pair]):
+        if a not in names and b not in names.values() and likeness[a, b]:
+            names[a] = b
+    taken = {*names.values(), *mine}
+    names |= {name: f"{name}_2" for name in theirs if name in taken and name not in names}
+    if rows:
+        yield [_Row(row.depth, tuple(names.get(w, w) for w in row.words)) for row in rows]
+
+
+def _changes(own: list[_Row], rows: list[_Row]) -> list[_Change]:
+    def keys(some: list[_Row]) -> list[object]:
+        return [(row.depth, *(w for w in row.words if w not in "()")) for row in some]
+
+    found = []
+    matcher = SequenceMatcher(None, keys(own), keys(rows), autojunk=False)
+    for kind, start, end, first, last in matcher.get_opcodes():
+        if kind != "equal":
+            pairs = min(end - start, last - first)
+            found += [_Change(start + n, start + n + 1, [rows[first + n]]) for n in range(pairs)]
+            if end - start != last - first:
+                found.append(_Change(start + pairs, end, rows[first + pairs : last]))
+    return found
+
+
+def _edit(scope: Scope, own: list[_Row], chosen: Sequence[_Change], cost: float) -> Candidate:
+    source = scope.source
+    lines: list[int] = []
+    spans = []
+    for change in chosen:
+        after = own[change.start - 1].last + 1 if change.start else own[0].first
+        replaced = own[change.start : change.end]
+        span = (replaced[0].first, replaced[-1].last) if replaced else (after, after - 1)
+        spans.append(source.rows(*span))
+        lines += [row.first for row in replaced or [own[max(change.start - 1, 0)]]]
+    new = ""
+    for change, (_, end), following in zip(chosen, spans, [*spans[1:], None], strict=True):
+        for row in change.rows:
+            new += f"{_indent(scope, own[: change.start + 1], row.depth)}{_text(row.words)}\n"
+        new += source.cut(end, following[0]) if following else ""
+    first, *more = dict.fromkeys(lines)
+    is_added = all(change.start == change.end for change in chosen) and chosen[0].start
+    kind = "lines" if more else "missing_after" if is_added else "line"
+    return Candidate(source.file, spans[0][0], spans[-1][1], new, first, kind, cost, True, (*more,))
+
+
+def _indent(scope: Scope, above: list[_Row], depth: int) -> str:
+    """As the student indents the nearest line of that depth."""
+    row = next(row for row in reversed(above) if row.depth <= depth)
+    line = scope.source.cut(*scope.source.rows(row.first, row.first))
+    return line[: len(line) - len(line.lstrip())] + "    " * (depth - row.depth)
+
+
+def _text(words: Sequence[str]) -> str:
+    text = last = ""
+    for word in words:
+        is_call = (
+            word in "([" and not keyword.iskeyword(last) and (last[-1:].isalnum() or last in ")]")
+        )
+        is_tight = is_call or word[:1] in ".,:)]" or last in ("", "(", "[")
+        text, last = text + ("" if is_tight else " ") + word, word
+    return text

@@ -1,0 +1,173 @@
+"""New calls that are like the checks' own: fresh ones to test a repair, and shorter ones to show.
+
+Nothing tells us which inputs a task allows. So a new call keeps to all that is true of every call
+which the checks make of that function, and counts only if the right solutions agree on it.
+"""
+
+import ast
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, combinations, islice, permutations
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from grader.judge.api.answers import Same
+from grader.judge.api.recording import Call, Raises
+from grader.judge.locate.probes import Probe
+
+_FEWEST = 3  # calls of one function, from which to tell what it takes
+_TRIES = 600
+Arguments = tuple[Any, ...]
+
+
+class Example(NamedTuple):
+    function: str
+    arguments: Arguments
+    imports: tuple[Call, ...]
+    same: Same | None
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return *self.imports, Call(f"{self.function}({', '.join(map(repr, self.arguments))})")
+
+
+def examples_in(probe: Probe) -> Iterator[Example]:
+    """Its calls of a function with plain values, if nothing else comes before them."""
+    imports: tuple[Call, ...] = ()
+    for place, call in enumerate(() if probe.item else probe.calls):
+        if call.source.startswith(("import ", "from ")):
+            imports += (call,)
+            continue
+        try:
+            node = ast.parse(call.source, mode="eval").body
+            assert isinstance(node, ast.Call) and not node.keywords
+            assert ast.unparse(node.func).replace(".", "_").isidentifier()
+            arguments = tuple(ast.literal_eval(argument) for argument in node.args)
+        except (AssertionError, SyntaxError, ValueError, TypeError, RecursionError):
+            return
+        if (found := probe.expectations.get(place)) and not isinstance(found.expected, Raises):
+            yield Example(ast.unparse(node.func), arguments, imports, found.same)
+
+
+class Inputs:
+    """What the checks give one function."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._model = examples[0]
+        self._seen = [example.arguments for example in examples]
+        rules = _rules(self._seen)
+        self._rules = [rule for rule in rules if all(_holds(rule, one) for one in self._seen)]
+
+    def fresh(self, count: int) -> list[Example]:
+        chance, found = random.Random(0), {repr(one): one for one in self._seen}
+        before, columns = len(found), [*zip(*self._seen, strict=True)]
+        for _ in range(_TRIES):
+            arguments = tuple(_like(column, chance) for column in columns)
+            if len(found) < before + count and self._allows(arguments):
+                found.setdefault(repr(arguments), arguments)
+        return [self._model._replace(arguments=one) for one in [*found.values()][before:]]
+
+    def shorter(self, example: Example, count: int) -> list[Example]:
+        """With only some of the items of its longest sequence, the fewest first."""
+        values = example.arguments
+        place = max(range(len(values)), key=lambda n: _length(values[n]), default=None)
+        if place is None or type(whole := values[place]) not in (list, tuple):
+            return []
+        parts = chain.from_iterable(
+            combinations(whole, n) for n in range(1, min(len(whole) - 1, 5))
+        )
+        found = {}
+        for part in islice(parts, _TRIES):
+            short = [
+                min(v, len(part)) if self._is_count(n, place) else v for n, v in enumerate(values)
+            ]
+            short[place] = type(whole)(part)
+            if self._allows(tuple(short)):
+                found[repr(short)] = example._replace(arguments=tuple(short))
+        return [*found.values()][:count]
+
+    def _is_count(self, place: int, of: int) -> bool:
+        return all(
+            type(one[place]) is int and 0 <= one[place] <= _length(one[of]) for one in self._seen
+        )
+
+    def _allows(self, arguments: Arguments) -> bool:
+        return all(_holds(rule, arguments) for rule in self._rules)
+
+
+def inputs_of(probes: Iterable[Probe]) -> dict[str, Inputs]:
+    """By function, for those that are called often enough, and always with as many arguments."""
+    found: dict[str, dict[str, Example]] = defaultdict(dict)
+    for example in chain.from_iterable(map(examples_in, probes)):
+        found[example.function][repr(example.arguments)] = example
+    return {
+        name: Inputs([examples[key] for key in sorted(examples)])
+        for name, examples in found.items()
+        if len(examples) >= _FEWEST and len({len(e.arguments) for e in examples.values()}) == 1
+    }
+
+
+def _length(value: Any) -> int:
+    return len(value) if type(value) in (list, tuple) else -1
+
+
+def _like(column: Sequence[Any], chance: random.Random) -> Any:
+    """A value made of the parts of these."""
+    model = chance.choice(column)
+    if all(type(value) is int for value in column):
+        return chance.choice([model, chance.randint(min(column), max(column))])
+    if not all(type(value) in (list, tuple) for value in column):
+        return model
+    items = [item for value in column for item in value]
+    if len({*map(len, column)}) == 1 and len({*map(type, items)}) > 1:  # a record
+        return type(model)(_like(part, chance) for part in zip(*column, strict=True))
+    if len({*map(type, items)}) != 1:
+        return model
+    few = [_like(items, chance) for _ in range(min(len(model) + 1, 12))]
+    made = [chance.choice(few) for _ in model] if chance.random() < 0.4 else few[1:]
+    order = chance.choice([None, None, False, True])
+    is_sortable = type(items[0]) in (int, float, str)
+    return type(model)(sorted(made, reverse=order) if order is not None and is_sortable else made)
+
+
+Rule = Callable[[Arguments], bool]
+
+
+def _rules(seen: Sequence[Arguments]) -> Iterator[Rule]:
+    """Things that a task may promise of its arguments."""
+    for n, first in enumerate(seen[0]):
+        yield from _size_rules(n, _length(first))
+        parts: list[Callable[[Any], Any]] = [lambda item: item, *map(itemgetter, range(3))]
+        for part in parts:
+            yield from _item_rules(n, part)
+    for a, b in permutations(range(len(seen[0])), 2):
+        yield from _pair_rules(a, b)
+
+
+def _size_rules(n: int, size: int) -> Iterator[Rule]:
+    yield lambda values: _length(values[n]) == size
+    yield lambda values: bool(values[n])
+
+
+def _item_rules(n: int, part: Callable[[Any], Any]) -> Iterator[Rule]:
+    yield lambda values: len({*map(part, values[n])}) == len(values[n])
+    yield lambda values: sorted(values[n], key=part) == list(values[n])
+    yield lambda values: sorted(values[n], key=part, reverse=True) == list(values[n])
+
+
+def _pair_rules(a: int, b: int) -> Iterator[Rule]:
+    yield lambda values: values[a] <= values[b]
+    yield lambda values: values[a] < values[b]
+    yield lambda values: values[a] <= len(values[b])
+    yield lambda values: values[a] < len(values[b])
+    yield lambda values: len(values[a]) == len(values[b])
+    yield lambda values: values[a] in values[b]
+    yield lambda values: any(values[a] in item for item in values[b])
+
+
+def _holds(rule: Rule, arguments: Arguments) -> bool:
+    try:
+        return bool(rule(arguments))
+    except (TypeError, LookupError):
+        return False

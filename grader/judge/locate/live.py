@@ -1,0 +1,218 @@
+"""Trying edits on whole tests, for those that type, print, patch, or use files or callbacks.
+
+A test runs in the judge as it did for the grade, while the student's side has the edit loaded.
+That is far dearer than a recorded call, so it comes last, for the checks that still fail.
+"""
+
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from grader.judge.api.suite import SuiteRunner
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.probes import PASSED, Probe
+from grader.judge.locate.program import Program
+from grader.judge.locate.trials import (
+    KILL_STEPS,
+    TOTAL_SECONDS,
+    Measured,
+    OutOfTime,
+    Steps,
+    Trials,
+    request_for,
+)
+from grader.judge.session.failed import CheckFailed
+from grader.judge.session.messages import Verdict
+from grader.judge.session.session import Session
+from grader.sandbox.inside.trials import LOAD_STEPS, OUT_OF_STEPS
+from grader.sandbox.process import Stopped
+
+T = TypeVar("T")
+Run = Callable[[str], Verdict]
+
+_TEST_STEPS = 3500  # what it costs to run a test, apart from its calls
+_CALL_STEPS = 200
+_SHARE = 10  # of a test's own steps, one in this many counts
+_CALL_SECONDS = 2
+
+
+class _Seen(NamedTuple):
+    load_steps: Steps
+    steps: Steps
+    operations: Steps
+    lines: list[tuple[str, int, int]]  # each with the last operation that ran it
+
+
+class _Rerun(Session):
+    """Steps limit the code here, so its clock never runs out."""
+
+    def begin_check(self, uses_dataset: bool = False, share_to_come: float = 0) -> None:
+        self._deadline = self._check_deadline = self.seconds + self.limits.check_seconds
+
+    def call_limit(self, seconds: float | None) -> float:
+        return _CALL_SECONDS
+
+
+class LiveTrials(Trials):
+    def __init__(self, suite: SuiteRunner, files: dict[str, bytes]) -> None:
+        super().__init__(suite.resources, files)
+        self._suite, self._session = suite, _Rerun(suite.resources, files)
+
+    def close(self) -> None:
+        self._session.close()
+
+    def measure(
+        self, program: Program, probes: Sequence[Probe], limits: Sequence[int], total: int
+    ) -> list[Measured]:
+        found: list[Measured] = []
+        until = self.steps + total
+
+        def work(run: Run) -> None:
+            place = len(found)
+            found.append(self._try(run, program, None, probes[place], limits[place]))
+
+        self._repeat(probes, work, lambda: len(found) < len(probes) and self.steps <= until)
+        return found
+
+    def try_edits(
+        self,
+        program: Program,
+        edits: Sequence[Candidate],
+        probes: Sequence[Probe],
+        limits: Sequence[int],
+        total: int,
+    ) -> list[list[str]]:
+        results: list[list[str]] = [[]]
+        until = self.steps + total
+
+        def work(run: Run) -> None:
+            if len(results[-1]) == len(probes):
+                results.append([])
+            outcomes, place = results[-1], len(results[-1])
+            edit = edits[len(results) - 1]
+            outcomes.append(self._try(run, program, edit, probes[place], limits[place]).outcome)
+            if outcomes[-1] == OUT_OF_STEPS or (
+                outcomes[-1] != PASSED and not probes[place].failed
+            ):
+                outcomes += [OUT_OF_STEPS] * (len(probes) - len(outcomes))
+
+        def goes_on() -> bool:
+            is_between = len(results[-1]) == len(probes)
+            return not is_between or (len(results) < len(edits) and self.steps <= until)
+
+        self._repeat(probes, work, goes_on)
+        return [(found + [OUT_OF_STEPS] * len(probes))[: len(probes)] for found in results]
+
+    def observe(
+        self, method: str, program: Program, probe: Probe, data: dict[str, Any], kind: type[T]
+    ) -> T:
+        seen: list[T] = []
+
+        def work(run: Run) -> None:
+            self._call(
+                "walks",
+                method,
+                request_for(self._session.exercise, program, data | {"calls": None}),
+            )
+            run(probe.test)
+            seen.append(self._seen("walks", kind))
+
+        self._repeat([probe], work, lambda: not seen)
+        if not seen:
+            raise Stopped("bad_reply", [])
+        return seen[0]
+
+    def _repeat(
+        self, probes: Sequence[Probe], work: Callable[[Run], None], goes_on: Callable[[], bool]
+    ) -> None:
+        """Do `work` again and again. If it kills the process, the rest gets a new one."""
+        session, is_stuck = self._session, False
+
+        def in_one_process(run: Run) -> None:
+            nonlocal is_stuck
+            process = session.process
+            while goes_on() and process and session.process is process:
+                if session.all_seconds > TOTAL_SECONDS:
+                    return
+                session.begin_check()
+                try:
+                    work(run)
+                except Stopped:
+                    return
+                is_stuck = False
+
+        while goes_on() and not is_stuck:
+            if session.all_seconds > TOTAL_SECONDS:
+                raise OutOfTime
+            session.begin_check()
+            if not session.process:
+                session.load()
+            is_stuck = True
+            if not session.problem:
+                self._suite.rerunning(session, [probe.test for probe in probes], in_one_process)
+
+    def _try(
+        self, run: Run, program: Program, edit: Candidate | None, probe: Probe, limit: int
+    ) -> Measured:
+        data: dict[str, Any] = {"calls": None, "limit": limit, "edit": edit and edit[:4]}
+        data["load_limit"] = 2 * self._load_steps + 5000 if edit else LOAD_STEPS
+        try:
+            self._call("trials", "watch", request_for(self._session.exercise, program, data))
+            verdict = run(probe.test)
+            seen = self._seen("trials", _Seen)
+        except Stopped:
+            self.steps += _CALL_STEPS if self._session.process else KILL_STEPS // _SHARE
+            return Measured(OUT_OF_STEPS, 0, [], [])
+        self._load_steps = self._load_steps if edit else seen.load_steps
+        self.steps += _TEST_STEPS + _CALL_STEPS * seen.operations
+        self.steps += (seen.load_steps + seen.steps) // _SHARE
+        lines = [line for line in seen.lines if line[0] in program.files]
+        last = max((operation for _, _, operation in lines), default=0)
+        failure = verdict.failure
+        return Measured(
+            OUT_OF_STEPS if seen.steps > limit else _outcome(verdict, seen.operations),
+            seen.steps,
+            [line[:2] for line in lines],
+            [(failure.file, failure.line)] if failure and failure.line else [],
+            [line[:2] for line in lines if line[2] == last],
+        )
+
+    def _call(self, tool: str, method: str, data: str = "null") -> Any:
+        try:
+            reply = self._session.run(
+                f"__tools__.extra[{tool!r}].{method}()", _CALL_SECONDS, data=data
+            )
+        except CheckFailed:
+            raise Stopped("bad_reply", []) from None
+        if reply.error:  # the edit is not Python, say
+            raise Stopped("bad_reply", [])
+        return reply.value
+
+    def _seen(self, tool: str, kind: type[T]) -> T:
+        try:
+            if self._session.process:
+                return msgspec.convert(self._call(tool, "seen"), kind)
+        except msgspec.ValidationError:
+            self.close()
+        raise Stopped("bad_reply", [])
+
+
+def _outcome(verdict: Verdict, operations: int) -> str:
+    """As a recorded call's outcome is written, after how far the test got."""
+    failure = verdict.failure
+    if verdict.status in ("passed", "timeout") or not failure:
+        return PASSED if verdict.status == "passed" else OUT_OF_STEPS
+    ending: dict[str, object] = {"error": failure.reason[:100]}
+    if verdict.status == "failed":
+        answer = zlib.crc32(ascii((failure.actual, failure.output)).encode())
+        ending = {"value": None if failure.actual == "None" else answer}
+    return json.dumps([operations, ending], separators=(",", ":"))
+
+
+def got_further(before: str, after: str) -> bool:
+    """Whether a test that still fails has made more calls than it did."""
+    counts = [outcome[1:].partition(",")[0] for outcome in (before, after)]
+    return all(map(str.isdigit, counts)) and int(counts[1]) > int(counts[0])

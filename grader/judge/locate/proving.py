@@ -1,0 +1,93 @@
+"""Running the real checks on edited code. Only they decide what a report may claim."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from grader.judge.api.suite import SuiteRun, SuiteRunner
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.program import Program
+from grader.judge.session.messages import Check, Repair, Slip, Verdict
+from grader.scores.result import Edit
+
+Stop = Callable[[Check, Verdict], bool]
+_MOST_RIVALS = 2
+
+
+class Change(NamedTuple):
+    program: Program  # before it
+    edit: Candidate
+    rivals: Sequence[Candidate] = ()
+
+
+class Proved(NamedTuple):
+    """A version of the code that passes all that the student's did, and how it was reached."""
+
+    program: Program
+    run: SuiteRun
+    path: Sequence[Change] = ()
+
+
+def run_checks(
+    suite: SuiteRunner, base: SuiteRun, program: Program, skipped: Collection[str], stop: Stop
+) -> SuiteRun:
+    """A `skipped` check that ran into a limit in `base` is not run again."""
+    known = {id: v for id, v in base.verdicts.items() if v.status == "timeout" and id in skipped}
+    return suite.run(base.files | program.files, stop, known)
+
+
+def passes(suite: SuiteRunner, base: SuiteRun, program: Program, checks: Collection[str]) -> bool:
+    """Whether the program passes all of these checks. No other is run."""
+    known = {id: verdict for id, verdict in base.verdicts.items() if id not in checks}
+
+    def fails(check: Check, verdict: Verdict) -> bool:
+        return check.id in checks and verdict.status != "passed"
+
+    return set(checks) <= suite.run(base.files | program.files, fails, known).passed
+
+
+def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
+    """Say which checks each edit fixes. Edits that fix none alone share one repair."""
+    repairs: list[Repair] = []
+    for changes, fixed in _groups(suite, first, last):
+        slips = [_slip(change.program, change.edit) for change in changes]
+        earlier = tuple(slip.edit for repair in repairs for slip in repair.slips)
+
+        def is_enough(edits: Iterable[Edit], checks: Collection[str] = fixed) -> bool:
+            program: Program | None = first.program
+            for edit in edits:
+                program = program and program.with_lines(edit)
+            return bool(program and passes(suite, first.run, program, checks))
+
+        after = earlier if earlier and not is_enough(slip.edit for slip in slips) else ()
+        others = changes[0].rivals[:_MOST_RIVALS] if len(changes) == 1 else ()
+        rivals = (replace(changes[0].program.describe(other), is_rival=True) for other in others)
+        checks = tuple(id for id in last.run.verdicts if id in fixed)
+        proved = tuple(rival for rival in rivals if is_enough([*after, rival]))
+        repairs.append(Repair(tuple(slips), checks, after, proved))
+    return repairs
+
+
+def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> list[tuple[list[Change], set[str]]]:
+    groups: list[tuple[list[Change], set[str]]] = []
+    changes, passed = [], first.run.passed
+    for number, change in enumerate(last.path, 1):
+        changes.append(change)
+        run = last.run
+        if number < len(last.path):
+            edited = change.program.with_edit(change.edit)
+            run = run_checks(suite, first.run, edited, first.run.verdicts, lambda *_: False)
+        if passed < run.passed <= last.run.passed:
+            groups.append((changes, run.passed - passed))
+            changes, passed = [], run.passed
+    if groups:  # what is left is needed for inputs that no check has
+        groups[-1][0].extend(changes)
+    return groups
+
+
+def _slip(program: Program, edit: Candidate) -> Slip:
+    more = (program.line_in(program.original, edit.file, line) for line in edit.more_lines)
+    owners = (f for source in program.sources if source.file == edit.file for f in source.functions)
+    names = [f.node.name for f in owners if f.node.lineno <= edit.line <= (f.node.end_lineno or 0)]
+    return Slip(edit.kind, program.describe(edit), edit.borrowed, "".join(names[:1]), tuple(more))
