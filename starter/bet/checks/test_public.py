@@ -110,8 +110,11 @@ def test_default_vig(student):
         "The price is the amount plus the commission. Work this example out on paper first.",
         "Choose what the commission is charged on: the amount at 1:1 or better, else the profit.",
         "Multiply that by self.vig, round up with math.ceil(), and add the amount.",
+        "Return the value. Printing it is not enough.",
     ],
 )
 def test_commission_examples(student):
     """The examples in CommissionBet.price() work."""
     student.doctest("CommissionBet.price")
+    # An example cannot tell a number that is printed from one that is returned.
+    student.expect("CommissionBet(20, Outcome('Buy 4', 2)).price()", 21)

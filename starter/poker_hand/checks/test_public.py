@@ -226,6 +226,7 @@ STRAIGHTS = {
     "8♠ T♥ 6♦ 9♣ 7♠": 4,
     "J♠ 9♥ K♦ T♣ Q♠": 4,
     "Q♠ A♥ T♦ K♣ J♠": 4,
+    "A♠ 2♥ 3♦ 4♣ 5♠": 4,
     "3♠ 6♥ 7♦ 8♣ 9♠": 0,
     "4♠ 5♥ 7♦ 8♣ 9♠": 0,
     "4♠ 5♥ 6♦ 8♣ 9♠": 0,
@@ -298,8 +299,9 @@ def test_flush_or_not(student: Student) -> None:
     points=0,
     category=OTHER,
     hint=[
-        "A straight is five different ranks in a row, given in any order. It cannot include K-A-2.",
+        "A straight is five ranks in a row, given in any order. A-2-3-4-5 is one; K-A-2 never is.",
         "Sort the ranks as numbers. Then test that each is one more than the one before it.",
+        "With the ace as the highest number, A-2-3-4-5 fails that test. Look for it separately.",
     ],
 )
 def test_straight_or_not(student: Student) -> None:
