@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from craps import Bet, CrapsTable
+from craps import PASS_LINE, Bet, CrapsTable, Outcome
 
 
 class Player(ABC):
@@ -61,6 +61,10 @@ class CrapsPlayer(Player):
         >>> bool(player.playing())
         False
         """
+        raise NotImplementedError
+
+    def _tryBet(self, amount: int, outcome: Outcome) -> bool:
+        """Place a bet and pay for it, if time and money allow. Every bet goes through here."""
         raise NotImplementedError
 
 
