@@ -37,7 +37,6 @@ PARTS: dict[str, Callable[..., Iterator[table.Row]]] = {
     "student": singles.student,
     "robot": classes.robot,
     "bugs": causes.bugs,
-    "refactory": causes.refactory,
     "exercism": exercism.exercism,
     "adoption": adoption.adoption,
     "copying": copying.copying,

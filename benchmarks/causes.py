@@ -1,60 +1,19 @@
-"""The parts that measure how well reports find the cause, on work that we did not write."""
+"""The part that measures how well reports find the cause of planted bugs."""
 
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from benchmarks import planted_bugs
-from benchmarks.lab import GRADER, Files, Lab
-from benchmarks.meter import Failed, measure
+from benchmarks.lab import Lab
 from benchmarks.planted_bugs import Bug, bugs_in, code_causes, marked_lines
-from benchmarks.refactory import FILE, programs, write_exercise
+from benchmarks.searching import search
 from benchmarks.table import Row
-from grader.base.files import write_tree
 from grader.course.course import Course
-from grader.course.exercise import Exercise
 from grader.report.render import render_text
 from grader.scores.result import Result
 
-_QUESTIONS = {"held out": "45", "tuned on": "123"}
 _BUGS = {"held out": "heldout", "tuned on": "tune"}
 _MOST_LINES = 70
-
-
-@dataclass(frozen=True)
-class Searched:
-    """Results, and the CPU time that the search added to grading them."""
-
-    results: dict[str, Result]
-    seconds: float
-
-
-def refactory(lab: Lab) -> Iterator[Row]:
-    assert lab.refactory
-    correct: list[Result] = []
-    for name, numbers in _QUESTIONS.items():
-        failing, seconds, shares = [], 0.0, []
-        for number in numbers:
-            question = lab.refactory / f"question_{number}"
-            exercise = write_exercise(question, lab.folder())
-            wrong, right = (
-                {id: {FILE: text} for id, text in programs(question, kind).items()}
-                for kind in ("wrong", "correct")
-            )
-            searched = _search(lab, exercise, wrong)
-            lost = [r for r in searched.results.values() if r.points < r.max_points]
-            shares.append(f"question {number}: {sum(map(_has_proof, lost))} of {len(lost)}")
-            failing, seconds = failing + lost, seconds + searched.seconds
-            correct += _batch(lab, exercise, right)[0].values()
-        is_judged = name == "held out"
-        what = f"{name.capitalize()}: "
-        found = [_has_proof(result) for result in failing]
-        yield _share(f"{what}a proved line", found, 60 if is_judged else None, "; ".join(shares))
-        whole = [all(cause.proved for cause in result.causes) for result in failing]
-        yield _share(f"{what}every failure is proved", whole)
-        yield Row(f"{what}CPU of the search, mean", seconds / len(failing), most=0.5)
-    full_marks = [result.status == "graded" and not result.causes for result in correct]
-    yield _share("Correct programs with full marks", full_marks, 100)
 
 
 def bugs(lab: Lab) -> Iterator[Row]:
@@ -63,7 +22,7 @@ def bugs(lab: Lab) -> Iterator[Row]:
         seconds = 0.0
         for exercise in Course.open().exercises():
             planted = {bug.id: bug for bug in bugs_in(planted_bugs.FOLDER / folder, exercise)}
-            searched = _search(lab, exercise, {id: bug.files for id, bug in planted.items()})
+            searched = search(lab, exercise, {id: bug.files for id, bug in planted.items()})
             graded += [(planted[id], result) for id, result in searched.results.items()]
             seconds += searched.seconds
         for bug, result in graded:
@@ -108,29 +67,3 @@ def _is_located(bug: Bug, result: Result) -> bool:
 def _share(what: str, found: Sequence[bool], least: int | None = None, detail: str = "") -> Row:
     detail = detail or f"{sum(found):,} of {len(found):,}"
     return Row(what, 100 * sum(found) / max(len(found), 1), "%", None, detail, least)
-
-
-def _search(lab: Lab, exercise: Exercise, work: Mapping[str, Files]) -> Searched:
-    results, seconds = _batch(lab, exercise, work)
-    plain, plain_seconds = _batch(lab, exercise, work, "--no-locate")
-    if changed := [id for id in results if results[id].points != plain[id].points]:
-        raise Failed(f"The search changed the points of {changed}.")
-    return Searched(results, seconds - plain_seconds)
-
-
-def _batch(
-    lab: Lab, exercise: Exercise, work: Mapping[str, Files], *flags: str
-) -> tuple[dict[str, Result], float]:
-    """The results, and the CPU time of the whole batch."""
-    download, out = lab.folder(), lab.folder()
-    ids = list(work)[: 2 if lab.quick else None]
-    for number, id in enumerate(ids):
-        mark = f"\n# Number {number}\n".encode()  # so that no grade is reused
-        write_tree(download / f"s{number}", {n: data + mark for n, data in work[id].items()})
-    arguments = [*GRADER, "batch", exercise.name, str(download), "--out", str(out), *flags]
-    arguments += ["--course", str(exercise.course)]
-    # The exit code 1 only says that some of this work needs an instructor's attention.
-    usage = measure([(["sh", "-c", '"$@" || [ $? = 1 ]', "sh", *arguments], lab.scratch)])
-    files = (out / f"students/s{number}/result.json" for number in range(len(ids)))
-    results = [Result.from_json(file.read_bytes()) for file in files]
-    return dict(zip(ids, results, strict=True)), usage.cpu

@@ -1,0 +1,44 @@
+"""Grading wrong work with and without the search for the line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from benchmarks.lab import GRADER, Files, Lab
+from benchmarks.meter import Failed, measure
+from grader.base.files import write_tree
+from grader.classroom.terms import open_out
+from grader.course.exercise import Exercise
+from grader.scores.result import Result
+
+
+@dataclass(frozen=True)
+class Graded:
+    results: dict[str, Result]  # from the record, so with their edits
+    files: dict[str, Files]  # as they were graded
+    seconds: float  # of CPU
+
+
+def search(lab: Lab, exercise: Exercise, work: Mapping[str, Files]) -> Graded:
+    """The time is what the search added to grading."""
+    found, plain = batch(lab, exercise, work), batch(lab, exercise, work, "--no-locate")
+    if changed := [id for id, r in found.results.items() if r.points != plain.results[id].points]:
+        raise Failed(f"The search changed the points of {changed}.")
+    return Graded(found.results, found.files, found.seconds - plain.seconds)
+
+
+def batch(lab: Lab, exercise: Exercise, work: Mapping[str, Files], *flags: str) -> Graded:
+    download, out = lab.folder(), lab.folder()
+    ids = {f"s{n}": id for n, id in enumerate(list(work)[: 2 if lab.quick else None])}
+    for number, (name, id) in enumerate(ids.items()):
+        mark = f"\n# Number {number}\n".encode()  # so that no grade is reused
+        write_tree(download / name, {file: data + mark for file, data in work[id].items()})
+    arguments = [*GRADER, "batch", exercise.name, str(download), "--out", str(out), *flags]
+    arguments += ["--course", str(exercise.course)]
+    # The exit code 1 only says that some of this work needs an instructor's attention.
+    usage = measure([(["sh", "-c", '"$@" || [ $? = 1 ]', "sh", *arguments], lab.scratch)])
+    with open_out(out) as record:
+        by_name = {student.id: student for student in record.students()}
+        students = {id: by_name[name] for name, id in ids.items()}
+        results = {id: record.result(student) for id, student in students.items()}
+        files = {id: record.files(student) for id, student in students.items()}
+    return Graded(results, files, usage.cpu)
