@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from benchmarks.lab import GRADER, Files, Lab
 from benchmarks.meter import Failed, measure
 from grader.base.files import write_tree
 from grader.classroom.terms import open_out
 from grader.course.exercise import Exercise
+from grader.record.opening import is_out
 from grader.scores.result import Result
+
+# Batches start here, so that the code that reads their record is the code that wrote it.
+_CHECKOUT = Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,9 @@ def batch(lab: Lab, exercise: Exercise, work: Mapping[str, Files], *flags: str) 
     arguments = [*GRADER, "batch", exercise.name, str(download), "--out", str(out), *flags]
     arguments += ["--course", str(exercise.course)]
     # The exit code 1 only says that some of this work needs an instructor's attention.
-    usage = measure([(["sh", "-c", '"$@" || [ $? = 1 ]', "sh", *arguments], lab.scratch)])
+    usage = measure([(["sh", "-c", '"$@" || [ $? = 1 ]', "sh", *arguments], _CHECKOUT)])
+    if not is_out(out):
+        raise Failed(f"The batch of {exercise.name} graded nothing.")
     with open_out(out) as record:
         by_name = {student.id: student for student in record.students()}
         students = {id: by_name[name] for name, id in ids.items()}
