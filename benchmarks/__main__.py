@@ -18,6 +18,7 @@ from benchmarks import (
     classes,
     copying,
     exercism,
+    locating,
     sandboxes,
     singles,
     sites,
@@ -37,6 +38,7 @@ PARTS: dict[str, Callable[..., Iterator[table.Row]]] = {
     "student": singles.student,
     "robot": classes.robot,
     "bugs": causes.bugs,
+    "refactory": locating.refactory,
     "exercism": exercism.exercism,
     "adoption": adoption.adoption,
     "copying": copying.copying,
@@ -64,6 +66,11 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     "--refactory",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="The unpacked `data` folder of the Refactory data set. The part `refactory` needs it.",
+)
+@click.option(
+    "--brafar",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A checkout of LinnaX7/brafar-python, to run beside us in the part `refactory`.",
 )
 @click.option(
     "--exercism",

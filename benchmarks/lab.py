@@ -48,6 +48,7 @@ class Lab:
     quick: bool
     notes: list[str] = field(default_factory=list)
     refactory: Path | None = None  # that data set's `data` folder
+    brafar: Path | None = None  # a checkout of LinnaX7/brafar-python
     exercism: Path | None = None  # a checkout of exercism/python
     _peers: dict[str, Timing] = field(default_factory=dict)
 

@@ -19,7 +19,9 @@ def test_{number}(student):
 """
 
 
-def write_exercise(question: Path, course: Path, forbid: Sequence[str] = ()) -> Exercise:
+def write_exercise(
+    question: Path, course: Path, forbid: Sequence[str] = (), correct: Sequence[bytes] = ()
+) -> Exercise:
     """Each of the question's examples is one check. There is no known mistake."""
     reference = _read(question / "code/reference/reference.py")
     checks = [
@@ -49,7 +51,9 @@ def write_exercise(question: Path, course: Path, forbid: Sequence[str] = ()) -> 
         "prelude.py": prelude,
         "checks/test_public.py": "from grader import check\n" + "".join(checks),
     }
-    write_tree(course / "solutions" / question.name, {n: t.encode() for n, t in files.items()})
+    others = {f"correct/class-{number}/{FILE}": data for number, data in enumerate(correct, 1)}
+    folder = course / "solutions" / question.name
+    write_tree(folder, {name: text.encode() for name, text in files.items()} | others)
     return Course.open(course).exercise(question.name)
 
 
