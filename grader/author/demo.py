@@ -73,7 +73,7 @@ def _moved(text: str, shift: timedelta, latest: date) -> str:
 
 def _files(course: Course, work: _Work) -> dict[str, bytes]:
     exercise = course.exercise(work.exercise)
-    files = exercise.correct_solutions()[work.solution] if work.solution else exercise.reference()
+    files = exercise.authors_solutions()[work.solution] if work.solution else exercise.reference()
     known = {mistake.id: mistake for mistake in load_mistakes(exercise).mistake}
     if work.mistake:
         files = make_mistake(exercise, known[work.mistake], work.solution)

@@ -25,12 +25,7 @@ def learn_mistake(exercise: Exercise, sources: dict[str, str], id: str, explanat
     """Keep a student's code as the mistake's example, and return the folder that holds it."""
     if not explanation:
         raise UserError('Say what reports should tell students, with --explanation "...".')
-    if exercise.course == bundled_folder():
-        raise UserError(
-            f"An upgrade would undo a change to the bundled {exercise.name}. Make it your own with "
-            f"`grader copy {exercise.name} --course DIR`, then add that --course here."
-        )
-    exercise = Exercise.from_course(exercise.folder.parents[1], exercise.name)  # with no overrides
+    exercise = as_authored(exercise)
     folder = exercise.folder / "wrong" / id
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", id):
         raise UserError(f"{id!r} cannot name a mistake. Use small letters, digits, - and _.")
@@ -43,6 +38,16 @@ def learn_mistake(exercise: Exercise, sources: dict[str, str], id: str, explanat
     _require_new(exercise, files)
     _add(exercise, folder, files, explanation)
     return folder
+
+
+def as_authored(exercise: Exercise) -> Exercise:
+    """Without course.toml's changes, for a command that adds to it. A bundled one is refused."""
+    if exercise.course == bundled_folder():
+        raise UserError(
+            f"An upgrade would undo a change to the bundled {exercise.name}. Make it your own with "
+            f"`grader copy {exercise.name} --course DIR`, then add that --course here."
+        )
+    return Exercise.from_course(exercise.folder.parents[1], exercise.name)
 
 
 def _without_prose(source: str) -> bytes:

@@ -50,6 +50,7 @@ SECTIONS = {
         "new": "Make a course or an exercise.",
         "copy": "Make a bundled exercise your own.",
         "mistake": "Turn a class's common wrong answers into a known mistake.",
+        "solutions": "Add a class's right work to the correct solutions.",
         "build": "Write starter/ from solutions/.",
         "verify": "Check that an exercise grades correctly.",
         "release": "Write the student bundle or a Gradescope autograder.",

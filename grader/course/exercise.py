@@ -32,6 +32,7 @@ PUBLIC_MANIFEST = "checks/exercise.json"
 
 # `given` may borrow from another exercise, as in "../first/game", which is shipped as "game".
 _SIBLING = re.compile(r"^\.\./\w[^/]*/")
+_FROM_CLASS = re.compile(r"class-[0-9a-f]{10}")
 
 
 class StudentTests(Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,6 +83,11 @@ class PublicManifest(Struct, frozen=True):
 def text_digest(data: bytes) -> str:
     """A hash that a change of line ends leaves alone."""
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def class_solution_name(sources: Mapping[str, str]) -> str:
+    """Its folder in `correct/`."""
+    return f"class-{text_digest(ascii(sorted(sources.items())).encode('ascii'))[:10]}"
 
 
 @dataclass(frozen=True)
@@ -282,8 +288,20 @@ class Exercise:
         return {name: (self.folder / name).read_bytes() for name in self.manifest.submit}
 
     def correct_solutions(self) -> dict[str, dict[str, bytes]]:
-        """The other correct solutions by name. A file that one lacks is the reference's."""
+        """The other correct solutions by name: the author's, and then those from a class."""
+        return self.authors_solutions() | self.class_solutions()
+
+    def authors_solutions(self) -> dict[str, dict[str, bytes]]:
+        """Whatever awards points uses only these."""
+        return self._solutions(from_class=False)
+
+    def class_solutions(self) -> dict[str, dict[str, bytes]]:
+        return self._solutions(from_class=True)
+
+    def _solutions(self, from_class: bool) -> dict[str, dict[str, bytes]]:
+        """A file that one lacks is the reference's."""
         folders = sorted(path for path in (self.folder / "correct").glob("*") if path.is_dir())
+        folders = [one for one in folders if bool(_FROM_CLASS.fullmatch(one.name)) == from_class]
         found = {folder.name: read_tree(folder) for folder in folders}
         return {name: self.reference() | files for name, files in found.items() if files}
 
@@ -302,8 +320,9 @@ class Exercise:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the suite: it changes whenever a grade could."""
-        files = sorted(self.course_files().items())
+        """A hash of the suite: it changes whenever a grade could, so not with a class's work."""
+        from_class = re.compile(f"solutions/[^/]+/correct/{_FROM_CLASS.pattern}/")
+        files = sorted(one for one in self.course_files().items() if not from_class.match(one[0]))
         listing = "".join(f"{name}\0{hashlib.sha256(data).hexdigest()}" for name, data in files)
         listing += ascii(replace(self.overrides, rubric=None))
         return hashlib.sha256(listing.encode("utf-8")).hexdigest()

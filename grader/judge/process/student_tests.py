@@ -87,7 +87,7 @@ class StudentTests:
     @cached_property
     def _correct(self) -> list[str]:
         return self._compiled(
-            [self._exercise.reference(), *self._exercise.correct_solutions().values()]
+            [self._exercise.reference(), *self._exercise.authors_solutions().values()]
         )
 
     @cached_property

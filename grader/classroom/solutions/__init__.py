@@ -1,0 +1,1 @@
+"""Adding a class's right work to an exercise's correct solutions."""

@@ -1,0 +1,31 @@
+"""`grader solutions`."""
+
+from pathlib import Path
+
+import click
+
+from grader.classroom.solutions.adding import MOST, add_solutions
+from grader.cli.shared import course_option
+from grader.text import one_line, plural
+
+
+@click.command()
+@click.argument("out", type=click.Path(path_type=Path))
+@course_option
+def command(out: Path, course: Path | None) -> None:
+    """Add a class's right work to the correct solutions, without names or comments.
+
+    The search for the line borrows statements from them. They earn and cost nobody points.
+    """
+    added = add_solutions(out, course)
+    right, total = plural(added.right, "right program"), added.before + added.new
+    click.echo(one_line(f"Added {added.new} of {right} to {added.folder}."))
+    if added.named:
+        click.echo(f"Left out for holding a student's name, id or address: {added.named}.")
+    if added.failing:
+        click.echo(f"Left out for losing points once stripped: {added.failing}.")
+    click.echo(f"It holds {total} from classes, and takes {MOST} at most. Duplicates are left out.")
+    if added.new:
+        click.echo(
+            "They help with work that is graded from now on. Restart a running site or robot."
+        )
