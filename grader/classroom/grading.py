@@ -20,7 +20,9 @@ from grader.record.attempts import Attempt, Grade, State, packed
 from grader.record.ledger import HandIn
 from grader.record.queue import Queued, Task
 from grader.record.record import Record
+from grader.scores.result import Result
 from grader.scores.rules import Arrival
+from grader.scores.standing import with_given_slips
 
 
 def grade_key(exercise: Exercise, options: Options) -> str:
@@ -101,6 +103,8 @@ def store_grade(
             given = record.attempts.grade(attempt, summary=True)
             if not (given and is_graded and given.result.points == grade.result.points):
                 return record.term.queue.finish(queued)
+        if record.rules.slips.gives_credit:
+            grade = grade._replace(result=_with_given_credit(record, attempt, grade.result))
         record.attempts.save_grade(attempt, grade)
         record.term.queue.finish(queued, then)
         if queued.task == Task.HAND_IN and not record.attempts.owners(attempt):
@@ -157,6 +161,18 @@ def count_that_day(
     times = (one.arrival.time for one in attempts if one.state == state)
     day = moment and moment.astimezone(zone).date()
     return sum(time is not None and time.astimezone(zone).date() == day for time in times)
+
+
+def _with_given_credit(record: Record, attempt: Attempt, new: Result) -> Result:
+    """A fault of the grader takes the grade's place, so that is put aside until the next try."""
+    if not (stored := record.attempts.grade(attempt)):
+        return new
+    given, aside = stored.result, f"_grade before a fault {attempt.name}"
+    if given.status == "grader_error":
+        given = record.facts.get(aside, Result, given)
+    elif new.status == "grader_error":
+        record.facts.set(aside, given)
+    return with_given_slips(new, given)
 
 
 def _repeats(record: Record, student: ClassMember, current: Attempt, new: Attempt) -> bool:

@@ -43,6 +43,10 @@ class GitPolicy(Struct, frozen=True, forbid_unknown_fields=True):
 class SlipPolicy(Struct, frozen=True, forbid_unknown_fields=True):
     max_percent: Percent = 100.0  # of the exercise's points: the most that one small slip costs
 
+    @property
+    def gives_credit(self) -> bool:
+        return self.max_percent < 100
+
 
 class Rules(Struct, frozen=True, kw_only=True, dict=True):
     """All that turns one exercise's points into scores, and the rosters of its class."""

@@ -18,6 +18,7 @@ from grader.record.queue import Queued, Task
 from grader.record.record import Record
 from grader.record.term import Term
 from grader.scores.result import Person
+from grader.scores.standing import as_unsearched
 from grader.service.graders import AnyGrader
 from grader.text import printable
 
@@ -54,9 +55,7 @@ class Tasks:
             store_decline(record, queued, attempt, state)
             why = attempt.refusal or state.replace("_", " ")
             return log.info("%s: not graded: %s", sender(record, attempt).id, why)
-        can_wait = (
-            attempt.way == "site" and live.rules.slips.max_percent == 100
-        )  # else it earns credit
+        can_wait = attempt.way == "site" and not live.rules.slips.gives_credit
         puts_off = is_crowded and can_wait and queued.task == Task.HAND_IN and live.options.locate
         grade = self._grade(
             record, attempt, live, grader, coming, live.options.locate and not puts_off
@@ -98,6 +97,7 @@ class Tasks:
                 (),
                 ungraded(live.exercise, Person(""), "grader_error", reason, printable(repr(error))),
             )
+        result = result if locate else as_unsearched(result)
         return Grade(live.key, style, replace(result, student=Person("")))
 
     def _style(
