@@ -61,10 +61,13 @@ def check_values(database: Database) -> None:
         for first in range(0, database.value(f"SELECT max(rowid) FROM {table}") or 0, 200):
             query = f"SELECT {column} FROM {table} WHERE rowid > ?1 AND rowid <= ?1 + 200"
             for stored in database.column(query, first):
+                if (mark := hash((column, stored))) in database.readable:
+                    continue
                 if kind is bytes:
                     unpacked(database, stored)
                 else:
                     database.decoded(stored, kind)
+                database.readable.add(mark)
 
 
 def checked_copy(database: Database, to: Path) -> None:
@@ -74,6 +77,7 @@ def checked_copy(database: Database, to: Path) -> None:
         database.copy_to(draft)
         with closing(Database(draft)) as copy:
             copy.path = database.path  # any damage is the original's
+            copy.readable = database.readable
             if check_pages(copy) == FORMAT:
                 check_values(copy)
         with draft.open("r+b") as file:

@@ -34,6 +34,7 @@ class Damaged(UserError):
 class Database:
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.RLock()
+        self.readable: set[int] = set()  # hashes of values that have passed the check for damage
         if not path.is_file():
             raise Damaged(path, "the file is missing")
         try:
