@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -76,9 +76,9 @@ class Person:
         self._ask(page)
         return time.perf_counter() - started
 
-    def time_pages(self, pages: Sequence[str], goes_on: Callable[[], bool]) -> list[float]:
-        times = []
-        while goes_on():
+    def time_pages(self, pages: Sequence[str], seconds: float) -> list[float]:
+        times, end = [], time.monotonic() + seconds
+        while time.monotonic() < end:
             for page in pages:
                 time.sleep(0.1)
                 times.append(self.time_page(page))

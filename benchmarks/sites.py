@@ -1,11 +1,12 @@
 """The site: how soon a report is on screen, and how it bears a whole class at the deadline."""
 
+import multiprocessing
 import shutil
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import robot
@@ -49,9 +50,7 @@ def _deadline(
     term: Path, pid: int, work: list[Files], seconds: float, batch: float
 ) -> Iterator[Row]:
     students = [Person(link(term, number)) for number in range(len(work))]
-    reader, end = Person(link(term, 0)), time.monotonic() + seconds / 4
-    idle = reader.time_pages(_READ, lambda: time.monotonic() < end)
-    started, sizes, scored = time.monotonic(), [], 0.0
+    reader, sizes, scored = Person(link(term, 0)), [], 0.0
 
     def hand_in(number: int) -> float:
         time.sleep(max(started + number * seconds / len(work) - time.monotonic(), 0))
@@ -59,11 +58,15 @@ def _deadline(
         students[number].wait_for_score(receipt)
         return wait
 
-    with ThreadPoolExecutor(len(work) + 1) as threads, record_of(term) as record:
+    with (
+        # In this process, the reader would also time its wait for the crowd's threads.
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart,
+        ThreadPoolExecutor(len(work)) as threads,
+        record_of(term) as record,
+    ):
+        idle = apart.submit(reader.time_pages, _READ, seconds / 4).result()
+        started, reading = time.monotonic(), apart.submit(reader.time_pages, _READ, seconds)
         crowd = [threads.submit(hand_in, number) for number in range(len(work))]
-        reading = threads.submit(
-            reader.time_pages, _READ, lambda: time.monotonic() < started + seconds
-        )
         while not all(one.done() for one in crowd) or record.queue.count(None):
             sizes.append(tree_size(pid, with_root=True))
             time.sleep(1)
