@@ -38,10 +38,15 @@ class AdjustmentLog:
     def add(self, student: ClassMember, change: Change, author: str = "") -> int:
         row = {"change": as_json(change), "recorded": now(), "author": author}
         with self._term.transaction():
-            self._term.score_changed(student.key)  # later exercises may have other slip days
+            self._changed(student)
             return self._term.add_numbered("adjustments", self._exercise, student, **row)
 
     def undo(self, student: ClassMember, number: int, replaced_by: int | None = None) -> None:
         update = "UPDATE adjustments SET undone = ?, replaced_by = ? WHERE exercise=? AND number=?"
         self._term.execute(update, now(), replaced_by, self._exercise, number)
-        self._term.score_changed(student.key)
+        self._changed(student)
+
+    def _changed(self, student: ClassMember) -> None:
+        with self._term.transaction():
+            self._term.score_changed(student.key, self._exercise)
+            self._term.slip_days_changed(student.key)

@@ -201,7 +201,7 @@ class Record:
             self._set(student, "attempt", new and new.id)
             rules = self.rules.for_sections(student.sections)
             if any(one and lateness(rules, one.arrival).days for one in (before, new)):
-                self.term.score_changed(student.key)  # they may have other slip days left
+                self.term.slip_days_changed(student.key)
             for member in self.members(student):
                 self.score_changed(member)
         return new
@@ -280,6 +280,9 @@ class Record:
         """Each `stale` is as it was read, so that a change since then is not forgotten."""
         with self.term.transaction():
             for key, written in done:
+                query = "SELECT stamp FROM seats WHERE exercise = ? AND person = ?"
+                if self.term.value(query, self.id, key) != written.stamp:
+                    self.overview_changed()
                 self.term.execute(
                     "UPDATE seats SET folder = ?, stamp = ?, score = ?, "
                     "stale = (stale != ?) * stale WHERE exercise = ? AND person = ?",

@@ -109,11 +109,14 @@ def allowance_of(
     granted = record.term.accommodation(student) or Accommodation("")
     spent: dict[str, int] = {}  # by exercise, since a term may hold one twice
     if record.rules.late.slip_days or granted.slip_days:
+        times = record.term.unadjusted_times(student) if record.earlier else {}
         for earlier in record.earlier:
-            name = earlier.blank.exercise
-            days = _slip_days_spent(earlier, student, _allowance(earlier, granted, spent))
-            days = (supposing or {}).get(earlier.id, days)
-            spent[name] = max(days, spent.get(name, 0))
+            days = (supposing or {}).get(earlier.id)
+            if days is None and not _is_by_due_date(earlier, student, times.get(earlier.id)):
+                days = _slip_days_spent(earlier, student, _allowance(earlier, granted, spent))
+            if days:
+                name = earlier.blank.exercise
+                spent[name] = max(days, spent.get(name, 0))
     return _allowance(record, granted, spent)
 
 
@@ -122,6 +125,12 @@ def _allowance(record: "Record", granted: Accommodation, spent: dict[str, int]) 
     days = 0 if granted.start and due and due.date() < granted.start else granted.days
     used = sum(days for name, days in spent.items() if name != record.blank.exercise)
     return Allowance(days, max(budget - used, 0) if budget else None)
+
+
+def _is_by_due_date(record: "Record", student: ClassMember, time: float | None) -> bool:
+    """Most work is, and then nothing more has to be read."""
+    due = record.rules.for_sections(student.sections).deadline
+    return bool(time and due and time <= due.timestamp())
 
 
 def _slip_days_spent(record: "Record", student: ClassMember, has: Allowance) -> int:

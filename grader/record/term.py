@@ -18,7 +18,7 @@ from grader.record.queue import Queue
 from grader.record.record import Record
 from grader.record.schema import FORMAT, LONE_FILE, TABLES
 from grader.record.tokens import Tokens
-from grader.scores.rules import Accommodation
+from grader.scores.rules import Accommodation, Rules
 
 _WITH_DATA = """
 SELECT person FROM shares WHERE state != 'void' UNION SELECT person FROM attempts
@@ -46,6 +46,7 @@ class Term(Database):
         self.recovered = Recovered()  # when it was opened
         self.links, self.sessions = Tokens(self, "link"), Tokens(self, "session")
         self._unsettled: set[tuple[int | None, int | None]] = set()  # person and exercise
+        self._rules: dict[str | None, Rules] = {None: Rules()}  # by text, so dates are read once
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -126,10 +127,24 @@ class Term(Database):
     def with_work(self) -> set[int]:
         return set(self.column("SELECT DISTINCT person FROM seats WHERE attempt"))
 
+    def unadjusted_times(self, student: ClassMember) -> dict[int, float | None]:
+        """When the work that counts came, by exercise, where the student has no adjustment."""
+        query = """
+            SELECT s.exercise, time FROM seats s JOIN attempts a ON a.id = s.attempt
+            WHERE s.person = ?1 AND s.exercise NOT IN (
+                SELECT exercise FROM adjustments WHERE person = ?1 AND undone IS NULL)"""
+        return dict(self.execute(query, student.key))
+
     def records(self, removed: bool | None = False) -> list[Record]:
         """The exercises, by the class's due date. Those without one come last."""
-        query = "SELECT id, out FROM exercises WHERE removed = coalesce(?, removed)"
-        found = [Record(self, *row) for row in self.execute(query, removed)]
+        query = "SELECT id, out, value FROM exercises LEFT JOIN facts ON exercise = id "
+        query += "AND name = 'rules' WHERE removed = coalesce(?, removed)"
+        found = []
+        for id, name, text in self.execute(query, removed):
+            found.append(record := Record(self, id, name))
+            if text not in self._rules:
+                self._rules[text] = self.decoded(text, Rules)
+            record.rules = self._rules[text]
         return sorted(found, key=lambda record: record.rules.order(record.name))
 
     def stale_records(self) -> list[Record]:
@@ -183,6 +198,12 @@ class Term(Database):
         with self.transaction():
             self._unsettled.add((person, exercise))
             self.files_changed(person, exercise)
+
+    def slip_days_changed(self, person: int) -> None:
+        """Any of their reports may have changed. An overview follows only if its report has."""
+        with self.transaction():
+            self._unsettled.add((person, None))
+            self.execute("UPDATE seats SET stale = stale + 1 WHERE person = ?", person)
 
     def files_changed(self, person: int | None = None, exercise: int | None = None) -> None:
         """Have the files in OUT written again."""

@@ -100,7 +100,7 @@ def _adjusted(
 
     findings = tuple(f for f in style if not f.code.startswith(rules.style.ignore))[:MOST_FINDINGS]
     notes = list(result.notes)
-    credits = _slip_credits(result, rules.slips)
+    credits = _slip_credits(result, rules.slips) if rules.slips.gives_credit else []
     points = rounded(_total(result.points, credits))  # the percentages below are of this
     shares = []
     if percent := style_percent(len(findings), rules.style):

@@ -70,15 +70,17 @@ def _before_slip_days(
     grants = [f"extension ({extension.reason})"] if extension else []
     grants += [f"accommodation of {plural(allowance.days, 'day')}"] if allowance.days else []
     if submitted and due and rules.zone:
+        doubt = "" if recorded else arrival.doubt
+        if not ((days := days_late(submitted, due, rules.late.grace_minutes)) or grants):
+            return Lateness(0, "", doubt)
         times = (
             f"Submitted {show_time(submitted, rules.zone)}, "
             f"due {show_time(due, rules.zone)} ({rules.zone})."
         )
         times += f" This includes your {' and your '.join(grants)}." if grants else ""
-        doubt = "" if recorded else arrival.doubt
-        if days := days_late(submitted, due, rules.late.grace_minutes):
+        if days:
             return Lateness(days, f"{times} That is {plural(days, 'started day')} late.", doubt)
-        return Lateness(0, f"On time. {times}" if grants else "", doubt)
+        return Lateness(0, f"On time. {times}", doubt)
     if arrival.marked_late and grants:
         return Lateness(0, f"Your {grants[0]} lifts Canvas's late marker.")
     if arrival.marked_late:

@@ -52,6 +52,8 @@ def _best(parts: Sequence[Part], count: int) -> list[Part]:
 
     So keep those that stand highest above the mean, until the mean stops rising.
     """
+    if count == len(parts):
+        return list(parts)
     mean = Fraction(-1)
     while True:
         ranked = sorted(parts, key=lambda part: mean * part.weight - part.earned)

@@ -56,6 +56,17 @@ def test_sections_accommodations_extensions_and_slip_days_add_up(term):
     assert [standing("001", name) for name in ("shapes", "more")] == [(10, 1, 3), (10, 0, 3)]
 
 
+def test_an_adjustment_rewrites_another_overview_only_if_it_changes_a_report_there(term):
+    term.write("fall/more/grades.csv", "untouched")
+    term.run("adjust", "fall/shapes", "ann", "--points", -1, "--reason", "Copied")
+    assert term.read("fall/more/grades.csv") == "untouched"
+    for change, score in ((("--days", 1, "--reason", "Ill"), "10"), (("--undo", 2), "9")):
+        term.run("adjust", "fall/shapes", "ann", *change)
+        assert (
+            next(csv.DictReader(io.StringIO(term.read("fall/more/grades.csv"))))["score"] == score
+        )
+
+
 def test_one_table_with_weights_scaling_and_a_drop(term):
     rows = table(term, "fall")
     assert (rows["001"]["total_percent"], rows["001"]["arithmetic"]) == (

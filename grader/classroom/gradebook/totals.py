@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from grader.base.errors import UserError
 from grader.classroom.class_list import has_class_list
@@ -50,12 +50,13 @@ class Column:
     grades: list[Grade]
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True)
+class Cell:
     column: Column
     state: State
     result: Result | None = None
 
-    @property
+    @cached_property
     def score(self) -> Points | None:
         """Scaled to the column's `out_of`."""
         if self.state != "graded" or not self.result:
@@ -89,7 +90,7 @@ class Line:
         days = (cell.result.slip_days for cell in self.cells if cell.result)
         return min((one.left for one in days if one), default=None)
 
-    @property
+    @cached_property
     def behind(self) -> str:
         """Why the student seems to be falling behind. Empty if they do not."""
         latest = [cell for cell in self.cells if cell.score is not None][-_LATEST:]
