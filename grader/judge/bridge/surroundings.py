@@ -63,7 +63,7 @@ class Surroundings:
         )
 
     def send_named_files(self, value: Any, depth: int = 0) -> None:
-        """A file that a test names, in a call, a command or typed input, is one that the code may read."""
+        """The code may read a file that a test names in a call, a command or typed input."""
         if not self.files.private:
             return
         if type(value) in (tuple, list, dict) and depth < 4:

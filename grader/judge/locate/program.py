@@ -11,6 +11,7 @@ from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
 from grader.judge.locate.edits.expressions import expression_edits
 from grader.judge.locate.edits.ideas import function_idea_edits, idea_edits
 from grader.judge.locate.edits.naturalness import only_uses
+from grader.judge.locate.edits.pairs import paired
 from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.edits.statements import Place, statement_edits
 from grader.judge.locate.edits.textchanges import TextChange
@@ -94,7 +95,21 @@ class Program:
                 if len(found) > _MAX_EDITS:
                     break
         fair = (edit for edit in found.values() if not self.adds(edit) & course.shortcuts)
-        return sorted(fair, key=lambda edit: edit.cost)
+        edits = sorted(fair, key=lambda edit: edit.cost)
+        if self is self.original:
+            edits += [pair for source in self.sources for pair in paired(source, edits)]
+        return sorted(edits, key=lambda edit: edit.cost)
+
+    @cached_property
+    def is_modest(self) -> bool:
+        """Whether its edits change at most three lines, or a third. More would locate nothing."""
+        changed = total = 0
+        for file, text in self.texts.items():
+            old, new = (_code_lines(one) for one in (self.original.texts[file], text))
+            changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+            changed += sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
+            total += len(old)
+        return changed <= max(3, total / 3)
 
     def adds(self, edit: Candidate) -> set[str]:
         """The calls that could do a task by themselves, and that the edit brings in."""
@@ -104,6 +119,10 @@ class Program:
             self.files[edit.file][edit.start : edit.end].decode("utf-8", "replace")
         )
         return set(new) - set(old) if len(new) > len(old) else set()
+
+
+def _code_lines(text: str) -> list[str]:
+    return [line for line in map(str.rstrip, text.split("\n")) if line.lstrip()[:1] not in "#"]
 
 
 def _edits_of(

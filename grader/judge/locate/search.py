@@ -109,7 +109,7 @@ class Search:
             for other in version.edits or ()
             if other.cost <= edit.cost + _RIVAL_COST and other.file == edit.file
             if other in version.children or other[:4] not in version.tried
-            if "\n" not in other.new or other.kind in _MOVES
+            if other.kind in _MOVES or not ("\n" in other.new or other.parts)
         ]
         while targets and self._trials.steps < until:
             if not (waiting := [other for other in waiting if other.line not in lines]):
@@ -221,6 +221,9 @@ class Search:
                     )
                     child.outcomes = tuple(outcomes)
                     self._record(version, child, targets, outcomes)
+                    child.refuted |= (
+                        bool(version.path) or edit.borrowed
+                    ) and not child.program.is_modest
                     hopeful[edit] = child
             self._confirm(version, hopeful)
 
@@ -257,7 +260,13 @@ class Search:
         version.edits = self._edits(version.program, _suspicion(version)) if failing else []
         if version.path and (last := version.path[-1][1]).kind not in _REPAIRS:
             # A second try at the same line would only fit the code to the probes.
-            version.edits = [e for e in version.edits if (e.file, e.line) != (last.file, last.line)]
+            done = range(last.start, last.start + len(last.new.encode("utf-8")))
+            version.edits = [
+                e
+                for e in version.edits
+                if e.file != last.file
+                or (e.line != last.line and not (last.borrowed and e.start in done))
+            ]
         self._trials.steps += 100 * len(version.edits)
 
     def _helps(self, version: Version, edit: Candidate, outcomes: list[str]) -> bool:

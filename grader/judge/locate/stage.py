@@ -142,7 +142,9 @@ class Stage:
         rivals = self.search.rivals(version, self._budget // _RIVALS_SHARE)
         for (program, edit), others in zip(version.path, rivals, strict=True):
             firm = [other for other in others[:4] if not self._wrong_on_fresh_calls(other)]
-            yield Change(program, edit, [other.path[-1][1] for other in firm])
+            for part in edit.parts or [edit]:
+                yield Change(program, part, [other.path[-1][1] for other in firm if not edit.parts])
+                program = program.with_edit(part)
 
     def _wrong_on_fresh_calls(self, version: Version) -> list[Probe]:
         """Try calls that the search has not seen, of the functions that seem to be mended."""

@@ -1,7 +1,7 @@
 """One file of the student's, and edits to it. Places are counted in bytes, as `ast` does."""
 
 import ast
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grader.judge.session.code import Function, functions_in
 
@@ -21,6 +21,7 @@ class Candidate(NamedTuple):
     cost: float  # from 0 to about 7: the lower, the more often it is the real slip
     borrowed: bool = False  # `new` was taken from one of our solutions
     more_lines: tuple[int, ...] = ()  # to point at too
+    parts: tuple[Any, ...] = ()  # the edits that it is made of, in an order that can be applied
 
     def applied_to(self, data: bytes) -> bytes:
         return data[: self.start] + self.new.encode("utf-8") + data[self.end :]

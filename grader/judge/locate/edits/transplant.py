@@ -19,7 +19,7 @@ from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters
 from grader.judge.session.code import Function, is_text
 
-_MODELS = 16
+_MODELS = 24
 _EDITS_A_MODEL = 60
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
