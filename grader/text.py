@@ -4,6 +4,8 @@ Dataset modules in copied courses import `decode`, `one_line`, `plural`, `printa
 so those names and this place stay.
 """
 
+import codecs
+import contextlib
 import math
 import re
 from collections.abc import Iterable
@@ -20,6 +22,9 @@ def decode(data: bytes, declared: str | None = None) -> tuple[str, str]:
 
     The file may be in Unicode, in cp1252, or in the encoding that it has `declared`.
     """
+    if not (declared or b"\0" in data or data.startswith(codecs.BOM_UTF8)):
+        with contextlib.suppress(UnicodeDecodeError):  # nearly every file, and far quicker
+            return data.decode("utf-8"), "utf-8"
     from charset_normalizer import from_bytes  # slow to import
 
     allowed = [*_UNICODE, declared or "cp1252", "latin_1"]  # Latin-1 accepts any bytes

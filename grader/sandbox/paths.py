@@ -72,7 +72,7 @@ def _all_but(path: Path, hidden: set[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a folder with a hidden part is allowed entry by entry."""
     if path in hidden or not path.exists():
         return
-    if not any(path in secret.parents for secret in hidden):
+    if not any(secret.parts[: len(path.parts)] == path.parts for secret in hidden):
         yield path
         return
     for entry in path.iterdir():
