@@ -4,6 +4,7 @@ A server does the imports once, and forks for each of them. So each is still a p
 its own, with its own folder, environment, output and exit code.
 """
 
+import atexit
 import contextlib
 import gc
 import json
@@ -17,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from importlib import import_module
+from importlib import import_module, metadata
 from pathlib import Path
 from types import ModuleType
 
@@ -91,11 +92,17 @@ class Helpers:
     def __init__(self):
         self._servers = {}
 
-    def warm_the_judge(self):
-        """Now, so that all forks of this process share its server."""
+    def start(self):
+        """Now, so that all forks of this process share the servers."""
         environment = os.environ | {"PYTHONHASHSEED": "0"}
-        self._servers["judge"] = _Server("judge", [sys.executable, "-X", "utf8"], environment)
-        self._servers["judge"].start()
+        self._servers = {
+            "judge": _Server("judge", [sys.executable, "-X", "utf8"], environment),
+            "own_runner": _Server(
+                "own_runner", [sys.executable], environment | {"PYTHONUTF8": "1"}
+            ),
+        }
+        for server in self._servers.values():
+            server.start()
 
     @contextlib.contextmanager
     def forked(self):
@@ -236,6 +243,17 @@ def _warm_command():
         with contextlib.suppress(Exception):
             import_module(name)
     _warm_libraries()
+    with contextlib.suppress(Exception):
+        _warm_the_grader()
+
+
+def _warm_the_grader():
+    """What depends only on the installation."""
+    from grader.grading import grader
+    from grader.sandbox.confinement import Confinement
+
+    grader.versions(), grader.engine_digest(), grader._grading_digest()
+    Confinement.choose("preferred")
 
 
 def _warm_libraries():
@@ -248,7 +266,7 @@ def _warm_libraries():
 
     (
         read_time("2026-10-02 23:59:30", None),
-        decode("Renée ♠\n".encode()),
+        decode("Renée ♠\n".encode("utf-16")),
         code_file("a.py", b"a = 1"),
     )
     folder, start = tempfile.mkdtemp(prefix="grader-templates-"), jinja2.Environment.__init__
@@ -264,52 +282,105 @@ def _warm_libraries():
 def _warm_judge():
     for name in ("process.server", "process.runner", "ordinary.suite", "locate.inquiry"):
         import_module(f"grader.judge.{name}")
+    import_module("grader.sandbox.confinement").Confinement.choose("preferred")
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    _warm_pytest("-ppytest_jsonreport.plugin")
 
 
 def _warm_own_runner():
-    """A run with no tests, since pytest has to be the one that imports its plugins."""
     import_module(MAINS["own_runner"])
-    with tempfile.TemporaryDirectory() as empty:
-        options = ["-pno:cacheprovider", "-pno:xdist", "-c", os.devnull, "--rootdir", empty]
+    _warm_pytest("-pno:xdist")
+
+
+def _warm_pytest(*options):
+    """A run of its own, since pytest has to be the one that imports its plugins."""
+    import pytest
+
+    _remember_metadata()
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", [*sys.path])
+        Path(folder, "test_warming.py").write_bytes(b"def test_it():\n    assert [1] == [2]\n")
+        options += ("-pno:cacheprovider", "-c", os.devnull, "--rootdir", folder, "--capture=no")
         with open(os.devnull, "w", encoding="utf-8") as out, contextlib.redirect_stdout(out):
-            import_module("pytest").main([*options, "--capture=no", empty])
+            pytest.main([*options, folder], plugins=[_ShortLists()])
+    sys.modules.pop("test_warming", None)
+
+
+def _remember_metadata():
+    """Each start of pytest reads that of every installed package, several times."""
+
+    def remembered(read, known):
+        def get(distribution):
+            if (path := str(distribution._path)) not in known:
+                known[path] = read(distribution)
+            return known[path]
+
+        return property(get)
+
+    for name in ("entry_points", "files", "metadata"):
+        read = getattr(metadata.PathDistribution, name).fget
+        setattr(metadata.PathDistribution, name, remembered(read, {}))
+
+
+class _ShortLists:
+    """Each start of pytest searches `dir()` of its own parts for hooks and fixtures.
+
+    That takes half of a short run, so this plugin has them list nothing else.
+    """
+
+    def pytest_sessionfinish(self, session):
+        for plugin in filter(None, session.config.pluginmanager.get_plugins()):
+            part = plugin if isinstance(plugin, ModuleType) else type(plugin)
+            if getattr(part, "__module__", part.__name__).startswith("_pytest."):
+                names = [name for name in dir(plugin) if self._is_sought(part, name)]
+                part.__dir__ = lambda *self, names=names: names
+
+    def _is_sought(self, part, name):
+        value = getattr(part, name, None)
+        marks = ("_fixture_function_marker", "_pytestfixturefunction")  # from 8.4 on, and before
+        return name.startswith("pytest_") or any(hasattr(value, mark) for mark in marks)
 
 
 def _fork_for_each_request():
     """Returns only in a fork, with the descriptors that came with its request."""
+    running = {}  # by pid: the connection to the one who waits for it
+
+    def report_ends(*_):
+        with contextlib.suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with contextlib.suppress(OSError, KeyError), running.pop(ended[0]) as test:
+                    test.sendall(b"%12d" % os.waitstatus_to_exitcode(ended[1]))
+
+    signal.signal(signal.SIGCHLD, report_ends)
     with socket.socket(fileno=os.dup(0)) as requests:
         while descriptors := socket.recv_fds(requests, 1, 4)[1]:
-            if not os.fork():
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # until it is listed
+            if pid := os.fork():
+                running[pid] = socket.socket(fileno=descriptors[0])
+                for descriptor in descriptors[1:]:
+                    os.close(descriptor)
+            else:
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                for test in running.values():
+                    test.close()
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+            if not pid:
                 return descriptors
-            for descriptor in descriptors:
-                os.close(descriptor)
-            _reap()
-    _reap()
     for clean_up in _CLEAN_UP:
         clean_up()
     os._exit(0)
 
 
-def _reap():
-    with contextlib.suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-
-
 def _become_the_command(connection, *streams):
-    """Forks again. The parent reports the exit code, and the child returns."""
     with socket.socket(fileno=connection) as test, test.makefile() as lines:
-        command, cwd, environment, own_session = json.loads(lines.readline())
-        if pid := os.fork():
-            for descriptor in streams:
-                os.close(descriptor)
-            with contextlib.suppress(OSError, KeyboardInterrupt):
-                test.sendall(b"%12d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-            os._exit(0)
-        if own_session:
-            os.setsid()
-        os.chdir(cwd)
-        test.sendall(b"%12d" % os.getpid())
+        try:
+            command, cwd, environment, own_session = json.loads(lines.readline())
+            if own_session:
+                os.setsid()
+            test.sendall(b"%12d" % os.getpid())
+        except (ConnectionError, ValueError):  # the one who asked has been killed
+            os._exit(1)
+    os.chdir(cwd)
     for number, descriptor in enumerate(streams):
         os.dup2(descriptor, number)
         os.close(descriptor)
@@ -319,19 +390,36 @@ def _become_the_command(connection, *streams):
     sys.orig_argv = command
 
 
+def _exit(code):
+    """As Python does, but without freeing every object, for which a fork must copy them all."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
+
+
 def _main(kind):
     del sys.path[0]
+    with socket.socket(fileno=os.dup(0)) as requests:
+        if not requests.recv(1, socket.MSG_PEEK):  # it was never needed
+            return
     {"command": _warm_command, "judge": _warm_judge, "own_runner": _warm_own_runner}[kind]()
     helpers = Helpers()
     if kind == "command":
-        helpers.warm_the_judge()
+        helpers.start()
     gc.freeze()
     _become_the_command(*_fork_for_each_request())
     if kind == "command":
         sys.argv = sys.orig_argv[2:]
         forking = helpers.forked() if FORKING in os.environ else contextlib.nullcontext()
-        with contextlib.closing(helpers), forking:
-            runpy.run_module("grader", run_name="__main__", alter_sys=True)
+        try:
+            with contextlib.closing(helpers), forking:
+                runpy.run_module("grader", run_name="__main__", alter_sys=True)
+        except SystemExit as ending:
+            if isinstance(ending.code, int):
+                _exit(ending.code)
+            raise
     else:
         *_, code, home = sys.orig_argv
         sys.argv = ["-c", home]
