@@ -26,6 +26,7 @@ distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs the sandbox")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+INSTALLED = Path(grader.__file__).parents[1]
 SLOW = "import time\ntime.sleep(0.3)\n"
 
 
@@ -47,7 +48,7 @@ class Site:
         until(lambda: card.exists() and card.read_bytes().endswith(b"}"))
         self.address = json.loads(card.read_bytes())["address"]
 
-    def start(self, role, *arguments, path=""):
+    def start(self, role, *arguments, path=INSTALLED):
         home = self.folder / str(len(self.processes))
         home.mkdir()
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK, *arguments]
@@ -57,7 +58,7 @@ class Site:
         self.processes.append(process)
         return process
 
-    def add_worker(self, threads=1, path=""):
+    def add_worker(self, threads=1, path=INSTALLED):
         return self.start("worker", self.address, "--no-nanny", f"--nthreads={threads}", path=path)
 
     def start_batch(self, course, folder):
