@@ -23,6 +23,14 @@ def pytest_configure(config):
     config.add_cleanup(HELPERS.close)
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """One more than there are cores, since tests wait for a part of their time."""
+    workers = yield
+    is_free = config.option.markexpr == "not slow" and config.option.numprocesses == "auto"
+    return workers + (is_free and "PYTEST_XDIST_AUTO_NUM_WORKERS" not in os.environ)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """Judges and own runners are forks, except where a test needs them as users have them."""
