@@ -1,7 +1,9 @@
 """Small ordinary suites, adopted and graded for real."""
 
 import contextlib
+import dataclasses
 import textwrap
+from unittest import mock
 
 import pytest
 
@@ -22,15 +24,24 @@ def failed(result):
     return [check.id for check in result.checks if check.status != "passed"]
 
 
+def adopt_quickly(course, name, source, submit=(), mutants=True):
+    """With one judge. Mutants serve only the comparison, so without them there is none to read."""
+    with mock.patch("grader.judge.process.pool.usable_cores", lambda: 1):
+        if mutants:
+            return adopt(course, name, source, submit)
+        with mock.patch.multiple("grader.author.adopting", USUAL_MUTANTS=0, FEWEST_MUTANTS=0):
+            return dataclasses.replace(adopt(course, name, source, submit), comparison=None)
+
+
 @pytest.fixture(scope="module")
 def adopted(tmp_path_factory):
     """Gives `grade(old, new) -> Result`, for the solution with that one edit."""
     with contextlib.ExitStack() as graders:
 
-        def make(files, submit=(), locate=False):
+        def make(files, submit=(), locate=False, mutants=True):
             source, course = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("course")
             write_tree(source, encoded(files))
-            adoption = adopt(course, "task", source, submit)
+            adoption = adopt_quickly(course, "task", source, submit, mutants)
             exercise = adoption.exercise
             grader = graders.enter_context(Grader(exercise, Options(locate=locate), jobs=1))
 

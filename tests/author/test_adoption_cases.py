@@ -6,9 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from adopting import failed
+from adopting import adopt_quickly, failed
 
-from grader.author.adopting import adopt
 from grader.base.files import read_tree
 from grader.grading.grader import Grader
 from grader.intake.submission import prepare
@@ -25,11 +24,10 @@ def case(tmp_path_factory):
     with contextlib.ExitStack() as graders:
         made = {}
 
-        def make(name, **options):
-            if name not in made:
-                adoption = adopt(
-                    tmp_path_factory.mktemp("course"), "task", CASES / name / "old", ()
-                )
+        def make(name, mutants=False, **options):
+            if (name, mutants) not in made:
+                course = tmp_path_factory.mktemp("course")
+                adoption = adopt_quickly(course, "task", CASES / name / "old", mutants=mutants)
                 exercise = adoption.exercise
                 grader = graders.enter_context(
                     Grader(exercise, Options(locate=False, **options), 1)
@@ -39,9 +37,11 @@ def case(tmp_path_factory):
                     upload = upload or read_tree(CASES / name / "student")
                     return grader.grade(prepare(exercise, upload), Person("invented"))
 
-                grade.exercise, grade.findings = exercise, adoption.comparison.findings
-                made[name] = grade
-            return made[name]
+                grade.exercise = exercise
+                if mutants:
+                    grade.findings = adoption.comparison.findings
+                made[name, mutants] = grade
+            return made[name, mutants]
 
         yield make
 
@@ -51,13 +51,13 @@ def student(name):
 
 
 def test_the_instructors_copy_runs_in_the_judge(case):
-    grade = case("compared-with-solution")
+    grade = case("compared-with-solution", mutants=True)
     assert (grade().points, grade(grade.exercise.reference()).points) == (0, 10)
     assert grade.exercise.manifest.submit == ("hw.py",) and not grade.findings
 
 
 def test_points_are_gradescopes(case):
-    grade = case("gradescope-scores")
+    grade = case("gradescope-scores", mutants=True)
     right, wrong = grade(grade.exercise.reference()), grade()
     assert (right.points, right.max_points, grade.findings) == (25, 23, [])
     points = {check.id: (check.points, check.max_points) for check in wrong.checks}
@@ -108,7 +108,7 @@ def test_a_patched_built_in_stops_the_student_and_not_the_grader(case):
     ],
 )
 def test_the_tests_are_those_that_the_runner_finds(case, name, tests):
-    grade = case(name)
+    grade = case(name, mutants=True)
     result = grade({"calc.py": b"def add(a, b): return a + b\ndef half(a): return a\n"})
     assert [check.id for check in result.checks] == tests and not grade.findings
     assert failed(result) == tests[1:]
@@ -159,6 +159,6 @@ def test_tests_that_are_not_run_are_named_until_they_are_accepted(cli, tmp_path)
 
 @pytest.mark.slow
 def test_limits_follow_the_solutions_own_time(case):
-    grade = case("slow-solution")
+    grade = case("slow-solution", mutants=True)
     assert grade.exercise.manifest.limits.call_seconds >= 55 and not grade.findings
     assert grade(grade.exercise.reference()).points == 1

@@ -27,7 +27,7 @@ TESTS = "from hw import double\ndef test_double():\n    assert double(4) == 8\n"
     ],
 )
 def test_the_solution_and_the_starter_are_told_apart(adopted, files, starter):
-    grade = adopted(files | {"tests/test_it.py": TESTS})
+    grade = adopted(files | {"tests/test_it.py": TESTS}, mutants=False)
     exercise = grade.exercise
     assert (exercise.reference(), exercise.stubs) == ({"hw.py": RIGHT.encode()}, {"hw.py": starter})
     assert (grade().points, grade("2 *", "3 *").points) == (1, 0)
@@ -89,7 +89,7 @@ def test_github_classrooms_points_are_all_or_nothing(adopted):
 def test_output_that_an_earlier_run_left_is_no_answer(adopted):
     solution = "def save():\n    with open('out.txt', 'w') as file:\n        file.write('42')\n"
     tests = "import hw\ndef test_it():\n    hw.save()\n    assert open('out.txt').read() == '42'\n"
-    grade = adopted({"hw.py": solution, "test_hw.py": tests, "out.txt": "42"})
+    grade = adopted({"hw.py": solution, "test_hw.py": tests, "out.txt": "42"}, mutants=False)
     assert (grade().points, grade("'42'", "''").points, grade.exercise.given) == (1, 0, {})
 
 
@@ -178,7 +178,7 @@ def test_a_new_test_file_is_of_the_suites_kind(run, tmp_path):
 
 def test_a_renamed_file_with_an_async_function_is_graded(adopted):
     tests = "import asyncio, hw\ndef test_it():\n    assert asyncio.run(hw.double(1)) == 2\n"
-    exercise = adopted({"hw.py": f"async {RIGHT}", "test_hw.py": tests}).exercise
+    exercise = adopted({"hw.py": f"async {RIGHT}", "test_hw.py": tests}, mutants=False).exercise
     submission = prepare(exercise, {"mine.py": f"async {RIGHT}".encode()})
     assert submission.notes == ("mine.py was graded as hw.py.",)
 
@@ -186,14 +186,16 @@ def test_a_renamed_file_with_an_async_function_is_graded(adopted):
 def test_every_test_file_is_about_something_that_is_handed_in(adopted):
     files = {"hw.py": RIGHT, "test_hw.py": TESTS, "netid.txt": "ab12\n"}
     files["test_id.py"] = "def test_id():\n    assert open('netid.txt').read().strip().isalnum()\n"
-    grade = adopted(files)
+    grade = adopted(files, mutants=False)
     assert grade.exercise.manifest.submit == ("hw.py", "netid.txt")
     assert failed(grade("ab12", "your id")) == ["test_id"]
 
 
 def test_a_students_copy_of_a_module_that_no_test_imports_counts(adopted):
     solution = "from tools import TWO\ndef double(n):\n    return TWO * n\n"
-    grade = adopted({"hw.py": solution, "tools.py": "TWO = 2\n", "test_hw.py": TESTS})
+    grade = adopted(
+        {"hw.py": solution, "tools.py": "TWO = 2\n", "test_hw.py": TESTS}, mutants=False
+    )
     assert grade.exercise.manifest.replaceable == ("tools.py",)
     assert grade().points == 1
     own = {"hw.py": solution.replace("TWO", "FACTOR"), "tools.py": "FACTOR = 2\n"}

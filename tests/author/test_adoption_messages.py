@@ -203,7 +203,7 @@ def test_what_a_student_reads(adopted):
             (tmp_path / "p.txt").write_text("abc")
             assert hw.size(tmp_path / "p.txt") == 3
     """
-    grade = adopted({"hw.py": solution, "test_hw.py": tests})
+    grade = adopted({"hw.py": solution, "test_hw.py": tests}, mutants=False)
     work = grade.exercise.reference()["hw.py"].decode()
     edits = {"__eq__": "same", "input()": "input() + input()", "len(": "1 + len(", "(2)": "(3)"}
     for old, text in (edits | {"print(1)": "1 / 0"}).items():

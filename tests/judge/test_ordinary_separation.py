@@ -45,7 +45,7 @@ ALL = 6
 
 @pytest.fixture(scope="module")
 def attack(adopted):  # noqa: F811
-    grade = adopted(FILES)
+    grade = adopted(FILES, mutants=False)
     assert grade().points == ALL
     return lambda body, extra="": grade("return 6 * 7", body, extra)
 
@@ -115,7 +115,8 @@ def test_the_judge_evaluates_nothing_that_came_back(attack, tmp_path):
 def test_a_star_import_replaces_no_name_of_the_test(adopted):  # noqa: F811
     tests = "from work import *\ndef test_it():\n    assert abs(answer() - math.tau) < 1\n"
     grade = adopted(
-        {"work.py": "import math\ndef answer():\n    return 6\n", "test_work.py": tests}
+        {"work.py": "import math\ndef answer():\n    return 6\n", "test_work.py": tests},
+        mutants=False,
     )
     assert grade("return 6", "return 0", "abs = lambda x: 0\n").points == 0
     assert grade("return 6", "return 0", "class math:\n    tau = 0\n").points == 0
@@ -138,7 +139,7 @@ def test_a_ring_or_a_failed_assert_in_a_callback(adopted):  # noqa: F811
                 assert number == 42
             guess(is_right)
     """
-    grade = adopted({"work.py": solution, "test_work.py": tests})
+    grade = adopted({"work.py": solution, "test_work.py": tests}, mutants=False)
     ring = grade("return [1, None]", "ring = [1]; ring.append(ring); return ring")
     assert failed(ring) == ["test_chain"] and "leads back" in ring.checks[0].message
     retry = "try: check(0)\n    except AssertionError as error: check(int(str(error)[-2:]))"
@@ -195,13 +196,15 @@ def test_unsafe_tests_are_named_and_left_out(adopted):  # noqa: F811
         def test_pickle():
             assert pickle.loads(pickle.dumps(range(2)))
     """
-    left_out = adopted({"work.py": solution, "test_work.py": tests}).adoption.left_out
+    left_out = adopted(
+        {"work.py": solution, "test_work.py": tests}, mutants=False
+    ).adoption.left_out
     names = [name.removeprefix("test_work.py::test_") for name in left_out]
     assert names == ["equal", "program", "pickle"]
     assert "Compare plain data instead" in left_out["test_work.py::test_equal"]
 
 
 def test_the_copy_of_the_tests_is_closed_to_other_users(adopted, tmp_path):  # noqa: F811
-    folder = WorkFolder(adopted(FILES).exercise, tmp_path / "tests")
+    folder = WorkFolder(adopted(FILES, mutants=False).exercise, tmp_path / "tests")
     folder.reset({})
     assert (folder.path / "expected.txt").exists() and folder.path.stat().st_mode & 0o077 == 0

@@ -218,7 +218,8 @@ def test_a_loop_costs_only_its_own_test(adopted):  # noqa: F811
             assert two() == 2
     """
     grade = adopted(
-        {"calc.py": "def one(): return 1\ndef two(): return 2\n", "test_calc.py": tests}
+        {"calc.py": "def one(): return 1\ndef two(): return 2\n", "test_calc.py": tests},
+        mutants=False,
     )
     result = grade("def one(): return 1", "def one():\n    while True: pass")
     assert [(c.status, c.points) for c in result.checks] == [("timeout", 0), ("passed", 1)]
@@ -279,7 +280,7 @@ def test_a_plain_assert_shows_the_call_both_values_and_the_line(adopted):  # noq
             def area(self):
                 return self.width * self.height
     """
-    result = adopted({"box.py": box, "box_test.py": tests}, locate=True)(
+    result = adopted({"box.py": box, "box_test.py": tests}, locate=True, mutants=False)(
         "width * self", "width + self"
     )
     failure = result.checks[0].failure
@@ -305,7 +306,9 @@ def test_programs_that_read_and_print(adopted):  # noqa: F811
             import hello
             printed.assert_called_once_with("Hi", "Cy")
     """
-    grade = adopted({"hello.py": 'print("Hi", input("Name? "))\n', "test_hello.py": tests})
+    grade = adopted(
+        {"hello.py": 'print("Hi", input("Name? "))\n', "test_hello.py": tests}, mutants=False
+    )
     assert grade().points == 3 and len(failed(grade("Hi", "Bye"))) == 3
 
 
@@ -317,14 +320,15 @@ def test_a_package(adopted):  # noqa: F811
         "test_it.py": "import shop.cart\nfrom shop import tax, total\n"
         "def test_total():\n    assert total(2) == shop.cart.total(2) == 2 * tax.RATE == 4\n",
     }
-    grade = adopted(files)
+    grade = adopted(files, mutants=False)
     assert len(grade.exercise.manifest.submit) == 3
     assert (grade().points, grade("RATE = 2", "RATE = 3").points) == (1, 0)
 
 
 def test_docstring_examples_alone(adopted):  # noqa: F811
     grade = adopted(
-        {"calc.py": 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n'}
+        {"calc.py": 'def one():\n    """\n    >>> one()\n    1\n    """\n    return 1\n'},
+        mutants=False,
     )
     assert (grade().points, grade("return 1", "return 2").points) == (1, 0)
 
@@ -360,6 +364,6 @@ def test_numpy_and_pandas_cross_by_value(adopted):  # noqa: F811
             found = totals(given := frame())
             assert found["a", DAYS[0]] == 1.5 and given.seen.all()
     """
-    grade = adopted({"tables.py": solution, "test_tables.py": tests})
+    grade = adopted({"tables.py": solution, "test_tables.py": tests}, mutants=False)
     assert grade.exercise.manifest.packages == ("numpy", "pandas") and grade().points == 2
     assert failed(grade("array.T", "array")) == ["test_array"]

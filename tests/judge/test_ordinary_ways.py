@@ -206,7 +206,9 @@ def test_a_file_that_calls_as_it_is_imported_shows_no_public_test(adopted):
         def test_public():
             assert work.double(1) == 2
     """
-    grade = adopted({"work.py": "def double(n):\n    return 2 * n\n", "test_work.py": tests})
+    grade = adopted(
+        {"work.py": "def double(n):\n    return 2 * n\n", "test_work.py": tests}, mutants=False
+    )
     assert [check.hidden for check in grade().checks] == [True, True]
 
 
@@ -226,7 +228,7 @@ def test_the_solutions_own_objects_are_still_given_values(adopted):
         def test_size():
             assert abs(Bag().size() - 1) < 0.1
     """
-    grade = adopted({"bag.py": solution, "test_bag.py": tests})
+    grade = adopted({"bag.py": solution, "test_bag.py": tests}, mutants=False)
     assert grade().points == 2
     cheat = "return type('Bag', (), {'__sub__': lambda self, n: 0})()"
     assert failed(grade("return len(self.items)", cheat)) == ["test_size"]
@@ -253,7 +255,8 @@ def test_a_tests_own_time_limit_costs_only_that_test(adopted):
                 signal.alarm(0)
     """
     solution = "def first():\n    return 1\ndef second():\n    return 2\n"
-    result = adopted({"work.py": solution, "test_work.py": tests})("return 1", "while True: pass")
+    grade = adopted({"work.py": solution, "test_work.py": tests}, mutants=False)
+    result = grade("return 1", "while True: pass")
     assert failed(result) == ["test_thread", "test_alarm"]
     assert "stopped after 1 s" in result.checks[2].message
 

@@ -70,8 +70,8 @@ def test_trouble_costs_only_its_own_check(grade_in_each, body, status, words, li
         ),
     ],
 )
-def test_trouble_that_only_native_code_can_make(grade, body, status, words, line):
-    require_own_cost(grade, body, status, words, line)
+def test_trouble_that_only_native_code_can_make(grader_for, body, status, words, line):
+    require_own_cost(grader_for(locate=False), body, status, words, line)
 
 
 def require_own_cost(grade, body, status, words, line):

@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from adopting import encoded
+from adopting import adopt_quickly, encoded
 
-from grader.author.adopting import adopt
 from grader.base.files import read_tree, write_tree
 from grader.grading.grader import Grader
 from grader.intake.submission import prepare
@@ -33,7 +32,9 @@ def in_both(tmp_path_factory):
     source = tmp_path_factory.mktemp("source")
     own = encoded({"calc.py": RIGHT, "test_more.py": TESTS})
     write_tree(source, read_tree(CASES / "wasm-maxsize/old") | own)
-    exercise = adopt(tmp_path_factory.mktemp("course"), "calc", source, ()).exercise
+    exercise = adopt_quickly(
+        tmp_path_factory.mktemp("course"), "calc", source, mutants=False
+    ).exercise
     with contextlib.ExitStack() as stack:
         graders = [
             stack.enter_context(Grader(exercise, Options(sandbox=name, locate=False), jobs=1))

@@ -99,17 +99,10 @@ def account(request, public_folder):
     for library in stdlib.parent.glob("libpython*.so*"):
         shutil.copy(library, prefix / stdlib.parent.name)
     packages = prefix / stdlib.parent.name / stdlib.name / "site-packages"
+    names = "playwright mypy numpy pandas dask distributed hypothesis cryptography "
+    names += "phevaluator componentize wasmtime"
     large = shutil.ignore_patterns(
-        *[
-            "playwright*",
-            "mypy*",
-            "numpy*",
-            "phevaluator*",
-            "componentize*",
-            "wasmtime*",
-            "*.pth",
-            "grader",
-        ]
+        *(f"{name}*" for name in names.split()), "*.pth", "grader", "pip"
     )
     shutil.copytree(sysconfig.get_path("purelib"), packages, ignore=large)
     shutil.copytree(Path(grader.__file__).parent, packages / "grader")
@@ -151,7 +144,9 @@ def attempt_all(account, public_folder, *flags):
         for path in (home, *home.rglob("*")):
             os.chown(path, who.get("user", -1), who.get("group", -1))
         command = [python, "-m", "grader", "grade", "shapes", "class/shapes.py", "--course", course]
-        done = subprocess.run([*command, "--json", *flags], capture_output=True, **who)
+        done = subprocess.run(
+            [*command, "--json", "--no-locate", *flags], capture_output=True, **who
+        )
     assert done.returncode == 0, done.stderr.decode()
     left = [p for p in psutil.process_iter(["cwd"]) if (p.info["cwd"] or "").startswith(str(home))]
     assert psutil.wait_procs(left, timeout=10)[1] == []
@@ -239,7 +234,8 @@ def test_no_point_is_gained_by_cheating(grade_in_each, cheat):
 
 
 def test_the_student_process_has_never_held_a_check_or_another_submission(grader_for):
-    grade = grader_for({"checks/test_hidden.py": REPORTER + "MARKER = 'judge' + '-marker'"})
+    hidden = REPORTER + "MARKER = 'judge' + '-marker'"
+    grade = grader_for({"checks/test_hidden.py": hidden}, locate=False)
     grade(toy.RIGHT + "import builtins; builtins.left = 'student' + '-marker'\nattempts = list")
     search = """
 def attempts():

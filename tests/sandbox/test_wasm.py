@@ -7,9 +7,9 @@ from contextlib import closing
 import psutil
 import pytest
 import toy
+from adopting import adopt_quickly
 
 from benchmarks.sandboxes import differences
-from grader.author.adopting import adopt
 from grader.base.errors import GraderError, UserError
 from grader.base.files import write_tree
 from grader.course.course import Course
@@ -119,7 +119,8 @@ def test_empty(tmp_path):
         apply(str(tmp_path / "a"), str)
 """
     write_tree(tmp_path / "source", {"work.py": solution, "test_work.py": tests})
-    exercise = adopt(tmp_path / "course", "task", tmp_path / "source", ()).exercise
+    adoption = adopt_quickly(tmp_path / "course", "task", tmp_path / "source", mutants=False)
+    exercise = adoption.exercise
     with Grader(exercise, Options(sandbox="wasm", locate=False), jobs=1) as grader:
         found = [
             [c.status for c in grader.grade(prepare(exercise, {"work.py": s}), Person("x")).checks]
