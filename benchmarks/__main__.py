@@ -38,6 +38,7 @@ PARTS: dict[str, Callable[..., Iterator[table.Row]]] = {
     "student": singles.student,
     "robot": classes.robot,
     "bugs": causes.bugs,
+    "slips": causes.slips,
     "refactory": locating.refactory,
     "exercism": exercism.exercism,
     "adoption": adoption.adoption,
@@ -80,7 +81,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 @click.option(
     "--adoption",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    help="A folder of assignments, or a folder of such sets. The part `adoption` needs it.",
+    help="A folder of assignments, or a folder of such sets. For `adoption` and `slips`.",
 )
 @click.option("--only", multiple=True, metavar="NAME", help="For `adoption`: this assignment.")
 @click.option(
@@ -101,13 +102,15 @@ def main(
         raise click.UsageError("--write takes real figures. Leave out --quick.")
     if write and only:
         raise click.UsageError("--write takes whole sets. Leave out --only.")
-    lacking = [part for part, folder in data.items() if not folder]
+    needs = {part: part for part in data} | {"slips": "adoption"}
+    lacking = [part for part, folder in needs.items() if not data[folder]]
     for part in set(parts) & set(lacking):
-        raise click.UsageError(f"The part `{part}` needs --{part} DIR.")
+        raise click.UsageError(f"The part `{part}` needs --{needs[part]} DIR.")
     parts = parts or tuple(part for part in PARTS if part not in lacking)
     notes = table.machine() + ["**A quick run, with tiny classes and no million hands.**"] * quick
     rows: list[tuple[str, table.Row]] = []
-    arguments = {"adoption": (data.pop("adoption"), only, keep)}
+    assignments = data.pop("adoption")
+    arguments = {"adoption": (assignments, only, keep), "slips": (assignments,)}
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(Path(scratch), environments, quick, notes, **data)
         for part in dict.fromkeys(parts):

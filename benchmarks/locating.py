@@ -11,7 +11,7 @@ from typing import Literal
 
 from benchmarks import brafar
 from benchmarks.counting import Rules, Verdict
-from benchmarks.edits import readings
+from benchmarks.edits import applied
 from benchmarks.lab import Files, Lab
 from benchmarks.refactory import FILE, programs, write_exercise
 from benchmarks.searching import batch, search
@@ -37,6 +37,7 @@ class Outcome:
     verdict: Verdict
     seconds: float  # of CPU. Ours is the mean of the batch
     result: Result | None = None  # ours
+    untrue: Sequence[str] = ()  # the claims in it
 
 
 def refactory(lab: Lab) -> Iterator[Row]:
@@ -60,9 +61,11 @@ def ours(lab: Lab, number: int, setting: Setting, size: int | None = None) -> li
     graded = search(lab, exercise, {id: {FILE: wrong[id]} for id in _failing(question, size)})
     rules, seconds, outcomes = Rules.of(question), graded.seconds / len(graded.results), []
     for id, result in graded.results.items():
-        text, repaired = wrong[id].decode("utf-8"), _repaired(graded.files[id], result, rules)
+        text, repaired = wrong[id].decode("utf-8"), _repaired(graded.files[id], result)
         verdict = rules.verdict(text, repaired)
-        outcomes.append(Outcome(number, id, text, repaired, verdict, seconds, result))
+        outcomes.append(
+            Outcome(number, id, text, repaired, verdict, seconds, result, graded.untrue[id])
+        )
     return outcomes
 
 
@@ -99,15 +102,15 @@ def _our_rows(what: str, mine: Sequence[Outcome], least: int | None = None) -> I
     verdicts = [one.verdict for one in mine]
     proofs = sum(bool(one.result and one.result.edits) for one in mine)
     bypass, fresh = verdicts.count("bypasses"), verdicts.count("fails fresh")
-    unfit = proofs - len(mine) + verdicts.count("no repair")
     detail = (
         f"{bypass} bypass and {fresh} fail, of {proofs:,}. Other misses: "
         f"{verdicts.count('fails examples')} leave an example failing, "
-        f"{verdicts.count('too large')} are too large, {unfit} cannot be applied"
+        f"{verdicts.count('too large')} are too large"
     )
     yield Row(
         f"{what}proofs that bypass, or fail on fresh inputs", bypass + fresh, "", None, detail
     )
+    yield Row(f"{what}untrue claims of edits", sum(len(one.untrue) for one in mine), "", 0)
     yield Row(f"{what}CPU of the search, mean", _cpu(mine))
 
 
@@ -134,13 +137,9 @@ def _full_marks(lab: Lab) -> Row:
     return Row("Correct programs with full marks", 100 * mean(full), "%", None, detail, 100)
 
 
-def _repaired(files: Files, result: Result, rules: Rules) -> str | None:
-    """Where an insertion could be on either side of its line, the examples tell which."""
-    if not result.edits:
-        return None
-    texts = [reading[FILE].decode("utf-8") for reading in readings(files, result.edits)]
-    passing = (text for text in texts if len(texts) == 1 or rules.passes(text, rules.examples))
-    return next(passing, texts[0] if texts else None)
+def _repaired(files: Files, result: Result) -> str | None:
+    edits = [edit for edit in result.edits or () if not edit.is_rival]
+    return applied(files, edits)[FILE].decode("utf-8") if edits else None
 
 
 def _question(lab: Lab, number: int) -> Path:

@@ -1,4 +1,4 @@
-"""Solutions that models wrote from the handouts, each with one model-labelled bug."""
+"""Solutions that models wrote from the handouts, with model-labelled bugs."""
 
 import difflib
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.base.tomlfile import read_toml
 from grader.course.exercise import Exercise
+from grader.judge.session.code import Code
 from grader.scores.result import Cause, Result
 
 FOLDER = Path(__file__).with_name("bugs")
@@ -15,9 +16,9 @@ FOLDER = Path(__file__).with_name("bugs")
 @dataclass(frozen=True)
 class Bug:
     id: str
-    is_slip: bool
+    kind: str  # slip, several, method or idea
     what: str
-    files: dict[str, bytes]
+    files: dict[str, bytes]  # the wrong one first
     lines: set[int]  # those that differ from the right solution, or lie on either side of a gap
 
 
@@ -31,7 +32,7 @@ def bugs_in(folder: Path, exercise: Exercise) -> Iterator[Bug]:
             for old, new in bug["edits"]:
                 wrong = wrong.replace(old, new)
             id, files = f"{listing.parent.name}-{bug['id']}", {file: wrong.encode("utf-8")}
-            yield Bug(id, bug["kind"] == "slip", bug["what"], files, _changed_lines(right, wrong))
+            yield Bug(id, bug["kind"], bug["what"], files, changed_lines(right, wrong))
 
 
 def code_causes(result: Result) -> list[Cause]:
@@ -43,7 +44,26 @@ def marked_lines(cause: Cause) -> set[int]:
     return {line.number for line in cause.code if line.marked}
 
 
-def _changed_lines(right: str, wrong: str) -> set[int]:
+def has_true_line(bug: Bug, result: Result) -> bool:
+    """A line at which the code only stopped does not count."""
+    return any(c.place == "line" and marked_lines(c) & bug.lines for c in code_causes(result))
+
+
+def has_true_place(bug: Bug, result: Result) -> bool:
+    """A true line, or the function that holds one."""
+    file, data = next(iter(bug.files.items()))
+    code = Code({file: data})
+    functions = {found.name for line in bug.lines if (found := code.function_at(file, line))}
+    return has_true_line(bug, result) or any(c.function in functions for c in code_causes(result))
+
+
+def blames_right_lines(bug: Bug, result: Result) -> bool:
+    """Whether a cause marks lines as wrong of which the bug has changed none."""
+    marked = (marked_lines(cause) for cause in code_causes(result) if cause.place == "line")
+    return any(lines and not lines & bug.lines for lines in marked)
+
+
+def changed_lines(right: str, wrong: str) -> set[int]:
     matcher = difflib.SequenceMatcher(None, right.split("\n"), wrong.split("\n"), autojunk=False)
     lines: set[int] = set()
     for change, _, _, start, end in matcher.get_opcodes():

@@ -1,14 +1,17 @@
 """Grading wrong work with and without the search for the line."""
 
+import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmarks.claims import untrue_claims
 from benchmarks.lab import GRADER, Files, Lab
 from benchmarks.meter import Failed, measure
 from grader.base.files import write_tree
 from grader.classroom.terms import open_out
 from grader.course.exercise import Exercise
+from grader.grading.grader import Grader
 from grader.record.opening import is_out
 from grader.scores.result import Result
 
@@ -21,6 +24,7 @@ class Graded:
     results: dict[str, Result]  # from the record, so with their edits
     files: dict[str, Files]  # as they were graded
     seconds: float  # of CPU
+    untrue: dict[str, list[str]] = field(default_factory=dict)  # claims that the reports make
 
 
 def search(lab: Lab, exercise: Exercise, work: Mapping[str, Files]) -> Graded:
@@ -28,7 +32,15 @@ def search(lab: Lab, exercise: Exercise, work: Mapping[str, Files]) -> Graded:
     found, plain = batch(lab, exercise, work), batch(lab, exercise, work, "--no-locate")
     if changed := [id for id, r in found.results.items() if r.points != plain.results[id].points]:
         raise Failed(f"The search changed the points of {changed}.")
-    return Graded(found.results, found.files, found.seconds - plain.seconds)
+    with Grader(exercise) as grader:
+
+        def check(id: str) -> tuple[str, list[str]]:
+            return id, [*untrue_claims(grader, found.files[id], found.results[id])]
+
+        untrue = dict(grader.pool.each(check, found.results))
+    for id, claims in untrue.items():
+        print("".join(f"Untrue of {id}: {claim}\n" for claim in claims), end="", file=sys.stderr)
+    return Graded(found.results, found.files, found.seconds - plain.seconds, untrue)
 
 
 def batch(lab: Lab, exercise: Exercise, work: Mapping[str, Files], *flags: str) -> Graded:

@@ -128,6 +128,7 @@ class Edit(Struct, frozen=True):
     line: int
     before: str
     after: str
+    check: str = ""  # one of those that it helps to pass
     is_rival: bool = False  # it does as well as another edit, and is not made with the others
 
 

@@ -11,7 +11,7 @@ if sys.platform != "linux":
 from benchmarks import locating
 from benchmarks.brafar import with_functions
 from benchmarks.counting import FRESH_INPUTS, Rules, Verdict, fresh_calls
-from benchmarks.edits import applied, readings
+from benchmarks.edits import applied
 from benchmarks.lab import Lab
 from grader.base.files import write_tree
 from grader.scores.result import Edit
@@ -74,18 +74,11 @@ def test_an_edit_finds_its_line_after_earlier_edits() -> None:
     edits = [
         Edit("a.py", 1, "a", "a\nd\ne"),
         Edit("a.py", 4, "x", "y"),
-        Edit("a.py", 3, "x\nb", ""),
+        Edit("a.py", 3, "x\nb", "z"),
     ]
-    assert applied(files, edits) == files | {"a.py": b"a\nd\ne\ny\nc\n"}
-    with pytest.raises(ValueError, match="do not fit"):
+    assert applied(files, edits) == files | {"a.py": b"a\nd\ne\nz\ny\nc\n"}
+    with pytest.raises(ValueError, match="does not fit"):
         applied(files, [Edit("a.py", 1, "z", "y")])
-
-
-def test_an_insertion_may_be_on_either_side_of_its_line() -> None:
-    files = {"a.py": b"if a:\n    b\n"}
-    assert applied(files, [Edit("a.py", 1, "", "    c")]) == {"a.py": b"if a:\n    c\n    b\n"}
-    both = [reading["a.py"] for reading in readings(files, [Edit("a.py", 2, "", "    c")])]
-    assert both == [b"if a:\n    c\n    b\n", b"if a:\n    b\n    c\n"]
 
 
 def test_what_brafar_does_not_print_is_kept() -> None:

@@ -102,3 +102,50 @@ def test_check_warns_of_tests_that_use_the_students_own_helper(cli, tmp_path):
     cli("start", "bet", tmp_path)
     shutil.copytree(CASES / "test-imports-own-helper", tmp_path, dirs_exist_ok=True)
     assert "which the handout does not ask for" in " ".join(cli("check", tmp_path).stdout.split())
+
+
+def reference(name):
+    return Course.open().exercise(name).reference()[f"{name}.py"].decode()
+
+
+def test_rounding_up_by_adding_one_is_found_at_its_own_line(grade):
+    source = reference("bet").replace("math.ceil(self.vig * charged_on)", "int(fee) + 1")
+    source = source.replace(
+        "        return self.amount + int",
+        "        fee = self.vig * charged_on\n        return self.amount + int",
+    )
+    source = source.replace("self.outcome = outcome\n\n\nclass", "outcome = outcome\n\n\nclass")
+    causes = [cause for cause in grade(source, "bet").causes if cause.kind != "tests"]
+    marked = {line.text.strip() for cause in causes for line in cause.code if line.marked}
+    assert len(causes) == 2
+    assert marked == {"return self.amount + int(fee) + 1", "outcome = outcome"}
+
+
+def test_a_repr_without_quotes_is_not_blamed_on_a_character(grade):
+    source = reference("poker_hand").replace("{list(self._cards)!r}", "[{', '.join(self._cards)}]")
+    result = grade(source)
+    [cause] = result.causes
+    assert cause.line == source.partition("', '.join")[0].count("\n") + 1
+    assert "Texts in it need quotes" in words(result) and "Type the line" not in words(result)
+
+
+def test_a_known_mistake_without_a_repair_gets_its_function(grade):
+    [cause] = grade(ROOT / "examples/class/carl_category/poker_hand.py").causes
+    assert cause.line and (cause.proved or cause.function.startswith("PokerHand."))
+
+
+def test_a_missing_last_return_is_one_cause(grade):
+    source = reference("hands").replace(
+        "            return -1\n        return 0\n", "            return -1\n"
+    )
+    result = grade(source, "hands")
+    [cause] = result.causes
+    assert "compareTo" in cause.explanation and "None" in cause.explanation
+    assert "sort()" not in words(result)
+
+
+def test_hint_does_not_promise_a_line(cli, tmp_path):
+    cli("start", "bet", tmp_path)
+    (tmp_path / "bet.py").write_text(reference("bet").replace("math.ceil", "round"), "utf-8")
+    offers = " ".join(" ".join(cli("hint", tmp_path).stdout.split()) for _ in range(4))
+    assert "For a search for the line" in offers and "For the line" not in offers

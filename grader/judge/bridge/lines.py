@@ -64,6 +64,7 @@ class Lines:
         self._printed: dict[int, str] = {}  # by place in `shown`
         self._run: FileRun | None = None  # the last
         self._new_files: set[str] = set()
+        self._arguments: list[str] = []  # the line that sets them, if the test did
         self._fakes: dict[str, list[str]] = {}  # by such a name: what its calls gave, as source
         self._definitions: dict[str, None] = {}  # of the test's own functions
         self._used: set[str] = set()
@@ -100,6 +101,8 @@ class Lines:
     def replaces(self, name: str, value: Any) -> None:
         """The student's code finds one of the test's things under this name."""
         self._replaced[id(value)] = name, value
+        if name == "sys.argv" and type(value) is list:
+            self._arguments = [f"sys.argv = {[self.placeless(str(word)) for word in value]}"]
 
     def called_back(self, target: Any, values: Any, answer: Any) -> None:
         """The student's code has called one of the test's things."""
@@ -244,7 +247,7 @@ class Lines:
         named = (name for name in self._files if name in self._new_files or name in words)
         files = [line for name in named for line in file_lines(name, self._files[name])]
         patches = [patch_line(name, answers) for name, answers in self._fakes.items()]
-        before = [*files, *self._definitions, *patches] if call else []
+        before = [*files, *self._definitions, *patches, *self._arguments] if call else []
         if run := self._run:
             call[:1] = run.lines(is_alone=not before and len(call) == 1)
         return [*before, *call]

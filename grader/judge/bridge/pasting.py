@@ -67,7 +67,7 @@ def for_pasting(lines: Sequence[str], check_names: bool) -> tuple[str, ...]:
     text = "\n".join(shown)
     if _unknown_names(text) == set() or all(line.startswith("#") for line in shown):
         return tuple(shown)
-    told = (line for line in shown if not line.startswith(("import ", "from ")) or len(shown) == 1)
+    told = [line for line in shown[:-1] if not line.startswith(("import ", "from "))] + shown[-1:]
     return (NOT_FOR_PASTING, *(f"# {line.removeprefix('# ')}" for line in told))
 
 

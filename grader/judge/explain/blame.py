@@ -41,11 +41,10 @@ class Blame:
         if is_sure := len(ran) == 1 and run.outcome != OUT_OF_STEPS:
             told = f"Of your functions, a failing example runs only `{first.name}`."
         elif mended := self._innermost_swap(suspects, check):
+            which = "one of these checks" if cause.checks[1:] else "this check"
             helpers = [f for f in self._called_by(mended, suspects) if not self._swaps(f)]
             first, is_sure = next(f for f in suspects if f in (mended, *helpers)), True
-            told = (
-                f"With a right `{mended.name}` in place of yours, one of the failing checks passes."
-            )
+            told = f"With a right `{mended.name}` in place of yours, {which} passes."
             if first != mended:
                 told += f" Start with `{first.name}`, which yours relies on."
         else:

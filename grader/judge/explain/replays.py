@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from grader.judge.api.suite import SuiteRun, SuiteRunner
+from grader.judge.bridge.pasting import NOT_FOR_PASTING
 from grader.judge.locate.live import LiveTrials
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Line, Program
@@ -33,12 +34,15 @@ class Replays:
         self.suite, self.run, self.program = suite, run, program
         self.code = run.session.explain.code
         self._hidden = {check.id for check in suite.checks if check.hidden}
-        self.shown = {
-            check: Probe(check, calls, {}, failed=True, test="" if calls else case.name)
-            for check, cases in run.cases.items()
-            for case in [case for case in cases if not case.passed][:1]
-            if (calls := tuple(case.recording.calls)) or case.name
-        }
+        self.shown: dict[str, Probe] = {}
+        for check, cases in run.cases.items():
+            for case in [case for case in cases if not case.passed][:1]:
+                failure = run.verdicts[check].failure
+                is_whole = not (failure and NOT_FOR_PASTING in failure.call)
+                if case.recording.calls and is_whole:
+                    self.shown[check] = Probe(check, tuple(case.recording.calls), {}, failed=True)
+                elif case.name:
+                    self.shown[check] = Probe(check, (), {}, failed=True, test=case.name)
 
     def measure(
         self, checks: Sequence[str], limit: int, program: Program | None = None

@@ -11,6 +11,7 @@ WORDS = {
     "condition": "Look at the condition on {}: when is it true, and when should it be?",
     "operator": "Look at the operator or sign on {}.",
     "formula": "Look at the calculation on {}.",
+    "rounding": "Look at the rounding on {}: what if the number is whole already?",
     "brackets": "Look at the brackets on {}.",
     "number": "Look at the numbers on {}.",
     "off_by_one": "A value on {} is off by one.",

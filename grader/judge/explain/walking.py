@@ -11,9 +11,9 @@ from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Trials
 from grader.judge.session.code import Function
-from grader.judge.session.explain import tidy
+from grader.judge.session.explain import NEEDS_OTHER_CALLS, tidy
 from grader.sandbox.process import Text
-from grader.scores.result import Cause, Step
+from grader.scores.result import Cause, Failure, Step
 from grader.text import one_line, shorten
 
 MAX_WALK_STEPS = 12
@@ -24,7 +24,9 @@ _Steps = Annotated[list[tuple[int, Text]], Meta(max_length=500)]
 
 def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | None) -> list[Cause]:
     """Steps are shown, so they come from a process that has seen only the student's code."""
-    by_check = {cause.checks[0]: cause for cause in causes}
+    # Alone, a call that fails only after others would end in the right answer.
+    failures = {c.checks[0]: replays.run.verdicts[c.checks[0]].failure or Failure() for c in causes}
+    by_check = {c.checks[0]: c for c in causes if failures[c.checks[0]].reason != NEEDS_OTHER_CALLS}
     functions = {
         check: replays.code.function_at(cause.file or "", cause.line or 0)
         for check, cause in by_check.items()
@@ -51,8 +53,8 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
                 return cause
             ending = []
         shown = _shortened(steps, cause.line or 0, MAX_WALK_STEPS - len(ending))
-        steps, failure = [*shown, *ending], replays.run.verdicts[probe.check].failure
-        if cause.kind != "none" and "None" not in (failure.as_text() if failure else ""):
+        steps = [*shown, *ending]
+        if cause.kind != "none" and "None" not in failures[probe.check].as_text():
             steps = [
                 (line, text.replace(" ends without a return", " ends")) for line, text in steps
             ]

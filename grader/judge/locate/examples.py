@@ -63,7 +63,7 @@ class Inputs:
         chance, found = random.Random(0), {repr(one): one for one in self._seen}
         before, columns = len(found), [*zip(*self._seen, strict=True)]
         for _ in range(_TRIES):
-            arguments = tuple(_like(column, chance) for column in columns)
+            arguments = _with_a_match([_like(column, chance) for column in columns], chance)
             if len(found) < before + count and self._allows(arguments):
                 found.setdefault(repr(arguments), arguments)
         return [self._model._replace(arguments=one) for one in [*found.values()][before:]]
@@ -124,11 +124,23 @@ def _like(column: Sequence[Any], chance: random.Random) -> Any:
         return type(model)(_like(part, chance) for part in zip(*column, strict=True))
     if len({*map(type, items)}) != 1:
         return model
-    few = [_like(items, chance) for _ in range(min(len(model) + 1, 12))]
-    made = [chance.choice(few) for _ in model] if chance.random() < 0.4 else few[1:]
-    order = chance.choice([None, None, False, True])
+    longest = max(map(len, column))
+    size = min(
+        chance.choice([len(model), chance.randint(1, 3), longest + chance.randint(0, 3)]), 12
+    )
+    made = [_like(items, chance) for _ in range(size)]
+    if made and chance.random() < 0.3:  # with repeats
+        made = chance.choices(made, k=size)
+    order = chance.choice([None, None, None, None, False, True])
     is_sortable = type(items[0]) in (int, float, str)
     return type(model)(sorted(made, reverse=order) if order is not None and is_sortable else made)
+
+
+def _with_a_match(values: list[Any], chance: random.Random) -> Arguments:
+    """Now and then, a number is one of a sequence's items. Many slips show only at such a match."""
+    items = [item for value in values if _length(value) > 0 for item in value if type(item) is int]
+    is_matched = items and chance.random() < 0.4
+    return tuple(chance.choice(items) if is_matched and type(v) is int else v for v in values)
 
 
 Rule = Callable[[Arguments], bool]
@@ -148,6 +160,7 @@ def _rules(seen: Sequence[Arguments]) -> Iterator[Rule]:
 def _size_rules(n: int, size: int) -> Iterator[Rule]:
     yield lambda values: _length(values[n]) == size
     yield lambda values: bool(values[n])
+    yield lambda values: values[n] >= 0
 
 
 def _item_rules(n: int, part: Callable[[Any], Any]) -> Iterator[Rule]:

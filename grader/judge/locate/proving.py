@@ -51,7 +51,8 @@ def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
     """Say which checks each edit fixes. Edits that fix none alone share one repair."""
     repairs: list[Repair] = []
     for changes, fixed in _groups(suite, first, last):
-        slips = [_slip(change.program, change.edit) for change in changes]
+        checks = tuple(id for id in last.run.verdicts if id in fixed)
+        slips = [_slip(change.program, change.edit, checks[0]) for change in changes]
         earlier = tuple(slip.edit for repair in repairs for slip in repair.slips)
 
         def is_enough(edits: Iterable[Edit], checks: Collection[str] = fixed) -> bool:
@@ -62,8 +63,9 @@ def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
 
         after = earlier if earlier and not is_enough(slip.edit for slip in slips) else ()
         others = changes[0].rivals[:_MOST_RIVALS] if len(changes) == 1 else ()
-        rivals = (replace(changes[0].program.describe(other), is_rival=True) for other in others)
-        checks = tuple(id for id in last.run.verdicts if id in fixed)
+        rivals = (
+            replace(_slip(changes[0].program, e, checks[0]).edit, is_rival=True) for e in others
+        )
         proved = tuple(rival for rival in rivals if is_enough([*after, rival]))
         repairs.append(Repair(tuple(slips), checks, after, proved))
     return repairs
@@ -86,8 +88,9 @@ def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> list[tuple[list[
     return groups
 
 
-def _slip(program: Program, edit: Candidate) -> Slip:
+def _slip(program: Program, edit: Candidate, check: str) -> Slip:
     more = (program.line_in(program.original, edit.file, line) for line in edit.more_lines)
     owners = (f for source in program.sources if source.file == edit.file for f in source.functions)
     names = [f.node.name for f in owners if f.node.lineno <= edit.line <= (f.node.end_lineno or 0)]
-    return Slip(edit.kind, program.describe(edit), edit.borrowed, "".join(names[:1]), tuple(more))
+    described = replace(program.describe(edit), check=check)
+    return Slip(edit.kind, described, edit.borrowed, "".join(names[:1]), tuple(more))

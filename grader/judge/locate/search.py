@@ -109,6 +109,8 @@ class Search:
             for other in version.edits or ()
             if other.cost <= edit.cost + _RIVAL_COST and other.file == edit.file
             if other in version.children or other[:4] not in version.tried
+            if other.kind != "off_by_one"
+            or other.line > edit.line  # a value's last step is likelier
             if other.kind in _MOVES or not ("\n" in other.new or other.parts)
         ]
         while targets and self._trials.steps < until:
@@ -161,7 +163,8 @@ class Search:
             ]
             right = sum(version.passes.get(probe, False) for probe in through)
             is_firm = right == len(through) >= 3 or right >= max(_FIRM_PROBES, 0.8 * len(through))
-            if edit.kind not in _REPAIRS and (edit.cost > _LIKELY + 2 or not is_firm):
+            is_likely = edit.cost <= (_LIKELY if edit.borrowed else _LIKELY + 1)
+            if edit.kind not in _REPAIRS and not (is_likely and is_firm):
                 return False
         return True
 
@@ -350,6 +353,7 @@ _SKIPS = {"extra", "returned", "jump", "missing_case", "condition", "placement",
 _MOVES = {"indentation", "return_in_loop", "placement", "case_order"}
 # These say by themselves that their line is at fault.
 _CERTAIN = _REPAIRS | _RETURNS | {"falls_off", "alias", "changed_in_loop", "invisible", "comma"}
+_CERTAIN |= {"unused", "assign", "text_order"}
 
 
 def _is_crash(outcome: str) -> bool:

@@ -25,7 +25,7 @@ _FIRST_MEASURE_STEPS = 300_000
 _GUESSED_STEPS = 3000  # for a right run, where there is no reference to measure
 _MAX_ROUNDS = 10  # of proposing edits
 _MAX_SUITES = 3  # the checks run in all those rounds add up to at most this many whole suites
-_FRESH_CALLS, _FRESH_ROUNDS = 24, 4  # of each function: in a round, and how many rounds
+_FRESH_CALLS, _FRESH_ROUNDS = 40, 4  # of each function: in a round, and how many rounds
 _RIVALS_SHARE = 8  # one in this many steps of the budget is added for finding rivals
 _MANY_PROBES = 100  # with this many, the checks themselves have inputs that the search has not used
 

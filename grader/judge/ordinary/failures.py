@@ -1,5 +1,6 @@
 """Turning the exception that ended an ordinary test into the report's failure."""
 
+import ast
 import re
 import subprocess
 import traceback
@@ -77,7 +78,9 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
     else:
         message = f"\n{message}".partition("\nassert ")[0].strip()
         if found or comparison:
-            failure, answer = _mismatch(link, *(found or (cast(Comparison, comparison), message)))
+            failure, answer = _mismatch(
+                link, error, *(found or (cast(Comparison, comparison), message))
+            )
         else:
             failure = _refusal(link, message.replace("DID NOT RAISE", "It did not raise"))
             answer = contrast("", _shown(link.lines.last) if last else "")[1]
@@ -87,8 +90,24 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
 
 def _refusal(link: Link, message: str) -> Failure:
     """For a test that says no more than that it is not content."""
+    if printing := _missing_print(link, message):
+        return printing
     reason = shorten(tidy(message), 600) or "That is not what the test asks for."
     return Failure(reason, (), *contrast("", _answer(link)))
+
+
+def _missing_print(link: Link, message: str) -> Failure | None:
+    """For a mock in place of `print` that was not called with one text, as the test wanted."""
+    found = re.search(r"""(?:^|Expected: )print\(('.*'|".*")\)(?: call not found|\n)""", message)
+    try:
+        wanted = ast.literal_eval(found[1]) if found else None
+    except (SyntaxError, ValueError):
+        return None
+    if type(wanted) is not str:
+        return None
+    reason = "The test looks for one call of `print` with exactly this text."
+    difference = nearest_difference(wanted, link.lines.all_output)
+    return Failure(reason, (), contrast(repr(wanted), "")[0], difference=difference)
 
 
 def _answer(link: Link) -> str:
@@ -149,7 +168,9 @@ def _shown(value: Any) -> str:
         return f"<{type(value).__name__} object>"
 
 
-def _mismatch(link: Link, comparison: Comparison, message: str) -> tuple[Failure, str]:
+def _mismatch(
+    link: Link, error: BaseException, comparison: Comparison, message: str
+) -> tuple[Failure, str]:
     """The failure, and the wrong answer as diagnosis compares it.
 
     Tests put the expected value on either side.
@@ -159,6 +180,8 @@ def _mismatch(link: Link, comparison: Comparison, message: str) -> tuple[Failure
     is_theirs = [side is lines.last or is_stand_in(side) for side in (actual, expected)]
     if not any(is_theirs):
         is_theirs = [_was_printed(side, printed) for side in (actual, expected)]
+    if not any(is_theirs):
+        is_theirs = [not _is_written_down(side, error, link.tests) for side in (actual, expected)]
     wanted = _RELATIONS.get(relation, "")
     if is_theirs == [False, True] or (relation.endswith("in") and isinstance(expected, str)):
         actual, expected = expected, actual
@@ -188,6 +211,25 @@ def _mismatch(link: Link, comparison: Comparison, message: str) -> tuple[Failure
     if is_equality and not is_alike:
         failure = with_difference(failure, expected, actual)
     return replace(failure, returned=returned), values[1]
+
+
+def _is_written_down(value: Any, error: BaseException, tests: str) -> bool:
+    """Whether it is a constant, an argument or a global of the test, and so not the answer."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if (code := frame.f_code).co_filename.startswith(tests):
+            arguments = [frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]]
+            is_test = code.co_name.startswith("test")  # a helper may have been given the answer
+            known = (*code.co_consts, *frame.f_globals.values(), *arguments * is_test)
+            if any(one is value for one in known) or _has_only(value, code.co_consts):
+                return True
+    return False
+
+
+def _has_only(value: Any, constants: tuple[Any, ...]) -> bool:
+    """Python keeps the items of a list as a tuple. A text may have been stripped."""
+    if type(value) is list and all(type(item) in (str, int, float) for item in value):
+        return bool(value) and tuple(value) in constants
+    return type(value) is str and any(type(c) is str and c.strip() == value for c in constants)
 
 
 def _was_printed(value: Any, printed: str) -> bool:

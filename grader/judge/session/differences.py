@@ -43,7 +43,7 @@ def text_difference(expected: str, actual: str) -> str:
     if expected == actual or not actual:
         return ""
     what = _what_differs(expected[place:], actual[place:])
-    if not what and max(len(expected), len(actual)) < _SHORT:
+    if not what and max(len(expected), len(actual)) < _SHORT and " " not in expected + actual:
         return ""
     line_start = expected.rfind("\n", 0, place) + 1
     start = max(line_start, place - _BEFORE)

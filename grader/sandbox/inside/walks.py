@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import enum
+import re
 import reprlib
 import sys
 import zlib
@@ -11,6 +12,7 @@ from fractions import Fraction
 from types import FrameType, MemberDescriptorType
 from typing import Any
 
+from grader.sandbox.inside.console import Console
 from grader.sandbox.inside.trials import Runner, Tracer
 
 _FUNCTION, _PAUSES = 0x1, 0x2A0  # flags of code: of a function; of a generator or coroutine
@@ -28,16 +30,25 @@ class _Values(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()
         self.maxlevel, self.maxdict, self.maxlong, self.maxstring, self.maxother = 3, 5, 20, 40, 30
+        self.folder = re.compile("(?!)")  # the start of a path that differs from run to run
         self.maxlist = self.maxtuple = self.maxset = self.maxfrozenset = 7
 
     def repr1(self, value: Any, level: int) -> str:
         if type(value) in _PLAIN:
+            value = self.folder.sub("", value) if type(value) is str else value
             return super().repr1(value, level)
         for kind in _CONTAINERS:
             if isinstance(value, kind):
                 plain = kind(kind.items(value)) if kind is dict else kind(kind.__iter__(value))
                 return super().repr1(plain, level)
         name, fields = type(value).__name__, _fields(value)
+        if (library := type(value).__module__) == "numpy" and hasattr(value, "tolist"):
+            items = self.repr1(value.tolist(), level) if value.size < 1000 else "..."
+            return f"array({items})" if value.shape else items
+        if library.startswith("pandas") and name in ("DataFrame", "Series"):
+            return f"<{name} of {' by '.join(map(str, value.shape))}>"
+        if library.startswith("pathlib"):
+            return f"Path({self.repr1(str(value), level)})"
         if isinstance(value, enum.Enum):
             return f"{name}.{value._name_}"
         if isinstance(value, int):
@@ -64,7 +75,8 @@ def _fields(value: Any) -> dict[str, Any]:
     return found
 
 
-_spell = _Values().repr
+_values = _Values()
+_spell = _values.repr
 
 
 def _variables(frame: FrameType) -> dict[str, str]:
@@ -131,7 +143,7 @@ class Walks(Runner):
             count += 1
             if count in steps:
                 text = request["files"][self.paths[frame.f_code.co_filename]]
-                return _Recorder(frame, ast.parse(text), steps[count]).observe
+                return _Recorder(frame, ast.parse(text), steps[count], self.tools.console).observe
             return None
 
         return self._trace(enter, lambda: list(steps.values()))
@@ -142,6 +154,8 @@ class Walks(Runner):
         `enter` gets each new frame, and may return its observer.
         """
         request = self.tools.data
+        made = r"[/\\](tmp[/\\](pytest[/\\]\w+[/\\]|tmp\w{8}[/\\])?)?"
+        _values.folder = re.compile(re.escape(self.tools.folder) + made)
         self.load(request)
         count, steps = self.counter(request["limit"])
 
@@ -165,8 +179,10 @@ class Walks(Runner):
 
 
 class _Recorder:
-    def __init__(self, frame: FrameType, tree: ast.Module, steps: list[list[Any]]) -> None:
-        self._steps, self._name = steps, frame.f_code.co_name
+    def __init__(
+        self, frame: FrameType, tree: ast.Module, steps: list[list[Any]], console: Console
+    ) -> None:
+        self._steps, self._name, self._console = steps, frame.f_code.co_name, console
         self._statements: dict[int, ast.stmt] = {}  # by line; the outermost that starts there
         for node in ast.walk(tree):
             if isinstance(node, ast.stmt):
@@ -176,7 +192,7 @@ class _Recorder:
                     self._statements.setdefault(line, node)
         self._before = _variables(frame)
         self._current: ast.stmt | None = None
-        self._raised = ""
+        self._raised, self._printed = "", 0
         shown = [f"{k}={v}" for k, v in self._before.items() if "." not in k and k != "self"]
         if self._name != "<module>":
             steps.append([frame.f_lineno, f"{self._name}({', '.join(shown)}) starts"])
@@ -184,6 +200,7 @@ class _Recorder:
     def observe(self, frame: FrameType, event: str, argument: Any) -> None:
         if len(self._steps) >= _MAX_RECORDED and event != "return":  # only its end is still wanted
             self._current = self._statements.get(frame.f_lineno)
+            self._printed = sys.maxsize
             if self._steps[-1][0]:
                 self._steps.append([0, "..."])
             self._raised = argument[0].__name__ if event == "exception" else ""
@@ -201,7 +218,7 @@ class _Recorder:
             if text := self._describe(statement, now, following, event == "return", argument):
                 self._steps.append([statement.lineno, text])
             self._before = now
-        self._current, self._raised = following, ""
+        self._current, self._raised, self._printed = following, "", len(self._console.text())
 
     def _describe(
         self,
@@ -211,7 +228,7 @@ class _Recorder:
         ends: bool,
         value: Any,
     ) -> str:
-        if self._raised and self._raised != "StopIteration":
+        if self._raised and not (self._raised == "StopIteration" and isinstance(done, ast.For)):
             return f"raises {self._raised}{self._values(done, everything=True)}"
         parts = []
         is_test = isinstance(done, ast.If | ast.While) and done.body[0].lineno > done.lineno
@@ -231,10 +248,15 @@ class _Recorder:
             and not (self._name == "<module>" and text.startswith("<"))
         ]
         parts += [", ".join(changed[:3])] if changed else []
+        if isinstance(done, ast.Expr) and ast.unparse(done).startswith("print("):
+            printed = self._console.text()[self._printed :].removesuffix("\n")
+            parts.append(f"prints {_spell(printed)}" if printed else "prints")
         if ends and (value is not None or isinstance(done, ast.Return)):
             parts.append(f"returns {_spell(value)}{self._values(done)}")
         elif ends and self._name not in ("__init__", "<module>"):
             parts.append(f"{self._name}() ends without a return")
+        elif ends and len(self._steps) > _MAX_RECORDED:
+            parts.append("it ends")
         return "; ".join(parts)
 
     def _values(self, node: ast.AST, everything: bool = False) -> str:

@@ -136,9 +136,10 @@ def _arithmetic_edits(node: ast.BinOp, source: Source) -> Iterator[Candidate]:
     yield from operator_edits(node.left, node.right, source, ARITHMETIC, "operator")
     yield source.exchange(node.left, node.right, "order", 3 if isinstance(node.op, ast.Mult) else 2)
     by_one = isinstance(node.right, ast.Constant) and node.right.value == 1
-    if by_one and isinstance(node.left, ast.Call) and ast.unparse(node.left.func) == "int":
-        for value in node.left.args[:1]:  # rounding up
-            yield source.swap(node, f"int(-(-{source.operand(value)} // 1))", "formula", 1)
+    cut = node.left.right if isinstance(node.left, ast.BinOp) else node.left
+    if by_one and isinstance(cut, ast.Call) and ast.unparse(cut.func) == "int" and cut.args:
+        span, up = (source.span(cut)[0], source.span(node)[1]), source.operand(cut.args[0])
+        yield source.edit(span, f"int(-(-{up} // 1))", cut.lineno, "rounding", 0.7)
     yield source.swap(
         node, source.operand(node.left), *(("off_by_one", 1.2) if by_one else ("formula", 2.6))
     )
@@ -301,6 +302,7 @@ def _value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     is_count = is_range or isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
     is_whole = isinstance(parent, ast.Return | ast.Assign | ast.For | ast.Compare)
     extra = 0 if is_whole else 0.7
+    kept = 0.6 * isinstance(parent, ast.Assign)  # the line that uses it is the likelier place
     if not isinstance(parent, ast.Attribute | ast.For):
         needs_brackets = (
             isinstance(parent, ast.BinOp | ast.UnaryOp)
@@ -310,7 +312,7 @@ def _value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         plain = source.text(node) if isinstance(node, ast.BinOp) and is_count else text
         for sign in "+-":
             new = f"({plain} {sign} 1)" if needs_brackets else f"{plain} {sign} 1"
-            yield source.swap(node, new, "off_by_one", 1.4 if is_count else 2.2 + extra)
+            yield source.swap(node, new, "off_by_one", 1.4 if is_count else 2.2 + extra + kept)
         yield source.swap(node, f"(-{text})", "operator", 4.4)
     if is_count:
         for value in scope.variables[:8]:

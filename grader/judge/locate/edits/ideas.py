@@ -87,7 +87,9 @@ def _as_numbers(first: ast.Compare, sides: set[str], scope: Scope) -> Candidate:
     for side in sorted(parts, key=source.span):
         new += f"{source.cut(end, source.span(side)[0])}float(({source.text(side)}).strip())"
         end = source.span(side)[1]
-    return source.edit((start, end), new, first.lineno, "text_order", 2.8)
+    code = source.text(scope.function.node) if scope.function else ""
+    is_read = all(re.search(rf"{re.escape(side)} = (input\(|\w+\[\d\])", code) for side in sides)
+    return source.edit((start, end), new, first.lineno, "text_order", 0.7 if is_read else 2.8)
 
 
 def _copies(value: ast.expr, source: Source, kind: str, cost: float) -> Iterator[Candidate]:
@@ -143,8 +145,9 @@ def _class_state_edits(owner: ast.ClassDef, source: Source) -> Iterator[Candidat
             continue
         start, end = source.lines(owner)
         own, indent = f"self.{name} = {source.text(value)}", source.indent(node) or ""
-        if init and parameters(init)[:1] == ["self"] and (inner := source.indent(init.body[0])):
-            place, added = source.lines(init.body[0])[0], f"{inner}{own}\n"
+        first = init and next((line for line in init.body if not is_text(line)), None)
+        if init and first and parameters(init)[:1] == ["self"] and (inner := source.indent(first)):
+            place, added = source.lines(first)[0], f"{inner}{own}\n"
         else:
             place = source.lines(node)[1]
             added = f"{indent}def __init__(self, *values):\n{indent * 2}{own}\n"

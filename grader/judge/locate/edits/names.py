@@ -119,6 +119,7 @@ def attribute_edits(node: ast.Attribute, scope: Scope) -> Iterator[Candidate]:
         is_known = name in words.course.names or name in _METHODS or name in words.getters
         is_lone = len(re.findall(rf"\b{re.escape(name)}\b".encode(), source.data)) == 1
         kind, cost = ("spelling", 0.3) if is_lone and not is_known else ("name", 1.5)
+        kind = "function" if is_called and kind == "name" else kind
         yield source.edit(span, spelt, line, kind, cost)
     kind = "function" if is_called else "name"
     for other in _alike(name):

@@ -33,6 +33,7 @@ def text_edits(node: ast.Constant | ast.JoinedStr, scope: Scope) -> Iterator[Can
         changes.append((gap.start(), gap.start(), ",", "comma", 0.3))
     if isinstance(node, ast.Constant) and re.search(r"\{\w.*\}", text):
         changes.append((0, 0, "f", "text", 0.5))
+    changes += [(*m.span(), "\\", "text", 0.6) for m in re.finditer(r"/(?=[nt]\b)", text)]
     changes += _punctuation(text, inside) if len(text) <= 80 else ()
     for first, last, new, kind, cost in changes:
         span = start + len(text[:first].encode()), start + len(text[:last].encode())

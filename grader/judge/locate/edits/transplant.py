@@ -60,7 +60,7 @@ def transplant_edits(scope: Scope) -> Iterator[Candidate]:
             changes = _changes(own, rows)
             for chosen in islice(_choices(changes, most), _EDITS_A_MODEL):
                 size = sum(change.size for change in chosen)
-                cost = 2.2 + 0.7 * size + 0.05 * rank - 0.8 * (len(chosen) == len(changes))
+                cost = 2.6 + 0.7 * size + 0.05 * rank - 0.8 * (len(chosen) == len(changes))
                 yield _edit(scope, own, chosen, cost)
 
 

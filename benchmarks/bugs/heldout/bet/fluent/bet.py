@@ -1,51 +1,93 @@
-"""Bets, with and without a commission."""
+"""Bets, with and without a commission. README.md has the rules."""
 
-from dataclasses import dataclass, field
+import math
 from fractions import Fraction
-from math import ceil
 
 from outcome import Outcome
 
-DEFAULT_VIG = Fraction(1, 20)
+DEFAULT_VIG = Fraction(5, 100)
 
 
-@dataclass
 class Bet:
     """Whole dollars placed on an outcome."""
 
-    amount: int
-    outcome: Outcome
+    def __init__(self, amount: int, outcome: Outcome) -> None:
+        """Keep both as fields, `amount` and `outcome`. They can change later."""
+        self.amount, self.outcome = amount, outcome
 
     @property
     def profit(self) -> Fraction:
+        """The exact profit on a win."""
         return self.outcome.winAmount(self.amount)
 
     def price(self) -> int:
+        """Return what it costs to place this bet.
+
+        >>> from outcome import Outcome
+        >>> Bet(10, Outcome("Four", 2)).price()
+        10
+        """
         return self.amount
 
     def winAmount(self) -> Fraction:
+        """Return what a win hands back: the amount plus the exact profit.
+
+        >>> from fractions import Fraction
+        >>> from outcome import Outcome
+        >>> print(Bet(10, Outcome("Four", 2)).winAmount())
+        30
+        >>> print(Bet(5, Outcome("Five", Fraction(3, 2))).winAmount())
+        25/2
+        """
         return self.amount + self.profit
 
     def loseAmount(self) -> int:
+        """Return what the house takes from the table on a loss: the amount.
+
+        >>> from outcome import Outcome
+        >>> Bet(15, Outcome("Four", 2)).loseAmount()
+        15
+        """
         return self.amount
 
     def setOutcome(self, outcome: Outcome) -> None:
+        """Move this bet to another outcome. The amount stays.
+
+        >>> from outcome import Outcome
+        >>> bet = Bet(10, Outcome("Come", 1))
+        >>> _ = bet.setOutcome(Outcome("Four", 2))
+        >>> print(bet.amount, "on", bet.outcome)
+        10 on Four (2:1)
+        """
         self.outcome = outcome
 
 
-@dataclass
 class CommissionBet(Bet):
     """A bet that costs a commission on top of its amount."""
 
-    vig: Fraction = field(default=DEFAULT_VIG, init=False)
-
-    @property
-    def is_lay(self) -> bool:
-        return self.outcome.odds < 1
-
-    def commission(self) -> int:
-        base = self.profit if self.is_lay else self.amount
-        return ceil(base * self.vig)
+    def __init__(self, amount: int, outcome: Outcome) -> None:
+        """Set up a bet with one more field: `vig`, which starts at 5% (5/100, not 5)."""
+        super().__init__(amount, outcome)
+        self.vig = DEFAULT_VIG
 
     def price(self) -> int:
-        return super().price() + self.commission()
+        """Return the amount plus the commission, rounded up to a whole dollar.
+
+        At odds of 1:1 or better (a buy bet), the commission is `vig` times the amount.
+        Below 1:1 (a lay bet), it is `vig` times the profit.
+
+        >>> from fractions import Fraction
+        >>> from outcome import Outcome
+        >>> CommissionBet(20, Outcome("Buy 4", 2)).price()
+        21
+        >>> CommissionBet(30, Outcome("Lay 5", Fraction(2, 3))).price()
+        31
+        >>> CommissionBet(25, Outcome("Buy 4", 2)).price()
+        27
+        """
+        return super().price() + self._commission()
+
+    def _commission(self) -> int:
+        """Return the fee in whole dollars."""
+        base = self.profit if self.outcome.odds < 1 else self.amount
+        return math.ceil(self.vig * base)

@@ -1,48 +1,80 @@
+"""Players of craps. README.md has the rules, and `python -m craps` shows how they fare."""
+
 from abc import ABC, abstractmethod
 
-from craps import PASS_LINE, Bet
+from craps import PASS_LINE, Bet, CrapsTable, Outcome
 
 
 class Player(ABC):
-    def __init__(self):
+    """What a player of any casino game needs: money, time, and a way to be paid.
+
+    This class is abstract. Like `playing()`, its `placeBets()` has to be an `@abstractmethod`:
+    only a subclass can say how it bets.
+    """
+
+    def __init__(self) -> None:
+        """Set up a player. The caller sets the fields `stake` and `roundsToGo` before play."""
         self.stake = 0
         self.roundsToGo = 0
 
     @abstractmethod
-    def playing(self):
-        """Is the player still in the game?"""
+    def playing(self) -> bool:
+        """Return whether this player is still in the game."""
 
     @abstractmethod
-    def placeBets(self):
-        """Place a bet if one is due."""
+    def placeBets(self) -> bool:
+        """Place any bet that is due, and return whether one was placed."""
 
-    def win(self, bet):
+    def win(self, bet: Bet) -> None:
+        """Collect a bet that has won.
+
+        >>> from craps import PASS_LINE, Bet, CrapsGame, CrapsTable, Dice
+        >>> game = CrapsGame(Dice(), CrapsTable())
+        >>> player = CrapsPlayerPass(game.table)
+        >>> player.stake = 90
+        >>> _ = player.win(Bet(10, PASS_LINE))
+        >>> print(player.stake)
+        110
+        """
         self.stake = self.stake + bet.winAmount()
 
-    def lose(self, bet):
-        pass
+    def lose(self, bet: Bet) -> None:
+        """Take note of a lost bet. The stake stays the same: the bet was paid for when placed."""
+        return
 
 
 class CrapsPlayer(Player):
-    def __init__(self, table):
+    """A player at a craps table. It is still abstract, since it has no way of betting."""
+
+    def __init__(self, table: CrapsTable) -> None:
+        """Set up a player with one more field, `table`."""
         super().__init__()
         self.table = table
 
-    def countBets(self):
-        count = 0
-        for bet in self.table:
-            count = count + 1
-        return count
+    def playing(self) -> bool:
+        """Return whether this player is still in the game.
 
-    def playing(self):
-        if self.countBets() > 0:
-            return True
-        elif self.roundsToGo > 0 and self.stake >= self.table.minimum:
-            return True
-        else:
-            return False
+        That is so while a bet is live. It is also so while rounds remain and the stake is at
+        least the table minimum.
 
-    def makeBet(self, amount, outcome):
+        >>> from craps import CrapsGame, CrapsTable, Dice
+        >>> game = CrapsGame(Dice(), CrapsTable(minimum=10))
+        >>> player = CrapsPlayerPass(game.table)
+        >>> player.stake, player.roundsToGo = 100, 5
+        >>> bool(player.playing())
+        True
+        >>> player.stake = 9
+        >>> bool(player.playing())
+        False
+        """
+        if len(self.table) > 0:
+            return True
+        if self.roundsToGo > 0 and self.stake >= self.table.minimum:
+            return True
+        return False
+
+    def _tryBet(self, amount: int, outcome: Outcome) -> bool:
+        """Place a bet and pay for it, if time and money allow. Every bet goes through here."""
         if self.roundsToGo <= 0:
             return False
         if amount < self.table.minimum:
@@ -56,45 +88,99 @@ class CrapsPlayer(Player):
 
 
 class CrapsPlayerPass(CrapsPlayer):
-    def placeBets(self):
-        if self.table.game.pointOutcome() is None and self.countBets() == 0:
-            return self.makeBet(self.table.minimum, PASS_LINE)
-        return False
+    """Bets the table minimum on the Pass Line, and nothing else."""
+
+    def placeBets(self) -> bool:
+        """Make a line bet, if this is a come-out roll and there is no line bet yet.
+
+        Return whether a bet was placed.
+
+        >>> from craps import CrapsGame, CrapsTable, Dice
+        >>> table = CrapsTable(minimum=10)
+        >>> game = CrapsGame(Dice.scripted([]), table)
+        >>> player = CrapsPlayerPass(table)
+        >>> player.stake, player.roundsToGo = 100, 5
+        >>> player.placeBets()
+        True
+        >>> print(table, "leaves", player.stake)
+        $10 on Pass Line (1:1) leaves 90
+        >>> player.placeBets()
+        False
+        """
+        if self.table.game.pointOutcome() is not None:
+            return False
+        for bet in self.table:
+            if bet.outcome == PASS_LINE:
+                return False
+        return self._tryBet(self.table.minimum, PASS_LINE)
 
 
 class CrapsMartingale(CrapsPlayerPass):
-    def __init__(self, table):
+    """Makes the same line bet, and backs it with an odds bet that doubles with every loss.
+
+    `lossCount` is the number of bets lost since the last win. `betMultiple` is always
+    `2 ** lossCount`. Each can be a field or a property.
+
+    >>> from craps import PASS_LINE, Bet, CrapsGame, CrapsTable, Dice
+    >>> game = CrapsGame(Dice(), CrapsTable())
+    >>> player = CrapsMartingale(game.table)
+    >>> player.stake = 100
+    >>> _ = player.lose(Bet(10, PASS_LINE))
+    >>> player.lossCount, player.betMultiple
+    (1, 2)
+    >>> _ = player.win(Bet(10, PASS_LINE))
+    >>> player.lossCount, player.betMultiple
+    (0, 1)
+    """
+
+    def __init__(self, table: CrapsTable) -> None:
+        """Set up a craps player who has lost nothing yet."""
         super().__init__(table)
         self.lossCount = 0
         self.betMultiple = 1
 
-    def placeBets(self):
+    def placeBets(self) -> bool:
+        """Make the line bet or the odds bet, if one is due. Return whether a bet was placed.
+
+        >>> from craps import CrapsGame, CrapsTable, Dice
+        >>> table = CrapsTable(minimum=10)
+        >>> game = CrapsGame(Dice.scripted([2, 4]), table)
+        >>> player = CrapsMartingale(table)
+        >>> player.stake, player.roundsToGo = 100, 5
+        >>> game.play(player, 2)  # One loss, and then the point is 4.
+        >>> player.placeBets()
+        True
+        >>> print(table)
+        $10 on Pass Line (1:1), $20 on Pass Line Odds (2:1)
+        """
         point = self.table.game.pointOutcome()
         if point is None:
             return super().placeBets()
-
-        lineAmount = 0
-        hasOdds = False
+        has_line = False
+        has_odds = False
+        on_table = 0
         for bet in self.table:
+            on_table = on_table + bet.amount
             if bet.outcome == PASS_LINE:
-                lineAmount = bet.amount
+                has_line = True
             else:
-                hasOdds = True
-        if lineAmount == 0 or hasOdds:
+                has_odds = True
+        if not has_line or has_odds:
             return False
-
         amount = self.table.minimum * self.betMultiple
+        if amount > self.table.limit - on_table:
+            amount = self.table.limit - on_table
         if amount > self.stake:
             amount = int(self.stake)
-        if amount + lineAmount > self.table.limit:
-            amount = self.table.limit - lineAmount
-        return self.makeBet(amount, point)
+        return self._tryBet(amount, point)
 
-    def win(self, bet):
+    def win(self, bet: Bet) -> None:
+        """Collect the bet, as any player does, and forget the losses."""
         super().win(bet)
         self.lossCount = 0
         self.betMultiple = 1
 
-    def lose(self, bet):
+    def lose(self, bet: Bet) -> None:
+        """Count one more loss."""
         self.lossCount = self.lossCount + 1
-        self.betMultiple = self.betMultiple * 2
+        self.betMultiple = 2**self.lossCount

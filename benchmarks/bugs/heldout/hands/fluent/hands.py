@@ -1,68 +1,163 @@
-"""Poker hands of five and of seven cards."""
+"""Poker hands of five and of seven cards. README.md has the rules.
+
+A card is an int from 0 to 51. Its suit is `card % 4`, in the order ♠ ♣ ♥ ♦.
+Its rank is `card // 4`, where 0 is the ace, 1 the two and 12 the king.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import combinations
 
 from notation import RANKS, SUITS
 
-HIGH, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL, QUADS, STRAIGHT_FLUSH, ROYAL = range(10)
 ACE = 13
-SHAPES = {(4, 1): QUADS, (3, 2): FULL, (3, 1): TRIPS, (2, 2): TWO_PAIR, (2, 1): PAIR}
-# Each straight's set of worths, and its top card.
-STRAIGHTS = {frozenset(range(low, low + 5)): low + 4 for low in range(1, 10)}
+GROUPS = {(2, 1): 1, (2, 2): 2, (3, 1): 3, (3, 2): 6, (4, 1): 7}
+STRAIGHTS = {frozenset(range(top - 4, top + 1)): top for top in range(5, ACE + 1)}
 STRAIGHTS[frozenset({ACE, 1, 2, 3, 4})] = 4
 
 
-def worth(card: int) -> int:
-    """From 1 for a two to 13 for an ace."""
+def _worth(card: int) -> int:
     return card // 4 or ACE
 
 
-class _Hand:
-    """What both sizes share. A subclass supplies `key`."""
+def _show(cards: Sequence[int]) -> str:
+    return " ".join(RANKS[card // 4] + SUITS[card % 4] for card in cards)
+
+
+def _rate(cards: Sequence[int]) -> tuple[int, list[int]]:
+    """Return the category of five cards, and the worths that break a tie."""
+    groups = Counter(sorted(map(_worth, cards), reverse=True)).most_common()
+    order = [worth for worth, _ in groups]
+    if len(groups) < 5:
+        return GROUPS[groups[0][1], groups[1][1]], order
+    suited = len({card % 4 for card in cards}) == 1
+    top = STRAIGHTS.get(frozenset(order))
+    if top is None:
+        return (5 if suited else 0), order
+    if suited:
+        return (9 if top == ACE else 8), [top]
+    return 4, [top]
+
+
+class Hand5:
+    """Five different cards, ranked by the rules of poker."""
 
     def __init__(self, cards: Sequence[int]) -> None:
+        """Keep the five card numbers, which come in any order, in the field `cards`.
+
+        >>> sorted(Hand5([51, 0, 38, 5, 24]).cards)
+        [0, 5, 24, 38, 51]
+        >>> sorted(Hand5([4, 3, 2, 1, 0]).cards)
+        [0, 1, 2, 3, 4]
+        """
         self.cards = tuple(cards)
+        self.key = _rate(self.cards)
 
     def __str__(self) -> str:
-        return " ".join(RANKS[r] + SUITS[s] for r, s in (divmod(c, 4) for c in self.cards))
+        """Name the cards in the order given, with one space between them.
+
+        >>> print(Hand5([51, 0, 38, 5, 24]))
+        K♦ A♠ T♥ 2♣ 7♠
+        >>> print(Hand5([0, 1, 2, 3, 4]))
+        A♠ A♣ A♥ A♦ 2♠
+        """
+        return _show(self.cards)
 
     def category(self) -> int:
+        """Return the category, from 0 (high card) to 9 (royal flush).
+
+        >>> from notation import parse
+        >>> int(Hand5(parse("K♥ 3♣ K♠ 8♦ 3♥")).category())
+        2
+        >>> int(Hand5(parse("9♦ 6♣ 8♠ 5♦ 7♥")).category())
+        4
+        """
         return self.key[0]
 
-    def compareTo(self, other: "_Hand") -> int:
+    def compareTo(self, other: "Hand5") -> int:
+        """Return a positive number if this hand wins, a negative one if it loses, 0 for a tie.
+
+        >>> from notation import parse
+        >>> kings = Hand5(parse("K♥ K♠ 9♣ 5♦ 2♥"))
+        >>> kings.compareTo(Hand5(parse("Q♥ Q♠ J♣ 5♥ 2♦"))) > 0
+        True
+        >>> kings.compareTo(Hand5(parse("3♥ 3♠ 3♣ 7♥ 2♦"))) < 0
+        True
+        >>> kings.compareTo(Hand5(parse("K♦ K♣ 9♥ 5♠ 2♣"))) == 0
+        True
+        """
         return (self.key > other.key) - (self.key < other.key)
 
 
-class Hand5(_Hand):
-    """Five cards, ranked by the rules of poker."""
+class Hand7:
+    """Seven different cards. The hand is as strong as the best five of them."""
 
-    @cached_property
-    def key(self) -> tuple[int, ...]:
-        groups = Counter(sorted(map(worth, self.cards), reverse=True)).most_common()
-        ranks, sizes = zip(*groups)
-        suited = len({card % 4 for card in self.cards}) == 1
-        if top := STRAIGHTS.get(frozenset(ranks)):
-            if suited:
-                return (ROYAL if top == ACE else STRAIGHT_FLUSH, top)
-            return (STRAIGHT, top)
-        return (FLUSH if suited else SHAPES.get(sizes[:2], HIGH), *ranks)
+    def __init__(self, cards: Sequence[int]) -> None:
+        """Keep the seven card numbers, which come in any order, in the field `cards`.
 
+        >>> sorted(Hand7([51, 0, 38, 5, 24, 9, 46]).cards)
+        [0, 5, 9, 24, 38, 46, 51]
+        >>> sorted(Hand7([6, 5, 4, 3, 2, 1, 0]).cards)
+        [0, 1, 2, 3, 4, 5, 6]
+        """
+        self.cards = tuple(cards)
+        self._best = max(map(Hand5, combinations(self.cards, 5)), key=lambda hand: hand.key)
 
-class Hand7(_Hand):
-    """Seven cards, worth as much as the best five."""
+    def __str__(self) -> str:
+        """Name all seven cards in the order given, with one space between them.
+
+        >>> print(Hand7([51, 0, 38, 5, 24, 9, 46]))
+        K♦ A♠ T♥ 2♣ 7♠ 3♣ Q♥
+        """
+        return _show(self.cards)
 
     def best(self) -> Hand5:
-        return max(map(Hand5, combinations(self.cards, 5)), key=lambda hand: hand.key)
+        """Return a strongest Hand5 among the seven cards. If several tie, any of them will do.
 
-    @cached_property
-    def key(self) -> tuple[int, ...]:
-        return self.best().key
+        >>> from notation import parse
+        >>> five = Hand7(parse("K♥ 3♥ 9♠ K♠ 2♥ 9♥ J♥")).best()
+        >>> isinstance(five, Hand5)
+        True
+        >>> sorted(five.cards) == sorted(parse("K♥ J♥ 9♥ 3♥ 2♥"))
+        True
+        """
+        return self._best
+
+    def category(self) -> int:
+        """Return the category of the best five cards.
+
+        >>> from notation import parse
+        >>> int(Hand7(parse("K♥ 3♣ 9♠ K♠ 2♦ 9♥ J♣")).category())
+        2
+        >>> int(Hand7(parse("K♥ 3♥ 9♠ K♠ 2♥ 9♥ J♥")).category())
+        5
+        """
+        return self.best().category()
+
+    def compareTo(self, other: "Hand7") -> int:
+        """Compare the best five cards of each hand, as Hand5.compareTo does.
+
+        >>> from notation import parse
+        >>> board = parse("K♦ 9♣ 7♥ 4♠ 2♦")
+        >>> kings, nines = Hand7(parse("K♥ Q♠") + board), Hand7(parse("9♥ Q♦") + board)
+        >>> kings.compareTo(nines) > 0
+        True
+        >>> nines.compareTo(kings) < 0
+        True
+        """
+        return self.best().compareTo(other.best())
 
 
 def census(deck: Sequence[int]) -> list[int]:
-    """Count the seven-card hands of each category."""
+    """Count the seven-card hands that `deck` can make, in each category from 0 to 9.
+
+    Eight cards make eight hands, one for each card that is left out.
+
+    >>> from notation import parse
+    >>> list(census(parse("K♥ K♠ 9♣ 9♦ 7♥ 4♠ 3♦ 2♣")))
+    [0, 4, 4, 0, 0, 0, 0, 0, 0, 0]
+    >>> list(census(parse("K♥ K♠ K♣ J♦ 7♥ 4♠ 3♦ 2♣")))
+    [0, 3, 0, 5, 0, 0, 0, 0, 0, 0]
+    """
     tally = Counter(Hand7(seven).category() for seven in combinations(deck, 7))
-    return [tally[category] for category in range(ROYAL + 1)]
+    return [tally[category] for category in range(10)]

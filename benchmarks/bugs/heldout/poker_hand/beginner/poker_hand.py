@@ -1,4 +1,9 @@
+"""Five-card poker hands that Python can print, search and compare."""
+
+from collections.abc import Sequence
+
 RANKS = "23456789TJQKA"
+SUITS = "♠♣♥♦"
 NAMES = [
     "high card",
     "one pair",
@@ -14,96 +19,194 @@ NAMES = [
 
 
 class PokerHand:
-    def __init__(self, cards):
+    """Five different cards, each a rank from RANKS and then a suit from SUITS, such as "T♦".
+
+    A hand never changes once it is made. Hands compare by the rules of poker in README.md:
+    category first, then ranks, and never suits.
+    """
+
+    def __init__(self, cards: Sequence[str]) -> None:
+        """Make a hand from any sequence of five cards, which is neither changed nor shared.
+
+        >>> cards = ["K♥", "3♣", "K♠", "8♦", "3♥"]
+        >>> hand = PokerHand(cards)
+        >>> cards
+        ['K♥', '3♣', 'K♠', '8♦', '3♥']
+        >>> cards[0] = "2♦"
+        >>> "K♥" in hand, "2♦" in hand
+        (True, False)
+        """
         self.cards = list(cards)
 
+    def values(self):
+        """Return the ranks as numbers, highest first."""
         values = []
         for card in self.cards:
             values.append(RANKS.index(card[0]) + 2)
         values.sort(reverse=True)
         if values == [14, 5, 4, 3, 2]:
             values = [5, 4, 3, 2, 1]
-
-        fours = []
-        threes = []
-        pairs = []
-        singles = []
-        for v in values:
-            n = values.count(v)
-            if n == 4:
-                fours.append(v)
-            elif n == 3:
-                threes.append(v)
-            elif n == 2:
-                if v not in pairs:
-                    pairs.append(v)
-            else:
-                singles.append(v)
-
-        flush = self.is_flush()
-        straight = len(singles) == 5 and values[0] - values[4] == 4
-
-        if straight and flush and values[0] == 14:
-            self.category = 9
-        elif straight and flush:
-            self.category = 8
-        elif len(fours) > 0:
-            self.category = 7
-        elif len(threes) > 0 and len(pairs) > 0:
-            self.category = 6
-        elif flush:
-            self.category = 5
-        elif straight:
-            self.category = 4
-        elif len(threes) > 0:
-            self.category = 3
-        elif len(pairs) == 2:
-            self.category = 2
-        elif len(pairs) == 1:
-            self.category = 1
-        else:
-            self.category = 0
-
-        self.score = [self.category] + fours + threes + pairs + singles
+        return values
 
     def is_flush(self):
-        for i in range(1, 5):
-            if self.cards[i][1] != self.cards[0][1]:
+        """Return whether all the cards have one suit."""
+        for card in self.cards:
+            if card[1] != self.cards[0][1]:
                 return False
         return True
 
-    def __contains__(self, card):
-        for c in self.cards:
-            if c == card:
+    def is_straight(self):
+        """Return whether the ranks are five in a row."""
+        values = self.values()
+        for i in range(4):
+            if values[i] - values[i + 1] != 1:
+                return False
+        return True
+
+    def score(self):
+        """Return the category and then the ranks that break a tie."""
+        values = self.values()
+        score = [int(self)]
+        for size in [4, 3, 2, 1]:
+            for value in values:
+                if values.count(value) == size:
+                    score.append(value)
+        return score
+
+    def __contains__(self, card: str) -> bool:
+        """Return whether the hand holds a card with this rank and this suit.
+
+        >>> hand = PokerHand(["K♥", "3♣", "K♠", "8♦", "3♥"])
+        >>> "8♦" in hand
+        True
+        >>> "A♠" in hand
+        False
+        """
+        for mine in self.cards:
+            if mine == card:
                 return True
         return False
 
-    def __repr__(self):
+    def __repr__(self) -> str:
+        """Return Python source that makes a PokerHand with the same cards.
+
+        >>> twin = eval(repr(PokerHand(["K♥", "3♣", "K♠", "8♦", "3♥"])))
+        >>> isinstance(twin, PokerHand)
+        True
+        >>> "8♦" in twin, "A♠" in twin
+        (True, False)
+        """
         return "PokerHand(" + str(self.cards) + ")"
 
-    def __int__(self):
-        return self.category
+    def __int__(self) -> int:
+        """Return the number of the hand's category, from 0 (high card) to 9 (royal flush).
 
-    def describe(self):
-        return NAMES[self.category]
+        >>> int(PokerHand(["K♥", "3♣", "K♠", "8♦", "3♥"]))
+        2
+        >>> int(PokerHand(["2♦", "9♦", "J♦", "4♦", "Q♦"]))
+        5
+        """
+        values = self.values()
+        pairs = 0
+        three = False
+        four = False
+        for value in range(2, 15):
+            count = values.count(value)
+            if count == 2:
+                pairs = pairs + 1
+            elif count == 3:
+                three = True
+            elif count == 4:
+                four = True
+        straight = self.is_straight()
+        flush = self.is_flush()
+        if straight and flush:
+            if values[0] == 14:
+                return 9
+            return 8
+        if four:
+            return 7
+        if three and pairs == 1:
+            return 6
+        if flush:
+            return 5
+        if straight:
+            return 4
+        if three:
+            return 3
+        return pairs
 
-    def __str__(self):
+    def describe(self) -> str:
+        """Return the name of the hand's category, spelled as in README.md.
+
+        >>> PokerHand(["K♥", "3♣", "K♠", "8♦", "3♥"]).describe()
+        'two pair'
+        >>> PokerHand(["7♠", "7♦", "Q♣", "7♥", "2♠"]).describe()
+        'three of a kind'
+        """
+        return NAMES[int(self)]
+
+    def __str__(self) -> str:
+        """Return the cards in the order given, then the category's name in parentheses.
+
+        >>> str(PokerHand(["K♥", "3♣", "K♠", "8♦", "3♥"]))
+        'K♥ 3♣ K♠ 8♦ 3♥ (two pair)'
+        >>> str(PokerHand(["2♦", "9♦", "J♦", "4♦", "Q♦"]))
+        '2♦ 9♦ J♦ 4♦ Q♦ (flush)'
+        """
         text = ""
         for card in self.cards:
             text = text + card + " "
         return text + "(" + self.describe() + ")"
 
-    def __eq__(self, other):
-        return self.score == other.score
+    def __eq__(self, other: object) -> bool:
+        """Return whether the two hands tie. Python answers `!=` with the opposite.
 
-    def __lt__(self, other):
-        return self.score < other.score
+        >>> nines = PokerHand(["9♠", "9♥", "K♦", "6♣", "2♠"])
+        >>> nines == PokerHand(["2♥", "6♦", "9♣", "9♦", "K♠"])
+        True
+        >>> jacks = PokerHand(["J♠", "J♥", "K♦", "6♣", "2♠"])
+        >>> nines == jacks, nines != jacks
+        (False, True)
+        """
+        return self.score() == other.score()
 
-    def __gt__(self, other):
-        return self.score > other.score
+    def __lt__(self, other: "PokerHand") -> bool:
+        """Return whether this hand loses to the other.
 
-    def __le__(self, other):
-        return self.score <= other.score
+        >>> pair = PokerHand(["A♠", "A♥", "K♦", "6♣", "2♠"])
+        >>> two_pair = PokerHand(["4♠", "4♥", "3♦", "3♣", "9♠"])
+        >>> pair < two_pair, two_pair < pair
+        (True, False)
+        """
+        return self.score() < other.score()
 
-    def __ge__(self, other):
-        return self.score >= other.score
+    def __gt__(self, other: "PokerHand") -> bool:
+        """Return whether this hand beats the other.
+
+        >>> pair = PokerHand(["A♠", "A♥", "K♦", "6♣", "2♠"])
+        >>> two_pair = PokerHand(["4♠", "4♥", "3♦", "3♣", "9♠"])
+        >>> pair > two_pair, two_pair > pair
+        (False, True)
+        """
+        return self.score() > other.score()
+
+    def __le__(self, other: "PokerHand") -> bool:
+        """Return whether this hand loses to the other or ties with it.
+
+        >>> pair = PokerHand(["A♠", "A♥", "K♦", "6♣", "2♠"])
+        >>> two_pair = PokerHand(["4♠", "4♥", "3♦", "3♣", "9♠"])
+        >>> pair <= two_pair, two_pair <= pair
+        (True, False)
+        """
+        return self.score() <= other.score()
+
+    def __ge__(self, other: "PokerHand") -> bool:
+        """Return whether this hand beats the other or ties with it.
+
+        >>> pair = PokerHand(["A♠", "A♥", "K♦", "6♣", "2♠"])
+        >>> two_pair = PokerHand(["4♠", "4♥", "3♦", "3♣", "9♠"])
+        >>> pair >= two_pair, two_pair >= pair
+        (False, True)
+        """
+        return self.score() >= other.score()
