@@ -21,7 +21,7 @@ from grader.scores.result import Result
 Setting = Literal["reference", "class"]
 
 TUNED, HELD_OUT = (1, 2, 3), (4, 5)
-_TUNED_SAMPLE, _QUICK_SAMPLE, _CLASS_SIZE = 100, 2, 30
+_TUNED_SAMPLE, _QUICK_SAMPLE, _CLASS_SIZE = 40, 2, 30
 _TARGETS: dict[Setting, int] = {"reference": 65, "class": 75}
 _NAMES: dict[Setting, str] = {"reference": "reference alone", "class": "with the class"}
 

@@ -47,6 +47,9 @@ class Explaining:
                 'points. Look for "Free for everyone" among the checks that passed.',
             )
         unknown, each = unknown_answers(suite.checks, outcome.verdicts, found.mistakes.values())
-        edits = (*(s.edit for s in slips), *(e for repair in found.repairs for e in repair.rivals))
+        edits = (
+            *(s.edit for s in slips),
+            *(e for r in found.repairs for e in (*r.beyond, *r.rivals)),
+        )
         result = replace(result, wrong_answers=unknown, wrong_by_check=each)
         return replace(result, causes=found.causes, edits=edits, notes=notes)

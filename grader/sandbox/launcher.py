@@ -16,6 +16,7 @@ from typing import IO, Any
 
 from grader.base.errors import GraderError
 from grader.base.installation import PACKAGE
+from grader.base.priority import lower_priority
 
 _START = (
     "import sys; del sys.path[0]; sys.path.append(sys.argv.pop()); "
@@ -66,7 +67,11 @@ def _interpreter(command: list[str], **streams: Any) -> "subprocess.Popen[bytes]
     # One malloc arena, or each thread would reserve 64 MB of the memory limit.
     environment |= {"PYTHONHASHSEED": "0", "MALLOC_ARENA_MAX": "1", "TOKIO_WORKER_THREADS": "1"}
     root = Path(command[0]).anchor
-    return subprocess.Popen(command, env=environment, cwd=root, start_new_session=True, **streams)
+    process = subprocess.Popen(
+        command, env=environment, cwd=root, start_new_session=True, **streams
+    )
+    lower_priority(process.pid)
+    return process
 
 
 def _kill(pid: int) -> None:

@@ -67,6 +67,7 @@ def grade_download(
     rules = request.rules
     assert rules.out and request.options
     with term_for(rules.out, rules.exercise, rules.course) as term, closing(graders):
+        graders.low_priority = not term.is_lone  # a site may be serving the term
         before = published_scores(term)
         taken = queue_download(term, request, asker, graders.get_ready)
         started(taken)

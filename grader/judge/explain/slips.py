@@ -85,6 +85,9 @@ def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
     looks = [words[s.kind].format(place(s.edit, s.more_lines), function=s.function) for s in slips]
     what = {1: "this check", 2: "both of these checks"}.get(checks, f"all {checks} of these checks")
     claim = "one small change there makes"
+    if repair.beyond:
+        lines = _listed([*map(place, repair.beyond)])
+        looks.insert(0, f"On inputs that no check has, {lines} may go wrong too.")
     if repair.rivals:
         lines = " or ".join(place(edit) for edit in repair.rivals)
         looks.append(f"The fault may be on {lines} instead.")

@@ -21,6 +21,9 @@ class Change(NamedTuple):
     rivals: Sequence[Candidate] = ()
 
 
+_Group = tuple[list[Change], set[str]]
+
+
 class Proved(NamedTuple):
     """A version of the code that passes all that the student's did, and how it was reached."""
 
@@ -50,7 +53,8 @@ def passes(suite: SuiteRunner, base: SuiteRun, program: Program, checks: Collect
 def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
     """Say which checks each edit fixes. Edits that fix none alone share one repair."""
     repairs: list[Repair] = []
-    for changes, fixed in _groups(suite, first, last):
+    groups, left = _groups(suite, first, last)
+    for changes, fixed in groups:
         checks = tuple(id for id in last.run.verdicts if id in fixed)
         slips = [_slip(change.program, change.edit, checks[0]) for change in changes]
         earlier = tuple(slip.edit for repair in repairs for slip in repair.slips)
@@ -68,11 +72,15 @@ def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
         )
         proved = tuple(rival for rival in rivals if is_enough([*after, rival]))
         repairs.append(Repair(tuple(slips), checks, after, proved))
+    if repairs:
+        beyond = tuple(change.program.describe(change.edit) for change in left)
+        repairs[-1] = replace(repairs[-1], beyond=beyond)
     return repairs
 
 
-def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> list[tuple[list[Change], set[str]]]:
-    groups: list[tuple[list[Change], set[str]]] = []
+def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> tuple[list[_Group], list[Change]]:
+    """Changes, with the checks that they fix. Then the last changes, which fix none."""
+    groups: list[_Group] = []
     changes, passed = [], first.run.passed
     for number, change in enumerate(last.path, 1):
         changes.append(change)
@@ -83,9 +91,7 @@ def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> list[tuple[list[
         if passed < run.passed <= last.run.passed:
             groups.append((changes, run.passed - passed))
             changes, passed = [], run.passed
-    if groups:  # what is left is needed for inputs that no check has
-        groups[-1][0].extend(changes)
-    return groups
+    return groups, changes
 
 
 def _slip(program: Program, edit: Candidate, check: str) -> Slip:

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from grader.base.errors import GraderError
 from grader.base.installation import PACKAGE
+from grader.base.priority import lower_priority
 from grader.course.exercise import Exercise
 from grader.judge.session.messages import (
     ExplainJob,
@@ -68,9 +69,7 @@ class Judge:
 
     def lower_priority(self) -> None:
         """Let this program's own threads go first. Call it before the judge starts processes."""
-        if sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 5)
+        lower_priority(self._process.pid, 10)
 
     @property
     def suite(self) -> Suite:

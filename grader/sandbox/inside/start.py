@@ -115,7 +115,7 @@ def _fork_on_request() -> int | None:
     except ConnectionError:  # the grader was killed in mid-request
         os._exit(0)
     control.close()
-    os.setsid()
+    os.setpgid(0, 0)  # it stays in the launcher's session, and so keeps that session's priority
     for standard, descriptor in enumerate(descriptors[:3]):
         os.dup2(descriptor, standard)
         os.close(descriptor)
