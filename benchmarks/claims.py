@@ -36,7 +36,7 @@ def untrue_claims(grader: Grader, files: Mapping[str, bytes], result: Result) ->
 
 def _untrue_words(cause: Cause, own: Sequence[Edit], rivals: Sequence[Edit]) -> Iterator[str]:
     text = cause.explanation
-    claim = re.search(r"makes (all (\d+) of these checks|[a-z ]+) pass\.$", text)
+    claim = re.search(r"makes (all (\d+) of these checks|[a-z ]+) pass\.", text)
     if not claim or int(claim[2] or _COUNTS[claim[1]]) != len(cause.checks):
         yield f"It has {len(cause.checks)} checks, but says: {text}"
     if re.search("[Oo]ne (small )?change", text) and len(own) != 1:

@@ -167,7 +167,9 @@ def _about(cause: Cause, lead: CheckResult, result: Result) -> Cause:
     """A cause that has lost some of its checks says nothing that came from those."""
     text = cause.explanation
     if cause.kind == "edit":
-        text = re.sub(r"( makes?) [\w ]+ pass\.$", r"\1 these checks pass.", text)
+        text = re.sub(
+            r"(this check|(both|all \d+) of these checks) pass\.", "these checks pass.", text
+        )
     elif cause.kind in ("error", "not_implemented") and not result.problem:
         text = lead.failure.reason if lead.failure else lead.title
     if lead.id != cause.checks[0]:

@@ -85,9 +85,6 @@ def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
     looks = [words[s.kind].format(place(s.edit, s.more_lines), function=s.function) for s in slips]
     what = {1: "this check", 2: "both of these checks"}.get(checks, f"all {checks} of these checks")
     claim = "one small change there makes"
-    if repair.beyond:
-        lines = _listed([*map(place, repair.beyond)])
-        looks.insert(0, f"On inputs that no check has, {lines} may go wrong too.")
     if repair.rivals:
         lines = " or ".join(place(edit) for edit in repair.rivals)
         looks.append(f"The fault may be on {lines} instead.")
@@ -98,7 +95,11 @@ def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
         claim = "changing the code there makes"
     if repair.after:
         claim = f"with {_listed([*map(place, repair.after)])} put right too, {claim}"
-    return f"{' '.join(dict.fromkeys(looks))} {claim[0].upper()}{claim[1:]} {what} pass."
+    told = [*dict.fromkeys(looks), f"{claim[0].upper()}{claim[1:]} {what} pass."]
+    if repair.beyond:
+        lines = _listed([*map(place, repair.beyond)])
+        told.append(f"On inputs that no check has, {lines} may go wrong too.")
+    return " ".join(told)
 
 
 def _listed(texts: Sequence[str]) -> str:
