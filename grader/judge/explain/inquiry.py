@@ -19,10 +19,10 @@ from grader.judge.explain.shrinking import shorter_example
 from grader.judge.explain.walking import with_steps
 from grader.judge.locate.program import Program
 from grader.judge.locate.repair import Repairer
-from grader.judge.locate.search import Version
 from grader.judge.locate.solutions import Solutions
 from grader.judge.locate.stage import Task
 from grader.judge.locate.trials import OutOfTime
+from grader.judge.locate.versions import Version
 from grader.judge.session.messages import Repair, Verdict
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 from grader.scores.result import Cause

@@ -8,9 +8,9 @@ from grader.judge.locate.edits.ideas import state_edits
 from grader.judge.locate.live import LiveTrials
 from grader.judge.locate.program import Program
 from grader.judge.locate.proving import Change, Proved, repairs_of, run_checks
-from grader.judge.locate.search import Version
 from grader.judge.locate.stage import LiveStage, Stage, Task
 from grader.judge.locate.trials import OutOfTime, Trials
+from grader.judge.locate.versions import Version
 from grader.judge.session.messages import Repair
 from grader.sandbox.process import Stopped
 

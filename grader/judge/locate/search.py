@@ -1,9 +1,7 @@
 """Searching for up to three edits that make the most probes pass, and make none fail."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 
 from grader.judge.locate.edits.source import Candidate
@@ -11,6 +9,7 @@ from grader.judge.locate.live import got_further
 from grader.judge.locate.probes import FRESH, Probe
 from grader.judge.locate.program import Line, Program
 from grader.judge.locate.trials import Measured, Trials
+from grader.judge.locate.versions import Version, suspicion
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 MAX_EDITS = 3
@@ -26,33 +25,6 @@ _CHUNK = 60  # edits in one request
 _SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
 _MEASURE_STEPS = 250_000  # for measuring one version
 _CONFIRM_STEPS = 120_000  # for trying one promising edit on the other probes
-
-
-@dataclass(eq=False)
-class Version:
-    """The student's program after some edits, and what is known about it."""
-
-    program: Program
-    path: "tuple[tuple[Program, Candidate], ...]" = ()  # each edit, with what it was made to
-    passes: dict[Probe, bool] = field(default_factory=dict)
-    measured: dict[Probe, Measured] = field(default_factory=dict)
-    crashes: int = 0  # probes that raise an error
-    children: "dict[Candidate, Version]" = field(default_factory=dict)  # the edits that help
-    tried: set[tuple[str, int, int, str]] = field(default_factory=set)
-    edits: list[Candidate] | None = None
-    targets: list[Probe] = field(default_factory=list)
-    outcomes: tuple[str, ...] = ()  # of the probes that it was first tried on
-    assumed: list[Probe] = field(default_factory=list)  # in `passes`, but not tried yet
-    refuted: bool = False  # its last edit makes a probe or a check fail
-
-    @property
-    def failing(self) -> list[Probe]:
-        return [probe for probe, passes in self.passes.items() if not passes]
-
-    @property
-    def rank(self) -> tuple[int, int, float]:
-        """The lower, the better."""
-        return len(self.failing), self.crashes, sum(edit.cost + 1 for _, edit in self.path)
 
 
 class Search:
@@ -113,6 +85,7 @@ class Search:
             or other.line > edit.line  # a value's last step is likelier
             if other.kind in _MOVES or not ("\n" in other.new or other.parts)
         ]
+        waiting.sort(key=lambda other: other.cost - _RIVAL_COST * (other.kind == edit.kind))
         while targets and self._trials.steps < until:
             if not (waiting := [other for other in waiting if other.line not in lines]):
                 return
@@ -260,7 +233,7 @@ class Search:
         cheap = [p for p in (*varied, *failing) if measured[p].steps < _TARGET_STEPS and not p.item]
         most = 1 if failing and failing[0].test else _TARGETS
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
-        version.edits = self._edits(version.program, _suspicion(version)) if failing else []
+        version.edits = self._edits(version.program, suspicion(version)) if failing else []
         if version.path and (last := version.path[-1][1]).kind not in _REPAIRS:
             # A second try at the same line would only fit the code to the probes.
             done = range(last.start, last.start + len(last.new.encode("utf-8")))
@@ -358,20 +331,3 @@ _CERTAIN |= {"unused", "assign", "text_order"}
 
 def _is_crash(outcome: str) -> bool:
     return outcome == OUT_OF_STEPS or '{"error":' in outcome
-
-
-def _suspicion(version: Version) -> dict[Line, float]:
-    """Rate each line that a target runs, by the share of failing and passing probes that run it.
-
-    This is the Ochiai measure, scaled so that the most suspicious line has 1.
-    """
-    runs: dict[bool, Counter[Line]] = {True: Counter(), False: Counter()}
-    for probe, measured in version.measured.items():
-        runs[version.passes[probe]].update(measured.lines)
-    lines = {line for probe in version.targets for line in version.measured[probe].lines}
-    ratings = {n: runs[False][n] / math.sqrt(runs[False][n] + runs[True][n]) for n in lines}
-    top = max(ratings.values(), default=1)
-    errors = {line for probe in version.targets for line in version.measured[probe].error_at}
-    last = {line for probe in version.targets for line in version.measured[probe].last_lines}
-    ratings = {n: r / top * (0.8 if last and n not in last else 1) for n, r in ratings.items()}
-    return ratings | dict.fromkeys(errors & lines, 1.2)

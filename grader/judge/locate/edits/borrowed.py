@@ -76,7 +76,7 @@ def borrowed_edits(place: Place, scope: Scope, pieces: list[Piece]) -> Iterator[
             if likeness >= 0.55:
                 kind, cost = "condition" if is_test else "line", 6.4 - 3 * likeness + piece.cost
                 edits.append(source.swap(test or node, piece.text, kind, cost))
-        if can_insert and not is_test:
+        if can_insert and not is_test and not _overrides(piece, place):
             is_case = isinstance(piece.node, ast.If)
             if not is_return:
                 kind = "missing_case" if is_case else "missing_before"
@@ -86,6 +86,15 @@ def borrowed_edits(place: Place, scope: Scope, pieces: list[Piece]) -> Iterator[
                     source.insert_after(node, piece.text, "missing_after", 4.3 + piece.cost)
                 )
         yield from (edit._replace(borrowed=piece.ours) for edit in edits)
+
+
+def _overrides(piece: Piece, place: Place) -> bool:
+    """Whether it would throw away a value that the lines just above have worked out."""
+    name, *rest = piece.words
+    if not isinstance(piece.node, ast.Assign) or name in rest:
+        return False
+    above = place.block[: place.block.index(place.node)][-3:]
+    return any(name in assigned(node) for node in above)
 
 
 def _returned_test(node: ast.stmt) -> ast.expr | None:

@@ -1,0 +1,92 @@
+"""Edits that do one more thing with a value: add one, convert it, take a part of it."""
+
+import ast
+from collections.abc import Iterator
+
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.vocabulary import Scope
+
+_WRAPPERS = [("list({})", 3), ("len({})", 3.6), ("sorted({})", 3.4), ("int({})", 3.6)]
+_WRAPPERS += [("{}[::-1]", 3.8), ("sorted({}, reverse=True)", 4.2), ("tuple({})", 4.4)]
+_WRAPPERS += [("str({})", 4.4), ("set({})", 4.4), ("abs({})", 4.6), ("[{}]", 3.8), ("({},)", 4)]
+_WRAPPERS += [("float({})", 4.6), ("{}.strip()", 4.6), ("{}.lower()", 4.6)]
+_WRAPPERS += [("{}[0]", 3.6), ("{}[1]", 3.6), ("{}[-1]", 4.2)]
+
+
+def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
+    source, parent = scope.source, scope.source.parents[node]
+    not_values = ast.Constant | ast.Lambda | ast.Slice | ast.Starred | ast.FormattedValue
+    if isinstance(node, not_values | ast.JoinedStr) or isinstance(parent, ast.Expr):
+        return
+    text = source.operand(node)
+    if text == "self" or (isinstance(parent, ast.Call) and parent.func is node):
+        return
+    is_test = getattr(parent, "test", None) is node or isinstance(parent, ast.BoolOp)
+    if is_test or (isinstance(parent, ast.Return) and isinstance(node, ast.Compare | ast.BoolOp)):
+        yield source.swap(node, f"not {text}", "condition", 2.2)
+    if isinstance(node, ast.Compare | ast.BoolOp):
+        return
+    if isinstance(node, ast.Name) and node.id not in (*scope.variables, *scope.file.variables):
+        return
+    is_range = isinstance(parent, ast.Call) and ast.unparse(parent.func) == "range"
+    is_count = is_range or isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
+    is_whole = isinstance(parent, ast.Return | ast.Assign | ast.For | ast.Compare)
+    extra = 0 if is_whole else 0.7
+    kept = 0.6 * isinstance(parent, ast.Assign)  # the line that uses it is the likelier place
+    if not isinstance(parent, ast.Attribute | ast.For):
+        needs_brackets = (
+            isinstance(parent, ast.BinOp | ast.UnaryOp)
+            or getattr(parent, "value", None) is node
+            and isinstance(parent, ast.Subscript)
+        )
+        plain = source.text(node) if isinstance(node, ast.BinOp) and is_count else text
+        for sign in "+-":
+            new = f"({plain} {sign} 1)" if needs_brackets else f"{plain} {sign} 1"
+            yield source.swap(node, new, "off_by_one", 1.4 if is_count else 2.2 + extra + kept)
+        yield source.swap(node, f"(-{text})", "operator", 4.4)
+    if is_count:
+        for value in scope.variables[:8]:
+            yield source.swap(node, f"len({value})", "value", 4.4)
+        yield source.swap(node, f"2 * {text}", "formula", 3.8)
+        yield source.swap(node, f"len({source.text(node)})", "conversion", 2.8)
+        return
+    yield from _habit_edits(node, scope, extra)
+    for wrapper, cost in _WRAPPERS:
+        new = wrapper.format(text if wrapper[0] == "{" else source.text(node))
+        yield source.swap(node, new, "index" if wrapper[0] == "{" else "conversion", cost + extra)
+    if isinstance(parent, ast.For | ast.comprehension) and parent.iter is node:
+        for wrapper in (
+            "range(len({}))",
+            "range({})",
+            "enumerate({})",
+            "{}.values()",
+            "{}.items()",
+            "{}[1:]",
+        ):
+            yield source.swap(node, wrapper.format(text), "loop", 3)
+        if isinstance(node, ast.Call) and isinstance(inner := [*node.args, node][0], ast.Call):
+            yield source.swap(
+                node, source.text([*inner.args, inner][0]), "loop", 3
+            )  # range(len(x))
+    for getter in scope.file.getters[:8] if isinstance(node, ast.Name | ast.Call) else ():
+        yield source.swap(node, f"{text}.{getter}()", "value", 3.8)
+    for field in scope.fields[:6] if isinstance(node, ast.Name) else ():
+        yield source.swap(node, f"{text}.{field}", "value", 3.8)
+    for value in scope.parameters if isinstance(parent, ast.Return) else ():
+        yield source.swap(node, f"{text}[:{value}]", "index", 4)
+    for value in (
+        scope.values
+        if is_whole and isinstance(node, ast.Call | ast.Attribute | ast.Subscript)
+        else ()
+    ):
+        yield source.swap(node, value, "value", 4.2)
+
+
+def _habit_edits(node: ast.expr, scope: Scope, extra: float) -> Iterator[Candidate]:
+    """Take a step that the right solutions take more often than this code does."""
+    source, habits = scope.source, scope.file.course.habits
+    lacking = [name for name in habits.steps if habits.calls[name] > scope.file.calls[name]]
+    for name in sorted(lacking, key=lambda name: scope.file.calls[name] > 0)[:6]:
+        before, after = habits.steps[name]
+        new = before + (source.text(node) if before else source.operand(node)) + after
+        yield source.swap(node, new, "conversion", (2.9 if scope.file.calls[name] else 2.4) + extra)
