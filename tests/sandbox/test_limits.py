@@ -1,6 +1,7 @@
 """Code that loops, crashes or floods costs only the checks that reach it."""
 
 import os
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -127,7 +128,11 @@ def test_a_file_that_cannot_load_is_one_message(grade, head, words):
     assert (result.status, result.points, result.max_points) == ("graded", 0, 10)
     assert [check.status for check in result.checks] == ["not_run", "not_run"]
     report = render_text(result)
-    assert report.count(words) == report.count("One cause: shapes.py, line 1") == 1
+    assert (
+        report.count(words)
+        == len(re.findall(r"One cause: shapes.py, (stopped at )?line 1", report))
+        == 1
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from grader.judge.explain.replays import WALK_STEPS, Replays
 from grader.judge.explain.swapping import swapped
 from grader.judge.locate.program import Line, Program
 from grader.judge.locate.proving import passes
-from grader.judge.locate.solutions import Solutions
+from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.versions import Version
 from grader.judge.session.code import Function
 from grader.sandbox.inside.trials import OUT_OF_STEPS

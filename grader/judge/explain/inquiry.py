@@ -19,7 +19,7 @@ from grader.judge.explain.shrinking import shorter_example
 from grader.judge.explain.walking import with_steps
 from grader.judge.locate.program import Program
 from grader.judge.locate.repair import Repairer
-from grader.judge.locate.solutions import Solutions
+from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.stage import Task
 from grader.judge.locate.trials import OutOfTime
 from grader.judge.locate.versions import Version

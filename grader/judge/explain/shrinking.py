@@ -6,7 +6,7 @@ from grader.judge.api.answers import show
 from grader.judge.explain.replays import Replays
 from grader.judge.locate.examples import examples_in, inputs_of
 from grader.judge.locate.probes import probes_from, read_replies
-from grader.judge.locate.solutions import Solutions
+from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.trials import Trials
 from grader.judge.session.differences import with_difference
 from grader.judge.session.explain import contrast

@@ -10,14 +10,13 @@ from grader.judge.explain.replays import WALK_STEPS, FunctionRun, Replays
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Trials
-from grader.judge.session.code import Function
+from grader.judge.session.code import SCRIPT, Function
 from grader.judge.session.explain import NEEDS_OTHER_CALLS, tidy
 from grader.sandbox.process import Text
 from grader.scores.result import Cause, Failure, Step
 from grader.text import one_line, shorten
 
 MAX_WALK_STEPS = 12
-_ENDING = 2  # steps of the call that gave the answer, after those of a function that it called
 _GAP = (0, "...")
 _Steps = Annotated[list[tuple[int, Text]], Meta(max_length=500)]
 
@@ -45,9 +44,7 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
         numbers = [run.number] if run is last else [run.number, last.number]
         data, kind = {"runs": numbers, "limit": WALK_STEPS}, tuple[bool, list[_Steps]]
         is_whole, (steps, *more) = trials.observe("follow", replays.program, probe, data, kind)
-        ending = [
-            step for some in more for step in [_GAP, *some[-_ENDING:]] if run.file == last.file
-        ]
+        ending = [_ending(last, some) for some in more if some and run.file == last.file]
         if not is_whole:  # they would end in something else than the answer that is shown
             if replays.run.verdicts[probe.check].status != "timeout":
                 return cause
@@ -67,6 +64,15 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
     edited = replays.each(proved, lambda trials, probe: runs_of(trials, probe, repaired))
     walked = replays.each([*by_check], walk)
     return [walked.get(cause.checks[0], cause) for cause in causes]
+
+
+def _ending(run: FunctionRun, steps: list[tuple[int, str]]) -> tuple[int, str]:
+    """The last step of the run that gave the answer."""
+    line, text = steps[-1]
+    return line, text if run.function in (
+        SCRIPT,
+        text.partition("(")[0],
+    ) else f"{run.function}(): {text}"
 
 
 def _choose(

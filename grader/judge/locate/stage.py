@@ -12,8 +12,8 @@ from grader.judge.locate.playback import play_back
 from grader.judge.locate.probes import PASSED, Probe, Replies, probes_from, whole_tests
 from grader.judge.locate.program import Line, Program
 from grader.judge.locate.proving import Change, Proved, run_checks
+from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.search import Search
-from grader.judge.locate.solutions import Solutions
 from grader.judge.locate.trials import Measured, Trials
 from grader.judge.locate.versions import Version
 from grader.judge.session.messages import Check, Verdict
