@@ -1,6 +1,7 @@
 """Making an exercise from a folder that holds a working solution and its tests."""
 
 import contextlib
+import dataclasses
 import posixpath
 import re
 from collections import defaultdict
@@ -12,12 +13,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.author.build import write_starter
+from grader.author.examples.missing import Missed, missed_mutants
+from grader.author.examples.reading import FILE
+from grader.author.examples.supplying import asked_for_examples, examples_file, supplied
+from grader.author.examples.writing import TOOLS
 from grader.author.new import next_place, room_for
 from grader.author.suites.classroom import WRITTEN_TESTS, Classroom, read_classroom
 from grader.author.suites.comparing import Comparison, compare, examples_command, examples_suite
 from grader.author.suites.drafting import Draft
 from grader.author.suites.layouts import Layout, find_layout, run_as_instructor
 from grader.author.suites.leaving_out import left_out_here, left_out_there, require_passes
+from grader.author.suites.other_formats import other_format
 from grader.author.suites.own_runner import run_own
 from grader.author.suites.programs import FEWEST_MUTANTS, USUAL_MUTANTS
 from grader.author.suites.recognising import (
@@ -42,6 +48,7 @@ from grader.text import listed
 
 _SLOW_SECONDS = 5
 _MOST_TRIES = 4
+_FOR_EXAMPLES = 10  # times as many mutants as the comparison gets
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,8 @@ class Adoption:
     for_tests: list[str]  # the modules that stay with the tests
     deselected: tuple[str, ...]  # the tests that settings or commands leave out
     notes: tuple[str, ...]  # on the handout, and on Classroom's files
+    examples: Path | None = None  # the file from which the tests were made, if they were
+    missed: Missed | None = None  # by those examples
 
 
 def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adoption:
@@ -61,11 +70,18 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
     files = _read(source, course, submit)
     with room_for(course, name) as folder:
         classroom = read_classroom(source, files)
-        layout = _layout(classroom, files, submit)
+        layout, examples = _layout(classroom, files, submit), None
+        if not layout:
+            if not examples_file(files):
+                _require_only_a_solution(source, classroom, files)
+                raise asked_for_examples(source, files)
+            examples = supplied(source, files, submit)
+            layout, submit = examples.layout, examples.submit
         require_passes(layout, source)
         layout = _without_old_output(layout)
         found = survey(layout, submit)
         draft = Draft(name, files, layout, found)
+        draft.public_checks = examples.public if examples else ()
         write_tree(folder, draft.files())
         write_tree(course / "starter" / name, draft.own_starter())
         left_out = classroom.left_out | left_out_there(layout)
@@ -107,8 +123,21 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
             sum((earned(c, outcome.verdicts[c.id]) for c in suite.checks), Fraction(0))
         )
         notes = (draft.about_the_handout(), *classroom.notes)
-        return Adoption(
+        adoption = Adoption(
             exercise, suite.checks, points, left_out, comparison, helpers, deselected, notes
+        )
+        if not examples:
+            unused = [f"The folder has tests, so {n} is not used." for n in files if n == FILE]
+            return dataclasses.replace(adoption, notes=(*notes, *unused))
+        if other := other_format(source, files):
+            notes = (*notes, _unreadable(*other))
+        slowest = max(test.seconds for test in layout.run.tests.values())
+        return dataclasses.replace(
+            adoption,
+            for_tests=[name for name in helpers if name != TOOLS],
+            notes=(*notes, *examples.notes),
+            examples=examples.file,
+            missed=missed_mutants(exercise, _FOR_EXAMPLES * count, slowest),
         )
 
 
@@ -131,10 +160,12 @@ def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]
         for name in [name for name in files if name.endswith(".ipynb")]:
             file, module = f"{name[:-6]}.py", re.escape(posixpath.basename(name)[:-6])
             is_needed = file in submit or re.search(rf"\b{module}\b", tests) or not tests
+            is_named = tests or examples_file(files)
             if (
                 is_needed
                 and file not in files
                 and name not in looks_like_tests({name: files[name]})
+                and (is_named or not other_format(None, {name: files[name]}))
             ):
                 files[file] = as_python(name, files.pop(name))[0].encode("utf-8")
     except Refused as refusal:
@@ -142,7 +173,8 @@ def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]
     return files
 
 
-def _layout(classroom: Classroom, files: dict[str, bytes], submit: Sequence[str]) -> Layout:
+def _layout(classroom: Classroom, files: dict[str, bytes], submit: Sequence[str]) -> Layout | None:
+    """None if the folder has no tests. The examples of examples.txt go before docstrings."""
     if classroom.written_tests:
         files[WRITTEN_TESTS] = classroom.written_tests.encode("utf-8")
     suite = suite_in(files, test_files(files, apart_from=submit))
@@ -164,8 +196,26 @@ def _layout(classroom: Classroom, files: dict[str, bytes], submit: Sequence[str]
     code = [name for name in files if name.endswith(".py") and name not in others]
     code = [name for name in code if re.search(r"(?m)^[ \t]*>>> ", text_of(files, name))]
     code = [n for n in code if n in submit] or [n for n in code if not is_marked(n)] or code
-    if not code:
-        others |= {classroom.file: "commands"} if classroom.left_out else {}
+    if not code or examples_file(files):
+        return None
+    suite = examples_suite(code)
+    return Layout(suite, files, run_own(suite, files, examples_command(suite)))
+
+
+def _unreadable(grader: str, file: str) -> str:
+    return f"{file} holds tests for {grader}, and that format cannot be read yet."
+
+
+def _require_only_a_solution(source: Path, classroom: Classroom, files: dict[str, bytes]) -> None:
+    """Tests that cannot be read must not pass for no tests."""
+    if other := other_format(source, files):
+        raise UserError(
+            f"That folder has no tests for pytest or unittest. {_unreadable(*other)} Nothing was "
+            "made. Put tests beside the solution, in files with names like test_NAME.py, or adopt "
+            "a folder with the solution alone, and list examples for it to answer."
+        )
+    others = looks_like_tests(files) | ({classroom.file: "commands"} if classroom.left_out else {})
+    if others:
         kinds = "".join(
             f" {name} holds {what}, which cannot be adopted."
             for name, what in [*others.items()][:3]
@@ -174,8 +224,6 @@ def _layout(classroom: Classroom, files: dict[str, bytes], submit: Sequence[str]
             f"That folder has no tests for pytest or unittest.{kinds} Put tests beside the "
             "solution, in files with names like test_NAME.py."
         )
-    suite = examples_suite(code)
-    return Layout(suite, files, run_own(suite, files, examples_command(suite)))
 
 
 def _without_old_output(layout: Layout) -> Layout:

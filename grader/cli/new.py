@@ -1,6 +1,7 @@
 """`grader new`."""
 
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -13,6 +14,8 @@ from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
 from grader.text import listed, one_line, plural, printable
 
+_MOST_MISSED = 15
+
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="course DIR | exercise NAME | demo DIR")
@@ -21,7 +24,7 @@ from grader.text import listed, one_line, plural, printable
     "source",
     metavar="FOLDER",
     type=click.Path(path_type=Path),
-    help="Adopt this folder, which holds a working solution and its tests.",
+    help="Adopt this folder, which holds a working solution, with or without tests.",
 )
 @click.option("--submit", metavar="FILE", multiple=True, help="With --from: a file to hand in.")
 @course_option
@@ -33,7 +36,7 @@ def command(
     \b
     grader new course DIR                  a course with one sample exercise
     grader new exercise NAME --course DIR  an exercise, and the course if need be
-    grader new exercise NAME --from FOLDER --course DIR  one made from your own tests
+    grader new exercise NAME --from FOLDER --course DIR  one made from your own solution
     grader new demo DIR                    an invented term, to try things on
     """
     if (submit and not source) or (source and words[:1] == ("course",)):
@@ -105,6 +108,8 @@ def _tell(adoption: Adoption, course: Path) -> None:
         lines.append(f"Not run, as {chooser} say: {listed(adoption.deselected)}")
     if manifest.public_checks:
         lines.append(f"Students can run {plural(visible, 'check')} themselves.")
+    elif adoption.examples:
+        lines.append("Students get no checks to run, until you write `public` above an example.")
     else:
         shown = f" Reports show all the feedback of {plural(visible, 'check')}." if visible else ""
         lines.append(
@@ -124,10 +129,39 @@ def _tell(adoption: Adoption, course: Path) -> None:
     for finding in findings:
         click.echo("  - " + textwrap.indent(printable(finding.text), "    ").lstrip())
     name, where = exercise.name, f"--course {quoted(course)}"
+    if adoption.examples:
+        click.echo("\n".join(map(printable, _about_examples(adoption, course))))
     if findings:
         accept = f"{own_command()} verify {name} --accept {where}"
         click.echo(one_line(f"Change those tests, or else accept the list: {accept}"))
         raise SystemExit(1)
     click.echo(
         one_line(f"To grade a class: {own_command()} batch {name} DOWNLOAD --out OUT {where}")
+    )
+
+
+def _about_examples(adoption: Adoption, course: Path) -> Iterator[str]:
+    name, missed = adoption.exercise.name, adoption.missed
+    if given := [file for file in adoption.exercise.given if file.endswith(".py")]:
+        yield (
+            f"Students get your {', '.join(given)} in full. If they are to write that, name each "
+            "of their files with --submit."
+        )
+    if missed and missed.tried:
+        yield (
+            f"The examples notice {missed.tried - len(missed.mutants)} of "
+            f"{plural(missed.tried, 'mutant')}: your solution with one small change."
+            + " They miss these. Add an example for each that is wrong:"
+            * bool(missed.mutants)
+        )
+        for mutant in missed.mutants[:_MOST_MISSED]:
+            change = mutant.name.removeprefix(f"{mutant.file}: ")
+            yield f"  - {mutant.file}, line {mutant.line}: {change}"
+        if missed.tried < missed.made or len(missed.mutants) > _MOST_MISSED:
+            verify = f"{own_command()} verify {name} --mutate --course {quoted(course)}"
+            yield f"There are more. For all of them: {verify}"
+    yield (
+        f"To change the examples: edit {adoption.examples}, delete {course / 'solutions' / name} "
+        f"and {course / 'starter' / name} (first save any edits of yours there), and run this "
+        "command again."
     )

@@ -65,6 +65,7 @@ class Draft:
         )
         texts = (n for n in self._documents if _HANDOUT.fullmatch(n) and n not in found.submit)
         self.handout = next(texts, "")
+        self.public_checks: tuple[str, ...] = ()  # of the ordinary tests, with their helpers
         self.crossing_seconds = 0.0  # that the judge spends on the solution's messages
         files, run = layout.files, layout.run
         code = [file for file in found.submit if file.endswith(".py")]
@@ -147,7 +148,7 @@ class Draft:
             "given": [*map(self._place, found.given)],
             "replaceable": [*map(self._place, found.replaceable)] or None,
             "packages": self.packages or None,
-            "public_checks": list(suite.own_checks),
+            "public_checks": [*suite.own_checks, *self.public_checks],
             "style": False,
             "git_credit": False,
             "categories": dict(categories),

@@ -31,7 +31,7 @@ _TOOLS = re.compile(
     r"(?i)pytest.*|gradescope.*|flake8.*|pylint|black|ruff|mypy|jupyter.*|ipy.*|pip"
     r"|iniconfig|pluggy|packaging|pyparsing|tomli|exceptiongroup|nbconvert|nbformat"
 )
-_SAYS_GIVEN = re.compile(
+SAYS_GIVEN = re.compile(
     r"(?i)(do not|don't|no need to|should not|not need to) (modify|edit|change|touch|submit)"
     r" (anything in )?this (file|module)|this (file|module) is (provided|given)"
 )
@@ -157,7 +157,7 @@ class _Uses:
             )
         found += self._for_other_tests(found, likely or plain)
         if not declared:
-            self.candidates = [name for name in likely if not _SAYS_GIVEN.search(self.code[name])]
+            self.candidates = [name for name in likely if not SAYS_GIVEN.search(self.code[name])]
             found += [name for name in self.candidates if self._is_tested_alone(name, found)]
         return sorted(set(found))
 
