@@ -31,6 +31,9 @@ BANK = """
     def shares(names):
         return {name: 0.1 * 3 / len(names) for name in names}, set(names)
 
+    def size(file):
+        return len(open(file, encoding="utf-8").read())
+
     def greet():
         print("Hello,", input("Name? "))
 """
@@ -66,6 +69,11 @@ EXAMPLES = """
     exact
     greet()
     type: Ada
+
+    public
+    size("open.txt")
+
+    size("secret.txt")
 """
 OTHER_BANK = """
     import collections
@@ -87,6 +95,10 @@ OTHER_BANK = """
     def shares(names):
         pairs = ((name, 0.3 / len(names)) for name in reversed(names))
         return collections.OrderedDict(pairs), frozenset(names)
+
+    def size(file):
+        with open(file, "rb") as data:
+            return len(data.read())
 
     def greet():
         print(f"Hello, {input('Name? ')}")
@@ -112,16 +124,18 @@ OTHER_TILL = """
 
 @pytest.fixture(scope="module")
 def grade(adopted):
-    return adopted({"bank.py": BANK, "till.py": TILL, "examples.txt": EXAMPLES}, mutants=False)
+    files = {"bank.py": BANK, "till.py": TILL, "examples.txt": EXAMPLES}
+    return adopted(files | {"open.txt": "for all", "secret.txt": "Ada's"}, mutants=False)
 
 
 def test_students_get_the_public_examples_and_no_other_answer(grade):
     checks = grade.adoption.checks
-    assert [(c.points, c.hidden) for c in checks[:2]] == [(2, False), (1, True)]
-    assert grade.exercise.max_points == 6.5 and not grade.adoption.left_out
+    assert [(c.points, c.hidden) for c in checks[:3]] == [(2, False), (1, False), (1, True)]
+    assert grade.exercise.max_points == 8.5 and not grade.adoption.left_out
     assert grade.exercise.manifest.submit == ("bank.py", "till.py")
     shipped = b"".join(read_tree(grade.exercise.starter_folder).values())
     assert "Zoë".encode() in shipped and b"So far" not in shipped and b"Ada" not in shipped
+    assert b"for all" in shipped
 
 
 def test_a_solution_that_is_written_in_another_way_gets_full_marks(grade):
@@ -158,7 +172,7 @@ def test_a_solution_that_remembers_starts_afresh_and_what_is_missed_is_found(ado
 def test_the_file_reads_the_same_however_it_is_saved(encoding):
     text = textwrap.dedent(EXAMPLES).lstrip()
     found = read_examples(text.replace("\n", "\r\n").encode(encoding))
-    assert found == read_examples(text.encode("utf-8")) and len(one_call_each(found)) == 6
+    assert found == read_examples(text.encode("utf-8")) and len(one_call_each(found)) == 8
 
 
 SOLUTION = """
@@ -271,3 +285,8 @@ def test_prompts_and_blanks_at_the_end_do_not_count(code, is_right):
     with terminal("1") as screen:
         exec(code)
     assert (screen.printed("3.50") == "3.50") == is_right
+
+
+def test_blanks_after_a_typed_line_are_typed_only_if_exact():
+    found = read_examples(b"python a.py\n done \n\nexact\npython a.py\n done ")
+    assert [example.steps[0].typed for example in found] == [(" done",), (" done ",)]

@@ -81,6 +81,7 @@ def _paragraph(lines: list[Step]) -> Iterator[Example]:
             steps = []
         if steps and (typed or steps[-1].program):
             keys = typed[1] if typed else line.text
+            keys = keys if example.is_exact else keys.rstrip()  # which nobody sees in an editor
             steps[-1] = replace(steps[-1], typed=(*steps[-1].typed, keys))
         elif typed:
             raise fault(line, "Put this right below the call or the program that asks for it.")

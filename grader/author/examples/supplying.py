@@ -85,9 +85,16 @@ def supplied(source: Path, files: Files, submit: Sequence[str]) -> Supplied:
         )
     if any(re.search(r"(?m)^[ \t]*>>> ", solution.sources[file]) for file in used):
         notes.append(f"The examples in docstrings are not graded, unless you copy them to {name}.")
-    public = (f"checks/{PUBLIC}", f"checks/{TOOLS}") if PUBLIC in tests else ()
+    steps = [step for example in examples if example.is_public for step in example.steps]
+    said = "\n".join(text for step in steps for text in (step.text, *step.typed))
+    data = {n for _, n in run.read if n in files and n[-3:] != ".py" and _is_named(n, said)}
+    public = tuple(f"checks/{n}" for n in (PUBLIC, TOOLS, *sorted(data))) if steps else ()
     layout = Layout(suite, placed, run, copies)
     return Supplied(source / name, layout, list(submit) or work, public, tuple(notes))
+
+
+def _is_named(file: str, text: str) -> bool:
+    return bool(re.search(rf"(?<![\w-]){re.escape(file)}(?![\w.-])", text))
 
 
 def _with_places(solution: Solution, example: Example) -> Example:

@@ -135,7 +135,8 @@ class Draft:
         found, suite = self._found, self._layout.suite
         if self._examples:
             suite = replace(suite, files=(), own_checks=(EXAMPLES,))
-        named = (n for n in self.files() if re.fullmatch(r"checks/test_[^/]*\.py", n))
+        files = self.files()
+        named = (n for n in files if re.fullmatch(r"checks/test_[^/]*\.py", n))
         not_run = tuple(name for name in named if name not in (*suite.files, *suite.own_checks))
         suite = replace(suite, root=found.root, copies=self._copies, not_run=not_run)
         suite = replace(suite, unsure=tuple(found.unsure))
@@ -148,7 +149,7 @@ class Draft:
             "given": [*map(self._place, found.given)],
             "replaceable": [*map(self._place, found.replaceable)] or None,
             "packages": self.packages or None,
-            "public_checks": [*suite.own_checks, *self.public_checks],
+            "public_checks": [*suite.own_checks, *(n for n in self.public_checks if n in files)],
             "style": False,
             "git_credit": False,
             "categories": dict(categories),
