@@ -65,6 +65,7 @@ class Draft:
         )
         texts = (n for n in self._documents if _HANDOUT.fullmatch(n) and n not in found.submit)
         self.handout = next(texts, "")
+        self.public_checks: tuple[str, ...] = ()  # of the ordinary tests, with their helpers
         self.crossing_seconds = 0.0  # that the judge spends on the solution's messages
         files, run = layout.files, layout.run
         code = [file for file in found.submit if file.endswith(".py")]
@@ -134,7 +135,8 @@ class Draft:
         found, suite = self._found, self._layout.suite
         if self._examples:
             suite = replace(suite, files=(), own_checks=(EXAMPLES,))
-        named = (n for n in self.files() if re.fullmatch(r"checks/test_[^/]*\.py", n))
+        files = self.files()
+        named = (n for n in files if re.fullmatch(r"checks/test_[^/]*\.py", n))
         not_run = tuple(name for name in named if name not in (*suite.files, *suite.own_checks))
         suite = replace(suite, root=found.root, copies=self._copies, not_run=not_run)
         suite = replace(suite, unsure=tuple(found.unsure))
@@ -147,7 +149,7 @@ class Draft:
             "given": [*map(self._place, found.given)],
             "replaceable": [*map(self._place, found.replaceable)] or None,
             "packages": self.packages or None,
-            "public_checks": list(suite.own_checks),
+            "public_checks": [*suite.own_checks, *(n for n in self.public_checks if n in files)],
             "style": False,
             "git_credit": False,
             "categories": dict(categories),
