@@ -2,18 +2,19 @@
 
 import copy
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from grader.base.cells import CELL_MARK, without_rest_of_cell
+from grader.base.cells import is_notebook
 from grader.base.filetypes import not_python
 from grader.judge.session.explain import Explainer
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.handovers import Handovers
 from grader.judge.session.pace import Pace
 from grader.judge.session.resources import JudgeResources
+from grader.judge.session.skipping import Skipped, reported, skipped_note, without_statements
 from grader.judge.session.unused_imports import dropped_note, without_unused_import
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.process import Frames, Raised, Reply, Stopped, StudentProcess
@@ -25,8 +26,8 @@ _FURTHER_SHARE = 1 / 3  # of the time, added for the rows of tables beyond their
 _OVERTIME = 3  # times a stated speed limit, to see if a slow answer is right
 _QUICK_LOAD_SECONDS = 0.3
 _CLOCK_LAG = 0.05  # the student's clock is read only now and then
-_MOST_DROPPED = 40  # imports, or cells of a notebook
-_CELLS_SHOWN = 3
+_MOST_DROPPED = 40  # imports, or rounds of a notebook's statements
+_FAILURES_SHOWN = 3
 _MAIN_GUARD = (
     "What it had defined by then was graded. Code that should run only when you start the file "
     'yourself belongs under `if __name__ == "__main__":`.'
@@ -73,7 +74,7 @@ class Session:
         self._check_deadline = self._deadline = seconds
         self._cuts: dict[str, int] = {}  # file: the line from which it is not run
         self._dropped: list[str] = []  # the places of imports that are left out
-        self._failed_cells = 0
+        self._skips = 0
         self._unfinished: set[str] = set()
         self._printing: set[str] = set()
         self._loaded_once = False
@@ -214,15 +215,12 @@ class Session:
 
     def _try_to_load(self, errors: dict[str, Failure]) -> bool:
         """Returns False if it is to be tried again, without the part of a file that failed."""
-        self.close()
         exercise = self.exercise
-        self._process = self._sandbox.start(exercise.with_given(self.files), exercise.manifest.seed)
         present = [n for n in exercise.solution_files if n in self.files and n.endswith(".py")]
         present.sort(key=lambda name: not name.endswith("/__init__.py"))
         file = ""
         try:
-            if not exercise.checks_mention_hash:
-                self._tool("pin_hashes()")
+            self._start()
             for file in present:
                 call = f"load({file!r}, {self._cuts.get(file)})"
                 if file in exercise.manifest.scripts:
@@ -232,7 +230,7 @@ class Session:
                 if error := reply.error:
                     if self._drop_unused_import(error):
                         return False
-                    if self._drop_cell(file, error.frames, self.explain.raised(error)[1]):
+                    if self._skip_failing(file, error):
                         return False
                     errors.setdefault(file, self.explain.raised(error)[1])
                     if file in exercise.manifest.scripts:
@@ -242,7 +240,7 @@ class Session:
         except Stopped as stop:
             status, failure = self.explain.stopped(stop, self.limits.import_seconds)
             frames = stop.crash_frames or (stop.beats[-1].frames if stop.beats else [])
-            if self._drop_cell(file, frames, failure):
+            if self._skip(file, frames, failure):
                 return False
             errors.setdefault(file, failure)
             if file in self._cuts or self._loaded_once:
@@ -251,6 +249,15 @@ class Session:
             return False
         self._note_missing(lacking if isinstance(lacking, list) else [], errors)
         return True
+
+    def _start(self) -> None:
+        self.close()
+        exercise = self.exercise
+        self._process = self._sandbox.start(exercise.with_given(self.files), exercise.manifest.seed)
+        if not exercise.checks_mention_hash:
+            self._tool("pin_hashes()")
+        if any(map(is_notebook, self.files.values())):
+            self._tool("be_like_jupyter()")
 
     def _drop_unused_import(self, error: Raised) -> bool:
         """Leave out the import that raised `error`, if the code never uses what it names."""
@@ -264,18 +271,36 @@ class Session:
         self._rewrite(file, source)
         return True
 
-    def _drop_cell(self, file: str, frames: Frames, failure: Failure) -> bool:
-        """As in a notebook, a cell that fails ends there, and the next cell still runs."""
-        source, tree = self.files.get(file, b""), self.explain.code.trees.get(file)
-        if not (source.startswith(CELL_MARK.encode()) and tree and frames) or self._loaded_once:
+    def _may_skip(self, file: str, frames: Frames) -> bool:
+        is_due = not self._loaded_once and self._skips < _MOST_DROPPED
+        return (
+            is_due
+            and is_notebook(self.files.get(file, b""))
+            and bool(frames)
+            and frames[0][0] == file
+        )
+
+    def _skip_failing(self, file: str, error: Raised) -> bool:
+        """One missing package can fail a hundred statements, so one run finds them all."""
+        if not self._may_skip(file, error.frames):
             return False
-        failed = [n.lineno for n in tree.body if n.lineno <= frames[0][1] <= (n.end_lineno or 0)]
-        if frames[0][0] != file or not failed or self._failed_cells == _MOST_DROPPED:
+        self._start()
+        found = reported(self._tool(f"failing_statements({file!r})").value)
+        return self._skip(file, error.frames, self.explain.raised(error)[1], found)
+
+    def _skip(
+        self, file: str, frames: Frames, failure: Failure, found: Sequence[Skipped] = ()
+    ) -> bool:
+        """Leave out a notebook's statements that were `found` to fail, or the one in `frames`."""
+        if not self._may_skip(file, frames):
             return False
-        self._failed_cells += 1
-        if self._failed_cells <= _CELLS_SHOWN:
-            self.notes.append(f"A cell stopped early. The others were run.\n{failure.as_text()}")
-        self._rewrite(file, without_rest_of_cell(source, failed[0]))
+        source = without_statements(self.files[file], found or [Skipped(frames[0][1])])
+        if source == self.files[file]:
+            return False
+        self._skips += 1
+        if self._skips <= _FAILURES_SHOWN:
+            self.notes.append(skipped_note(file, failure, found[1:]))
+        self._rewrite(file, source)
         return True
 
     def _rewrite(self, file: str, source: bytes) -> None:

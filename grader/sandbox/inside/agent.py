@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import IO, Any
 
-from grader.sandbox.inside import wire
+from grader.sandbox.inside import notebook, wire
 from grader.sandbox.inside.bridge import Bridge, Message
 from grader.sandbox.inside.console import Console
 from grader.sandbox.inside.evaluation import EVALUATED, compile_lines, export, run_lines
@@ -94,7 +94,8 @@ class Agent:
         with self.sending:
             if self.request is not None:
                 frame: FrameType | None = sys._current_frames().get(self.main_thread)
-                frames = self._own_frames(reversed(list(traceback.walk_stack(frame))))
+                stack = reversed(list(traceback.walk_stack(frame)))
+                frames = self._own_frames([*notebook.suspended(), *stack])
                 beat = {"frames": frames, "step": self.tools.step(), "printed": self._printed()}
                 wire.send(self.replies, wire.dumps({"id": self.request, "beat": beat}))
 

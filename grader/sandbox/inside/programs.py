@@ -9,6 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
+from grader.sandbox.inside import notebook
 from grader.sandbox.inside.tools import Tools, module_name
 
 
@@ -24,9 +25,9 @@ class _Function(NamedTuple):
 class File:
     """Compiles one file with an edit. For speed, only the edited function is compiled again."""
 
-    def __init__(self, path: str, text: str) -> None:
-        self._path, self._text = path, text.encode("utf-8")
-        self.code = compile(self._text, path, "exec")
+    def __init__(self, path: str, text: str, flags: int = 0) -> None:
+        self._path, self._text, self._flags = path, text.encode("utf-8"), flags
+        self.code = compile(self._text, path, "exec", flags)
         starts = [0]
         for line in self._text.splitlines(keepends=True):
             starts.append(starts[-1] + len(line))
@@ -55,7 +56,7 @@ class File:
                 if code and old and code.co_freevars == old.co_freevars:
                     return _swapped(self.code, old, code), len(text)
         text = self._text[:start] + new.encode("utf-8") + self._text[end:]
-        return compile(text, self._path, "exec"), len(text)
+        return compile(text, self._path, "exec", self._flags), len(text)
 
 
 file_of = lru_cache(maxsize=16)(File)
@@ -118,4 +119,4 @@ class Loader:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        exec(self._tools.edited[self._files[module.__name__]], vars(module))
+        notebook.run(self._tools.edited[self._files[module.__name__]], vars(module))

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+from grader.sandbox.inside import notebook
 from grader.sandbox.inside.tools import Tools, module_name
 from grader.sandbox.inside.unpatched import BUILTINS
 
@@ -28,7 +29,7 @@ class Running:
 
     def reloaded(self, module: ModuleType, file: str) -> ModuleType:
         vars(module)["__builtins__"] = vars(builtins)
-        exec(self._tools.compile(file), vars(module))
+        notebook.run(self._tools.compile(file), vars(module))
         return module
 
     def loaded_anew(self, file: str, name: str, names: dict[str, Any]) -> ModuleType:
@@ -56,12 +57,13 @@ class Running:
     def executed(self, source: str | None, file: str, names: dict[str, Any]) -> None:
         """`source` is the test's own version of `file`, or None for the file as it is."""
         path = self._tools.path(file) if file else "<string>"
-        code = self._tools.compile(file) if source is None else compile(source, path, "exec")
+        flags = self._tools.flags
+        code = self._tools.compile(file) if source is None else compile(source, path, "exec", flags)
         names["__builtins__"] = builtins
         if "__file__" in names and file:
             names["__file__"] = path
         try:
-            exec(code, names)
+            notebook.run(code, names)
         finally:
             names.pop("__builtins__", None)
 

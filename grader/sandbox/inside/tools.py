@@ -14,7 +14,7 @@ from time import perf_counter
 from types import CodeType, ModuleType
 from typing import Any
 
-from grader.sandbox.inside import pinning, wire
+from grader.sandbox.inside import frontend, notebook, pinning, wire
 from grader.sandbox.inside.console import Console
 from grader.sandbox.inside.forbidding import Rules
 
@@ -45,6 +45,7 @@ class Tools:
         self.names: dict[str, Any] = {}  # what each check starts with
         self.namespace: dict[str, Any] = {}
         self.edited: dict[str, CodeType] = {}  # by file: code to run in place of the file's
+        self.flags = 0  # for compiling the student's files
         self.rules = Rules(self.folder, ())
         self.tracer: Any = None  # for the student's code, while a test is run again to watch it
         self.operations = 0  # that were run under it
@@ -71,32 +72,51 @@ class Tools:
     def pin_hashes(self) -> None:
         pinning.pin_hashes(self.folder)
 
+    def be_like_jupyter(self) -> None:
+        self.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        frontend.install()
+
     def load(self, file: str, before_line: int | None) -> None:
         """Import a file, keeping what it defined even if it fails.
 
         With `before_line`, statements that reach that line are left out. 0 stands for all
         that follow the last definition.
         """
-        name = module_name(file)
         code = self.compile(file) if before_line is None else self._start_of(file, before_line)
+        if module := self._new_module(file):
+            notebook.run(code, vars(module))
+
+    def failing_statements(self, file: str) -> list[list[Any]]:
+        """Import a notebook's file, and go on after each error."""
+        module = self._new_module(file)
+        return notebook.failing(self._read(file), self.path(file), vars(module)) if module else []
+
+    def _new_module(self, file: str) -> ModuleType | None:
+        """An empty one. None if the file has been imported."""
+        name = module_name(file)
         package, _, last = name.rpartition(".")
         if package and package not in sys.modules:
             __import__(package)
-        if name not in sys.modules:
-            module = sys.modules[name] = ModuleType(name)
-            module.__file__ = self.path(file)
-            if file.endswith("/__init__.py"):
-                module.__path__ = [os.path.dirname(module.__file__)]
-            module.__package__ = name if file.endswith("/__init__.py") else package
-            if package:
-                setattr(sys.modules[package], last, module)
-            sys.argv = [file]
-            vars(module).update(self.rules.hidden_classes)
-            exec(code, vars(module))
+        if name in sys.modules:
+            return None
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = self.path(file)
+        if file.endswith("/__init__.py"):
+            module.__path__ = [os.path.dirname(module.__file__)]
+        module.__package__ = name if file.endswith("/__init__.py") else package
+        if package:
+            setattr(sys.modules[package], last, module)
+        sys.argv = [file]
+        vars(module).update(self.rules.hidden_classes)
+        return module
 
     def compile(self, file: str) -> CodeType:
         """Straight from the text: by way of a syntax tree, a long `elif` chain is too deep."""
-        return self.edited.get(file) or compile(self._read(file), self.path(file), "exec")
+        return self.edited.get(file) or self._code(self._read(file), file)
+
+    def _code(self, source: str | ast.Module, file: str) -> CodeType:
+        code: CodeType = compile(source, self.path(file), "exec", self.flags)
+        return code
 
     def _start_of(self, file: str, before_line: int) -> CodeType:
         tree = ast.parse(self._read(file), self.path(file))
@@ -105,7 +125,7 @@ class Tools:
             ends = [node.end_lineno or 0 for node in tree.body if isinstance(node, kinds)]
             before_line = max(ends, default=0) + 1
         tree.body = [node for node in tree.body if (node.end_lineno or 0) < before_line]
-        return compile(tree, self.path(file), "exec")
+        return self._code(tree, file)
 
     def _read(self, file: str) -> str:
         with FileIO(self.path(file)) as source:
@@ -200,7 +220,7 @@ class Tools:
         sys.argv = [file, *arguments]
         sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode("utf-8")), encoding="utf-8")
         try:
-            exec(code, vars(module))
+            notebook.run(code, vars(module))
         except SystemExit as stop:
             if stop.code not in (None, 0):
                 raise

@@ -49,7 +49,9 @@ class Runner:
         self.paths = {tools.path(name): name for name in request["files"]}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            files = {n: file_of(tools.path(n), text) for n, text in request["files"].items()}
+            files = {
+                n: file_of(tools.path(n), text, tools.flags) for n, text in request["files"].items()
+            }
             tools.edited = {name: file.code for name, file in files.items()}
             if edit:
                 tools.edited[edit[0]], size = files[edit[0]].edited(*edit[1:])
