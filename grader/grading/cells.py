@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from grader.base.cells import CELL_MARK
+from grader.base.cells import CELL_MARK, is_notebook
 from grader.scores.result import Cause, Failure, Result
 
 _MARK = re.compile(rf"{CELL_MARK}(\d{{1,5}}) of (.{{1,200}})")
@@ -14,8 +14,8 @@ _MARK = re.compile(rf"{CELL_MARK}(\d{{1,5}}) of (.{{1,200}})")
 
 def in_cells(result: Result, files: Mapping[str, bytes]) -> Result:
     for file, data in files.items():
-        if data.startswith(CELL_MARK.encode()) and (cells := _Cells(file, data)).starts[:1] == [1]:
-            return cells.result(result)
+        if is_notebook(data) and (cells := _Cells(file, data)).starts[:1] == [1]:
+            result = cells.result(result)
     return result
 
 

@@ -6,6 +6,7 @@ import re
 
 from msgspec import Struct
 
+from grader.base.cells import is_notebook
 from grader.base.errors import Refused
 from grader.base.files import DEVICE
 from grader.base.filetypes import not_python
@@ -20,8 +21,9 @@ from grader.intake.choosing import (
     spellings_of,
     split_name,
 )
+from grader.intake.exported import without_magics
 from grader.intake.layout import ALIAS_MARK, Layout
-from grader.intake.notebooks import as_python, without_magics
+from grader.intake.notebooks import as_python
 from grader.intake.upload import ARCHIVE, MB
 
 MAX_EXTRA_BYTES = 4 * MB
@@ -148,18 +150,21 @@ def _with_notebook(
     found = choose(exercise, wanted, upload)
     if found and read_source(upload[found])[0].strip() not in ("", exercise.stubs[wanted].strip()):
         return upload, []
-    alike = [
-        name
-        for name in names
-        if plain_stem(split_name(wanted)[0]) in spellings_of(split_name(name)[0])
-    ]
+    alike = [name for name in names if _is_named_like(wanted, name)]
     if len(names := alike or names) > 1:
         raise Refused(f"Several notebooks could be the work: {listed_names(names)}. Keep only one.")
-    source, notes = as_python(names[0], upload[names[0]])
+    source, notes, written = as_python(names[0], upload[names[0]], wanted)
     kept = {name: data for name, data in upload.items() if name not in (found, names[0])}
-    place = posixpath.join(posixpath.dirname(names[0]), posixpath.basename(wanted))
-    note = f"The code cells of {listed_names(names)} were graded as {wanted}."
-    return kept | {place: source.encode("utf-8", "replace")}, [note, *notes]
+    used = {f"{path}.py" for path in imported_paths(source)}
+    drafts = {n for n in written if n.endswith(".py") and _is_named_like(wanted, n)} - used
+    written = {name: text for name, text in written.items() if name not in drafts}
+    for name, text in (written | {posixpath.basename(wanted): source}).items():
+        kept[posixpath.join(posixpath.dirname(names[0]), name)] = text.encode("utf-8")
+    return kept, [f"The code cells of {listed_names(names)} were graded as {wanted}.", *notes]
+
+
+def _is_named_like(wanted: str, name: str) -> bool:
+    return plain_stem(split_name(wanted)[0]) in spellings_of(split_name(name)[0])
 
 
 def _conftest_beside_tests(exercise: Exercise, chosen: dict[str, str]) -> str:
@@ -174,7 +179,7 @@ def _plain_python(name: str, data: bytes, notes: list[str]) -> bytes:
     text, encoding = read_source(data)
     if not encoding.startswith("utf-8"):
         notes.append(f"{name} was saved as {encoding}. It was read, but UTF-8 is safer.")
-    text, magics = without_magics(text)
+    text, magics = (text, []) if is_notebook(data) else without_magics(text)
     if magics:
         lines = ", ".join(map(str, magics[:6])) + (" and more" if magics[6:] else "")
         notes.append(f"Commands that work only in a notebook were skipped: {name}, line {lines}.")
