@@ -31,10 +31,10 @@ def untrue_claims(grader: Grader, files: Mapping[str, bytes], result: Result) ->
         for made in (own, *([rival] for rival in rivals)):
             if failing := set(cause.checks) - passing([*earlier, *made]):
                 yield f"Line {made[0].line} does not make {sorted(failing)} pass."
-        yield from _untrue_words(cause, own, rivals)
+        yield from _untrue_words(cause, own, [*rivals, *earlier])
 
 
-def _untrue_words(cause: Cause, own: Sequence[Edit], rivals: Sequence[Edit]) -> Iterator[str]:
+def _untrue_words(cause: Cause, own: Sequence[Edit], others: Sequence[Edit]) -> Iterator[str]:
     text = cause.explanation
     claim = re.search(r"makes (all (\d+) of these checks|[a-z ]+) pass\.", text)
     if not claim or int(claim[2] or _COUNTS[claim[1]]) != len(cause.checks):
@@ -42,7 +42,7 @@ def _untrue_words(cause: Cause, own: Sequence[Edit], rivals: Sequence[Edit]) -> 
     if re.search("[Oo]ne (small )?change", text) and len(own) != 1:
         yield f"It takes {len(own)} edits, but says: {text}"
     named = {int(number) for number in re.findall(r"line (\d+)", text)}
-    if not cause.cell and not {edit.line for edit in (*own, *rivals)} <= named:
+    if not cause.cell and not {edit.line for edit in (*own, *others)} <= named:
         yield f"It does not name the lines of its edits: {text}"
 
 

@@ -27,6 +27,7 @@ from grader.text import plural
 # later: the inputs and answers of hidden checks are shown once nobody can hand in.
 FeedbackRule = Literal["later", "full", "hints"]
 LATER = "The inputs and answers of hidden checks are shown after the exercise has closed."
+ONLY_HINTS = "Your instructor shows only hints for the hidden checks."
 _OTHERS = "Checks that are not shown"
 
 
@@ -106,8 +107,7 @@ def _cause(
     lead, hint = checks[ids[0]], "".join(checks[ids[0]].hints[:1])
     if cause.checks[0] in changed:
         if feedback == "hints":
-            text = "Your instructor shows only hints for the hidden checks."
-            return Cause(tuple(ids), cause.points, text, hint=hint)
+            return Cause(tuple(ids), cause.points, ONLY_HINTS, hint=hint)
         cause = replace(cause, checks=tuple(ids), walk=(), example=None)
         if cause.file not in result.files and not cause.cell:
             cause = replace(cause, file=None, line=None)

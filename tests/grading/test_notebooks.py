@@ -177,3 +177,9 @@ def test_a_huge_notebook_is_refused(cells):
 def test_ipython_is_not_imported_for_other_work():
     code = "import sys, grader.intake.submission; sys.exit('IPython' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_statement_that_fails_is_not_blamed_on_the_line_that_needs_it(run):
+    result = run(BY_FACTOR, "FACTOR = 9 / fiv")
+    assert [(cause.place, cause.proved) for cause in result.causes] == [("stop", False)]
+    assert "cell 2, line 1" in result.notes[-1]

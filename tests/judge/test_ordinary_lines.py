@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import textwrap
 
 import pytest
 from adopting import adopted  # noqa: F401
@@ -33,6 +34,13 @@ SOLUTION = """
         return random.randint(1, 6) + random.randint(1, 6)
 
 
+    def doubled(values):
+        found = list(values)
+        for place in range(len(found)):
+            found[place] *= 2
+        return found
+
+
     def older():
         first = int(input())
         second = int(input())
@@ -50,7 +58,7 @@ TESTS = """
     from unittest.mock import patch
 
     import pytest
-    from work import apply_all, greet, older, roll, save
+    from work import apply_all, doubled, greet, older, roll, save
 
 
     def test_greet(monkeypatch, capsys):
@@ -73,6 +81,12 @@ TESTS = """
         with patch("builtins.input", return_value="Bo"), patch("builtins.print") as shown:
             greet()
         shown.assert_any_call("Hello, Bo!")
+
+
+    def test_doubled():
+        values = [1, 2]
+        assert doubled(values) == [2, 4]
+        assert values == [1, 2]
 
 
     def test_roll():
@@ -124,7 +138,8 @@ def pasted(failure, files, folder):
     [
         ("Hello, {", "hello, {", "It should be a capital letter."),
         ("Hello, {", "Hello,{", "A blank is missing."),
-        ('"w"', '"a"', "text in quotes"),
+        ('"w"', '"a"', "something that the code has changed"),
+        ("list(values)", "values", "the argument that it passed"),
         ("function(value) for", "function(value) + 1 for", "got [3, 5, 11]"),
         (") + random", ") * random", "operator"),
         ("price * count", "price + count", "typed 2.5 3"),
@@ -161,6 +176,27 @@ def test_a_mock_in_place_of_print_gets_the_difference_marked(grade):
     ]
     assert (failure.expected, failure.output) == ("'Hello, Bo!'", "Hello Bo!")
     assert "The first difference is at the ^." in failure.difference
+
+
+def test_a_patch_that_the_code_misses_is_shown(grade):
+    result = grade("import random\n", "class random:\n    randint = min\n")
+    assert "The test replaces random.randint, and the code did not call that." in render_text(
+        result
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "said"),
+    [
+        ("def main():\n{}\n", 1, "`main`, which starts on line 1, is never called"),
+        ("def main():\n{}\nif __name__ == 'main':\n    main()\n", 6, "text in quotes"),
+    ],
+)
+def test_a_program_that_never_starts_gets_its_line(grade, source, line, said):
+    files = grade.exercise.reference()
+    body = textwrap.indent(files["till.py"].decode().strip(), "    ")
+    [cause] = grade.upload(files | {"till.py": source.format(body).encode()}).causes
+    assert (cause.line, cause.proved) == (line, True) and said in cause.explanation
 
 
 def test_the_same_work_gets_the_same_report_twice(grade):

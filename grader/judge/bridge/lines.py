@@ -43,7 +43,9 @@ class Lines:
         """`tests` is their folder, whose temporary name means nothing to a student."""
         top = re.escape(tests.as_posix()).replace("/", _SLASH) if tests else "(?!)"
         made = rf"tmp{_SLASH}(?:pytest{_SLASH}\w+{_SLASH}|tmp\w{{8}}{_SLASH})?"
-        self._place = re.compile(rf"{top}(?:{_SLASH}({made})?|(?!\w))")
+        self._place = re.compile(
+            rf"{top}(?:{_SLASH}({made})?|(?!\w))|(?<='){made}" if tests else top
+        )
         self._exercise, self._tests = exercise, tests
         self.is_writing = False  # while it is, a stand-in's repr is its name
         self._names: dict[int, str] = {}  # by id()
@@ -64,6 +66,8 @@ class Lines:
         self._printed: dict[int, str] = {}  # by place in `shown`
         self._run: FileRun | None = None  # the last
         self._new_files: set[str] = set()
+        self._patched: dict[str, None] = {}  # the names of the functions that the test replaces
+        self.passed: list[Any] = []  # the arguments of the last call
         self._arguments: list[str] = []  # the line that sets them, if the test did
         self._fakes: dict[str, list[str]] = {}  # by such a name: what its calls gave, as source
         self._definitions: dict[str, None] = {}  # of the test's own functions
@@ -101,6 +105,8 @@ class Lines:
     def replaces(self, name: str, value: Any) -> None:
         """The student's code finds one of the test's things under this name."""
         self._replaced[id(value)] = name, value
+        if callable(value) and "." in name and not name.startswith(("builtins.", "sys.", ".")):
+            self._patched[name] = None
         if name == "sys.argv" and type(value) is list:
             self._arguments = [f"sys.argv = {[self.placeless(str(word)) for word in value]}"]
 
@@ -154,6 +160,7 @@ class Lines:
         """Empty for what is not worth a line."""
         first, *others = operands
         if operation == "call":
+            self.passed = [*others[0], *(value for _, value in others[1])]
             named = (f"{name}={self._text(value)}" for name, value in others[1])
             return f"{self._text(first)}({', '.join([*map(self._text, others[0]), *named])})"
         if operation == "setattr" and is_stand_in(first) and callable(others[1]):
@@ -247,6 +254,12 @@ class Lines:
         named = (name for name in self._files if name in self._new_files or name in words)
         files = [line for name in named for line in file_lines(name, self._files[name])]
         patches = [patch_line(name, answers) for name, answers in self._fakes.items()]
+        unused = (
+            n for n in self._patched if n not in self._fakes and not n.endswith(("input", "print"))
+        )
+        patches += [
+            f"# The test replaces {name}, and the code did not call that." for name in unused
+        ]
         before = [*files, *self._definitions, *patches, *self._arguments] if call else []
         if run := self._run:
             call[:1] = run.lines(is_alone=not before and len(call) == 1)

@@ -32,7 +32,9 @@ class Blame:
         """`mistakes` are the known ones that explain it, as the reference would make them."""
         check = cause.checks[0]
         run = self._replays.measure([check], WALK_STEPS).get(check)
-        ran = [*dict.fromkeys(self._code.function_at(*line) for line in (run.lines if run else ()))]
+        heads = {(function.file, function.node.lineno) for function in self._code.functions}
+        lines = [line for line in (run.lines if run else ()) if line not in heads]
+        ran = [*dict.fromkeys(self._code.function_running(*line) for line in lines)]
         weights = self._weights(cause, mistakes)
         suspects = sorted(filter(None, ran), key=lambda function: -weights[function.name])
         if not (run and suspects):

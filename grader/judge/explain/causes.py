@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from grader.judge.explain.slips import PYTHON_WORDS, explain_repair
 from grader.judge.session.code import INVISIBLE
 from grader.judge.session.messages import OWN_TESTS, Repair
+from grader.scores.hiding import ONLY_HINTS
 from grader.scores.result import (
     Cause,
     CauseKind,
@@ -197,6 +198,8 @@ def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
         )
     if group.kind == "unexplained" and failure.about_python:
         cause = replace(cause, kind="error")
+    if cause.kind == "unexplained" and lead.hidden and result.feedback == "hints":
+        return replace(cause, explanation=ONLY_HINTS, hint=hint)
     if cause.kind == "unexplained":
         told = UNEXPLAINED + (_SEVERAL if sum(c.status != "not_run" for c in checks) > 1 else "")
         return replace(cause, explanation=told, hint=hint)

@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -17,12 +17,14 @@ from grader.judge.explain.nones import none_givers
 from grader.judge.explain.replays import Replays
 from grader.judge.explain.shrinking import shorter_example
 from grader.judge.explain.walking import with_steps
+from grader.judge.locate.edits.vocabulary import assigned
 from grader.judge.locate.program import Program
 from grader.judge.locate.repair import Repairer
 from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.stage import Task
 from grader.judge.locate.trials import OutOfTime
 from grader.judge.locate.versions import Version
+from grader.judge.session.code import parse
 from grader.judge.session.messages import Repair, Verdict
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 from grader.scores.result import Cause
@@ -59,8 +61,9 @@ class Knowledge:
 
 
 class Inquiry:
-    def __init__(self, knowledge: Knowledge, run: SuiteRun) -> None:
+    def __init__(self, knowledge: Knowledge, run: SuiteRun, handed_in: Mapping[str, bytes]) -> None:
         self._knowledge, self._run = knowledge, run
+        self._after_a_skip = _after_a_skip(run, handed_in)
         self._replays = Replays(knowledge.suite, run, Program(_own_files(run)))
         self._repaired: Program | None = None
         self._searches: list[Version] = []
@@ -72,6 +75,7 @@ class Inquiry:
         """The arguments are those of a `Task`."""
         if not (program := self._replays.program).files:
             return []
+        checks = [check for check in checks if check not in self._after_a_skip]
         task = Task(self._knowledge.suite, self._knowledge.solutions, checks, thorough, explained)
         repairer = Repairer(task, self._run, program)
         repairs, self._searches = repairer.find(), repairer.roots
@@ -105,9 +109,9 @@ class Inquiry:
 
     def functions(self, checks: Sequence[str]) -> dict[str, frozenset[str]]:
         """By check: those that its failing call runs."""
-        function_at = self._replays.code.function_at
+        running = self._replays.code.function_running
         return {
-            check: frozenset(f.name for line in run.lines if (f := function_at(*line)))
+            check: frozenset(f.name for line in run.lines if (f := running(*line)))
             for check, run in self._replays.measure(checks, _GLANCE_STEPS).items()
         }
 
@@ -116,6 +120,8 @@ class Inquiry:
 
     def with_place(self, cause: Cause, named: Named) -> Cause:
         """Where no line is known to be wrong, say which function is."""
+        if cause.line and cause.checks[0] in self._after_a_skip:
+            return replace(cause, place="stop")
         if cause.kind == "none" or (cause.line and cause.place == "line"):
             return cause
         ids = [id for id, checks in named.items() if cause.checks[0] in checks]
@@ -131,6 +137,22 @@ class Inquiry:
 
     def with_steps(self, causes: Sequence[Cause]) -> list[Cause]:
         return with_steps(self._replays, causes, self._repaired)
+
+
+def _after_a_skip(run: SuiteRun, handed_in: Mapping[str, bytes]) -> set[str]:
+    """The checks that miss a name because a notebook's statement failed. A note names its line."""
+    lost: set[str] = set()
+    for file, data in run.files.items():
+        if (
+            data != handed_in.get(file, data)
+            and (old := parse(handed_in[file]))
+            and (new := parse(data))
+        ):
+            lost |= set(assigned(old)) - set(assigned(new))
+    reasons = {check: v.failure.reason for check, v in run.verdicts.items() if v.failure}
+    return {
+        c for c, text in reasons.items() if any(f"name '{name}' is not" in text for name in lost)
+    }
 
 
 def _own_files(run: SuiteRun) -> dict[str, bytes]:

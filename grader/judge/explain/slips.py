@@ -28,7 +28,7 @@ WORDS = {
     "case_order": "The case on {} is tested too early. Which case has to come first?",
     "branch": "Look at the first word of {}: should it be `if`, `elif` or `while`?",
     "loop": "Look at what the loop on {} goes through.",
-    "jump": "Look at where the program goes after {}: on, out of the loop, or out of the function?",
+    "jump": "Look at what happens after {}: should the loop go on, or end?",
     "returned": "Look at the value that is returned on {}.",
     "extra_return": "The function returns too early, on {}.",
     "indentation": "Look at the indentation of {}: which block should it belong to?",
@@ -59,9 +59,13 @@ PYTHON_WORDS = {
     "Whoever passed it sees that change.",
     "changed_in_loop": "The loop on {} goes through a container that is changed inside the loop.",
     "default": "The default value on {} is made only once. So all calls of `{function}` "
-    "that use it share it, with all that earlier calls have put in.",
+    "that use it share it, with all that earlier calls and checks have put in.",
     "class_state": "The attribute on {} belongs to the class, so all of its objects share "
-    "one value. Each needs its own, set on `self` in `__init__`.",
+    "one value. Each needs its own, set on `self` in `__init__`. The answers below "
+    "include what earlier checks have left in it.",
+    "never_called": "`{function}`, which starts on {}, is never called.",
+    "not_raised": "The exception on {} is made, but not raised.",
+    "stuck": "The loop that ends on {} never sets the variable that its condition tests.",
     "super": "The call `super().__init__(...)` is missing before {}, so the parent class "
     "never sets up its part of the object.",
     "text_order": "On {}, numbers are compared as texts. As a text, '10' comes before '9'.",
@@ -73,7 +77,7 @@ PYTHON_WORDS = {
     "invisible": "A text on {} holds an invisible character, spelt out below between < and >. "
     "Such characters often come with copied symbols or emoji.",
 }
-_LARGER = {"lines", "class_state"}  # more than one small change
+STATE = {"class_state", "default"}  # what a call gives then depends on those of other checks
 
 
 def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
@@ -91,10 +95,11 @@ def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
         claim = (
             f"one change on {'any of these lines' if repair.rivals[1:] else 'either line'} makes"
         )
-    elif len(slips) > 1 or slips[0].kind in _LARGER:
+    elif len(slips) > 1 or slips[0].more_lines or slips[0].kind in STATE:
         claim = "changing the code there makes"
     if repair.after:
-        claim = f"with {_listed([*map(place, repair.after)])} put right too, {claim}"
+        lines = _listed([place(s.edit, s.more_lines) for s in repair.after])
+        claim = f"with {lines} put right too, {claim}"
     told = [*dict.fromkeys(looks), f"{claim[0].upper()}{claim[1:]} {what} pass."]
     if repair.beyond:
         lines = _listed([*map(place, repair.beyond)])

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from grader.judge.explain.causes import Clues, code_around, find_causes
 from grader.judge.explain.mistakes import KnownMistakes, Named
+from grader.judge.explain.slips import STATE
 from grader.judge.session.messages import OWN_TESTS, ExplainJob, Explanation, Repair
 from grader.scores.result import Cause, Diagnosis
 
@@ -31,7 +32,7 @@ def explain(job: ExplainJob, mistakes: KnownMistakes, inquiry: "Inquiry | None")
     told = {Diagnosis(id, mistakes.explanations[id]): checks for id, checks in named.items()}
     causes = _group(job, inquiry, repairs, told)
     if inquiry:
-        causes = _study(job, inquiry, causes, named)
+        causes = _study(job, inquiry, causes, named, repairs)
     causes = [_with_code(cause, job, repairs) for cause in causes]
     return Explanation(tuple(causes), told, tuple(repairs))
 
@@ -99,9 +100,17 @@ def _group(
     return list(find_causes(job.result, clues))
 
 
-def _study(job: ExplainJob, inquiry: "Inquiry", causes: list[Cause], named: Named) -> list[Cause]:
+def _study(
+    job: ExplainJob,
+    inquiry: "Inquiry",
+    causes: list[Cause],
+    named: Named,
+    repairs: Sequence[Repair],
+) -> list[Cause]:
     """Give the costliest causes a place if they have none, a shorter example, and steps."""
     leads = set(open_checks(job)) & _shown_checks(job)
+    for repair in repairs:  # alone, such a call would not end in the answer that is shown
+        leads -= set(repair.checks) if repair.slips[0].kind in STATE else set()
     chosen = [cause for cause in causes if cause.checks[0] in leads][:_MOST_STUDIED]
     studied = chosen
     if job.locate:

@@ -45,6 +45,8 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
         data, kind = {"runs": numbers, "limit": WALK_STEPS}, tuple[bool, list[_Steps]]
         is_whole, (steps, *more) = trials.observe("follow", replays.program, probe, data, kind)
         ending = [_ending(last, some) for some in more if some and run.file == last.file]
+        if last.function == SCRIPT:
+            ending = [step for step in ending if step[1].startswith(("prints", "raises"))]
         if not is_whole:  # they would end in something else than the answer that is shown
             if replays.run.verdicts[probe.check].status != "timeout":
                 return cause
@@ -69,10 +71,8 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
 def _ending(run: FunctionRun, steps: list[tuple[int, str]]) -> tuple[int, str]:
     """The last step of the run that gave the answer."""
     line, text = steps[-1]
-    return line, text if run.function in (
-        SCRIPT,
-        text.partition("(")[0],
-    ) else f"{run.function}(): {text}"
+    is_named = run.function == SCRIPT or f"{run.function}(" in text
+    return line, text if is_named else f"{run.function}(): {text}"
 
 
 def _choose(

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
+from itertools import accumulate
 from os.path import commonprefix
 
 from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
 from grader.judge.locate.edits.expressions import expression_edits
-from grader.judge.locate.edits.ideas import function_idea_edits, idea_edits
+from grader.judge.locate.edits.ideas import function_idea_edits, idea_edits, uncalled_edits
 from grader.judge.locate.edits.naturalness import only_uses
 from grader.judge.locate.edits.pairs import paired
 from grader.judge.locate.edits.source import Candidate, Source
@@ -68,6 +69,13 @@ class Program:
         if not old.strip() and head:
             old, new = (f"{before[head - 1]}\n{text}" for text in (old, new))
         return Edit(edit.file, self.line_in(self.original, edit.file, edit.line), old, new)
+
+    def changed_since(self, earlier: "Program", file: str) -> list[range]:
+        """The places, in bytes, of the lines that edits have made or changed."""
+        old, new = (one.files[file].splitlines(keepends=True) for one in (earlier, self))
+        starts = [0, *accumulate(map(len, new))]
+        changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        return [range(starts[c], starts[d]) for kind, _, _, c, d in changes if kind != "equal"]
 
     def line_in(self, earlier: "Program", file: str, line: int) -> int:
         """Where one of this version's lines stands in an earlier version."""
@@ -149,6 +157,8 @@ def _edits_of(
             if node in functions:
                 inner = Scope(words, functions[node])
                 yield from ((0.8, edit) for edit in statement_edits(place, inner))
+                if (source.file, node.lineno) in suspicion:
+                    yield from ((1, edit) for edit in uncalled_edits(functions[node], source))
                 if rating := best_rating(functions[node]):
                     edits = [*function_idea_edits(functions[node], inner), *transplant_edits(inner)]
                     yield from ((min(rating, 1), edit) for edit in edits)

@@ -57,7 +57,7 @@ def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
     for changes, fixed in groups:
         checks = tuple(id for id in last.run.verdicts if id in fixed)
         slips = [_slip(change.program, change.edit, checks[0]) for change in changes]
-        earlier = tuple(slip.edit for repair in repairs for slip in repair.slips)
+        earlier = tuple(slip for repair in repairs for slip in repair.slips)
 
         def is_enough(edits: Iterable[Edit], checks: Collection[str] = fixed) -> bool:
             program: Program | None = first.program
@@ -70,7 +70,7 @@ def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
         rivals = (
             replace(_slip(changes[0].program, e, checks[0]).edit, is_rival=True) for e in others
         )
-        proved = tuple(rival for rival in rivals if is_enough([*after, rival]))
+        proved = tuple(rival for rival in rivals if is_enough([*(s.edit for s in after), rival]))
         repairs.append(Repair(tuple(slips), checks, after, proved))
     if repairs:
         beyond = tuple(change.program.describe(change.edit) for change in left)
@@ -89,9 +89,17 @@ def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> tuple[list[_Grou
             edited = change.program.with_edit(change.edit)
             run = run_checks(suite, first.run, edited, first.run.verdicts, lambda *_: False)
         if passed < run.passed <= last.run.passed:
-            groups.append((changes, run.passed - passed))
+            fixed = run.passed - passed
+            while _places(changes) & _places(c for group in groups for c in group[0]):
+                earlier, checks = groups.pop()  # one line is one cause
+                changes, fixed = [*earlier, *changes], checks | fixed
+            groups.append((changes, fixed))
             changes, passed = [], run.passed
     return groups, changes
+
+
+def _places(changes: Iterable[Change]) -> set[tuple[str, int]]:
+    return {(change.edit.file, change.program.describe(change.edit).line) for change in changes}
 
 
 def _slip(program: Program, edit: Candidate, check: str) -> Slip:

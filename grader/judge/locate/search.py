@@ -79,7 +79,8 @@ class Search:
         waiting = [
             other
             for other in version.edits or ()
-            if other.cost <= edit.cost + _RIVAL_COST and other.file == edit.file
+            if other.cost <= edit.cost + min(max(edit.cost, 0.5), _RIVAL_COST)
+            and other.file == edit.file
             if other in version.children or other[:4] not in version.tried
             if other.kind != "off_by_one"
             or other.line > edit.line  # a value's last step is likelier
@@ -234,15 +235,15 @@ class Search:
         most = 1 if failing and failing[0].test else _TARGETS
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
         version.edits = self._edits(version.program, suspicion(version)) if failing else []
-        if version.path and (last := version.path[-1][1]).kind not in _REPAIRS:
-            # A second try at the same line would only fit the code to the probes.
-            done = range(last.start, last.start + len(last.new.encode("utf-8")))
-            version.edits = [
-                e
-                for e in version.edits
-                if e.file != last.file
-                or (e.line != last.line and not (last.borrowed and e.start in done))
-            ]
+        for program, edit in version.path:
+            if edit.kind not in _REPAIRS:  # a second try at a line would only fit it to the probes
+                done = version.program.changed_since(program, edit.file)
+                version.edits = [
+                    e
+                    for e in version.edits
+                    if e.file != edit.file
+                    or not any(e.start < d.stop and d.start < e.end for d in done)
+                ]
         self._trials.steps += 100 * len(version.edits)
 
     def _helps(self, version: Version, edit: Candidate, outcomes: list[str]) -> bool:
@@ -326,7 +327,7 @@ _SKIPS = {"extra", "returned", "jump", "missing_case", "condition", "placement",
 _MOVES = {"indentation", "return_in_loop", "placement", "case_order"}
 # These say by themselves that their line is at fault.
 _CERTAIN = _REPAIRS | _RETURNS | {"falls_off", "alias", "changed_in_loop", "invisible", "comma"}
-_CERTAIN |= {"unused", "assign", "text_order"}
+_CERTAIN |= {"never_called", "not_raised", "stuck", "unused", "assign", "text_order"}
 
 
 def _is_crash(outcome: str) -> bool:

@@ -1,6 +1,7 @@
 """Turning the exception that ended an ordinary test into the report's failure."""
 
 import ast
+import linecache
 import re
 import subprocess
 import traceback
@@ -48,6 +49,10 @@ _ABOUT_EXIT = re.compile(
     r"(?i)return_?code|exit|status|\bcode\b|\br(c|et)\b|\b(system|call|wait)\("
 )
 _DERIVED = "What the test compares is not the call's answer itself, which is shown as returned."
+_ARGUMENT = "What the test compares is the argument that it passed, as that is after the call."
+_CHANGED = (
+    "What the test compares is something that the code has changed, such as a list or a file."
+)
 _NO_INPUT_LEFT = (
     "Your code asked for more input than the test types. Look for an input() too many, or for a "
     "loop that does not stop when it should."
@@ -202,7 +207,12 @@ def _mismatch(
     if not (is_direct or lines.last is None or _was_printed(actual, printed)):
         returned = contrast("", _answer(link))[1]
         returned = "" if returned == values[1] else returned
-    reason = " ".join(filter(None, [shorten(tidy(message), 600), advice, returned and _DERIVED]))
+    about = returned and _DERIVED
+    if any(actual is value for value in lines.passed) and _names_an_argument(actual, error, link):
+        about = _ARGUMENT
+    elif lines.last is None and actual is not None and _answer(link):
+        about = "" if _was_printed(actual, printed) or printed else _CHANGED
+    reason = " ".join(filter(None, [shorten(tidy(message), 600), advice, about, _crash(link)]))
     failure = Failure(reason, (), *values, about_python=bool(odd) and not is_alike)
     if type(expected) is str and type(actual) is str:
         expected, actual = lines.placeless(expected), lines.placeless(actual)
@@ -211,6 +221,28 @@ def _mismatch(
     if is_equality and not is_alike:
         failure = with_difference(failure, expected, actual)
     return replace(failure, returned=returned), values[1]
+
+
+def _crash(link: Link) -> str:
+    """If the program whose output is wrong did not get to its end."""
+    code, errors = link.lines.exit or (0, "")
+    last = errors.strip().rpartition("\n")[2] if code and "Traceback" in errors else ""
+    if last.startswith("EOFError"):
+        return _NO_INPUT_LEFT
+    return last and f"The program stopped with an error: {shorten(tidy(last), 200)}"
+
+
+def _names_an_argument(value: Any, error: BaseException, link: Link) -> bool:
+    """Whether the failed line names the test's own variable for it, and not the call's answer."""
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        if (code := frame.f_code).co_filename.startswith(link.tests):
+            lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : number]
+            names = [
+                name for name, one in frame.f_locals.items() if one is value and name[0] != "@"
+            ]
+            if type(value) in (list, dict, set) and names and len(lines) > 1:
+                return bool(re.search(rf"(assert |assert\w+\(|== ){names[0]}\b(?!\))", lines[-1]))
+    return False
 
 
 def _is_written_down(value: Any, error: BaseException, tests: str) -> bool:

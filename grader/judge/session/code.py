@@ -111,6 +111,11 @@ class Code:
             None,
         )
 
+    def function_running(self, file: str, line: int) -> Function | None:
+        """As `function_at`, but a `def` line alone is no sign that its function was called."""
+        found = self.function_at(file, line)
+        return found if found and line >= found.node.body[0].lineno else None
+
     def invisible_character(self) -> tuple[str, int, str] | None:
         """The file, line and name of the first one inside a text that the code uses."""
         if all(

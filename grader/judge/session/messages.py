@@ -121,7 +121,7 @@ class Repair(Struct, frozen=True):
 
     slips: tuple[Slip, ...]
     checks: tuple[str, ...]
-    after: tuple[Edit, ...] = ()  # the edits of earlier repairs, if these checks need them too
+    after: tuple[Slip, ...] = ()  # those of earlier repairs, if these checks need them too
     rivals: tuple[Edit, ...] = ()  # on other lines. Each does as well as the one slip's edit
     beyond: tuple[Edit, ...] = ()  # needed only for inputs that no check has
 

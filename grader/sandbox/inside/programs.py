@@ -48,7 +48,8 @@ class File:
     def edited(self, start: int, end: int, new: str) -> tuple[CodeType, int]:
         """The code with these bytes replaced, and how many bytes had to be compiled."""
         for function in self._functions:
-            if function.body <= start and end <= function.end:
+            is_below = start == function.end and not new[:1].isspace()
+            if function.body <= start and end <= function.end and not is_below:
                 before, after = self._text[function.start : start], self._text[end : function.end]
                 text = function.header + before + new.encode("utf-8") + after
                 code = _find(compile(text, self._path, "exec"), function.name, None)

@@ -232,7 +232,7 @@ class _Recorder:
             return f"raises {self._raised}{self._values(done, everything=True)}"
         parts = []
         is_test = isinstance(done, ast.If | ast.While) and done.body[0].lineno > done.lineno
-        if isinstance(done, ast.If | ast.While) and is_test:
+        if isinstance(done, ast.If | ast.While) and is_test and ast.unparse(done.test) != "True":
             taken = bool(following and done.body[0].lineno <= following.lineno <= _end(done.body))
             test = ast.unparse(done.test)
             test = test if len(test) < 50 else "the condition"

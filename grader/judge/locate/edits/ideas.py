@@ -6,6 +6,7 @@ Each changes nothing else. So if checks pass after it, the misunderstanding was 
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from grader.judge.locate.edits.habits import call_name
 from grader.judge.locate.edits.source import Candidate, Source
@@ -31,7 +32,11 @@ def idea_edits(node: ast.AST, scope: Scope) -> Iterator[Candidate]:
     source = scope.source
     match node:
         case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Subscript() as value):
-            yield from _copies(value, source, "alias", 1.2)
+            changed = _changed(scope.function.node) if scope.function else {}
+            is_changed = ast.unparse(node.targets[0]) in changed and not isinstance(
+                value, ast.Subscript
+            )
+            yield from _copies(value, source, "alias", 0.6 if is_changed else 1.2)
         case ast.Return(value=ast.Attribute(value=owner) as value) if is_self(owner):
             yield from _copies(value, source, "alias", 1.6)
         case ast.For(iter=ast.Name() | ast.Attribute() as value):
@@ -64,10 +69,35 @@ def function_idea_edits(function: Function, scope: Scope) -> Iterator[Candidate]
         for given in (*counts, *([name] for name in names[1:])):
             call = f"super().__init__({', '.join(given)})"
             yield source.insert_before(first, call, "super", 0.3)
+    yield from _all_prints(node, source)
     for name, line in _changed(node).items():
         if name in scope.parameters:
             copy = f"{name} = {name}.copy()"
             yield source.insert_before(first, copy, "argument", 1.8)._replace(line=line)
+
+
+def _all_prints(function: ast.FunctionDef, source: Source) -> Iterator[Candidate]:
+    """Each branch of the function prints its answer."""
+    calls = (node.value for node in ast.walk(function) if isinstance(node, ast.Expr))
+    prints = [c for c in calls if isinstance(c, ast.Call) and call_name(c) == "print" and c.args]
+    if len(prints) > 1:
+        prints.sort(key=source.span)
+        start = end = source.span(prints[0])[0]
+        new = ""
+        for call in prints:
+            new += f"{source.cut(end, source.span(call)[0])}return {source.text(call.args[0])}"
+            end = source.span(call)[1]
+        first, *more = dict.fromkeys(call.lineno for call in prints)
+        yield source.edit((start, end), new, first, "print", 0.3)._replace(more_lines=tuple(more))
+
+
+def uncalled_edits(function: Function, source: Source) -> Iterator[Candidate]:
+    """For a file that is run as a program, and only defines its functions."""
+    node, end = function.node, len(source.data)
+    is_used = any(isinstance(n, ast.Name) and n.id == node.name for n in source.parents)
+    if not (function.owner or parameters(node) or is_used):
+        call = f'if __name__ == "__main__":\n    {node.name}()\n'
+        yield source.edit((end, end), call, node.lineno, "never_called", 0.3)
 
 
 def _as_numbers(first: ast.Compare, sides: set[str], scope: Scope) -> Candidate:
@@ -97,6 +127,7 @@ def _copies(value: ast.expr, source: Source, kind: str, cost: float) -> Iterator
     yield source.swap(value, f"{source.text(value)}[:]", kind, cost + 0.4)
 
 
+@lru_cache(maxsize=64)
 def _changed(tree: ast.AST) -> dict[str, int]:
     """What the code changes in place, with the first line that does."""
     found: list[ast.expr] = []

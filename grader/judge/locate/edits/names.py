@@ -167,6 +167,10 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
         texts = [v for v in scope.file.course.constants + scope.file.constants if type(v) is str]
         for text in difflib.get_close_matches(value, unique(texts), n=4, cutoff=0.5):
             yield source.swap(node, repr(text), "text", 2)._replace(borrowed=True)
+        theirs = [*scope.file.course.habits.texts, "__main__"]
+        for text in theirs if value not in theirs else ():
+            if text.strip(" _").lower() == value.strip(" _").lower() != "":
+                yield source.swap(node, repr(text), "text", 0.4)
         for text in _neighbours(value, scope.file.constants):
             yield source.swap(node, repr(text), "text", 2)
         for text in unique(v for v in scope.constants if type(v) is str)[:12]:

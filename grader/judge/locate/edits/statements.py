@@ -92,6 +92,8 @@ def _return_edits(node: ast.Return, scope: Scope, in_loop: bool) -> Iterator[Can
         if isinstance(call.func, ast.Attribute) and call.func.attr in _IN_PLACE:
             new = f"{source.text(call)}; return {source.text(call.func.value)}"
             yield source.swap(node, new, "none", 1.5)
+        if ast.unparse(call.func).endswith(("Error", "Exception")):
+            yield source.swap(node, f"raise {source.text(call)}", "not_raised", 0.3)
         if ast.unparse(call.func) == "print" and call.args:
             yield source.swap(call, source.text(call.args[0]), "print", 0.3)
         yield source.swap(node, source.text(call), "extra_return", 2.6)
@@ -111,6 +113,8 @@ def _unused_value_edits(node: ast.Expr, scope: Scope) -> Iterator[Candidate]:
         for argument in () if scope.is_script else value.args:
             yield source.swap(node, f"return {source.text(argument)}", "print", 0.4)
         return
+    if isinstance(value, ast.Call) and ast.unparse(value.func).endswith(("Error", "Exception")):
+        yield source.swap(node, f"raise {text}", "not_raised", 0.3)
     is_last = scope.function and scope.function.node.end_lineno == node.end_lineno
     yield source.swap(node, f"return {text}", "no_return", 0.5 if is_last else 1.2)
     inner = (n for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute))
@@ -168,7 +172,9 @@ def _branch_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
 
 def _header_edits(node: ast.FunctionDef, scope: Scope) -> Iterator[Candidate]:
     source, names = scope.source, scope.file.course.names
-    if node.name not in names:
+    if node.name == "__int__" and parameters(node)[1:]:
+        yield _renamed(node, scope, "__init__")
+    elif node.name not in names:
         used = {n.id for n in ast.walk(source.tree) if isinstance(n, ast.Name)}
         if other := closest(node.name, {*names, *scope.file.attributes, *used}):
             yield _renamed(node, scope, other)
@@ -257,6 +263,8 @@ def _missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candid
         for name in list(dict.fromkeys(changed))[:6]:
             for value in ("0", "[]"):
                 yield source.insert_before(node, f"{name} = {value}", "missing_before", 3.4)
+    if isinstance(node, ast.While):
+        yield from _repeated_start(node, place, scope)
     if node is place.block[-1] and not isinstance(node, _JUMP):
         for value in _results(scope):
             if is_top:
@@ -273,6 +281,16 @@ def _missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candid
                         yield source.insert_after(node, f"{name} {sign}= 1", "missing_after", 2.6)
     if isinstance(node, ast.If) and not node.orelse and len(node.body) == 1:  # its mirror image
         yield from _mirrored_case(node, scope)
+
+
+def _repeated_start(loop: ast.While, place: Place, scope: Scope) -> Iterator[Candidate]:
+    """What sets the loop's variable before it, such as an `input`, may belong at its end too."""
+    source = scope.source
+    tested = {n.id for n in ast.walk(loop.test) if isinstance(n, ast.Name)} & {*scope.variables}
+    if tested.isdisjoint(assigned(loop)) and source.indent(loop.body[-1]) is not None:
+        for start in place.block[: place.block.index(loop)][-4:]:
+            if isinstance(start, ast.Assign) and tested.intersection(assigned(start)):
+                yield source.insert_after(loop.body[-1], source.text(start), "stuck", 0.4)
 
 
 def _mirrored_case(node: ast.If, scope: Scope) -> Iterator[Candidate]:
