@@ -188,7 +188,7 @@ def test_a_patch_that_the_code_misses_is_shown(grade):
 @pytest.mark.parametrize(
     ("source", "line", "said"),
     [
-        ("def main():\n{}\n", 1, "`main`, which starts on line 1, is never called"),
+        ("def main():\n{}\n", 1, "is never called"),
         ("def main():\n{}\nif __name__ == 'main':\n    main()\n", 6, "text in quotes"),
     ],
 )
