@@ -8,7 +8,7 @@ from grader.grading.grader import Grader
 from grader.intake.submission import Submission
 from grader.scores.result import Cause, Edit, Person, Result
 
-_COUNTS = {"this check": 1, "both of these checks": 2}
+_COUNTS = {"this": 1, "both": 2}
 
 
 def untrue_claims(grader: Grader, files: Mapping[str, bytes], result: Result) -> Iterator[str]:
@@ -29,16 +29,23 @@ def untrue_claims(grader: Grader, files: Mapping[str, bytes], result: Result) ->
         rivals = [e for e in result.edits or () if e.is_rival and e.check in cause.checks]
         earlier = edits[: edits.index(own[0])] if "put right too" in cause.explanation else []
         for made in (own, *([rival] for rival in rivals)):
-            if failing := set(cause.checks) - passing([*earlier, *made]):
-                yield f"Line {made[0].line} does not make {sorted(failing)} pass."
+            failing = set(cause.checks) - passing([*earlier, *made])
+            if len(cause.checks) - len(failing) != _claimed(cause):
+                yield f"After line {made[0].line}, {sorted(failing)} fail. {cause.explanation}"
         yield from _untrue_words(cause, own, [*rivals, *earlier])
+
+
+def _claimed(cause: Cause) -> int | None:
+    """How many checks are said to pass. None if "all" are said to, but it is not their number."""
+    claim = re.search(
+        r"makes (this|both|all )?(\d*) ?(?:check|of these checks) pass", cause.explanation
+    )
+    count = claim and int(claim[2] or _COUNTS[claim[1]])
+    return count if claim and (not claim[1] or count == len(cause.checks)) else None
 
 
 def _untrue_words(cause: Cause, own: Sequence[Edit], others: Sequence[Edit]) -> Iterator[str]:
     text = cause.explanation
-    claim = re.search(r"makes (all (\d+) of these checks|[a-z ]+) pass\.", text)
-    if not claim or int(claim[2] or _COUNTS[claim[1]]) != len(cause.checks):
-        yield f"It has {len(cause.checks)} checks, but says: {text}"
     if re.search("[Oo]ne (small )?change", text) and len(own) != 1:
         yield f"It takes {len(own)} edits, but says: {text}"
     named = {int(number) for number in re.findall(r"line (\d+)", text)}

@@ -170,6 +170,7 @@ def _about(cause: Cause, lead: CheckResult, result: Result) -> Cause:
         text = re.sub(
             r"(this check|(both|all \d+) of these checks) pass\.", "these checks pass.", text
         )
+        text = re.sub(r"\d+ of these checks pass", "some of these checks pass", text)
     elif cause.kind in ("error", "not_implemented") and not result.problem:
         text = lead.failure.reason if lead.failure else lead.title
     if lead.id != cause.checks[0]:

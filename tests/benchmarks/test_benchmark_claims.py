@@ -17,9 +17,18 @@ def test_an_edit_that_does_not_do_what_is_said_is_found_out(grade):
     result, files = grade(source), {"shapes.py": source.encode()}
     assert not list(untrue_claims(grade.grader, files, result))
     idle = replace(result, edits=(replace(result.edits[0], after="    return 0"),))
-    assert list(untrue_claims(grade.grader, files, idle)) == [
-        "Line 10 does not make ['test_area'] pass."
-    ]
+    [claim] = untrue_claims(grade.grader, files, idle)
+    assert claim.startswith("After line 10, ['test_area'] fail.")
+
+
+def test_a_check_that_waited_and_then_fails_is_not_said_to_pass(grader_for):
+    hidden = toy.HIDDEN.replace("points=4,", 'points=4, needs=["test_area"],')
+    grade = grader_for({"checks/test_hidden.py": hidden})
+    source = toy.RIGHT.replace("width * height", "width + height")
+    source = source.replace("2 * (width + height)", "len(str(width)) ** 3")
+    result = grade(source)
+    assert "makes 1 of these checks pass" in result.causes[0].explanation
+    assert not list(untrue_claims(grade.grader, {"shapes.py": source.encode()}, result))
 
 
 @pytest.mark.slow

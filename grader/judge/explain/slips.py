@@ -88,6 +88,8 @@ def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
     slips, words = repair.slips, WORDS | PYTHON_WORDS
     looks = [words[s.kind].format(place(s.edit, s.more_lines), function=s.function) for s in slips]
     what = {1: "this check", 2: "both of these checks"}.get(checks, f"all {checks} of these checks")
+    if waiting := checks - len(repair.checks):  # they were not run, and fail once they are
+        what = f"{len(repair.checks)} of these checks"
     claim = "one small change there makes"
     if repair.rivals:
         lines = " or ".join(place(edit) for edit in repair.rivals)
@@ -101,6 +103,8 @@ def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
         lines = _listed([place(s.edit, s.more_lines) for s in repair.after])
         claim = f"with {lines} put right too, {claim}"
     told = [*dict.fromkeys(looks), f"{claim[0].upper()}{claim[1:]} {what} pass."]
+    if waiting:
+        told.append("The rest could not be run before that, and need more than this.")
     if repair.beyond:
         lines = _listed([*map(place, repair.beyond)])
         told.append(f"On inputs that no check has, {lines} may go wrong too.")
