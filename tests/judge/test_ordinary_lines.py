@@ -210,6 +210,26 @@ def test_what_was_typed_and_printed_is_shown(adopted, tmp_path):  # noqa: F811
     assert pasted(check.failure, files, tmp_path).stdout.endswith("4\n")
 
 
+def test_a_test_that_pauses_does_so_only_when_it_is_graded(adopted, tmp_path):  # noqa: F811
+    tests = f"""
+        import time
+        from work import twice
+
+        def test_twice():
+            def slow(value):
+                time.sleep(0.001)
+                return value + 1
+
+            with open({str(tmp_path / "pauses")!r}, "a", encoding="utf-8") as log:
+                log.write(time.sleep.__name__ + " ")
+            assert twice(slow, 1) == 3
+    """
+    solution = "def twice(function, value):\n    return function(function(value))\n"
+    grade = adopted({"work.py": solution, "test_work.py": tests}, locate=True, mutants=False)
+    assert grade("function(function(value))", "function(value)").causes[0].proved
+    assert "<lambda>" in (tmp_path / "pauses").read_text(encoding="utf-8")
+
+
 def test_assert_true_shows_what_the_call_gave(adopted, tmp_path):  # noqa: F811
     result, files = case(adopted, "assert-true")
     [cause] = result.causes

@@ -4,9 +4,12 @@ A test runs in the judge as it did for the grade, while the student's side has t
 That is far dearer than a recorded call, so it comes last, for the checks that still fail.
 """
 
+import contextlib
 import json
+import threading
+import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -37,6 +40,7 @@ _TEST_STEPS = 3500  # what it costs to run a test, apart from its calls
 _CALL_STEPS = 200
 _SHARE = 10  # of a test's own steps, one in this many counts
 _CALL_SECONDS = 2
+_WALL_SECONDS = 120  # for tests whose own work is slow, which no step counts
 
 
 class _Seen(NamedTuple):
@@ -60,6 +64,11 @@ class LiveTrials(Trials):
     def __init__(self, suite: SuiteRunner, files: dict[str, bytes]) -> None:
         super().__init__(suite.resources, files)
         self._suite, self._session = suite, _Rerun(suite.resources, files)
+        self._deadline = time.monotonic() + _WALL_SECONDS
+
+    @property
+    def _is_overdue(self) -> bool:
+        return self._session.all_seconds > TOTAL_SECONDS or time.monotonic() > self._deadline
 
     def close(self) -> None:
         self._session.close()
@@ -135,7 +144,7 @@ class LiveTrials(Trials):
             nonlocal is_stuck
             process = session.process
             while goes_on() and process and session.process is process:
-                if session.all_seconds > TOTAL_SECONDS:
+                if self._is_overdue:
                     return
                 session.begin_check()
                 try:
@@ -145,14 +154,15 @@ class LiveTrials(Trials):
                 is_stuck = False
 
         while goes_on() and not is_stuck:
-            if session.all_seconds > TOTAL_SECONDS:
+            if self._is_overdue:
                 raise OutOfTime
             session.begin_check()
             if not session.process:
                 session.load()
             is_stuck = True
             if not session.problem:
-                self._suite.rerunning(session, [probe.test for probe in probes], in_one_process)
+                with _without_sleep():
+                    self._suite.rerunning(session, [p.test for p in probes], in_one_process)
 
     def _try(
         self, run: Run, program: Program, edit: Candidate | None, probe: Probe, limit: int
@@ -198,6 +208,17 @@ class LiveTrials(Trials):
         except msgspec.ValidationError:
             self.close()
         raise Stopped("bad_reply", [])
+
+
+@contextlib.contextmanager
+def _without_sleep() -> Iterator[None]:
+    """A test's pause would be repeated for each of hundreds of edits."""
+    sleep, ours = time.sleep, threading.get_ident()
+    vars(time)["sleep"] = lambda seconds: None if threading.get_ident() == ours else sleep(seconds)
+    try:
+        yield
+    finally:
+        vars(time)["sleep"] = sleep
 
 
 def _outcome(verdict: Verdict, operations: int) -> str:
