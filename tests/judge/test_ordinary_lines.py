@@ -139,6 +139,7 @@ def pasted(failure, files, folder):
         ("Hello, {", "hello, {", "It should be a capital letter."),
         ("Hello, {", "Hello,{", "A blank is missing."),
         ('"w"', '"a"', "something that the code has changed"),
+        (' + "\\n")', ")", "arguments of the call"),
         ("list(values)", "values", "the argument that it passed"),
         ("function(value) for", "function(value) + 1 for", "got [3, 5, 11]"),
         (") + random", ") * random", "operator"),
@@ -228,6 +229,23 @@ def test_a_test_that_pauses_does_so_only_when_it_is_graded(adopted, tmp_path):  
     grade = adopted({"work.py": solution, "test_work.py": tests}, locate=True, mutants=False)
     assert grade("function(function(value))", "function(value)").causes[0].proved
     assert "<lambda>" in (tmp_path / "pauses").read_text(encoding="utf-8")
+
+
+def test_a_test_that_needs_an_earlier_one_does_not_stop_the_search(adopted):  # noqa: F811
+    tests = """
+        from work import note
+
+        def test_first(capsys):
+            note()
+            assert capsys.readouterr().out == "Notes: 1\\n"
+
+        def test_second(capsys):
+            note()
+            assert capsys.readouterr().out == "Notes: 2\\n"
+    """
+    solution = "SEEN = []\n\n\ndef note():\n    SEEN.append(1)\n    print('Notes:', len(SEEN))\n"
+    grade = adopted({"work.py": solution, "test_work.py": tests}, locate=True, mutants=False)
+    assert [(cause.line, cause.proved) for cause in grade("Notes", "notes").causes] == [(6, True)]
 
 
 def test_assert_true_shows_what_the_call_gave(adopted, tmp_path):  # noqa: F811

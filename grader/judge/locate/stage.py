@@ -221,7 +221,13 @@ class LiveStage(Stage):
 
     def _add(self, probes: list[Probe]) -> None:
         is_first = not self.search.limits
-        needs = self._needs([probe for probe in probes if probe.failed])
+        self._trials.close()
+        failed = [probe for probe in probes if probe.failed]
+        right = self._task.solutions.measure(failed, _SLOW_STEPS // 8, _SLOW_STEPS)
+        ended = {probe: run for probe, run in right.items() if run.outcome != OUT_OF_STEPS}
+        # A test that even the reference fails when it runs alone needs what earlier ones leave.
+        probes = [p for p in probes if p not in ended or ended[p].outcome == PASSED]
+        needs = {probe: run.steps for probe, run in ended.items()} if right else self._needs(failed)
         limit = min(100_000 + 10 * max(needs.values(), default=0), _SLOW_STEPS)
         for probe, run in self._measure(probes, limit, _SLOW_STEPS).items():
             has_ended = run.outcome != OUT_OF_STEPS

@@ -148,6 +148,12 @@ def _arithmetic_edits(node: ast.BinOp, source: Source) -> Iterator[Candidate]:
     if isinstance(node.right, ast.BinOp):
         head = source.cut(source.span(node)[0], source.span(node.right.left)[1])
         yield source.swap(node, f"({head}){text.removeprefix(head)}", "brackets", 2.6)
+    if isinstance(node.left, ast.Call) and len(node.left.args) == 1:  # the call closes too early
+        closing = source.span(node.left)[1]
+        inside = source.cut(source.span(node)[0], closing - 1) + source.cut(
+            closing, source.span(node)[1]
+        )
+        yield source.swap(node, f"{inside})", "brackets", 2)
     for side in (node.left, node.right):
         start, end = source.span(side)
         if (
@@ -213,6 +219,11 @@ def _call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
         is_named = re.match(r"(\w+)=", fixed)
         if fixed not in parts and (is_named[1] not in named if is_named else not named):
             yield calling([*parts, fixed], 1.8 if is_named or len(parts) < 2 else 3)
+    if name == "write" and len(parts) == 1 and arguments:
+        yield calling([f'{source.operand(arguments[0])} + "\\n"'], 1.6)
+    if name == "split" and parts and isinstance(node.func, ast.Attribute):
+        stripped = f"{source.operand(node.func.value)}.strip()"
+        yield source.swap(node.func.value, stripped, "conversion", 1.6)
     if name == "print":
         for option in ("end=''", "end=' '", "sep=''"):
             yield calling([*parts, option], 2.8)

@@ -134,6 +134,8 @@ def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterato
     if isinstance(method, ast.Attribute) and method.attr in _IN_PLACE:
         yield source.swap(node, value, "none", 0.6)
         yield source.swap(node, f"{value}; {name} = {source.text(method.value)}", "none", 0.8)
+    if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Name):
+        yield source.exchange(target.slice, node.value, "order", 1.8)  # the key and its value
     if isinstance(node, ast.AugAssign):
         yield source.swap(node, f"{name}.append({value})", "operator", 2.6)
     elif len(list(ast.walk(node.value))) <= 6:
