@@ -173,7 +173,7 @@ def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
     hint = lead.hints[0] if lead.hints and not failure.about_python else ""
     if group.repair:
         slips, first = group.repair.slips, group.repair.slips[0].edit
-        told = explain_repair(group.repair, len(checks), clues.name_files)
+        told = explain_repair(group.repair, cause.checks, clues.name_files)
         is_about_python = slips[0].kind in PYTHON_WORDS
         return replace(
             cause,

@@ -80,7 +80,9 @@ PYTHON_WORDS = {
 STATE = {"class_state", "default"}  # what a call gives then depends on those of other checks
 
 
-def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
+def explain_repair(repair: Repair, ids: Sequence[str], name_files: bool) -> str:
+    checks, fixed = len(ids), sum(id in repair.checks for id in ids)
+
     def place(edit: Edit, more: Sequence[int] = ()) -> str:
         lines = _listed([f"line {line}" for line in (edit.line, *more)])
         return lines + (f" of {edit.file}" if name_files else "")
@@ -88,8 +90,8 @@ def explain_repair(repair: Repair, checks: int, name_files: bool) -> str:
     slips, words = repair.slips, WORDS | PYTHON_WORDS
     looks = [words[s.kind].format(place(s.edit, s.more_lines), function=s.function) for s in slips]
     what = {1: "this check", 2: "both of these checks"}.get(checks, f"all {checks} of these checks")
-    if waiting := checks - len(repair.checks):  # they were not run, and fail once they are
-        what = f"{len(repair.checks)} of these checks"
+    if waiting := checks - fixed:  # they were not run, and fail once they are
+        what = f"{fixed} of these checks"
     claim = "one small change there makes"
     if repair.rivals:
         lines = " or ".join(place(edit) for edit in repair.rivals)

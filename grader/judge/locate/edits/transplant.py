@@ -59,6 +59,8 @@ def transplant_edits(scope: Scope) -> Iterator[Candidate]:
             seen.add(key)
             changes = _changes(own, rows)
             for chosen in islice(_choices(changes, most), _EDITS_A_MODEL):
+                if _cuts_off(chosen, len(own)):
+                    continue
                 size = sum(change.size for change in chosen)
                 cost = 2.6 + 0.7 * size + 0.05 * rank - 0.8 * (len(chosen) == len(changes))
                 yield _edit(scope, own, chosen, cost)
@@ -70,6 +72,13 @@ def _choices(changes: list[_Change], most: int) -> Iterator[tuple[_Change, ...]]
         for chosen in combinations(changes, count):
             if sum(change.size for change in chosen) <= most and any(c.rows for c in chosen):
                 yield chosen
+
+
+def _cuts_off(chosen: Sequence[_Change], length: int) -> bool:
+    """Whether a borrowed `return` would leave some of the student's lines out of reach."""
+    kept = set(range(length)).difference(*(range(c.start, c.end) for c in chosen))
+    returning = (c for c in chosen if any(r[0] == 0 and r.words[0] == "return" for r in c.rows))
+    return any(place >= change.end for change in returning for place in kept)
 
 
 def _rows(text: str, first_line: int = 1) -> list[_Row]:
