@@ -36,13 +36,13 @@ def perimeter(width, way):
     open("kept", "w").write(str(width))
     open(f"file{width}", "w").close()
     print(width), print(width, file=sys.stderr), warnings.warn(str(width))
-    if way == 2:
+    if 2 in (way, width):
         raise ValueError(width)
-    if way == 3:
+    if 3 in (way, width):
         raise type(f"Error{width}", (Exception,), {})()
     if way == 4:
         __import__(f"module{width}")
-    if way == 5:
+    if 5 in (way, width):
         exec(compile("1 / 0", f"place{width}.py", "exec"))
     if way == 6:
         text = f"def f{width}():\\n    raise NotImplementedError({width})\\nf{width}()"
