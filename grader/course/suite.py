@@ -24,6 +24,13 @@ class Command(Struct, frozen=True, forbid_unknown_fields=True):
     tests: tuple[str, ...] = ()  # those that it runs
 
 
+class Cells(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """For tests that run among a notebook's cells. The keys are nbgrader's `grade_id`."""
+
+    locked: dict[str, str] = {}  # the code that counts, whatever a student's copy of the cell has
+    tests: dict[str, str] = {}  # the code of each test cell, as students get it
+
+
 class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Lists of files have paths in the exercise. All other paths are those inside `checks/`."""
 
@@ -41,6 +48,8 @@ class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     unsure: tuple[str, ...] = ()  # modules that were not taken for work to hand in, by a guess
     left_out: dict[str, str] = {}  # by pytest's name for a test: why
     accepted: tuple[str, ...] = ()  # the differences from the own runner that are known
+    imported_from: str = ""  # another grader, whose assignment is kept in `original/`
+    cells: Cells | None = None
 
     def import_folders(self, folder: Path) -> list[str]:
         """Where the tests look for modules, once they are laid out in `folder`."""

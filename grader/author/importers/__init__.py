@@ -1,0 +1,1 @@
+"""Reading other graders' assignments. Each importer makes the same draft, an `Assignment`."""
