@@ -52,7 +52,12 @@ PARTS: dict[str, Callable[..., Iterator[table.Row]]] = {
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 
 
-@click.command(help=f"Print the figures of these parts, or of all: {', '.join(PARTS)}.")
+@click.command(
+    help=f"Print the figures of these parts, or of all: {', '.join(PARTS)}.",
+    epilog="The other graders are installed once from PyPI. Delete their folder to get their "
+    "latest releases. The exit code is 1 if something could not be run, but not for a missed "
+    "target.",
+)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)), metavar="[PART]...")
 @click.option("--quick", is_flag=True, help="Tiny sizes, only to see that everything runs.")
 @click.option("--write", is_flag=True, help="Put these parts' rows into docs/benchmarks.md.")

@@ -10,6 +10,9 @@ An assignment is a folder with `old` (the instructor's folder, with a working so
     autograder_paths = true               # only if the tests look under /autograder
 
 The assignments' code runs with no sandbox. Nothing here imports the grader to score it.
+
+Where Classroom gives one bare pytest run no points, or shares them evenly, each test function
+counts 1.
 """
 
 import contextlib

@@ -1,4 +1,10 @@
-"""BRAFAR (LinnaX7/brafar-python), which repairs a program from the nearest right one."""
+"""BRAFAR (LinnaX7/brafar-python), which repairs a program from the nearest right one.
+
+The figures are for commit d764a069. It repairs one program at a time, with 10 s of CPU for each.
+Its functions are put back into the student's file. Its limit of 10 ms for a test is counted in CPU
+time, so that load costs it nothing. Its CPU leaves out its start, reading the right programs, and
+the patch sizes that it works out for its paper.
+"""
 
 import ast
 import json

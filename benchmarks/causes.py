@@ -1,4 +1,9 @@
-"""The parts `bugs` and `slips`: how well reports find the place of bugs that were planted."""
+"""The parts `bugs` and `slips`: how well reports find the place of bugs that were planted.
+
+In `bugs`, a quarter each have a slip, several slips, a wrong method or a misunderstanding. Their
+lack of tests is not counted as a cause, and a slow test confirms their reports' claims. `slips`
+reads assignments in the form that `adoption.py` gives.
+"""
 
 import shutil
 import subprocess

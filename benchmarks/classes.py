@@ -1,4 +1,11 @@
-"""The parts that grade a whole class."""
+"""The parts that grade a whole class.
+
+`peers` and `scale` grade the peers' load as one `batch`. `regrade` grades the mixed class again,
+and is a median of 3. In a batch, the student process uses about three times the judge's CPU.
+
+`robot` drops 5 files into the inbox, makes 5 pushes, and then drops 100 at once, which a `batch`
+grades too. A drop waits a second for the copy to end.
+"""
 
 from collections.abc import Iterator
 from statistics import median

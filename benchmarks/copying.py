@@ -1,4 +1,17 @@
-"""Disguised copies among independent solutions: how many we find, and how many copydetect does."""
+"""Disguised copies among independent solutions: how many we find, and how many copydetect does.
+
+A program makes the copies: it renames, adds comments, changes the layout and reorders functions.
+For half, it also swaps branches and the sides of comparisons, and adds variables. A class is an
+exercise's correct solutions with one copy at a time, or 200 correct Refactory programs with 60
+copies. Only questions 1 to 3 were tuned on.
+
+The figure is the share of copies that score above all, or all but 1%, of the other pairs, with
+ties shared out. The target is copydetect's best of six settings, with the same starter: a shortest
+match of 15, 25 or 50, and either of its scores. Many of Refactory's short programs are the same,
+by chance or by copying, and count as false alarms.
+
+The part `similar` grades rewritten `poker_hand` solutions, and then compares them.
+"""
 
 import json
 import random

@@ -1,4 +1,14 @@
-"""Whether a repair of a Refactory program locates its fault. No part of the grader has a say."""
+"""Whether a repair of a Refactory program locates its fault. No part of the grader has a say.
+
+It does if the repair:
+
+- passes every example, and agrees with the reference on 40 seeded valid inputs that are not
+  examples;
+- adds no `sorted(` or `.sort(`, nor `set(` in question 3. So it counts as a bypass, too, when the
+  student's own `return x.sort()` becomes `sorted(x)`. 17 programs misuse `sort` in such a way;
+- changes at most 3 lines, or a third of the program's. Both versions are reprinted first, without
+  comments, docstrings or blank lines.
+"""
 
 import ast
 import difflib

@@ -1,4 +1,10 @@
-"""Exercism's Python track as a course: each exercise's own tests, unchanged."""
+"""Exercism's Python track as a course: each exercise's own tests, unchanged.
+
+The figures are for `exercism/python` at 9eb657d4. Each exercise is adopted with no `--submit`. Its
+example counts only if no test is left out as unsafe. The generated starter, and an object that
+equals everything, are graded too. For every eighth, a `batch` of examples is timed against one
+pytest each.
+"""
 
 import json
 import sys

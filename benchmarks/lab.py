@@ -1,4 +1,8 @@
-"""One run of the benchmarks: invented classes, and measurements that several parts share."""
+"""One run of the benchmarks: invented classes, and measurements that several parts share.
+
+Each student's file ends in a different comment, so no grade is reused. A figure for each student
+is the class's time, divided by its size.
+"""
 
 import sys
 import tempfile

@@ -1,4 +1,7 @@
-"""The load that all graders run. The peers' tests are made from our exercise, its one source."""
+"""The load that all graders run. The peers' tests are made from our exercise, its one source.
+
+That exercise is `poker_load`, in `benchmarks/course/`.
+"""
 
 import ast
 import sys

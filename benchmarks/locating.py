@@ -1,4 +1,9 @@
-"""The part `refactory`: how often we, and BRAFAR, locate the fault in real students' programs."""
+"""The part `refactory`: how often we, and BRAFAR, locate the fault in real students' programs.
+
+Both tools get the same 30 seeded right programs of the class; we get them in `correct/`. Our
+repaired program is the student's with the proved edits applied in order. For the held-out figures,
+BRAFAR ran apart. BRAFAR and the counting run the students' programs without a sandbox.
+"""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence

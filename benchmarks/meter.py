@@ -2,6 +2,10 @@
 
 The work is done by a process of its own, which adopts orphans and waits for them all. So the CPU
 time that the kernel reports for its children leaves nobody out, however well they detached.
+
+CPU is user and system time. Wall time runs from the first start to the last exit. Memory is the
+highest sum of the process tree's proportional set sizes. It is sampled four times a second, so it
+can miss a peak.
 """
 
 import contextlib

@@ -1,4 +1,12 @@
-"""Other graders: how to install each, give it the load, run it offline and read its score."""
+"""Other graders: how to install each, give it the load, run it offline and read its score.
+
+After one untimed student, each peer grades a class, with this command for each student:
+
+- pytest: `python -m pytest --json-report`, with no other plugin or cache
+- gradescope-utils: `unittest` with its `JSONTestRunner`
+- check50: `check50 --dev -o json`
+- otter-grader: `otter run` with a ready zip, without Docker
+"""
 
 import json
 import subprocess

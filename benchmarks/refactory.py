@@ -1,4 +1,8 @@
-"""The Refactory data set (Hu and others, ASE 2019) as a course, with its students' programs."""
+"""The Refactory data set (Hu and others, ASE 2019) as a course, with its students' programs.
+
+It is `data.zip` of `githubhuyang/refactory` at f05583a5. Each example becomes a check, with no
+known mistakes.
+"""
 
 import ast
 import json

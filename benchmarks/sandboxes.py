@@ -1,4 +1,7 @@
-"""The WebAssembly sandbox against the native one: what it costs, and whether grades agree."""
+"""The WebAssembly sandbox against the native one: what it costs, and whether grades agree.
+
+`wasm` grades the mixed class in each sandbox. Building the guest is not timed.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Grading wrong work with and without the search for the line."""
+"""Grading wrong work with and without the search for the line.
+
+The points must agree.
+"""
 
 import sys
 from collections.abc import Mapping

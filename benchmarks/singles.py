@@ -1,4 +1,13 @@
-"""The parts that time one submission, or one command."""
+"""The parts that time one submission, or one command.
+
+- `full`: wall time, median of 3. `grade --full` has two student processes. The loop reads the
+  hands from a file.
+- `course`: medians of 3. `census` runs in a fresh interpreter. `exact_odds` has its tables built,
+  and is a median of 21. A single `grade` adds about a second of start-up. A student's own tests
+  run about twenty times, each in a new fork of pytest.
+- `student`: `--help` is a median of 11. `check --watch` runs on a pseudo-terminal, until a new
+  wrong answer is shown.
+"""
 
 import os
 import pty

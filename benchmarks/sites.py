@@ -1,4 +1,10 @@
-"""The site: how soon a report is on screen, and how it bears a whole class at the deadline."""
+"""The site: how soon a report is on screen, and how it bears a whole class at the deadline.
+
+Chromium hands in the robot's ten solutions, timed from click to painted report; medians of 5. Then
+the mixed class hands in evenly and follows the queue, with the search for the line on. One more
+student loads four pages in turn, ten a second, before and meanwhile. Last, 20 receipts are timed
+before and during a `batch` of that exercise.
+"""
 
 import multiprocessing
 import shutil

@@ -1,4 +1,8 @@
-"""A whole term: how its commands and pages grow with the class."""
+"""A whole term: how its commands and pages grow with the class.
+
+The example class's results are dealt out to invented students with slip days. Each page is a
+median of 3, just after the site's start, while it checks every report.
+"""
 
 import shutil
 import statistics
