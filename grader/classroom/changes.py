@@ -1,4 +1,12 @@
-"""A change that can move grades is worked out, shown, and only then made. It can be taken back."""
+"""A change that can move grades is worked out, shown, and only then made. It can be taken back.
+
+It is made in a transaction, which is rolled back unless the change has been agreed to. So the
+preview comes from the code that makes the change. Triggers note each cell's old value, which is
+how the history takes it back.
+
+A command asks first, for example, if an id now stands beside another name, or if most of those who
+have handed in would leave the class.
+"""
 
 import hashlib
 from collections.abc import Iterator

@@ -2,6 +2,10 @@
 
 Every program that queues work runs one, and a lock lets only one of them work at a time. That one
 works for all, and lets go of the lock when the queue is empty.
+
+Hand-ins come first, then replies, searches, downloads and regrades. When many hand in on the site
+at once, each gets a score first, and the search for the wrong line comes later. The site's judges
+run at a low priority, so pages stay quick.
 """
 
 import logging

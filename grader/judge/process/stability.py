@@ -1,4 +1,14 @@
-"""Noticing code whose score is not the same on every run, or in both sandboxes."""
+"""Noticing code whose score is not the same on every run, or in both sandboxes.
+
+`random.seed()` and `Random()` draw from a fixed series. Strings have fixed hashes, and every guest
+has the low 32 bits of the string hashes of native Python 3.11 and later. Objects of the student's
+and the given classes have fixed hashes too. They would otherwise be hashed by their address, and
+so come out of a set in any order. That is left out for classes with a decorator or `__slots__`,
+and for exercises whose checks mention `__hash__`.
+
+Code that uses the clock, `os.urandom`, `id()` or threads is graded up to five more times, within 6
+s. If the checks then end differently, the report names the line.
+"""
 
 import contextlib
 import re

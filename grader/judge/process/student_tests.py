@@ -2,6 +2,10 @@
 
 These runs hold reference code, so all that leaves them is which kinds of mistake were missed
 and a few names that stand in the student's own file. No text passes from one run to the next.
+
+Each correct solution and each planted mistake gets a new process. Tests that fail by chance would
+seem to catch mistakes, so three more runs of the reference are hidden among them. A suite that
+fails those in two rounds earns nothing.
 """
 
 import random

@@ -1,4 +1,10 @@
-"""Copies of a submission that behave as it might in the other sandbox, or with another Python."""
+"""Copies of a submission that behave as it might in the other sandbox, or with another Python.
+
+- Code that goes through a set in order, or computes with `hash()`, gets up to three other orders
+  or hashes.
+- Code that ends in `RecursionError` has only its own calls counted. Python 3.11 counts some twice.
+- Code that natively stops at a type hint leaves hints unread, as the guest's Python 3.14 does.
+"""
 
 import ast
 import contextlib
