@@ -10,8 +10,21 @@ from grader.cli.shared import course_option, jobs_option
 from grader.course.course import Course
 from grader.text import plural
 
+_DETAILS = """
+diagnoses.json holds each known mistake's wrong answers, hashed.
 
-@click.command()
+A table's core rows are the ones that always run, however slow a solution is. They are four rows,
+evenly apart, and those that are added so that each known mistake still fails the same checks.
+Later builds keep the rows that --mutate adds. `grader verify` proves that they are enough. Until
+core_rows.json is written, every row has to run.
+
+If you forget to build after an edit, reports may not name the known mistakes. Grading warns of
+this, unless the first release built the exercise. A mistake that `grader mistake` made holds a
+student's code, so building and verifying then need the sandbox.
+"""
+
+
+@click.command(epilog=_DETAILS)
 @click.argument("name", metavar="[EXERCISE]", required=False)
 @click.option("--starter-only", is_flag=True, help="Do not run the known mistakes again.")
 @click.option("--mutate", is_flag=True, help="Also find core rows that catch the mutants. Slow.")

@@ -12,8 +12,22 @@ from grader.course.course import Course
 from grader.sandbox.limits import SandboxMode
 from grader.text import printable
 
+_DETAILS = """
+Each known mistake must lose points, and two must not give the same wrong answers. A costly one
+that no public check catches gets a warning.
 
-@click.command()
+Mutants are automatic edits of the reference. With --mutate, one that still gets full marks is a
+failure. Add a check that catches it. Or, if it breaks no rule of the handout, name it in
+mistakes.toml:
+
+\b
+  [[harmless]]
+  mutants = ["Bet.__repr__: *"]    # * matches any text
+  reason = "The handout does not ask for a repr."
+"""
+
+
+@click.command(epilog=_DETAILS)
 @click.argument("name", metavar="[EXERCISE]", required=False)
 @click.option("--mutate", "mutants", is_flag=True, help="Also try machine-made mutants. Slow.")
 @click.option("--accept", is_flag=True, help="Accept how a suite differs from its own runner.")

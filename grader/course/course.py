@@ -1,4 +1,17 @@
-"""A course: a folder with `solutions/`, `starter/` and `datasets/`."""
+"""A course: a folder with `solutions/`, `starter/` and `datasets/`.
+
+`datasets/<name>.py` holds all the code that depends on a dataset's format. The names of its data
+files start with `<name>`. It defines two functions:
+
+- `load(path, full)` returns the value of the `dataset` fixture. `path` is the `--dataset` file or
+  `None`; `full` is `--full`. It is called once for each batch.
+- `lines(count, category)` returns lines of text, without line ends, for `grader dataset`. Either
+  argument may be `None`.
+
+On bad input, both should raise `ValueError` with the cause and the fix. The module can import
+`decode`, which turns a file's bytes into its text and encoding, and `one_line`, `plural`,
+`printable` and `shorten`, from `grader.text`.
+"""
 
 import difflib
 import importlib.util

@@ -1,4 +1,19 @@
-"""Known mistakes: small, named edits of an exercise's reference solution, or whole examples."""
+"""Known mistakes: small, named edits of an exercise's reference solution, or whole examples.
+
+`grader build` runs the checks on each and stores, for each failed check, the number of wrong
+answers and the sum of their hashes. Equal numbers count as the same answer, and so do a list and a
+tuple with the same items. Exceptions are compared by class.
+
+Number and sum add up over separate mistakes, so a submission is diagnosed when one, two or three
+mistakes together give exactly its wrong answers in every check that they fail. A match that rests
+on one check, or on fewer than three wrong answers, counts only if nothing else fails in its
+category. Where two explanations fit equally well, only what they share is claimed.
+
+A second, unknown bug spoils those sums. The mistake is then still named if it shows once the
+search has repaired that bug, or if the submission gives nine in ten of its wrong answers in every
+check. It is not named if one edit fixes its checks and many others, since it was then only a side
+effect.
+"""
 
 from typing import Annotated
 

@@ -1,4 +1,8 @@
-"""The `student` fixture: all that a check can do with a submission. See docs/authors.md."""
+"""The `student` fixture: all that a check can do with a submission. See docs/authors.md.
+
+`None`, numbers, `Fraction`, `Decimal`, dates, paths, arrays, strings, bytes, and lists, tuples,
+sets and dicts of those are copied between the processes.
+"""
 
 import shlex
 from collections.abc import Sequence

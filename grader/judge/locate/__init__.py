@@ -2,4 +2,16 @@
 
 The edits are run in the sandbox and judged by the checks. They may hold pieces of our solutions,
 so no text from those runs is ever shown: only the place and the kind of the edit.
+
+A repair must be honest:
+
+- It changes at most three lines, or a third of the program.
+- It leaves the student's code doing the work. It adds no `sorted`, `set` or the like unless the
+  reference has one, and the function's loops must still matter afterwards.
+- Where checks pass a few plain values, it must agree with the right solutions on 40 new calls.
+- "One small change" is said only of checks that this change fixes alone.
+
+The misunderstandings that can be named are: two names for one list, a list changed in its own
+loop, state on the class, a mutable default, no `super().__init__`, `print` for `return`, and
+numbers used as text.
 """
