@@ -1,4 +1,13 @@
-"""Write the poker_hands data files: `python datasets/_make_poker_hands.py`. Needs phevaluator."""
+"""Write the poker_hands data files: `python datasets/_make_poker_hands.py`. Needs phevaluator.
+
+It deals the hands from a fixed seed, confirms each label with phevaluator, and writes three files:
+all million hands, the default sample of 10,000, and the students' `sample_hands.txt`. `grader
+dataset` prints at most as many hands of a category as the million has.
+
+    Category        0        1       2       3      4      5      6    7   8  9
+    Million   501,067  422,721  47,428  21,129  3,942  2,007  1,446  247  12  1
+    Sample        587      586     586     586  3,942  2,007  1,446  247  12  1
+"""
 
 import gzip
 from bisect import bisect_left

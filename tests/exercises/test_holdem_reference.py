@@ -1,4 +1,19 @@
-"""The evaluator, the reference and the checks' oracle and tolerance of `holdem_odds`."""
+"""The evaluator, the reference and the checks' oracle and tolerance of `holdem_odds`.
+
+Why the checks of `estimate_odds` fail a fair solution less than once in a million runs:
+
+They count the wins, ties and losses in 20 estimates, for one to nine opponents. To test that
+trials are independent, they also make two sets of 150 estimates with two trials each, and count
+those with no loss, one loss and two.
+
+`checks/odds_oracle.py` computes the true chances exactly. Its `likely_counts` uses Chernoff's
+bound to give each count a range, which a fair solution misses with probability at most 1e-8. There
+are 66 counts, so by the union bound some count fails with probability at most 6.6e-7. The check
+that ten seeds do not all give the same counts adds 2e-12. The public check that a good hand wins
+most of 1,000 trials, but not all, adds less than 1e-40.
+
+Summing the exact binomial tails gives 2.7e-8. A test here recomputes both figures.
+"""
 
 import runpy
 import sys
