@@ -15,10 +15,27 @@ from grader.service.mail_commands import MailRequest, mail_class
 from grader.service.outbox import Sending
 from grader.text import one_line, plural
 
+_DETAILS = """
+A report is sent again only if its wording or the student's address has changed. Layout, file
+hashes and versions do not count. Nor does a new release's wording: after an upgrade, only a change
+in the work, the grade or your templates sends it again. A grader error is never emailed, and nor
+is work that waits for marks.
+
+After a temporary error (4xx), or a connection that is lost before the end of an email, there are
+five more tries over 30 s. If the server puts off one recipient, the others do not wait.
+
+If the server refuses a recipient or an email, or lacks SMTPUTF8 for an address with accents before
+the @, only that email fails. The next run tries it again.
+
+The run stops after a failed login, a refused sender, a bad certificate or the provider's daily
+limit, or if the server stays down. The next run sends the rest. Ctrl-C stops after the current
+email. Only one process sends from an OUT at a time.
+"""
+
 _ABOUT_UNKNOWN = "Look in your Sent folder or ask. Then use --resend-unknown or --mark-arrived."
 
 
-@click.command()
+@click.command(epilog=_DETAILS)
 @click.argument("out", type=click.Path(path_type=Path))
 @click.option("--send", is_flag=True, help="Send the reports that have not gone yet.")
 @click.option("--eml", type=click.Path(file_okay=False, path_type=Path), help="Write them here.")

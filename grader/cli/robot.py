@@ -17,10 +17,31 @@ from grader.judge.session.options import Options
 from grader.service.inbox.setup import NewInbox, make_inbox
 from grader.text import one_line, plural
 
+_DETAILS = """
+Each student has a folder in the inbox, named after their id or username. There, each zip is one
+upload, and so is each subfolder with a required file. The remaining files together are one more.
+An extra file among them is left out if the code never mentions its name. So a note that is copied
+in later makes no new, late attempt.
+
+The robot polls, so network folders work too; raise --settle for a slow one. Run by root, it also
+waits up to 30 s for a file that is still open. --once exits with 1 if anything in OUT needs you.
+
+Days end at midnight in --timezone, or else the server's zone. Students take turns, and each gets
+one core at a time. So with --jobs at 2 or more, one student cannot delay the others.
+
+On SIGTERM or Ctrl-C, the robot finishes the email that it is sending, and exits. The next start
+continues the work, also after a kill or a power cut. An unconfirmed email then becomes "unknown".
+If the checks were edited, the next start regrades the attempts that count, and `grader mail` sends
+what changed.
+
+While mail cannot be sent, the robot keeps grading. It tries every 15 s if the server is down, and
+every 15 minutes if the login fails or the provider's daily limit is reached.
+"""
+
 _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
-@click.command()
+@click.command(epilog=_DETAILS)
 @click.argument("name", metavar="EXERCISE")
 @click.option("--inbox", required=True, type=_FOLDER, help="Where students hand in.")
 @click.option("--out", type=_FOLDER, help="The folder for this exercise's grades and reports.")

@@ -2,6 +2,10 @@
 
 That script has already written a results.json which says that the grader failed. So whatever
 goes wrong here is only printed, for the staff, and that file stays.
+
+If the container lacks Landlock or seccomp, student code runs as the user 65534, with whichever of
+the two it has. The script first makes `source/`, `results/`, `submission/`, the metadata and
+`/tmp/autograder.zip` unreadable to other users.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Turning an email into the bytes that are sent: safe headers, text and HTML, a limited size."""
+"""Turning an email into the bytes that are sent: safe headers, text and HTML, a limited size.
+
+Both parts are UTF-8, with the score first. An email is cut to stay under 90 KB, since Gmail clips
+longer ones.
+"""
 
 import html
 import re

@@ -1,4 +1,14 @@
-"""The robot: a service whose attempts come from an inbox, and are answered by mail."""
+"""The robot: a service whose attempts come from an inbox, and are answered by mail.
+
+- New work gets the report, with the attempt's number and time.
+- An upload that is no attempt, two versions of a file, or a link does not count. The student is
+  told why, up to 10 times a day.
+- The files that already count, submitted or pushed again, get a notice up to 3 times a day. They
+  are no new attempt, unless the push adds the Git credit.
+- A file that was touched but not changed gets no answer.
+- Work over the daily limit, or after the student's closing time, gets one notice a day.
+- A grader error gets no email. It is held back, and tried again at the next start.
+"""
 
 import logging
 import time
