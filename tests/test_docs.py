@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
+import click
 import pytest
 
-from grader.cli import SECTIONS
+from grader.cli import SECTIONS, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
-REFERENCE = ROOT / "docs/reference.md"
+COMMANDS = [name for names in SECTIONS.values() for name in names]
 
 
 def sections(page):
@@ -25,24 +26,6 @@ def sections(page):
     return found
 
 
-def linked_from_reference(link):
-    file, _, anchor = link.partition("#")
-    return sections(REFERENCE.parent / file if file else REFERENCE)[anchor]
-
-
-def manual_of(command):
-    """The sections headed `grader COMMAND`, and where the reference's table of commands leads.
-
-    One that says that the command takes the "flags of [another](link)" includes that section.
-    """
-    reference = sections(REFERENCE)
-    texts = [text for at, text in reference.items() if f"-grader-{command}-" in f"-{at}-"]
-    table = reference[""].partition("\n## ")[0]
-    links = re.findall(rf"\[[^]]*`{command}`[^]]*\]\((\S+?)\)", table)
-    links += re.findall(r"flags\sof\s\[[^]]*\]\((\S+?)\)", "".join(texts))
-    return "".join([*texts, *map(linked_from_reference, links)])
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8")):
@@ -51,13 +34,22 @@ def test_links_lead_somewhere(page):
         assert target.exists() and (not anchor or anchor in sections(target)), link
 
 
-@pytest.mark.parametrize("command", [name for names in SECTIONS.values() for name in names])
-def test_every_flag_is_in_the_manual(cli, command):
-    flags = set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", cli(command, "--help").stdout))
-    # Whole flags: --to is not found in --token. The reference opens with those of every command.
-    documented = {"--course", "--help", *re.findall(r"--[\w-]+", manual_of(command))}
-    lacking = sorted(flags - documented)
-    assert "--course" in flags and not lacking, f"The manual of {command} lacks {lacking}"
+def command(name):
+    return main.get_command(click.Context(main), name)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_help_explains_every_flag(name):
+    flags = [param for param in command(name).params if isinstance(param, click.Option)]
+    assert flags and not [flag.opts for flag in flags if not (flag.help or flag.hidden)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_flags_that_a_page_shows_with_a_command_exist(page):
+    text = page.read_text(encoding="utf-8").replace("\\\n", " ")
+    for name, rest in re.findall(rf"(?:grader |`)({'|'.join(COMMANDS)}) ([^`\n]*)", text):
+        known = {opt for p in command(name).params for opt in (*p.opts, *p.secondary_opts)}
+        assert set(re.findall(r"--[\w-]+", rest)) <= {"--help", *known}, f"{name} {rest}"
 
 
 def test_the_readme_shows_a_real_report(cli):

@@ -1,4 +1,8 @@
-"""Dates as people write them. A date that could be read in two ways is refused."""
+"""Dates as people write them. A date that could be read in two ways is refused.
+
+Words are read in English, German, French, Spanish, Portuguese, Italian, Dutch, Swedish, Danish,
+Norwegian, Finnish, Russian, Turkish, Chinese, Japanese and Korean.
+"""
 
 import re
 from datetime import date, datetime

@@ -15,10 +15,16 @@ from grader.cli.asking import asks_first, print_account
 from grader.cli.shared import course_option
 from grader.text import one_line
 
+_DETAILS = """
+--days moves each of the student's due dates, on top of any extension, and cancels Canvas's late
+marker. A new accommodation replaces the student's last one, and --end takes it back for past
+exercises too. If the term has no class yet, give --roster.
+"""
+
 _DAYS = click.IntRange(0, 999)
 
 
-@click.command()
+@click.command(epilog=_DETAILS)
 @click.argument("term", type=click.Path(file_okay=False, path_type=Path))
 @click.argument("student", metavar="[STUDENT]", required=False)
 @click.option("--days", type=_DAYS, default=0, help="More days for every exercise.")

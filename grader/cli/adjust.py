@@ -10,8 +10,26 @@ from grader.classroom.terms import open_out
 from grader.cli.shared import course_option, typed_points, user_name
 from grader.text import one_line
 
+_DETAILS = """
+--days and --due extend the class's or section's due date. They replace an earlier extension, and
+cancel Canvas's late marker.
 
-@click.command("adjust")
+--submitted overrides the LMS's time or marker for the student's latest attempt. If they have none,
+it applies to their first.
+
+--points are added after the percentages. Extra points belong to the attempt that counts, and a
+deduction to all attempts so far. For a missing or refused submission, they are the whole score. If
+work comes later, they are added to its score, and it needs attention.
+
+--set holds whatever the work, marks, rules and other adjustments give. With --excuse, the student
+has no grade for the exercise, and spends no slip days on it.
+
+Every change needs a --reason, but for --accept and --undo. A change that is repeated with the same
+reason counts once.
+"""
+
+
+@click.command("adjust", epilog=_DETAILS)
 @click.argument("out", type=click.Path(path_type=Path))
 @click.argument("student", metavar="[STUDENT]", required=False)
 @click.option("--days", type=click.IntRange(1, 999), help="Extend the class's due date by days.")

@@ -20,6 +20,25 @@ from grader.service.commands import Outcome, grade_download
 from grader.service.graders import Graders
 from grader.text import listed, one_line, printable, shorten
 
+_DETAILS = """
+Give every --roster file each time that you give one, since they replace the last run's. A Moodle
+worksheet belongs to this exercise alone. --opens, --closes, --counts and --same-term are
+remembered too. --jobs, --cluster, --yes and --replace hold for one run, and --replace leaves work
+from the site or an inbox.
+
+Nothing changes after bad input, or if the author's solution loses points. The latter gives exit
+code 1. PATH is refused if it is a robot's inbox, or if most of its entries cannot be graded.
+
+A later run grades a student again only if their files, the checks, the grading flags or the part
+of the grader that gives points have changed, or their grade was a `grader_error`. A new due date
+or policy changes scores without grading again. Each grade is saved at once, so the next run
+continues one that was killed. Until then, ungraded work shows as `grader_error`.
+
+Later work in PATH counts. If PATH is another download, and lacks a student or has an older time or
+Canvas attachment id for them, the work that they had still counts. If PATH is the same and their
+entry is gone, they are missing. With no roster, they are then taken off the class list.
+"""
+
 
 def _matches(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     pairs: dict[str, str] = {}
@@ -34,7 +53,7 @@ def _matches(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
     return pairs
 
 
-@click.command("batch")
+@click.command("batch", epilog=_DETAILS)
 @click.argument("name", metavar="EXERCISE")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option(

@@ -19,12 +19,25 @@ from grader.practice.hints import Help
 from grader.practice.watch import watch
 from grader.text import printable
 
+_DETAILS = """
+It also runs your own tests on your code, and checks your style. Style findings do not change the
+exit code. Notes warn of what could go wrong in grading, such as a changed given file. Packages
+that the exercise does not allow fail here too.
+
+DIR can be an exercise's folder (one with checks/exercise.json), anything in it, or a folder that
+holds exactly one. Name another version of your solution in it, or a zip, to check that instead.
+Files anywhere else get the public checks of the course's exercise that asks for them.
+
+--watch also sees changes in subfolders and on network drives, and cuts short a check that hangs.
+Ctrl-C ends it, with exit code 0.
+"""
+
 path_argument = click.argument(
     "path", metavar="[DIR]", type=click.Path(exists=True, path_type=Path), default="."
 )
 
 
-@click.command()
+@click.command(epilog=_DETAILS)
 @path_argument
 @click.option("--watch", "-w", "watching", is_flag=True, help="Check again after every save.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

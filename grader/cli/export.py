@@ -12,6 +12,45 @@ from grader.cli.shared import course_option, typed_points, warn
 from grader.scores.result import Points
 from grader.text import listed, plural, printable
 
+_DETAILS = """
+Students without a grade are left out, unless --zeros gives them 0. The exit code is 1 if a graded
+student has no row in the gradebook.
+
+The command warns of grades that would change, and says when you may need --scale or
+--no-late-penalty. Read that before you import, since Brightspace shows imported grades to students
+at once.
+
+--gradebook keeps the file's encoding, byte-order mark, delimiter, quoting, decimal mark and line
+ends. It keeps these columns:
+
+\b
+  Canvas       those up to Section, and the assignment
+  Moodle       all
+  Blackboard   those that are not grades, and the assignment
+  Brightspace  OrgDefinedId, Username, the assignment, End-of-Line Indicator
+
+A score above the maximum is written as it is, except for Moodle, which would skip it and so gets
+the maximum. Students whom the LMS has excused are left out. One whom you excused gets EX in
+Canvas, and a warning elsewhere.
+
+Without --column, the column is the first of these that exists:
+
+\b
+  1. The exercise's `column` in course.toml.
+  2. The only one whose title ends in the exercise's name or title.
+  3. The file's only column for points, if its title has a word such as
+     Assignment, Homework or Lab, and it has the exercise's maximum or no
+     grades. In Moodle's worksheet, always that column.
+
+With several exercises, each fills a column. Give --column EXERCISE=TITLE, or --column TITLE once
+for each in order. --column total=TITLE also writes the total, scaled to that column. Where a
+student has no grade, the cell stays as the LMS has it. Moodle's worksheet takes only one exercise.
+
+--weight, or `weight` in course.toml, changes what an exercise weighs in the total. Each exercise
+then needs one; only a weight of 0 can stand alone. --drop-lowest N, or `drop_lowest` under
+[gradebook], drops the N exercises that would cost the student most, and always keeps one.
+"""
+
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -23,7 +62,7 @@ def _weights(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[st
     return weights
 
 
-@click.command("export")
+@click.command("export", epilog=_DETAILS)
 @click.argument("paths", metavar="OUT...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--to", required=True, type=_FILE, help="The file to write.")
 @click.option("--gradebook", type=_FILE, help="A fresh export of the LMS's gradebook, to fill in.")

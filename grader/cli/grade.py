@@ -9,8 +9,16 @@ from grader.grading.single import grade_path
 from grader.judge.session.options import Options
 from grader.text import printable
 
+_DETAILS = """
+--json prints UTF-8. --edits never writes the edits to --out. With --feedback hints, a hidden check
+shows its title and hint, and nothing that the student's code produced.
 
-@click.command()
+An upload that is refused gets the status `missing` and exit code 1, with the reason in `problem`
+and `attention`.
+"""
+
+
+@click.command(epilog=_DETAILS)
 @click.argument("name", metavar="EXERCISE")
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print result.json instead of the report.")

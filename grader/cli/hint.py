@@ -10,8 +10,15 @@ from grader.practice.checker import checking
 from grader.practice.folder import StudentFolder
 from grader.practice.screen import offer_of_help, print_next, print_progress
 
+_DETAILS = """
+For an error in the use of Python, the search comes at once. It uses only the public checks.
 
-@click.command()
+The file .grader-hints.json in your folder counts the hints that you have seen. If it is damaged,
+the hints start again. If it cannot be written, they all come at once.
+"""
+
+
+@click.command(epilog=_DETAILS)
 @path_argument
 @course_option
 def command(path: Path, course: Path | None) -> None:

@@ -13,8 +13,13 @@ from grader.cli.shared import course_option
 from grader.service.commands import take_back
 from grader.text import one_line
 
+_DETAILS = """
+--undo takes back a class list, download, match, table of groups, rule or removal, and leaves what
+has been changed since. Adjustments have their own: `grader adjust --undo`.
+"""
 
-@click.command()
+
+@click.command(epilog=_DETAILS)
 @click.argument("term", type=click.Path(path_type=Path))
 @click.option("--undo", type=int, metavar="NUMBER", help="Take back a listed change.")
 @course_option

@@ -13,6 +13,22 @@ from grader.scores.marking import Item
 from grader.scores.result import Comment, Points
 from grader.text import printable
 
+_DETAILS = """
+The start of a criterion's name will do. --line counts as the student's code.html does. After
+--confirm, a comment moves with its line. Marks go to each member of a group, and are added to the
+checks' points before any percentage is taken.
+
+--alike takes the place of STUDENT. It marks all who now give those wrong answers, or make that
+known mistake. The overview's "Same wrong answers" groups students by the wrong answers that no
+known mistake explains. One who also fails other checks is in the group too.
+
+The spreadsheet has a row for each hand-in, and may be saved back as CSV or xlsx. Each line of a
+Comments cell is one comment: start it with `bet.py:12:` or `line 12:` to put it on a line, and
+delete it to remove it. An empty mark changes nothing. Leave Version alone: it tells what the
+marker saw, so several people can fill in copies. If two give different marks for one criterion,
+the second sheet is refused.
+"""
+
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -23,7 +39,7 @@ def _points(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[str
     return {name: typed_points(points) for name, _, points in pairs}
 
 
-@click.command()
+@click.command(epilog=_DETAILS)
 @click.argument("out", type=click.Path(path_type=Path))
 @click.argument("student", metavar="[STUDENT]", required=False)
 @click.option(

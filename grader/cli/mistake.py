@@ -8,8 +8,13 @@ from grader.classroom.marks.known_mistake import add_mistake
 from grader.cli.shared import course_option
 from grader.text import one_line
 
+_DETAILS = """
+The mistake's example is the best member's code, without comments or docstrings. The exercise is
+then built again.
+"""
 
-@click.command()
+
+@click.command(epilog=_DETAILS)
 @click.argument("out", type=click.Path(path_type=Path))
 @click.argument("name")
 @click.option("--alike", required=True, metavar="ID", help="The group's id, from the overview.")

@@ -14,10 +14,15 @@ from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
 from grader.text import listed, one_line, plural, printable
 
+_DETAILS = """
+The sample is built, and passes `grader verify`. Its file to hand in is NAME.py, or my_NAME.py if
+Python could not import it under the first name.
+"""
+
 _MOST_MISSED = 15
 
 
-@click.command()
+@click.command(epilog=_DETAILS)
 @click.argument("words", nargs=-1, metavar="course DIR | exercise NAME | demo DIR")
 @click.option(
     "--from",

@@ -14,8 +14,14 @@ from grader.cli.shared import course_option
 from grader.service.commands import open_for_students
 from grader.text import one_line
 
+_DETAILS = """
+OUT is made if need be. Without --attempts-per-day or --feedback, each stays as it was. At first,
+the limit is the one under [robot] in course.toml. While students can see the exercise, a `grader
+batch` keeps `hints`.
+"""
 
-@click.command("open")
+
+@click.command("open", epilog=_DETAILS)
 @click.argument("exercise", metavar="EXERCISE")
 @click.option(
     "--out",

@@ -9,8 +9,24 @@ from grader.cli.shared import course_option, warn
 from grader.scores.hiding import FeedbackRule
 from grader.text import printable
 
+_DETAILS = """
+The bundle holds the starter, a README.md with the handout, and grader.py. That file offers
+`check`, `hint` and `submit`, and installs missing packages into .venv. The part of the grader that
+it needs is in .grader/, which grading ignores, so the whole folder can be handed in. The same
+course, grader and Python give the same zip, byte for byte.
 
-@click.command()
+So that no answer is given away, nothing is written if the handout shows a line of the reference
+that no stub, given file or public check shows. Nor is it if a file in the bundle, even inside a
+zip or gzip, holds most of a solution, hidden checks, mistakes.toml or diagnoses.json. Lines under
+16 characters, imports, `def` and `class` lines and comments do not count.
+
+--gradescope writes setup.sh, run_autograder, requirements.txt, runner/, course/ with this one
+exercise and its dataset, and autograder.json. That holds `format`, `exercise`, `feedback`,
+`style`, `git`, `slips`, `overrides`, `late` and `timezone`.
+"""
+
+
+@click.command(epilog=_DETAILS)
 @click.argument("name", metavar="EXERCISE")
 @click.option(
     "--to",

@@ -10,8 +10,18 @@ from grader.cli.asking import asks_first
 from grader.cli.shared import course_option
 from grader.text import one_line
 
+_DETAILS = """
+Stop the site and the robot first. The record that is replaced is kept. The file term.ledger has
+every hand-in and email, and those come back from it. Changes by staff since the backup have to be
+made again.
 
-@click.command()
+The term keeps up to four backups of its own, term.backup*.sqlite3: the last two, and ones from
+about an hour and a day before. They are renewed after each command, and every ten minutes by the
+site and the robot. Each is checked first.
+"""
+
+
+@click.command(epilog=_DETAILS)
 @click.argument("term", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--from",

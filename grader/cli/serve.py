@@ -14,8 +14,12 @@ from grader.text import one_line
 from grader.web.context import Site
 from grader.web.server import ServeRequest, serve
 
+_DETAILS = """
+--port 0 takes any free port. Student code always runs in a sandbox here.
+"""
 
-@click.command()
+
+@click.command(epilog=_DETAILS)
 @click.argument("term", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, help="Default: 8000.")
 @click.option("--host", default="127.0.0.1", help="Default: 127.0.0.1, this computer only.")
@@ -25,7 +29,12 @@ from grader.web.server import ServeRequest, serve
     "--jobs", type=click.IntRange(min=1), help="How many to grade at once. Default: up to 4."
 )
 @click.option("--cluster", metavar="ADDRESS", help="Grade on this Dask scheduler's workers.")
-@click.option("--sandbox", type=click.Choice(["auto", "native", "wasm"]), default="auto")
+@click.option(
+    "--sandbox",
+    type=click.Choice(["auto", "native", "wasm"]),
+    default="auto",
+    help="auto, the default, takes the native sandbox where it is whole, else WebAssembly.",
+)
 @click.option("--no-sandbox", is_flag=True, hidden=True)
 @mail_options
 @course_option

@@ -10,8 +10,20 @@ from grader.classroom.similar.ranking import THRESHOLD
 from grader.cli.shared import course_option, print_utf8, warn
 from grader.text import listed, one_line, plural
 
+_DETAILS = """
+OUT/similar.html shows the first 40 pairs. Each pair has a member from OUT. Partners, and a
+student's own earlier terms, are left out. --json prints [{"students": [a, b], "similarity":
+0.98}], with `second_from` if b is from MORE.
 
-@click.command()
+Each function's syntax is cut into overlapping runs of six steps, without the student's own names,
+comments, type hints or layout. Runs from the starter or given code count for nothing, and neither
+do those that over half the class has. The others weigh more the rarer they are. Similarity is the
+share of a program's weight that the other has too, reduced if there is little of it. So a copy of
+a very short or very usual solution cannot be found.
+"""
+
+
+@click.command(epilog=_DETAILS)
 @click.argument("out", type=click.Path(path_type=Path))
 @click.argument("others", metavar="[MORE]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--json", "as_json", is_flag=True, help="Print the pairs as JSON.")

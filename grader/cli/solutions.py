@@ -8,8 +8,15 @@ from grader.classroom.solutions.adding import MOST, add_solutions
 from grader.cli.shared import course_option
 from grader.text import one_line, plural
 
+_DETAILS = """
+Up to 30 counting attempts that passed every check go into correct/class-HASH/, the most different
+first. Tests, comments, docstrings and names like __author__ are removed. A program that then loses
+points, or holds a student's name, id or address, is left out. Only the search for the line and
+`grader verify` use them.
+"""
 
-@click.command()
+
+@click.command(epilog=_DETAILS)
 @click.argument("out", type=click.Path(path_type=Path))
 @course_option
 def command(out: Path, course: Path | None) -> None:

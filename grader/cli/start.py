@@ -9,8 +9,16 @@ from grader.practice.command import own_command, quoted
 from grader.practice.start import start_exercise
 from grader.text import plural, printable
 
+_DETAILS = """
+If the current folder holds this exercise already, that is the default DIR. A folder that holds
+another exercise is refused.
 
-@click.command()
+A course's own [style] settings are written to checks/style.toml, so that `grader check` deducts as
+grading does.
+"""
+
+
+@click.command(epilog=_DETAILS)
 @click.argument("name", metavar="EXERCISE")
 @click.argument(
     "folder", metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path), required=False

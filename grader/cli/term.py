@@ -8,8 +8,13 @@ from grader.classroom.gradebook.several import PAGE, publish_term
 from grader.cli.shared import course_option
 from grader.text import one_line, plural
 
+_DETAILS = """
+The page is TERM/term.html. A student is falling behind if two of their last three exercises are
+missing or under half, or their total is under half.
+"""
 
-@click.command()
+
+@click.command(epilog=_DETAILS)
 @click.argument("term", type=click.Path(path_type=Path))
 @course_option
 def command(term: Path, course: Path | None) -> None:

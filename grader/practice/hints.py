@@ -1,6 +1,7 @@
 """Hints, one step at a time. The last step is the line that is wrong.
 
-How many a student has asked for is kept in a hidden file in their folder.
+How many a student has asked for is kept in a hidden file in their folder:
+`{"format": 1, "shown": {"bet/test_fields": 2}}`.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Checking again after every save."""
+"""Checking again after every save.
+
+It also polls every 0.15 s, to see changes in subfolders and on network drives.
+"""
 
 import contextlib
 import threading

@@ -1,4 +1,7 @@
-"""The result of grading one student. Every report, email and gradebook is made from it."""
+"""The result of grading one student. Every report, email and gradebook is made from it.
+
+`Result` is also the format of result.json: each field is a key.
+"""
 
 import math
 import re
@@ -92,7 +95,7 @@ class CheckResult(Struct, frozen=True):
     hints: tuple[str, ...] = ()  # from general to specific
     diagnosis: str = ""
     visibility: Visibility | UnsetType = UNSET
-    instead: str | UnsetType = UNSET  # what students read in place of its failure
+    instead: str | UnsetType = UNSET  # `@hide_errors`: what students read in place of its failure
 
 
 class Category(Struct, frozen=True):
@@ -122,7 +125,10 @@ class Step(Struct, frozen=True):
 
 
 class Edit(Struct, frozen=True):
-    """A change to the student's code that made checks pass. It is for staff only."""
+    """A change to the student's code that made checks pass. It is for staff only.
+
+    A result's edits apply in order, but for the rivals.
+    """
 
     file: str
     line: int
@@ -144,8 +150,8 @@ class Cause(Struct, frozen=True):
     kind: CauseKind = "unexplained"
     small_slip: bool = False  # one edit was enough, and it took nothing from our solutions
     hint: str = ""
-    code: tuple[CodeLine, ...] = ()
-    walk: tuple[Step, ...] = ()
+    code: tuple[CodeLine, ...] = ()  # the student's lines around `line`
+    walk: tuple[Step, ...] = ()  # steps of the failing call
     cell: int | None = None  # if `file` is a notebook. `line` then counts within that cell
     # What `line` is: the wrong line, only where the code stopped, or the start of a function.
     place: Literal["line", "stop", "function"] = "line"
@@ -200,13 +206,13 @@ class Result(Struct, frozen=True, kw_only=True):
     title: str
     student: Person
     status: Status
-    points: Points
+    points: Points  # what the checks and marks earned
     max_points: Points
-    score: Points
-    late: bool = False
+    score: Points  # `points`, after the adjustments
+    late: bool = False  # whether the work counts as late
     categories: tuple[Category, ...] = ()
     checks: tuple[CheckResult, ...] = ()
-    causes: tuple[Cause, ...] = ()  # each check that did not pass is in exactly one
+    causes: tuple[Cause, ...] = ()  # costliest first. Each check that did not pass is in just one
     adjustments: tuple[Adjustment, ...] = ()
     diagnoses: tuple[Diagnosis, ...] = ()
     style: tuple[StyleFinding, ...] = ()
@@ -214,13 +220,13 @@ class Result(Struct, frozen=True, kw_only=True):
     attention: str = ""  # why the instructor has to look; empty when there is no need
     notes: tuple[str, ...] = ()  # for the student: what was forgiven, and other remarks
     feedback: Feedback = "full"
-    files: dict[str, str] = {}  # name: SHA-256
+    files: dict[str, str] = {}  # name: SHA-256 of the file as graded, in UTF-8
     seed: int = 0
     versions: dict[str, str] = {}
     protections: tuple[str, ...] = ()
     rows_run: int = 0  # of the checks' tables. Slow code does not get to them all
     rows_total: int = 0
-    group: str = ""
+    group: str = ""  # its name
     slip_days: SlipDays | None = None
     unmarked: tuple[Category, ...] = ()  # of the rubric. What is marked is among `categories`
     comments: tuple[Comment, ...] = ()

@@ -1,4 +1,9 @@
-"""Noticing that a new term's class is being graded in last term's OUT."""
+"""Noticing that a new term's class is being graded in last term's OUT.
+
+It looks like one if the class list changes and the due date moves over 45 days later, or moves
+later while half the class is replaced. Whoever keeps old work, marks or adjustments then needs
+attention, until `--same-term` is given.
+"""
 
 from datetime import timedelta
 
