@@ -113,3 +113,11 @@ def grade(grader_for):
 def grade_in_each(grader_for, request):
     """Like `grade`, once in each sandbox."""
     return grader_for(sandbox=request.param, locate=False)
+
+
+@pytest.fixture(scope="session")
+def built_notebook_course(tmp_path_factory):
+    """Copy it before changing it."""
+    from notebooks import notebook_course
+
+    return notebook_course(tmp_path_factory.mktemp("notebooks"))

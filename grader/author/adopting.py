@@ -38,8 +38,8 @@ from grader.base.errors import GraderError, Refused, UserError
 from grader.base.files import write_file, write_tree
 from grader.course.course import Course
 from grader.course.exercise import Exercise
+from grader.course.notebook.converting import as_python
 from grader.grading.grader import Grader
-from grader.intake.notebooks import as_python
 from grader.intake.upload import folder_entries
 from grader.judge.session.messages import Check, Job, earned
 from grader.judge.session.options import Options

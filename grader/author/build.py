@@ -25,9 +25,15 @@ def stale_files(exercise: Exercise) -> list[str]:
     """The files of `starter/` that are not as `write_starter` would leave them."""
     wanted, found = (
         {name: _digest(name, data) for name, data in files.items()}
-        for files in (starter_files(exercise), read_tree(exercise.starter_folder))
+        for files in (starter_files(exercise), _in_starter(exercise))
     )
     return sorted(name for name in wanted | found if wanted.get(name) != found.get(name))
+
+
+def _in_starter(exercise: Exercise) -> dict[str, bytes]:
+    """The instructor's own Python file beside its notebook is neither shipped nor removed."""
+    spared = exercise.notebooks.keys() & exercise.own_starter.keys()
+    return {n: data for n, data in read_tree(exercise.starter_folder).items() if n not in spared}
 
 
 def _digest(name: str, data: bytes) -> str:
@@ -46,7 +52,7 @@ def write_starter(exercise: Exercise) -> list[str]:
     """What the instructor has written in an adopted exercise's starter is left as it is."""
     files = starter_files(exercise)
     folder, own = exercise.starter_folder, exercise.own_starter
-    for name in read_tree(folder).keys() - files.keys():
+    for name in _in_starter(exercise).keys() - files.keys():
         (folder / name).unlink()
     for name, data in files.items():
         if own.get(name) != data:

@@ -18,7 +18,7 @@ def student_bundle(exercise: Exercise, settings: Settings) -> bytes:
     files = starter_files(exercise, f"3.{sys.version_info.minor}") | style_files(settings.style)
     if any(name.split("/")[0] in ("grader", "grader.py") for name in files):
         raise UserError(f"{exercise.folder}: a bundle needs the name `grader`. Rename that file.")
-    submit = " and ".join(f"`{name}`" for name in exercise.manifest.submit).encode("utf-8")
+    submit = " and ".join(f"`{name}`" for name in exercise.to_hand_in).encode("utf-8")
     _require_starter_compiles(exercise)
     has_checks = any(exercise.check_files(public_only=True))
     preface = template("bundle/README.md.in").replace(b"@SUBMIT@", submit)
@@ -38,7 +38,8 @@ def student_bundle(exercise: Exercise, settings: Settings) -> bytes:
 def _require_starter_compiles(exercise: Exercise) -> None:
     accepted = exercise.manifest.suite.accepted if exercise.manifest.suite else ()
     for name, data in exercise.own_starter.items():
-        if name.endswith(".py") and (key := f"does not compile: {name}") not in accepted:
+        is_code = name.endswith(".py") and name not in exercise.notebooks
+        if is_code and (key := f"does not compile: {name}") not in accepted:
             try:
                 compile(data, name, "exec", dont_inherit=True)
             except (SyntaxError, ValueError) as error:

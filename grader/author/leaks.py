@@ -8,8 +8,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 
-from grader.base.errors import UserError
+from grader.base.cells import code_lines
+from grader.base.errors import Refused, UserError
 from grader.base.files import read_tree
+from grader.base.ipynb import is_ipynb, output_text, read_cells
 from grader.course.course import Course
 from grader.course.exercise import Exercise, text_digest
 from grader.text import decode
@@ -22,9 +24,10 @@ _MAX_DEPTH = 4
 def require_no_leak(exercise: Exercise, files: Mapping[str, bytes]) -> None:
     """Raise if the handout quotes the reference, or if any file holds most of a secret one."""
     manifest = exercise.manifest
-    shipped = {name: _lines(data) for name, data in _unpacked(files)}
+    files = {**files, **{name: exercise.stubs[name].encode("utf-8") for name in exercise.notebooks}}
+    shipped = {name: _lines(_readable(name, data)) for name, data in _unpacked(files)}
     reference = exercise.reference()
-    if all(text_digest(files[name]) == text_digest(reference[name]) for name in reference):
+    if all(_code(files[name]) == _code(reference[name]) for name in reference):
         raise UserError(
             f"Nothing was written: {exercise.starter_folder} holds your solution. Take the answers "
             "out of it, or delete it and run `grader build` for a starter with stubs."
@@ -72,6 +75,20 @@ def _secrets(exercise: Exercise) -> dict[str, bytes]:
         if re.sub("^(correct|wrong)/[^/]*/", "", name) in manifest.submit
         or ((re.fullmatch(hidden, name) or name in adopted) and name not in manifest.public_checks)
     }
+
+
+def _code(data: bytes) -> list[str]:
+    return code_lines(decode(data)[0])
+
+
+def _readable(name: str, data: bytes) -> bytes:
+    """Of a notebook: its code, its text and its saved outputs."""
+    with contextlib.suppress(Refused):
+        if is_ipynb(name):
+            cells = read_cells(name, data)
+            texts = (text for c in cells for text in (c.source, *map(output_text, c.outputs)))
+            return "\n".join(texts).encode("utf-8")
+    return data
 
 
 def _lines(data: bytes) -> set[str]:

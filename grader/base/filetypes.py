@@ -11,6 +11,7 @@ _EXPORT = (
     "File, Download, Download .py. Hand that in as {file}."
 )
 _PLAIN_TEXT = "In TextEdit, choose Format, Make Plain Text. Or copy your code into a Python editor."
+_NOTEBOOK = rb'\{\s*"(?=.*cells"\s*:)(?=.*nbformat"\s*:)'
 _KINDS = [
     (rb"PK\x03\x04.*word/document", "a Word document", _RETYPE),
     (rb"PK\x03\x04.*opendocument\.text", "a LibreOffice document", _RETYPE),
@@ -19,9 +20,13 @@ _KINDS = [
     (rb"%PDF-", "a PDF", _RETYPE),
     (rb"\x89PNG|\xff\xd8\xff", "a picture", _RETYPE),
     (rb"\{\\rtf", "a rich text (RTF) document", _PLAIN_TEXT + " Save it as {file}."),
-    (rb'\{\s*"(?=.*cells"\s*:)(?=.*nbformat"\s*:)', "a Jupyter notebook", _EXPORT),
+    (_NOTEBOOK, "a Jupyter notebook", _EXPORT),
     (rb"(?i:<!doctype html|<html)", "a web page", _RETYPE),
 ]
+
+
+def holds_notebook(data: bytes) -> bool:
+    return bool(re.match(_NOTEBOOK, data.removeprefix(b"\xef\xbb\xbf").lstrip(), re.DOTALL))
 
 
 def not_python(file: str, data: bytes) -> str:

@@ -38,8 +38,8 @@ def command(
         require_public_checks_work(exercise)
         click.echo(f"{exercise.name}\n  starter/ holds: {', '.join(write_starter(exercise))}")
         for file, public in exercise.manifest.starter.items():
-            if file in exercise.own_starter:
-                click.echo(f"  {file} is your own starter, and was left as it is")
+            if (shipped := exercise.name_for(file)) in exercise.own_starter:
+                click.echo(f"  {shipped} is your own starter, and was left as it is")
                 continue
             kept = f"; whole: {', '.join(public.keep)}" if public.keep else ""
             click.echo(f"  {file} has stubs: {', '.join(public.stubs) or 'none'}{kept}")

@@ -100,7 +100,7 @@ def _tell(adoption: Adoption, course: Path) -> None:
         f"Made {course / 'solutions' / exercise.name}.",
         f"Your solution gets {adoption.points} of {exercise.max_points} points, "
         f"in {plural(len(adoption.checks), 'check')}.",
-        f"Students hand in: {', '.join(manifest.submit)}",
+        f"Students hand in: {', '.join(exercise.to_hand_in)}",
         f"Their code can also use: {', '.join([*exercise.given, *manifest.packages]) or 'nothing'}",
     ]
     if fixed := [name for name in exercise.fixed if name.endswith(".py")]:

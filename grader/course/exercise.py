@@ -14,11 +14,13 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
-from grader.base.errors import UserError
+from grader.base.errors import Refused, UserError
 from grader.base.files import read_tree
 from grader.base.formats import require_format
+from grader.base.ipynb import SavedCell, notebook_name, read_cells, written_digest
 from grader.base.tomlfile import convert, read_toml
 from grader.course import format1
+from grader.course.notebook.converting import cells_as_python
 from grader.course.overrides import Overrides, Positive
 from grader.course.stubs import Public, make_stub
 from grader.course.suite import Adopted
@@ -78,6 +80,7 @@ class PublicManifest(Struct, frozen=True):
     overrides: Overrides | UnsetType = UNSET
     # For an adopted exercise: the `text_digest` of each file that `build` wrote in the starter.
     built: dict[str, str] | UnsetType = UNSET
+    notebooks: dict[str, str] | UnsetType = UNSET  # as in `Exercise`
 
 
 def text_digest(data: bytes) -> str:
@@ -172,8 +175,40 @@ class Exercise:
         """The untouched starter text of each file to hand in."""
         if self.course is None:
             return read_public_manifest(self.folder).stubs
-        own = {n: decode(data)[0].replace("\r\n", "\n") for n, data in self.own_starter.items()}
-        return {name: own.get(name, stub) for name, stub in self.made_stubs.items()}
+        stubs = dict(self.made_stubs)
+        for name in stubs.keys() & self.own_starter.keys():
+            stubs[name] = decode(self.own_starter[name])[0].replace("\r\n", "\n")
+        for name, cells in self._starter_cells.items():
+            stubs[name] = cells_as_python(notebook_name(name), cells, name).source
+        return stubs
+
+    @cached_property
+    def notebooks(self) -> dict[str, str]:
+        """The files to hand in that students get as a notebook, with its `written_digest`."""
+        if self.course is None:
+            return read_public_manifest(self.folder).notebooks or {}
+        return {name: written_digest(cells) for name, cells in self._starter_cells.items()}
+
+    def name_for(self, file: str) -> str:
+        """What students call a file to hand in."""
+        return notebook_name(file) if file in self.notebooks else file
+
+    @property
+    def to_hand_in(self) -> tuple[str, ...]:
+        """`submit`, by the names that students know."""
+        return tuple(map(self.name_for, self.manifest.submit))
+
+    @cached_property
+    def _starter_cells(self) -> dict[str, list[SavedCell]]:
+        names = {file: notebook_name(file) for file in self.solution_files if file.endswith(".py")}
+        try:
+            return {
+                file: read_cells(str(self.starter_folder / name), self.own_starter[name])
+                for file, name in names.items()
+                if name in self.own_starter and name not in self.given
+            }
+        except Refused as refusal:
+            raise UserError(str(refusal)) from refusal
 
     @cached_property
     def made_stubs(self) -> dict[str, str]:
@@ -311,7 +346,7 @@ class Exercise:
         files = _read(self.folder, f"solutions/{self.name}")
         for name in filter(_SIBLING.match, self.manifest.given):
             files |= _read(self.folder / name, f"solutions/{name[3:].rstrip('/')}")
-        own = (name for name in self.own_starter if name in self.manifest.submit)
+        own = (name for name in self.own_starter if name in self.to_hand_in)
         files |= {f"starter/{self.name}/{name}": self.own_starter[name] for name in own}
         if self.manifest.dataset:
             for path in (self.course / "datasets").glob(f"{self.manifest.dataset}*"):

@@ -48,7 +48,8 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
         **{name: stub.encode("utf-8") for name, stub in exercise.made_stubs.items()},
         "conftest.py": _CONFTEST.encode("utf-8"),
     }
-    own = exercise.own_starter
+    made = {name: data for name, data in made.items() if name not in exercise.notebooks}
+    own = {n: data for n, data in exercise.own_starter.items() if n not in exercise.notebooks}
     for name in sorted(own.keys() & copied.keys()):
         if text_digest(own[name]) != text_digest(copied[name]):
             raise UserError(
@@ -58,6 +59,8 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
     own = {name: data for name, data in own.items() if name not in copied}
     digests = {name: text_digest(data) for name, data in exercise.fixed.items()}
     public = PublicManifest(manifest.format, exercise.name, manifest, exercise.stubs, digests)
+    if exercise.notebooks:
+        public = replace(public, notebooks=exercise.notebooks)
     if exercise.overrides != Overrides():
         public = replace(public, overrides=exercise.overrides)
     if manifest.suite:

@@ -13,8 +13,8 @@ MAX_FILE_BYTES = 1 * MB
 
 # What browsers, file managers and LMSs add to a name that is already taken.
 _COPY_MARK = re.compile(
-    r"^copy of |( ?\(\d+\)|\[\d+\]|[-_ .]\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-    r"|[-_ ]+\(?(copy|copia|copie|kopie)\)?)$"
+    r"^copy[ _]of[ _]|( ?\(\d+\)|\[\d+\]|[-_ .]\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|[-_ ]+\(?(copy\d*|copia|copie|kopie)\)?)$"
 )
 _DEFINED = re.compile(r"(?m)^(?:(?:class|(?:async +)?def) +(\w+)|(\w+) *(?::[^=\n]*)?=)")
 _CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
@@ -23,7 +23,7 @@ _CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)([-\w.]+)")
 def choose(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> str | None:
     """The one file that stands for `wanted`. Copies, and untouched starters, do not compete."""
     versions: dict[str, str] = {}
-    for name in sorted(_candidates(exercise, wanted, upload), key=lambda n: (len(n), n)):
+    for name in sorted(candidates(exercise, wanted, upload), key=lambda n: (len(n), n)):
         if len(upload[name]) > MAX_FILE_BYTES:
             raise Refused(
                 f"{listed_names([name])} is too large: the limit for one file is "
@@ -60,7 +60,7 @@ def _other_test_file(exercise: Exercise, wanted: str, upload: dict[str, bytes]) 
     return max(filter(counts.get, counts), key=counts.__getitem__, default=None)
 
 
-def _candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> list[str]:
+def candidates(exercise: Exercise, wanted: str, upload: dict[str, bytes]) -> list[str]:
     """Files by likeness of name or, failing that, by what they define."""
     stem, extensions = split_name(wanted)
     if "/" in wanted:  # other folders may have files of its name

@@ -6,10 +6,11 @@ import re
 
 from msgspec import Struct
 
-from grader.base.cells import is_notebook
+from grader.base.cells import code_lines, is_notebook
 from grader.base.errors import Refused
 from grader.base.files import DEVICE
 from grader.base.filetypes import not_python
+from grader.base.ipynb import NOTHING, is_ipynb
 from grader.course.exercise import Exercise
 from grader.intake.choosing import (
     MAX_FILE_BYTES,
@@ -23,7 +24,7 @@ from grader.intake.choosing import (
 )
 from grader.intake.exported import without_magics
 from grader.intake.layout import ALIAS_MARK, Layout
-from grader.intake.notebooks import as_python
+from grader.intake.notebooks import Notebook, open_notebooks
 from grader.intake.upload import ARCHIVE, MB
 
 MAX_EXTRA_BYTES = 4 * MB
@@ -37,13 +38,29 @@ class Submission(Struct, frozen=True):
 
     files: dict[str, bytes]
     notes: tuple[str, ...] = ()
+    notebooks: dict[str, Notebook] = {}  # by the file that was made from each
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(repr((self.hashes(), self.notes)).encode("utf-8")).hexdigest()
+        hashes = _hashes(self.files) | {n.name: _hash(n.data) for n in self.notebooks.values()}
+        return _hash(repr((hashes, self.notes)).encode("utf-8"))
+
+    @property
+    def handed_in(self) -> dict[str, bytes]:
+        """The files as the student knows them: a notebook, and not the Python made from it."""
+        files = {}
+        for name, data in self.files.items():
+            if notebook := self.notebooks.get(name):
+                files[notebook.name] = notebook.data
+            elif not (self.notebooks and is_notebook(data)):
+                files.setdefault(name, data)
+        return files
 
     def hashes(self) -> dict[str, str]:
-        return {name: hashlib.sha256(self.files[name]).hexdigest() for name in sorted(self.files)}
+        return _hashes(self.handed_in)
+
+    def name_for(self, file: str) -> str:
+        return self.notebooks[file].name if file in self.notebooks else file
 
     def sources(self, exercise: Exercise) -> dict[str, str]:
         """The student's own graded Python files, and their own modules that those import."""
@@ -59,23 +76,37 @@ class Submission(Struct, frozen=True):
         is_alias = {name: text.startswith(mark) for name, text in found.items()}
         return {n: t for n, t in found.items() if n in exercise.manifest.submit or not is_alias[n]}
 
+    def written(self, exercise: Exercise) -> dict[str, str]:
+        """Equal for two submissions in which the same was written, text cells included."""
+        digests = {file: notebook.written for file, notebook in self.notebooks.items()}
+        return self.sources(exercise) | digests
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _hashes(files: dict[str, bytes]) -> dict[str, str]:
+    return {name: _hash(files[name]) for name in sorted(files)}
+
 
 def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
     """Raises `Refused` if there is nothing to grade, or if it is unclear what to grade."""
     if "exercise.toml" in upload:  # an author's own folder, which stands for its reference
         upload = {n: data for n, data in upload.items() if not n.startswith(("correct/", "wrong/"))}
-    upload, about_cells = _with_notebook(exercise, upload)
+        upload = {n: data for n, data in upload.items() if not is_ipynb(n)}
+    upload, made, notebooks, about_cells = open_notebooks(exercise, upload)
     chosen = {
         wanted: name
         for wanted in exercise.manifest.submit
-        if (name := choose(exercise, wanted, upload))
+        if (name := made.get(wanted) or choose(exercise, wanted, upload))
     }
     main = next((chosen[name] for name in exercise.solution_files if name in chosen), None)
     if main is None:
         raise Refused(_nothing_found(exercise, upload))
 
-    notes = [note for wanted, name in chosen.items() if (note := _where_found(wanted, name))]
-    notes += about_cells
+    moves = (_where_found(wanted, name) for wanted, name in chosen.items() if wanted not in made)
+    notes = [*filter(None, moves), *about_cells]
     files = {wanted: upload[name] for wanted, name in chosen.items()}
     for name in set(exercise.solution_files) - set(files):
         if name.endswith("/__init__.py"):  # few students think of it as part of their work
@@ -107,7 +138,7 @@ def prepare(exercise: Exercise, upload: dict[str, bytes]) -> Submission:
             f"Your imports from {listed_names(list(set(layout.moved)))} expect other folders than "
             "the starter has. They were followed, but the starter's layout is safer."
         )
-    return Submission(files, tuple(notes))
+    return Submission(files, tuple(notes), notebooks)
 
 
 def require_attempt(exercise: Exercise, submission: Submission) -> None:
@@ -122,49 +153,27 @@ def require_attempt(exercise: Exercise, submission: Submission) -> None:
             raise Refused(problem)
         if name.endswith(".py") and 0 in data:
             raise Refused(f"{name} is not a text file. Save your code from a Python editor.")
+    if _has_own_text(exercise, submission):
+        return
     own = submission.sources(exercise).keys() - files.keys()
-    code = {name: _code_lines(data.decode("utf-8", "replace")) for name, data in files.items()}
+    names = listed_names([*map(submission.name_for, files)])
+    code = {name: code_lines(data.decode("utf-8", "replace")) for name, data in files.items()}
     if not any(code.values()):
+        raise Refused(f"{names} has no code. Save your work, and choose that file.")
+    if not own and all(lines in ([], code_lines(exercise.stubs[n])) for n, lines in code.items()):
         raise Refused(
-            f"{listed_names(list(files))} has no code. Save your work, and choose that file."
-        )
-    if not own and all(lines in ([], _code_lines(exercise.stubs[n])) for n, lines in code.items()):
-        raise Refused(
-            f"{listed_names(list(files))} is the starter, with nothing of yours in it. Save your "
+            f"{names} is the starter, with nothing of yours in it. Save your "
             "work, and check that you chose the file in the folder where you work."
         )
 
 
-def _code_lines(text: str) -> list[str]:
-    return [line.rstrip() for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
-
-
-def _with_notebook(
-    exercise: Exercise, upload: dict[str, bytes]
-) -> tuple[dict[str, bytes], list[str]]:
-    """If the solution is missing or untouched, a notebook stands for it. Also gives notes."""
-    wanted = exercise.solution_files[0]
-    names = [name for name in upload if name.lower().endswith(".ipynb")]
-    if not (names and wanted.endswith(".py")):
-        return upload, []
-    found = choose(exercise, wanted, upload)
-    if found and read_source(upload[found])[0].strip() not in ("", exercise.stubs[wanted].strip()):
-        return upload, []
-    alike = [name for name in names if _is_named_like(wanted, name)]
-    if len(names := alike or names) > 1:
-        raise Refused(f"Several notebooks could be the work: {listed_names(names)}. Keep only one.")
-    source, notes, written = as_python(names[0], upload[names[0]], wanted)
-    kept = {name: data for name, data in upload.items() if name not in (found, names[0])}
-    used = {f"{path}.py" for path in imported_paths(source)}
-    drafts = {n for n in written if n.endswith(".py") and _is_named_like(wanted, n)} - used
-    written = {name: text for name, text in written.items() if name not in drafts}
-    for name, text in (written | {posixpath.basename(wanted): source}).items():
-        kept[posixpath.join(posixpath.dirname(names[0]), name)] = text.encode("utf-8")
-    return kept, [f"The code cells of {listed_names(names)} were graded as {wanted}.", *notes]
-
-
-def _is_named_like(wanted: str, name: str) -> bool:
-    return plain_stem(split_name(wanted)[0]) in spellings_of(split_name(name)[0])
+def _has_own_text(exercise: Exercise, submission: Submission) -> bool:
+    """Written answers alone are an attempt at a notebook."""
+    return any(
+        wanted in exercise.notebooks
+        and notebook.written not in (NOTHING, exercise.notebooks[wanted])
+        for wanted, notebook in submission.notebooks.items()
+    )
 
 
 def _conftest_beside_tests(exercise: Exercise, chosen: dict[str, str]) -> str:
@@ -193,7 +202,7 @@ def unused_files(exercise: Exercise, upload: dict[str, bytes], submission: Submi
         name
         for name, data in upload.items()
         if "/" not in name and (name in files or len(data) > MAX_FILE_BYTES)
-    } - {*exercise.manifest.submit, "conftest.py"}
+    } - {*exercise.manifest.submit, "conftest.py", *(n.name for n in submission.notebooks.values())}
     mentions = {name: _whole_word(name.removesuffix(".py")) for name in found}
     waiting = [name for name in files if name not in found]
     while waiting:
@@ -272,7 +281,7 @@ def _where_found(wanted: str, name: str) -> str:
 
 
 def _nothing_found(exercise: Exercise, upload: dict[str, bytes]) -> str:
-    wanted = " or ".join(exercise.solution_files)
+    wanted = " or ".join(map(exercise.name_for, exercise.solution_files))
     found = f"It holds {listed_names(list(upload))}." if upload else "It is empty."
     if any(map(ARCHIVE.search, upload)):
         found += " The zip or tar file is damaged and could not be opened."

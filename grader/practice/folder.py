@@ -19,6 +19,8 @@ from grader.practice.command import own_command
 from grader.practice.warnings import grading_warnings
 from grader.scores.rules import StylePolicy
 
+_IMPORT = rb'(?m)(?:^|\\n|")[ \t]*((?:from|import) .{0,300})'  # in a Python file or a notebook
+
 
 @dataclass(frozen=True)
 class StudentFolder:
@@ -35,7 +37,7 @@ class StudentFolder:
         files = [file] if file else _loose_files(folder)
         if home := next(filter(_is_started, [folder, *folder.parents[:2]]), None):
             exercise = Exercise.from_student_folder(home)
-            is_usual = home == folder and (not file or file.name in exercise.manifest.submit)
+            is_usual = home == folder and (not file or file.name in exercise.to_hand_in)
             if is_usual or not _accepts(exercise, files):
                 return cls(home, home, None, course)
             return cls(folder, home, file, course)  # another version of the work
@@ -67,12 +69,12 @@ class StudentFolder:
             submission = prepare(exercise, gather(self.entries()))
         except Refused as refusal:
             # Clutter, such as an older copy, is no reason to leave the real files unchecked.
-            main = self.folder / exercise.solution_files[0]
+            main = self.folder / exercise.name_for(exercise.solution_files[0])
             if self.file or not main.is_file():
                 raise
             submission = prepare(exercise, gather(self._with_helpers(main)))
             warning = (
-                f"Only {' and '.join(exercise.manifest.submit)} in this folder was checked. "
+                f"Only {' and '.join(exercise.to_hand_in)} in this folder was checked. "
                 f"The folder as a whole could not be handed in: {refusal}"
             )
             submission = replace(submission, notes=(*submission.notes, warning))
@@ -89,15 +91,14 @@ class StudentFolder:
         files = [main]
         if not ARCHIVE.search(main.name):
             # Under another name, it stands for the solution.
-            replaced = () if main.name in exercise.manifest.submit else exercise.solution_files
-            files += [self.folder / n for n in exercise.manifest.submit if n not in replaced]
+            solutions = [*map(exercise.name_for, exercise.solution_files)]
+            replaced = [] if main.name in exercise.to_hand_in else solutions
+            files += [self.folder / n for n in exercise.to_hand_in if n not in replaced]
             files = [path for path in dict.fromkeys(files) if path.is_file()]
             unread = list(files)
             while unread:
                 file = unread.pop()
-                imports = b" ".join(
-                    re.findall(rb"(?m)^[ \t]*(?:from|import) .*", file.read_bytes())
-                )
+                imports = b" ".join(re.findall(_IMPORT, file.read_bytes()))
                 words = re.findall(r"\w+", imports.decode("utf-8", "replace"))
                 modules = (self.folder / f"{word}.py" for word in dict.fromkeys(words))
                 new = [path for path in modules if path not in files and os.path.isfile(path)]
@@ -125,7 +126,7 @@ def _is_started(folder: Path) -> bool:
 
 def _loose_files(folder: Path) -> list[Path]:
     paths = (path for path in sorted(folder.iterdir()) if not is_junk(path.name))
-    return [path for path in paths if ".py" in path.name.lower() and path.is_file()]
+    return [path for path in paths if re.search(r"(?i)\.i?py", path.name) and path.is_file()]
 
 
 def _recognise(path: Path, files: list[Path], course: Path | None) -> Exercise | None:
@@ -140,7 +141,7 @@ def _recognise(path: Path, files: list[Path], course: Path | None) -> Exercise |
             "`checks` folder from the download again."
         ) from None
     names = {file.name for file in files}
-    found = [exercise for exercise in exercises if names & set(exercise.manifest.submit)]
+    found = [exercise for exercise in exercises if names & set(exercise.to_hand_in)]
     found = found or [exercise for exercise in exercises if _accepts(exercise, files)]
     if len(found) > 1:
         raise UserError(

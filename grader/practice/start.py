@@ -30,7 +30,7 @@ def start_exercise(name: str, folder: Path | None, course: Path | None) -> Start
     for file in new:
         write_file(folder / file, files[file])
     kept = [file for file in files if not _holds(folder / file, files[file])]
-    return Started(folder, len(new), kept, exercise.manifest.submit)
+    return Started(folder, len(new), kept, exercise.to_hand_in)
 
 
 def _started(folder: Path) -> str | None:

@@ -3,6 +3,7 @@
 import getpass
 import io
 import os
+import re
 import zipfile
 from dataclasses import dataclass
 from datetime import datetime
@@ -32,7 +33,7 @@ def submit(path: Path, inbox: Path, student: str | None) -> Receipt:
         inbox /= exercise.name
     layout.require_inbox(inbox, exercise.name if exercise else None)
     target = _own_folder(inbox, student) / layout.new_zip_name()
-    files = _work(path, exercise)
+    files, missing = _work(path, exercise)
 
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -47,22 +48,26 @@ def submit(path: Path, inbox: Path, student: str | None) -> Receipt:
         ) from error
 
     received = datetime.fromtimestamp(target.stat().st_ctime).astimezone()
-    required = exercise.manifest.submit if exercise else ()
-    return Receipt(target, received, files, [name for name in required if name not in files])
+    return Receipt(target, received, files, missing)
 
 
-def _work(path: Path, exercise: Exercise | None) -> dict[str, bytes]:
-    """The files to hand in. What the robot would refuse is refused here, at once."""
+def _work(path: Path, exercise: Exercise | None) -> tuple[dict[str, bytes], list[str]]:
+    """The files to hand in, and those that are missing. What the robot would refuse is refused."""
+    missing = []
     try:
         files = read_upload(path)
         if exercise:
-            files = prepare(exercise, files).files
+            submission = prepare(exercise, files)
+            lacking = (name for name in exercise.manifest.submit if name not in submission.files)
+            files, missing = submission.handed_in, [*map(exercise.name_for, lacking)]
             files = {n: files[n] for n in files if not n.startswith(("checks/", "README.md"))}
-        elif path.is_dir() and not any(n.endswith(".py") and "/" not in n for n in files):
-            raise Refused(f"{path} holds no Python file. Go to the folder with your work.")
+        elif path.is_dir() and not any(re.fullmatch(r"[^/]*\.(py|ipynb)", n) for n in files):
+            raise Refused(
+                f"{path} holds no Python file or notebook. Go to the folder with your work."
+            )
     except Refused as error:
         raise UserError(f"Nothing was handed in. {error}") from error
-    return files
+    return files, missing
 
 
 def _own_folder(inbox: Path, student: str | None) -> Path:

@@ -8,7 +8,7 @@ import pytest
 from adopting import adopted, failed  # noqa: F401
 
 from grader.base.errors import Refused
-from grader.intake.notebooks import as_python
+from grader.course.notebook.converting import as_python
 
 TO_F = "def to_f(c):\n    return c * 9 / 5 + 32\n"
 BY_FACTOR = "def to_f(c):\n    return c * FACTOR + 32\n"

@@ -80,7 +80,7 @@ def read_download(
         *(path, Roster(students) if state.has_list or sheets else None, rules.zone),
         matches=state.matches | dict(matches),
         skip=skip,
-        required=exercise.manifest.submit,
+        required=exercise.to_hand_in,
         groups=Groups(students),
         fingerprint=partial(_code_in, exercise),
     ) as download:
@@ -128,7 +128,7 @@ def with_time_doubt(
     first = next(timed, None)
     if first is None or first.digest == attempt.digest:
         return attempt
-    if record.attempts.submission(first.digest).sources(exercise) == new.sources(exercise):
+    if record.attempts.submission(first.digest).written(exercise) == new.written(exercise):
         return attempt
     return replace(attempt, arrival=replace(attempt.arrival, doubt=_STALE_TIME))
 
@@ -201,6 +201,6 @@ def _attempt(
 
 def _code_in(exercise: Exercise, upload: StudentUpload) -> object:
     try:
-        return prepare(exercise, upload.load()).sources(exercise)
+        return prepare(exercise, upload.load()).written(exercise)
     except Refused as error:
         return str(error)

@@ -108,9 +108,11 @@ class Inbox:
 
     def _new_items(self, folder: str, student: ClassMember | None) -> list[InboxItem]:
         try:
-            items = find_items(self.path, folder, self._exercise.manifest.submit)
+            items = find_items(self.path, folder, self._exercise.to_hand_in)
         except NotADirectoryError:
-            if student is None and not (folder.endswith(".py") or ARCHIVE.search(folder)):
+            if student is None and not (
+                folder.endswith((".py", ".ipynb")) or ARCHIVE.search(folder)
+            ):
                 return []  # such as the instructor's README
             raise Refused("it is not a folder. Work goes in a folder for each student") from None
         except FileNotFoundError:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from grader.intake import magics
+from grader.course.notebook import magics
 
 # IPython's transformer moves lines, and its time grows with the square of its input. So Python's
 # parser finds each line that needs it, and the work is counted, in characters parsed.
