@@ -38,12 +38,14 @@ def adopted(tmp_path_factory):
     """Gives `grade(old, new) -> Result`, for the solution with that one edit."""
     with contextlib.ExitStack() as graders:
 
-        def make(files, submit=(), locate=False, mutants=True):
+        def make(files, submit=(), locate=False, mutants=True, **options):
             source, course = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("course")
             write_tree(source, encoded(files))
             adoption = adopt_quickly(course, "task", source, submit, mutants)
             exercise = adoption.exercise
-            grader = graders.enter_context(Grader(exercise, Options(locate=locate), jobs=1))
+            grader = graders.enter_context(
+                Grader(exercise, Options(locate=locate, **options), jobs=1)
+            )
 
             def grade(old="", new="", extra=""):
                 reference = exercise.reference()

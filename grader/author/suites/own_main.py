@@ -36,6 +36,8 @@ class _Notes:
     def audit(self, event: str, details: tuple[Any, ...]) -> None:
         if event in ("subprocess.Popen", "os.system"):
             self.commands.append(str(details[:2]))
+        elif event == "os.forkpty":  # by pexpect, whose frame has the command
+            self.commands.append(str(sys._getframe(2).f_locals.get("argv")))
         elif event == "open" and not details[2] & os.O_WRONLY and (name := self.name(details[0])):
             frame: FrameType | None = sys._getframe(1)
             while frame and not (frame.f_code.co_filename[:1] != "<" and self._file(frame)):

@@ -92,15 +92,19 @@ class Lines:
         is_main: bool,
         names: Mapping[str, Any],
         arguments: Sequence[str] = (),
-        typed: str = "",
     ) -> None:
         """The test runs a file from its start, with these `names` set in it."""
         self.can_repeat = False
         self.add(f"python {file}" if is_main else f"import {module_name(file)}")
         self._run = FileRun(len(self.shown) - 1, file, is_main, tuple(arguments))
-        self.typed[self._run.place], self._fakes = typed.splitlines(), {}
+        self.typed[self._run.place], self._fakes = [], {}
         for name in names.keys() & {"input", "print"}:
             self.replaces(name, names[name])
+
+    def types(self, lines: Sequence[str]) -> None:
+        """More input for the program that was started last."""
+        if self._run:
+            self.typed.setdefault(self._run.place, []).extend(lines)
 
     def replaces(self, name: str, value: Any) -> None:
         """The student's code finds one of the test's things under this name."""

@@ -66,9 +66,9 @@ class Link:
         self.unsafe = ""  # why the test may be asking for something that is not allowed
         self.trusting = ""  # how the test takes the student's word for something
         self.has_no_input_left = False  # whether the test's stand-in for input() has run out
-        self.calls = self.calls_with_values = 0
+        self.calls = self.calls_with_values = self.tests_ended = 0
         self.callback: tuple[Any, ...] | None = None  # what the student's code is having done
-        self._lender, self._lock = Lender(tests), threading.RLock()
+        self._lender, self.lock = Lender(tests), threading.RLock()
         self._process, self._received, self._depth = session.process, 0, 0
         self._taken: dict[int, tuple[int, list[Any]]] = {}  # by iterator: how many, and spare ones
         self._is_open, self._alarm_seconds = False, 0.0
@@ -92,8 +92,10 @@ class Link:
         self.set_alarm(0)
         if self._depth and self._process:
             self._process.interrupt()
-            with self._lock:
+            with self.lock:
                 self.session.close()
+        with self.lock:
+            self.tests_ended += 1
 
     def note_unsafe(self, why: str) -> None:
         self.unsafe = self.unsafe or why
@@ -112,7 +114,7 @@ class Link:
             return self.lines.name(operands[0])
         if operation == "next" and (spare := self._spare_items(operands[0])):
             return spare.pop()
-        with self._lock:
+        with self.lock:
             # The bridge itself needs the real `open`, `sorted` and so on.
             patches = self.around.patches.in_place() if self.around else []
             redo = swap(self.around.patches.undoing(patches)) if self.around and patches else []

@@ -11,7 +11,7 @@ from unittest.mock import NonCallableMock
 
 from grader.judge.bridge.patches import Patches
 from grader.sandbox.inside.folders import Folder
-from grader.sandbox.inside.messages import Patch, Request
+from grader.sandbox.inside.messages import RESUME, Patch, Request
 from grader.sandbox.inside.unpatched import BUILTINS
 
 __builtins__ = BUILTINS
@@ -47,12 +47,12 @@ class Surroundings:
         )
 
     def request(self, operation: str, operands: tuple[Any, ...], patches: list[Patch]) -> Request:
-        if operation in ("call", "program"):
+        if operation in ("call", "program", RESUME):
             self.send_named_files(operands[1:])
         self.send_named_files([value for _, name, value in patches if name == "argv"])
         here = os.path.relpath(os.getcwd(), self.files.path)
         here = "." if here.startswith("..") else here
-        patches = [p for p in patches if p[0] is None or operation != "program"]
+        patches = [p for p in patches if p[0] is None or operation not in ("program", RESUME)]
         return Request(
             *(operation, operands, self.files.changes(), here, tuple(patches)),
             *(self._random_states(), self._log_levels(), True),

@@ -49,6 +49,8 @@ class Collector:
         self._needs = needs_of(self.folder.files)
         if "numpy" in self._needs.imported and importlib.util.find_spec("numpy"):
             importlib.import_module("numpy.random")  # now, so that its seeds are noticed
+        if "pexpect" in self._needs.imported:
+            importlib.import_module("pexpect")  # now, so that its `spawn` is guarded
         os.environ.setdefault("MPLBACKEND", "Agg")
 
     def run(self, session: Session, files: Sequence[str], work: Work) -> Verdict | None:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from grader.judge.api.plugin import RELATIONS
 from grader.judge.bridge.link import Link
 from grader.judge.bridge.standins import is_stand_in
-from grader.judge.session.differences import nearest_difference, with_difference
+from grader.judge.session.differences import nearest_difference, text_difference, with_difference
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
@@ -73,6 +73,8 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
         return CheckFailed(
             status, link.lines.with_call(failure), [f"{last} {raised.types[0]}"]
         ).verdict
+    if waited := _waited_in_vain(error, link):
+        return CheckFailed("failed", link.lines.with_call(waited), [f"{last} {waited}"]).verdict
     message, answer = _message(error), None
     found = _from_unittest(error)
     if ending := _wrong_exit(error, link, found[0] if found else comparison):
@@ -91,6 +93,31 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
             answer = contrast("", _shown(link.lines.last) if last else "")[1]
     wrong = f"{last} {failure.actual if answer is None else answer}"
     return CheckFailed("failed", link.lines.with_call(failure), [wrong]).verdict
+
+
+def _waited_in_vain(error: BaseException, link: Link) -> Failure | None:
+    """For a test that has given up on a program that it talks to."""
+    kind = type(error)
+    if kind.__module__ == "pexpect.exceptions" and (wanted := vars(error).get("grader_wanted")):
+        return not_printed(link, *wanted)  # which `Terminal` has noted
+    is_late = kind is subprocess.TimeoutExpired or kind.__name__ == "TIMEOUT"
+    return Failure(_NO_INPUT_LEFT) if is_late else None
+
+
+def not_printed(link: Link, wanted: str, is_pattern: bool, unread: str) -> Failure:
+    """For a program that has ended, or waits for input, and has not printed what it should."""
+    ending = "It has ended." if link.lines.exit else "It is waiting for input."
+    reason = f"Your program did not print what the test was waiting for. {_crash(link) or ending}"
+    wanted, unread = (link.lines.placeless(t.replace("\r\n", "\n")) for t in (wanted, unread))
+    if is_pattern and re.search(r"[][\\^$*+?(){}|]", wanted):
+        return Failure(reason, (), *contrast(f"text that matches {wanted}", repr(unread)))
+    failure = Failure(reason, (), *contrast(repr(wanted), repr(unread) if unread else "nothing"))
+    if "\n" in wanted.strip():
+        return with_difference(failure, wanted, unread)
+    if "\n" in unread.strip():
+        return replace(failure, difference=nearest_difference(wanted.strip(), unread))
+    difference = nearest_difference(wanted.strip(), unread.strip("\n"))
+    return replace(failure, difference=difference or text_difference(wanted, unread.strip("\n")))
 
 
 def _refusal(link: Link, message: str) -> Failure:

@@ -26,10 +26,11 @@ import pytest
 
 from grader.judge.bridge.link import Link
 from grader.judge.bridge.standins import is_stand_in
+from grader.judge.ordinary.dialogue import Dialogue, Programs
 from grader.judge.ordinary.evaluating import Evaluating
 from grader.judge.ordinary.imports import StudentImports
 from grader.judge.ordinary.programs import Program
-from grader.judge.ordinary.shell import read_command, scripts
+from grader.judge.ordinary.shell import Step, read_command, scripts
 from grader.judge.ordinary.workfolder import WorkFolder
 from grader.sandbox.inside.folders import is_writing
 from grader.sandbox.inside.unpatched import BUILTINS
@@ -50,7 +51,7 @@ class Guards:
         self._thread, exercise = threading.get_ident(), link.session.exercise
         names = exercise.solution_files if exercise.course else ()
         self._reference = {str(exercise.folder / name) for name in names}
-        self._never_run = {*folder.handed_in, *self._reference}
+        self.programs = Programs(link, folder, imports)
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
@@ -72,23 +73,28 @@ class Guards:
         ]
         if hasattr(signal, "alarm"):
             guarded += [(signal, "alarm", self._alarm), (signal, "setitimer", self._timer)]
+        if pexpect := sys.modules.get("pexpect"):
+            guarded.append((pexpect, "spawn", self._spawn))
         for module in (random, sys.modules.get("numpy.random")):
             if module:
                 guarded.append((module, "seed", functools.partial(self._seed, module.__name__)))
         with pytest.MonkeyPatch.context() as patch:
             for owner, name, guard in guarded:
-                patch.setattr(owner, name, _wrapping(guard, getattr(owner, name)))
+                real = getattr(owner, name, object)  # on Windows, pexpect has no `spawn`
+                patch.setattr(owner, name, _wrapping(guard, real), raising=False)
             _active.append(self)
             try:
                 with self._around.patches.watching():
                     yield
             finally:
                 _active.pop()
+                self.programs.end()
 
     def audit(self, event: str, details: tuple[Any, ...]) -> None:
         is_reading = event == "open" and details[0] in self._reference
         if event == "exec":
-            if os.path.abspath(getattr(details[0], "co_filename", "")) in self._never_run:
+            path = os.path.abspath(getattr(details[0], "co_filename", ""))
+            if path in self._folder.handed_in or path in self._reference:
                 self._refuse("It runs the solution's file by its path.")
         elif event == "pickle.find_class" and threading.get_ident() == self._thread:
             self._refuse("It unpickles data, which could run the student's code.")
@@ -129,12 +135,25 @@ class Guards:
         return bool(frame and frame.f_code.co_filename.startswith((folder, "<doctest")))
 
     def _popen(self, real: Any, caller: FrameType, args: Any, *others: Any, **options: Any) -> Any:
-        steps = read_command(args, bool(options.get("shell"))) if not self._link.callback else []
+        if steps := self._steps(args, bool(options.get("shell")), options):
+            return Program(self.programs, steps, args, options)
+        return real(args, *others, **options)
+
+    def _spawn(
+        self, real: Any, caller: FrameType, command: Any, args: Any = (), **options: Any
+    ) -> Any:
+        from grader.judge.ordinary.terminal import Terminal
+
+        if steps := self._steps([command, *args] if args else command, False, options):
+            return Terminal(Dialogue(self.programs, steps, options, True), options)
+        self._refuse("It starts another program.")
+
+    def _steps(self, command: Any, is_shell: bool, options: dict[str, Any]) -> list[Step]:
+        """Empty unless the command runs only Python files of the tests' folder."""
+        steps = read_command(command, is_shell) if not self._link.callback else []
         paths = list(scripts(steps, Path(options.get("cwd") or ".")))
         ours = (p for p in paths if p.is_relative_to(self._folder.path) and p.is_file())
-        if paths and set(paths) <= {*ours, *filter(self._folder.file_at, paths)}:
-            return Program(self._link, self._folder, steps, args, options)
-        return real(args, *others, **options)
+        return steps if set(paths) <= {*ours, *filter(self._folder.file_at, paths)} else []
 
     def _system(self, real: Any, caller: FrameType, command: Any) -> Any:
         code = self._popen(lambda *values, **named: real(command), caller, command, shell=True)

@@ -1,6 +1,7 @@
 """Giving a test a stand-in when it imports a file that is handed in, whatever is on `sys.path`."""
 
 import ast
+import contextlib
 import dis
 import importlib.util
 import sys
@@ -92,6 +93,17 @@ class StudentImports:
             if "__grader_lookup__" in found or str(found.get("__file__")).startswith(folder):
                 del sys.modules[name]
         self.imported.clear()
+
+    @contextlib.contextmanager
+    def anew(self) -> Iterator[None]:
+        """Meanwhile the student's modules are imported afresh, as by another process."""
+        before = {name: sys.modules.pop(name) for name in self.files.keys() & sys.modules.keys()}
+        try:
+            yield
+        finally:
+            for name in self.files:
+                sys.modules.pop(name, None)
+            sys.modules.update(before)
 
     def file_of(self, module: Any) -> str | None:
         return self._running[id(module)][1] if id(module) in self._running else None

@@ -1,136 +1,132 @@
-"""A test's `python FILE`, run in the sandbox in place of a process of its own."""
+"""As much of a `Popen` as tests use, for a program that runs in the sandbox."""
 
-import contextlib
 import io
-import os
-import runpy
+import signal
 import subprocess
 import sys
-import traceback
-from pathlib import Path
 from typing import Any
 
-from grader.judge.bridge.link import Link
-from grader.judge.ordinary import shell
-from grader.judge.ordinary.shell import Ended, Step
-from grader.judge.ordinary.workfolder import WorkFolder
-from grader.sandbox.inside.messages import Patch
-from grader.sandbox.inside.surroundings import swap
+from grader.judge.ordinary.dialogue import KILLED, Dialogue, Programs
+from grader.judge.ordinary.shell import Step
+from grader.sandbox.inside.messages import INTERRUPT
+
+_OUTPUTS = {"stdout": "out", "stderr": "errors"}  # Popen's name, and that in `Progress`
+
+
+class _Input(io.RawIOBase):
+    def __init__(self, dialogue: Dialogue) -> None:
+        self._dialogue = dialogue
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._dialogue.type(bytes(data).decode("utf-8", "replace"))
+        return len(data)
+
+    def close(self) -> None:
+        self._dialogue.close_input()
+        super().close()
+
+
+class _Output(io.RawIOBase):
+    def __init__(self, dialogue: Dialogue, field: str) -> None:
+        self._dialogue, self._field, self._taken = dialogue, field, 0
+        self._unread = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._unread.readinto(buffer)):
+            progress = self._dialogue.settle()
+            if text := self.take():
+                self._unread = io.BytesIO(text.encode("utf-8", "replace"))
+            elif progress.code is not None:
+                break
+            else:
+                self._dialogue.await_more(progress, "more output")
+        return size
+
+    def take(self) -> str:
+        """What has been printed since the last time."""
+        text: str = getattr(self._dialogue.so_far, self._field)[self._taken :]
+        self._taken += len(text)
+        return text
 
 
 class Program:
-    """As much of a `Popen` as tests use, with all the input given at once."""
-
     def __init__(
-        self, link: Link, folder: WorkFolder, steps: list[Step], args: Any, options: dict[str, Any]
+        self, programs: Programs, steps: list[Step], args: Any, options: dict[str, Any]
     ) -> None:
         self.args, self.pid = args, 0
         self.returncode: int | None = None
-        self._link, self._folder, self._steps, self._options = link, folder, steps, options
+        self._options = options
         self._is_text = any(map(options.get, ("text", "universal_newlines", "encoding", "errors")))
-        self._streams: dict[str, Any] = {}
-        self.stdin: Any = io.StringIO() if self._is_text else io.BytesIO()
-        vars(self.stdin)["close"] = lambda: None  # what was typed is still needed
+        mixes_errors = options.get("stderr") == subprocess.STDOUT
+        self._dialogue = Dialogue(programs, steps, options, mixes_errors)
+        self._outputs = {name: _Output(self._dialogue, field) for name, field in _OUTPUTS.items()}
+        self._input = _Input(self._dialogue)  # kept, since dropping it would close it
+        self.stdin = self._pipe("stdin", self._input)
+        self.stdout = self._pipe("stdout", io.BufferedReader(self._outputs["stdout"]))
+        self.stderr = self._pipe("stderr", io.BufferedReader(self._outputs["stderr"]))
+        if not self.stdin:
+            source: Any = options.get("stdin")
+            self._type_all(source.read() if hasattr(source, "read") else None)
 
     def __enter__(self) -> "Program":
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._dialogue.close_input()
         if not error[0]:
             self.wait()
 
-    def kill(self) -> None:
-        """The sandbox has its own limits, so there is nothing to stop."""
-
-    terminate = kill
-
-    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:
-        self._finish(input)
-        out, errors = (stream and stream.read() for stream in self._streams.values())
-        return out, errors
-
-    def wait(self, timeout: float | None = None) -> int | None:
-        self._finish(None)
-        return self.returncode
-
-    poll = wait
-
-    @property
-    def stdout(self) -> Any:
-        self._finish(None)
-        return self._streams["stdout"]
-
-    @property
-    def stderr(self) -> Any:
-        self._finish(None)
-        return self._streams["stderr"]
-
-    def _finish(self, given: Any) -> None:
-        if self._streams:
-            return
-        self._streams = {"stdout": None, "stderr": None}
-        source: Any = self._options.get("stdin")
-        typed = source.read() if hasattr(source, "read") else given or self.stdin.getvalue()
-        typed = typed if isinstance(typed, str) else typed.decode("utf-8", "replace")
-        self.returncode, out, errors = self._run(typed)
-        if self._options.get("stderr") == subprocess.STDOUT:
-            out, errors = out + errors, ""
-        for name, text in (("stdout", out), ("stderr", errors)):
+    def poll(self) -> int | None:
+        self.returncode = self._dialogue.settle().code
+        for name, output in self._outputs.items():
             place: Any = self._options.get(name)
-            if place == subprocess.PIPE:
-                self._streams[name] = (
-                    io.StringIO(text) if self._is_text else io.BytesIO(text.encode())
-                )
-            elif hasattr(place, "write"):
+            if place is None:
+                getattr(sys, name).write(output.take())
+            elif hasattr(place, "write") and (text := output.take()):
                 place.write(text if isinstance(place, io.TextIOBase) else text.encode("utf-8"))
                 place.flush()
-            elif place is None:
-                getattr(sys, name).write(text)
+        return self.returncode
 
-    def _run(self, typed: str) -> Ended:
-        assert (around := self._link.around)
-        before, undo = os.getcwd(), swap(around.patches.variables(self._options.get("env") or {}))
-        os.chdir(self._options.get("cwd") or ".")
-        try:
-            return shell.run(self._steps, typed, self._run_script, _run_filter)
-        finally:
-            os.chdir(before)
-            swap(undo)
+    def wait(self, timeout: float | None = None) -> int:
+        while (code := self.poll()) is None:
+            if timeout is not None:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            self._dialogue.await_more(self._dialogue.so_far, "it to end")
+        return code
 
-    def _run_script(self, path: Path, arguments: list[str], typed: str) -> Ended:
-        link = self._link
-        if not (file := self._folder.file_at(path)):
-            return _run_own_script(path, arguments, typed)
-        if file not in link.session.files:
-            raise link.fail("error", link.session.explain.undefined(file, ""))
-        link.lines.runs_file(file, True, {}, arguments, typed)
-        ended = Ended(*link.ask("program", file, typed, tuple(arguments)))
-        if [*map(type, ended)] != [int, str, str]:
-            raise TypeError("that is not what a program gives")
-        link.lines.last, link.lines.exit = ended.out, (ended.code, ended.errors)
-        link.lines.note_output(ended.out)
-        return ended
+    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:
+        self._type_all(input)
+        self.wait(timeout)
+        return self.stdout and self.stdout.read(), self.stderr and self.stderr.read()
 
+    def send_signal(self, number: int) -> None:
+        if self.poll() is None and number == signal.SIGINT:
+            self._dialogue.type(INTERRUPT)
+        else:
+            self._dialogue.kill(-number)
 
-def _run_filter(words: list[str], typed: str) -> Ended:
-    done = subprocess.run(
-        words, input=typed, capture_output=True, encoding="utf-8", errors="replace"
-    )
-    return Ended(done.returncode, done.stdout, done.stderr)
+    def terminate(self) -> None:
+        self.send_signal(signal.SIGTERM)
 
+    def kill(self) -> None:
+        self.send_signal(-KILLED)
 
-def _run_own_script(path: Path, arguments: list[str], typed: str) -> Ended:
-    """One of the instructor's. It runs in the judge, and its imports get stand-ins."""
-    out, errors, code = io.StringIO(), io.StringIO(), 0
-    patches: list[Patch] = [(sys, "stdout", out), (sys, "stderr", errors)]
-    patches += [(sys, "stdin", io.StringIO(typed)), (sys, "argv", ["", *arguments])]
-    with contextlib.ExitStack() as stack:
-        stack.callback(swap, swap(patches))
-        try:
-            runpy.run_path(str(path), run_name="__main__")
-        except SystemExit as stop:
-            code = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
-        except Exception:
-            code = 1
-            errors.write(traceback.format_exc(limit=0))
-    return Ended(code, out.getvalue(), errors.getvalue())
+    def _pipe(self, name: str, stream: Any) -> Any:
+        if self._options.get(name) != subprocess.PIPE:
+            return None
+        if not self._is_text:
+            return stream
+        is_input = name == "stdin"
+        newline = "\n" if is_input else None
+        return io.TextIOWrapper(stream, "utf-8", "replace", newline, write_through=is_input)
+
+    def _type_all(self, given: Any) -> None:
+        is_text = isinstance(given, str)
+        self._dialogue.type(given if is_text else bytes(given or b"").decode("utf-8", "replace"))
+        self._dialogue.close_input()

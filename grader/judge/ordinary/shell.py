@@ -85,6 +85,13 @@ def _python_words(words: list[str]) -> list[str]:
     return words
 
 
+def is_interactive(steps: list[Step]) -> bool:
+    """Whether it is one program, with its input and output left to the test."""
+    *before, last = steps
+    is_alone = last.joint != "|" and all(s.words[:1] == ["cd"] and not s.script for s in before)
+    return bool(last.script) and is_alone and last.redirections.keys() <= {"<>"}
+
+
 def scripts(steps: list[Step], folder: Path) -> Iterator[Path]:
     for step in steps:
         if step.script:

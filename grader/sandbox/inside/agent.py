@@ -14,6 +14,7 @@ from grader.sandbox.inside import notebook, wire
 from grader.sandbox.inside.bridge import Bridge, Message
 from grader.sandbox.inside.console import Console
 from grader.sandbox.inside.evaluation import EVALUATED, compile_lines, export, run_lines
+from grader.sandbox.inside.messages import RESUME
 from grader.sandbox.inside.tools import Tools
 from grader.sandbox.inside.trials import Trials
 from grader.sandbox.inside.unpatched import BUILTINS
@@ -47,6 +48,7 @@ class Agent:
         self._bridge: Bridge | None = None
         self.namespace: dict[str, Any] = {}
         self.request: int | None = None  # the one being worked on
+        self._put_off: dict[str, Any] | None = None  # until a waiting program has been ended
         self.sending = _thread.allocate_lock()
         self.lacks: str | None = None  # what the code needed, and WebAssembly does not have
         self.main_thread = _thread.get_ident()
@@ -60,14 +62,16 @@ class Agent:
 
     def _receive(self) -> dict[str, Any]:
         try:
-            request: dict[str, Any] = wire.receive(self.requests)
+            request: dict[str, Any] = self._put_off or wire.receive(self.requests)
         except EOFError:
             os._exit(0)
-        self.request = request["id"]
+        self.request, self._put_off = request["id"], None
         return request
 
     def _finish(self, reply: dict[str, Any]) -> None:
         """After a callback, the reply is to a later request than the one that started the work."""
+        if self._put_off:
+            return
         with self.sending:
             reply["id"], self.request = self.request, None
         self._send(reply | {"lacks": self.lacks} if self.lacks else reply)
@@ -75,7 +79,7 @@ class Agent:
     def _open_bridge(self, given: list[str]) -> None:
         if not self._bridge:
             sys.addaudithook(self._audit)
-        self._bridge = Bridge(self.tools, given, self._ask_judge, self._describe)
+        self._bridge = Bridge(self.tools, given, self._ask_judge, self._await_input, self._describe)
         self.tools.extra["bridge"] = self._bridge
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
@@ -88,6 +92,14 @@ class Agent:
         while (request := self._receive())["kind"] != "answer":
             self._finish(self._answer(request))
         return str(request["data"])
+
+    def _await_input(self, reply: Message) -> str | None:
+        """Reply, and give the next request's data if that resumes the program that is running."""
+        self._finish({"crossed": reply})
+        if (request := self._receive())["source"] == RESUME:
+            return str(request["data"])
+        self._put_off = request
+        return None
 
     def beat(self) -> None:
         """Tell the judge where the code is, for the report in case it has to be killed."""

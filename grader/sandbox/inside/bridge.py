@@ -14,7 +14,9 @@ from typing import Any
 
 from grader.sandbox.inside.crossing import CannotCross, Crossing
 from grader.sandbox.inside.folders import Folder, is_writing
-from grader.sandbox.inside.messages import Answer, Request
+from grader.sandbox.inside.keyboard import Abandoned
+from grader.sandbox.inside.main_program import MainProgram, Progress
+from grader.sandbox.inside.messages import RESUME, Answer, Request, Typed
 from grader.sandbox.inside.operations import OPERATIONS, protocols_of
 from grader.sandbox.inside.plain import built_in_part, equal_plain_value
 from grader.sandbox.inside.remotes import remote, signature_parts
@@ -34,6 +36,7 @@ class Bridge(Crossing):
         tools: Tools,
         given: list[str],
         ask_judge: Callable[[Message], str],
+        await_input: Callable[[Message], str | None],
         describe_error: Callable[[BaseException], dict[str, Any]],
     ) -> None:
         super().__init__(1, tools.folder, given)
@@ -41,6 +44,7 @@ class Bridge(Crossing):
         self._files, self._lock = Folder(tools.folder), threading.RLock()
         self._surroundings = Surroundings(self._ask)
         self._loop: Any = None
+        self._await_input = await_input
         running = Running(tools)
         self._operations: dict[str, Callable[..., Any]] = {
             **{name: function for name, (function, _) in OPERATIONS.items()},
@@ -63,7 +67,9 @@ class Bridge(Crossing):
             "load": running.loaded_anew,
             "eval": running.evaluated,
             "exec": running.executed,
-            "program": running.program,
+            "extend": running.extended,
+            "program": MainProgram(tools, self._pause, describe_error).run,
+            RESUME: lambda *typed: None,  # no program is waiting any more
         }
 
     def serve(self, packed: str) -> Message:
@@ -81,7 +87,7 @@ class Bridge(Crossing):
                         result = operation == "ne"
                     else:
                         result = self._operations[operation](*operands)
-            except CannotCross:
+            except (CannotCross, Abandoned):
                 raise
             except BaseException as error:
                 raised = self._describe_error(error)
@@ -184,6 +190,18 @@ class Bridge(Crossing):
         if answer.outcome == "call":
             return answer.value(*operands[1], **dict(operands[2]))
         return answer.value
+
+    def _pause(self, progress: Progress) -> Typed | None:
+        """End the operation while its program goes on waiting. The next one may resume it."""
+        if broken := self._tools.rules.broken:
+            raise broken
+        with self._lock, self._tools.traced(on=False):
+            if (packed := self._await_input(self._message("value", progress))) is None:
+                return None
+            request = Request(*self.unpack(packed))
+            self._files.apply(request.files, keep_private=False)
+            self._tools.operations += 1
+        return Typed(*request.operands[1])
 
     def _caller(self) -> Message:
         frame: Any = sys._getframe(2)

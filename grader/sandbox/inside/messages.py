@@ -31,3 +31,23 @@ class Answer(NamedTuple):
     outcome: Literal["value", "raised", "call"]
     value: Any
     files: Changes = ()
+
+
+END_OF_INPUT, INTERRUPT = 4, 3  # Ctrl+D and Ctrl+C at a terminal
+RESUME = "resume"  # the operation that gives a waiting program more input
+
+
+class Typed(NamedTuple):
+    """Input for a program."""
+
+    keys: tuple[str | int, ...]  # texts that are not empty, `END_OF_INPUT` and `INTERRUPT`
+    is_closed: bool  # whether that is all
+
+
+class Script(NamedTuple):
+    """A file to run as a program. All but its name is for what a test has added or changed."""
+
+    file: str
+    source: str | None = None  # in place of the file's own
+    appended: str = ""  # code that runs after it
+    beside: tuple[tuple[str, bytes], ...] = ()  # Python files to put in the current folder

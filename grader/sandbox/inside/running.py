@@ -1,13 +1,9 @@
-"""The ways in which a test has the student's files run: by import, by `exec`, or as a program."""
+"""The ways in which a test has the student's files run: by import, or by `exec`."""
 
 import builtins
-import contextlib
 import importlib
-import io
 import os
 import sys
-import traceback
-from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -67,33 +63,6 @@ class Running:
         finally:
             names.pop("__builtins__", None)
 
-    def program(self, file: str, stdin: str, arguments: tuple[str, ...]) -> tuple[int, str, str]:
-        """As a process of its own would end: its exit code, its output and its errors."""
-        code, errors = 0, io.StringIO()
-        with contextlib.redirect_stderr(errors), self._own_modules_forgotten():
-            try:
-                self._tools.script(file, stdin, list(arguments))
-            except SystemExit as stop:
-                code = int(stop.code) if isinstance(stop.code, int) else 1
-                errors.write("" if isinstance(stop.code, int) else f"{stop.code}\n")
-            except Exception:
-                code = 1
-                errors.write(
-                    traceback.format_exc(limit=-1).replace(self._tools.folder + os.sep, "")
-                )
-        return code, self._tools.console.take(), errors.getvalue()
-
-    @contextlib.contextmanager
-    def _own_modules_forgotten(self) -> Iterator[None]:
-        def take() -> dict[str, ModuleType]:
-            files = {n: getattr(m, "__dict__", {}).get("__file__") for n, m in sys.modules.items()}
-            own = (n for n, file in files.items() if str(file).startswith(self._tools.folder))
-            return {name: sys.modules.pop(name) for name in own if name != "__main__"}
-
-        before, argv = take(), sys.argv
-        try:
-            yield
-        finally:
-            take()
-            sys.modules.update(before)
-            sys.argv = argv
+    def extended(self, module: ModuleType, source: str) -> None:
+        """With code that a test has appended to the module's file."""
+        exec(compile(source, "<appended>", "exec"), vars(module))

@@ -12,7 +12,7 @@ from io import FileIO  # by name, since a test may patch `open` while a file is 
 from itertools import islice
 from time import perf_counter
 from types import CodeType, ModuleType
-from typing import Any
+from typing import IO, Any
 
 from grader.sandbox.inside import frontend, notebook, pinning, wire
 from grader.sandbox.inside.console import Console
@@ -214,17 +214,19 @@ class Tools:
 
     def script(self, file: str, stdin: str, arguments: list[str]) -> str:
         """Run a file as `python file arguments < stdin` would, and return what it printed."""
-        code = self.compile(file)
+        self.run_main([self.compile(file)], [file, *arguments], io.BytesIO(stdin.encode("utf-8")))
+        return self.console.text()
+
+    def run_main(self, parts: list[CodeType], argv: list[str], stdin: IO[bytes]) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
-        module.__file__ = self.path(file)
-        sys.argv = [file, *arguments]
-        sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode("utf-8")), encoding="utf-8")
+        module.__file__ = self.path(argv[0])
+        sys.argv, sys.stdin = argv, io.TextIOWrapper(stdin, encoding="utf-8")
         try:
-            notebook.run(code, vars(module))
+            for code in parts:
+                notebook.run(code, vars(module))
         except SystemExit as stop:
             if stop.code not in (None, 0):
                 raise
-        return self.console.text()
 
     def _announced(self, rows: Iterator[Any]) -> Iterator[Any]:
         for row in rows:
