@@ -56,19 +56,25 @@ def follow_rosters(
 
 
 def replace_class(term: Term, new: Sequence[ClassMember], account: Account) -> None:
-    """Make these the class. What those who leave have is kept, in case they return."""
-    before = term.people()
-    known, doubts = recognise(new, before + term.people(enrolled=False))
+    """Make these the class, once it is worked out which of them we know."""
+    known, doubts = recognise(new, term.people() + term.people(enrolled=False))
     ask_about(term, doubts, account)
     kinds = {kind for student in new for kind in student.identifiers()}
     kinds |= {"sections"} if any(student.sections for student in new) else set()
-    enrolled, ids = {student.key: student for student in before}, {folded(s.id) for s in new}
+    members, ids = [], {folded(student.id) for student in new}
     for student, old in zip(new, known, strict=True):
         member = replace(completed(student, old, kinds), key=old.key) if old else student
         if folded(member.id) != folded(student.id) and folded(member.id) in ids:
             member = replace(member, id=student.id)
-        if enrolled.pop(member.key, None) != member:
-            term.save_person(member)
+        members.append(member)
+    set_class(term, members, account)
+
+
+def set_class(term: Term, new: Sequence[ClassMember], account: Account) -> list[ClassMember]:
+    """Return them, each with a key. What those who leave have is kept, in case they return."""
+    before = term.people()
+    enrolled = {student.key: student for student in before}
+    saved = [one if enrolled.pop(one.key, None) == one else term.save_person(one) for one in new]
     for student in enrolled.values():
         term.save_person(student, enrolled=False)
     with_work = term.with_work() & {student.key for student in before}
@@ -77,6 +83,7 @@ def replace_class(term: Term, new: Sequence[ClassMember], account: Account) -> N
     term.facts.set("has class list", True)
     first = [f"The class has {plural(len(new), 'student')}."]
     account.lines += differences(before, term.people()) if before else first
+    return saved
 
 
 def add_people(term: Term, members: Sequence[ClassMember], account: Account) -> list[ClassMember]:

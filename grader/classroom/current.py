@@ -11,6 +11,7 @@ from grader.base.errors import UserError
 from grader.classroom.directory import Directory
 from grader.classroom.exercise_state import Opening, State, last_options, opening_of
 from grader.classroom.grading import grade_key
+from grader.classroom.lti.course import identities, registration_of, tied_course
 from grader.classroom.rules.changing import settings_file
 from grader.classroom.rules.sources import exercise_of, templates_of
 from grader.course.course import Course
@@ -18,6 +19,7 @@ from grader.course.exercise import Exercise
 from grader.course.overrides import Overrides
 from grader.course.settings import Settings, read_settings
 from grader.judge.session.options import Options
+from grader.lms.lti.values import LmsCourse
 from grader.lms.roster.member import ClassMember
 from grader.record.attempts import Way
 from grader.record.opening import is_out
@@ -76,6 +78,7 @@ class CurrentTerm:
         self.people: list[ClassMember] = []
         self.exercises: dict[str, CurrentExercise] = {}  # by name of OUT, in order of due date
         self.problems: dict[str, str] = {}  # for staff, by name of OUT. "" is the term itself
+        self.lms_course: LmsCourse | None = None  # if it is tied to one that is registered
         self.version = -1
         self._stamps: Stamps = {}
         self.refresh()
@@ -125,7 +128,10 @@ class CurrentTerm:
                 one for record in self._term.records() if (one := self._read(record, problems))
             ]
             self.people = self._term.people()
-            self.directory = Directory(self.settings.site, self.people)
+            tied = tied_course(self._term)
+            self.lms_course = lms = tied if tied and registration_of(tied, self.settings) else None
+            staff = identities(self._term, lms).staff() if lms else ()
+            self.directory = Directory(self.settings.site, self.people, staff)
             self.exercises, self.problems = {one.name: one for one in found}, problems
             self.version = version
 

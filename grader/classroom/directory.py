@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from grader.course.settings import SiteSettings
 from grader.lms.roster.member import ClassMember, folded
+from grader.record.identities import Identity
 
 OWNER = ""  # the holder who runs the site
 
@@ -24,10 +25,13 @@ class User:
     name: str = ""
     address: str = ""
     key: int = 0  # of a student
+    identity: int = 0  # of staff whom an LMS has signed in
 
     @property
     def holder(self) -> str:
         """What a link or a session is issued to. It passes to nobody else with an address."""
+        if self.identity:
+            return f"lms #{self.identity}"
         return f"#{self.key} {self.address}" if self.key else self.address
 
     @property
@@ -39,10 +43,22 @@ class User:
         return self.role == Role.INSTRUCTOR
 
 
+def lms_staff(identity: Identity, site: SiteSettings) -> User:
+    """One whom course.toml lists only as an assistant is no more than that."""
+    user = identity.user
+    lesser = {*map(folded, site.assistants)} - {"", *map(folded, site.instructors)}
+    is_instructor = user.role == "instructor" and folded(user.email) not in lesser
+    role = Role.INSTRUCTOR if is_instructor else Role.ASSISTANT
+    return User(role, user.name or user.member.id, identity=identity.number)
+
+
 class Directory:
-    def __init__(self, site: SiteSettings, students: Sequence[ClassMember]) -> None:
+    def __init__(
+        self, site: SiteSettings, students: Sequence[ClassMember], staff: Sequence[Identity] = ()
+    ) -> None:
         self.students = [User(Role.STUDENT, s.name or s.id, s.email, s.key) for s in students]
         self._by_holder = {user.holder: user for user in self.students}
+        self._by_holder |= {user.holder: user for user in (lms_staff(s, site) for s in staff)}
         self._by_address: dict[str, list[User]] = defaultdict(list)
         self._by_login: dict[str, list[User]] = defaultdict(list)
         for user, student in zip(self.students, students, strict=True):

@@ -17,6 +17,7 @@ from grader.classroom.exercise_state import (
     set_opening,
 )
 from grader.classroom.grading import queue_outdated
+from grader.classroom.lti.course import tied_course
 from grader.classroom.rules.changing import changing_exercise, require_class
 from grader.classroom.rules.in_force import RuleFlags, RulesRequest
 from grader.classroom.rules.sources import exercise_of, settings_of
@@ -56,7 +57,8 @@ def open_exercise(term: Term, request: OpenRequest, asker: Asker) -> tuple[Recor
     )
     try:
         with changing_exercise(term, rules, asker, "", request.same_term) as (record, account):
-            require_class(record)
+            if not tied_course(term):  # whose students join as they come
+                require_class(record)
             _set_state(record, request, account)
         return record, account
     except UserError as error:

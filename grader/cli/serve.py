@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
+from grader.base.addresses import is_loopback
 from grader.base.errors import UserError
 from grader.classroom.sign_in import LINK_MINUTES
 from grader.cli.mail_flags import mail_options
 from grader.cli.shared import course_option, start_log, warn
-from grader.mail.server import is_loopback
 from grader.text import one_line
 from grader.web.context import Site
 from grader.web.server import ServeRequest, serve
@@ -57,8 +57,11 @@ def command(
         click.echo(one_line(f"The site of {flags['term']} is at {site.url}/"))
         if site.is_demo:
             click.echo("Open it, and choose who to be. Everyone there is invented.")
-        elif not (site.service.outbox or site.service.current.settings.site.user_header):
-            click.echo("Students cannot sign in until there is a mail server: see --smtp.")
+        elif not site.has_way_in:
+            click.echo(
+                "Students cannot sign in until there is a mail server (see --smtp), or an LMS is "
+                "connected under Settings."
+            )
         click.echo(f"The instructor's link works once, for {LINK_MINUTES} minutes:\n{link}")
         click.echo("Ctrl-C stops the site.")
 

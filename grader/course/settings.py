@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from grader.base.addresses import is_secure
 from grader.base.due_dates import named_zone, parse_time
 from grader.base.errors import UserError
 from grader.base.formats import require_format
@@ -45,6 +46,28 @@ class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
     proxies: tuple[str, ...] = ("127.0.0.1", "::1")  # whose headers are believed
 
 
+class Registration(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """`[[lti]]`: what an LMS answered when the site was registered with it."""
+
+    issuer: Annotated[str, Meta(min_length=1)]
+    client_id: Annotated[str, Meta(min_length=1)]
+    deployments: tuple[str, ...]
+    login_url: str
+    token_url: str
+    keys_url: str
+    audience: str = ""  # of a request for a token, if that is not `token_url`. Brightspace has one
+
+    def __post_init__(self) -> None:
+        for name in ("login_url", "token_url", "keys_url"):
+            if not is_secure(getattr(self, name)):
+                raise ValueError(f"`{name}` must be a whole address that starts with https://")
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Every hosted Canvas has the same issuer."""
+        return self.issuer, self.client_id
+
+
 class ExerciseSettings(Overrides, frozen=True):
     """`[exercises.NAME]`."""
 
@@ -76,6 +99,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     mail: MailSettings = MailSettings()
     robot: RobotSettings = RobotSettings()
     site: SiteSettings = SiteSettings()
+    lti: tuple[Registration, ...] = ()
 
     @property
     def path(self) -> Path | None:
@@ -177,7 +201,14 @@ def settings_from(data: dict[str, Any], path: Path) -> Settings:
         data["sections"] = {name: _as_texts(dates) for name, dates in sections.items()}
     if isinstance(exercises := data.get("exercises"), dict):
         data["exercises"] = {name: _as_texts(own) for name, own in exercises.items()}
+    if isinstance(data.get("lti"), dict):
+        raise UserError(f"{path}: write [[lti]], with two pairs of brackets.")
     settings = convert(data, Settings, path)
+    if len({one.key for one in settings.lti}) < len(settings.lti):
+        raise UserError(
+            f"{path}: two [[lti]] have the same `issuer` and `client_id`. Keep one, and list all "
+            "the `deployments` there."
+        )
     if settings.style.min_percent > settings.style.max_percent > 0:
         raise UserError(f"{path}: `style.min_percent` is above `style.max_percent`. Lower it.")
 

@@ -1,7 +1,6 @@
 """Which mail server to use, and how to log in to it."""
 
 import getpass
-import ipaddress
 import os
 import shlex
 import shutil
@@ -13,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from grader.base.addresses import is_loopback
 from grader.base.errors import UserError
 from grader.text import one_line, shorten
 
@@ -88,13 +88,6 @@ class Server:
         if per_minute is None:
             per_minute = 0 if is_loopback(host) else 30 if host.endswith(_MICROSOFT) else 120
         return cls(scheme, host, port, _trust(ca_file), login, per_minute)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _split(url: str) -> tuple[str, str, int, str]:

@@ -13,8 +13,9 @@ import ssl
 import time
 from collections.abc import Callable
 
+from grader.base.addresses import is_loopback
 from grader.base.errors import UserError
-from grader.mail.server import Login, Server, is_loopback
+from grader.mail.server import Login, Server
 from grader.text import one_line, shorten
 
 TIMEOUT = 120

@@ -10,9 +10,11 @@ from typing import Any
 
 from grader.base.files import replace_file
 from grader.base.formats import require_format
+from grader.lms.lti.values import LmsUser
 from grader.lms.roster.member import ClassMember
 from grader.record.attempts import Attempt, Style, unpacked
 from grader.record.database import Damaged, Database
+from grader.record.deliveries import Delivery
 from grader.record.record import Seat
 from grader.record.schema import FORMAT, TABLES
 from grader.scores.marking import Note
@@ -28,6 +30,8 @@ _STORED: dict[tuple[str, str], Any] = {
     ("facts", "CASE name WHEN 'rules' THEN coalesce(value, '{}') ELSE '{}' END"): Rules,
     ("people", "member"): ClassMember,
     ("seats", "seat"): Seat,
+    ("seats", "delivery"): Delivery,
+    ("identities", "coalesce(user, 'null')"): LmsUser | None,
     ("attempts", "attempt"): Attempt,
     ("grades", "style"): Style,
     ("grades", "summary"): Result,

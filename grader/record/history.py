@@ -17,6 +17,7 @@ _FOLLOWED: dict[str, dict[str, Any]] = {
     "shares": {"state": "void"},
     "adjustments": {"person": ...},
     "marking": {"person": None},
+    "identities": {"user": None, "person": None, "waits": 0},
 }
 Cell = tuple[str, int, str, Any, Any]  # table, row, column, before, after
 

@@ -14,12 +14,14 @@ from grader.record.adjustment_log import AdjustmentLog
 from grader.record.attempts import Attempt, AttemptLog
 from grader.record.counting import contenders, which_counts
 from grader.record.database import as_json
+from grader.record.deliveries import Deliveries
 from grader.record.facts import Facts, raise_version
 from grader.record.mail_log import MailLog
 from grader.record.marking_log import MarkingLog
 from grader.record.queue import Task
 from grader.record.regrade_log import RegradeLog
 from grader.record.results import allowance_of, result_of
+from grader.record.schema import CHANGED
 from grader.scores.hiding import Sight
 from grader.scores.lateness import lateness, own_deadline
 from grader.scores.marking import Item
@@ -61,6 +63,7 @@ class Record:
         self.facts, self.attempts = Facts(term, id), AttemptLog(term, id)
         self.adjustments, self.marking = AdjustmentLog(term, id), MarkingLog(term, id)
         self.regrades, self.mail = RegradeLog(term, id), MailLog(term, id, self.name)
+        self.deliveries = Deliveries(term, id)
 
     @cached_property
     def blank(self) -> Result:
@@ -186,7 +189,7 @@ class Record:
         """Let the exercise count for one, or all, who were not in it when OUTs became a term."""
         where = "WHERE exercise = ? AND person = coalesce(?, person) AND left_out"
         if self.term.value(f"SELECT 1 FROM seats {where}", self.id, student and student.key):
-            update = f"UPDATE seats SET left_out = 0, stale = stale + 1 {where}"
+            update = f"UPDATE seats SET left_out = 0, {CHANGED} {where}"
             self.term.execute(update, self.id, student and student.key)
             raise_version(self.term)
 

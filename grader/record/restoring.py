@@ -14,6 +14,8 @@ from grader.record.ledger import ledger_of
 from grader.record.schema import FORMAT
 from grader.record.term import Term
 
+_FIRST_WITH_LEDGER = 4  # format
+
 
 def is_whole(path: Path) -> bool:
     try:
@@ -41,7 +43,7 @@ def put_in_place(source: Path, path: Path) -> Path | None:
         with closing(Database(source)) as database:
             checked_copy(database, draft := Path(scratch, path.name))
         with closing(Term(draft)) as term:
-            if term.value("PRAGMA user_version") == FORMAT:
+            if term.value("PRAGMA user_version") >= _FIRST_WITH_LEDGER:
                 term.facts.set("_ledger size", 0)
         if not ledger_of(path).exists() and ledger_of(source).exists():
             shutil.copy(ledger_of(source), ledger_of(path))

@@ -1,10 +1,20 @@
 """The record's tables. Structured values are JSON."""
 
-FORMAT = 4
+FORMAT = 5
 TERM_FILE = "term.sqlite3"
 LONE_FILE = "grader.sqlite3"  # in an OUT that is a term by itself
 
-TABLES = """
+# Who an LMS's user is. `waits` is set while the instructor has to say.
+IDENTITIES = """
+CREATE TABLE identities (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, platform TEXT NOT NULL, subject TEXT NOT NULL,
+    user TEXT, person INTEGER, waits INTEGER NOT NULL DEFAULT 0, UNIQUE (platform, subject));
+CREATE INDEX identities_by_person ON identities (person)"""
+# `delivery` is what the LMS has of the score. `unsent` rises whenever that may be out of date.
+DELIVERY_COLUMNS = ("unsent INTEGER NOT NULL DEFAULT 1", "delivery TEXT NOT NULL DEFAULT '{}'")
+CHANGED = "stale = stale + 1, unsent = unsent + 1"  # a seat, when its score may have
+
+TABLES = f"""
 -- Exercise 0 stands for the whole term.
 CREATE TABLE facts (exercise INTEGER, name TEXT, value TEXT, PRIMARY KEY (exercise, name));
 CREATE TABLE people (
@@ -18,10 +28,11 @@ CREATE TABLE exercises (
 -- from `shares`.
 -- `folder`, `stamp` and `score` describe the report files that were last written.
 CREATE TABLE seats (
-    exercise INTEGER, person INTEGER, seat TEXT NOT NULL DEFAULT '{}',
+    exercise INTEGER, person INTEGER, seat TEXT NOT NULL DEFAULT '{{}}',
     team TEXT NOT NULL DEFAULT '', attention TEXT NOT NULL DEFAULT '',
     left_out INTEGER NOT NULL DEFAULT 0, attempt INTEGER,
     stale INTEGER NOT NULL DEFAULT 1, folder TEXT, stamp TEXT, score TEXT,
+    {", ".join(DELIVERY_COLUMNS)},
     PRIMARY KEY (exercise, person));
 CREATE INDEX seats_by_person ON seats (person);
 CREATE INDEX seats_by_team ON seats (exercise, team);
@@ -80,5 +91,6 @@ CREATE TABLE jobs (
 -- `journal` has the rows as they were before and after, if the change can be taken back.
 CREATE TABLE history (
     id INTEGER PRIMARY KEY AUTOINCREMENT, recorded TEXT NOT NULL, author TEXT NOT NULL,
-    what TEXT NOT NULL, details TEXT NOT NULL DEFAULT '[]', journal TEXT, undone_by INTEGER)
+    what TEXT NOT NULL, details TEXT NOT NULL DEFAULT '[]', journal TEXT, undone_by INTEGER);
+{IDENTITIES}
 """

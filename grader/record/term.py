@@ -16,7 +16,7 @@ from grader.record.job_log import JobLog
 from grader.record.ledger import Ledger, Recovered
 from grader.record.queue import Queue
 from grader.record.record import Record
-from grader.record.schema import FORMAT, LONE_FILE, TABLES
+from grader.record.schema import CHANGED, FORMAT, LONE_FILE, TABLES
 from grader.record.tokens import Tokens
 from grader.scores.rules import Accommodation, Rules
 
@@ -106,6 +106,9 @@ class Term(Database):
     def person(self, key: int) -> ClassMember:
         text = self.value("SELECT member FROM people WHERE key = ?", key)
         return replace(self.decoded(text, ClassMember), key=key)
+
+    def is_enrolled(self, key: int) -> bool:
+        return bool(self.value("SELECT enrolled FROM people WHERE key = ?", key))
 
     def save_person(self, member: ClassMember, enrolled: bool = True) -> ClassMember:
         """Add one who has no key yet, or change one who has. Nobody is ever deleted."""
@@ -203,13 +206,13 @@ class Term(Database):
         """Any of their reports may have changed. An overview follows only if its report has."""
         with self.transaction():
             self._unsettled.add((person, None))
-            self.execute("UPDATE seats SET stale = stale + 1 WHERE person = ?", person)
+            self.execute(f"UPDATE seats SET {CHANGED} WHERE person = ?", person)
 
     def files_changed(self, person: int | None = None, exercise: int | None = None) -> None:
-        """Have the files in OUT written again."""
+        """Have the files in OUT written again, and the LMS's grades checked."""
         chosen = {k: v for k, v in {"person": person, "exercise": exercise}.items() if v}
         where = " AND ".join(f"{column} = ?" for column in chosen) or "1"
-        self.execute(f"UPDATE seats SET stale = stale + 1 WHERE {where}", *chosen.values())
+        self.execute(f"UPDATE seats SET {CHANGED} WHERE {where}", *chosen.values())
         self.execute("UPDATE exercises SET stale = stale + 1 WHERE id = coalesce(?, id)", exercise)
 
     def accommodations(self) -> list[PastAccommodation]:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from grader.record.database import Database
 
-Kind = Literal["link", "session"]
+Kind = Literal["link", "session", "launch", "nonce", "invitation"]
 
 
 class Tokens:
@@ -15,12 +15,20 @@ class Tokens:
         self._record, self._kind = record, kind
 
     def issue(self, holder: str, seconds: float) -> str:
-        token = secrets.token_urlsafe(24)
+        self.add(token := secrets.token_urlsafe(24), holder, seconds)
+        return token
+
+    def add(self, token: str, holder: str, seconds: float) -> bool:
+        """False if it is there already."""
         with self._record.transaction():
             self._record.execute("DELETE FROM tokens WHERE expires < ?", time.time())
             row = (_hash(token), self._kind, holder, time.time() + seconds)
-            self._record.execute("INSERT INTO tokens VALUES (?, ?, ?, ?)", *row)
-        return token
+            self._record.execute("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)", *row)
+            return bool(self._record.value("SELECT changes()"))
+
+    def clear(self) -> None:
+        with self._record.transaction():
+            self._record.execute("DELETE FROM tokens WHERE kind = ?", self._kind)
 
     def holder(self, token: str) -> str | None:
         """None if the token is unknown, used or expired."""

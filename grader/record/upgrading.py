@@ -1,7 +1,7 @@
 """Converting the files of earlier releases, once and in one transaction. Only this knows them.
 
 Formats 1 to 3 of `grader.sqlite3` held one exercise, with its own copy of the class. Format 1 of
-`term.sqlite3` held the accommodations and the site's own tables.
+`term.sqlite3` held the accommodations and the site's own tables. Format 4 of both knew no LMS.
 """
 
 import json
@@ -25,7 +25,7 @@ from grader.record.database import Damaged, as_json
 from grader.record.job_log import JobOutcome
 from grader.record.queue import Task
 from grader.record.record import Record
-from grader.record.schema import FORMAT
+from grader.record.schema import DELIVERY_COLUMNS, FORMAT, IDENTITIES
 from grader.record.term import Term
 from grader.report.basis import report_facts
 from grader.scores.result import Result
@@ -50,6 +50,8 @@ def upgrade(term: Term, keep: bool = True, out: Path | None = None) -> None:
     with term.transaction():
         if (found := term.value("PRAGMA user_version")) == FORMAT:  # another process was quicker
             return
+        if found == 4:
+            return _add_lms(term)
         old = _Old(term)
         term.make_tables()
         try:
@@ -63,6 +65,13 @@ def upgrade(term: Term, keep: bool = True, out: Path | None = None) -> None:
             term.execute(f"DROP TABLE old_{table}")
     for file in term.folder.glob(f"{term.path.stem}*.sqlite3"):
         file.chmod(0o600)
+
+
+def _add_lms(term: Term) -> None:
+    term.run_script(IDENTITIES)
+    for column in DELIVERY_COLUMNS:
+        term.execute(f"ALTER TABLE seats ADD COLUMN {column}")
+    term.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 class _Old:

@@ -12,6 +12,7 @@ from grader.mail.message import Sender
 from grader.mail.server import Server
 from grader.mail.smtp import Connection
 from grader.record.term import Term
+from grader.service.grade_outbox import GradeOutbox
 from grader.service.graders import Graders
 from grader.service.jobs import Jobs
 from grader.service.outbox import Outbox
@@ -41,6 +42,7 @@ class Service:
         if mail:
             (server, sender), exercises = mail, [own] if own else None
             self.outbox = Outbox(self._connect(), Connection(server), sender, self.stop, exercises)
+        self.grades = GradeOutbox(self._connect(), current, self.stop)  # only a site runs it
         self.jobs = Jobs(self.worker, self.outbox)
         self.has_failed = self._is_ending = False
         self._threads: list[threading.Thread] = []
@@ -51,7 +53,11 @@ class Service:
         others = [
             text for text in self.watcher.problems.values() if not any(o in text for o in own)
         ]
-        return own + others + ([self.outbox.problem] if self.outbox and self.outbox.problem else [])
+        return (
+            own
+            + others
+            + [one.problem for one in (self.outbox, self.grades) if one and one.problem]
+        )
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -66,6 +72,8 @@ class Service:
             self._threads.append(
                 self._start(outbox.probe, lambda: outbox.run(lambda: self._is_ending))
             )
+        if self._own is None:
+            self._threads.append(self._start(self.grades.run))
         try:
             yield
         finally:

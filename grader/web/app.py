@@ -18,7 +18,7 @@ from grader.classroom.publishing import publish_a_few
 from grader.classroom.sign_in import cookie_key
 from grader.report.outline import pasteable
 from grader.report.pages import FILTERS, FOLDER
-from grader.web import assets, demo, sign_in
+from grader.web import assets, demo, lti, sign_in
 from grader.web.access import SESSION_DAYS, VISITOR, guard, proxy_login
 from grader.web.context import Site, name_of, plain, stored, term, user
 from grader.web.errors import error_page
@@ -28,6 +28,7 @@ from grader.web.staff import (
     home,
     insight,
     late_work,
+    lms,
     mail,
     marking,
     rubric,
@@ -40,9 +41,9 @@ from grader.web.student import exercises, handouts, reports
 # The server puts the time that a request came among its headers, under this name. A sender
 # cannot, because the names of their headers are turned into capitals.
 ARRIVED = "grader.arrived"
-_MODULES = (assets, sign_in, demo, exercises, handouts, reports)
+_MODULES = (assets, sign_in, lti, demo, exercises, handouts, reports)
 _STAFF_MODULES = (home, grading, insight, marking, students, mail)
-_SETTING_MODULES = (settings, late_work, rubric, groups, totals)
+_SETTING_MODULES = (settings, late_work, rubric, groups, totals, lms)
 _OWN_ONLY = ("script-src", "style-src", "img-src", "connect-src", "frame-src", "form-action")
 _POLICY = dict.fromkeys(("default-src", "base-uri", "frame-ancestors"), "'none'")
 _POLICY |= dict.fromkeys(_OWN_ONLY, "'self'")
@@ -66,6 +67,7 @@ def create_app(site: Site) -> Flask:
     )
     # In this order: nothing is read of a request that its sender may not make.
     app.before_request(_begin)
+    app.after_request(_allow_frames)  # these run in reverse, so it has the last word
     Talisman(
         app,
         force_https=False,  # that is the proxy's job
@@ -76,7 +78,7 @@ def create_app(site: Site) -> Flask:
         strict_transport_security_include_subdomains=False,
     )
     app.before_request(guard)
-    CSRFProtect(app)
+    CSRFProtect(app).exempt(lti.routes.blueprint)  # each has a signed token or a ticket instead
     app.after_request(_forbid_caching)
     app.after_request(_show_changes)
     app.teardown_request(lambda error: g.stored.close() if "stored" in g else None)
@@ -94,6 +96,15 @@ def add_routes(app: Flask) -> None:
 def _begin() -> None:
     g.time = float(request.environ.get(f"HTTP_{ARRIVED}") or time.time())
     g.user, g.problem, g.kept_uploads = VISITOR, "", {}
+
+
+def _allow_frames(response: Response) -> Response:
+    """For the few pages that stand in an LMS's page, or lead back to it. They use no session."""
+    if g.get("is_for_lms"):
+        policy = _POLICY | dict.fromkeys(("frame-ancestors", "form-action"), "*")
+        response.headers["Content-Security-Policy"] = "; ".join(map(" ".join, policy.items()))
+        del response.headers["X-Frame-Options"]
+    return response
 
 
 def _show_changes(response: Response) -> Response:

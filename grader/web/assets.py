@@ -18,6 +18,7 @@ _FILES = {
     "site.js": ("text/javascript", [_OWN / "site.js"]),
     "drafts.js": ("text/javascript", [_OWN / "drafts.js"]),
     "marking.js": ("text/javascript", [_OWN / "marking.js"]),
+    "lti.js": ("text/javascript", [_OWN / "lti.js"]),
     "table.js": ("text/javascript", [FOLDER / "table.js"]),
     "icon.svg": ("image/svg+xml", [_OWN / "icon.svg"]),
 }

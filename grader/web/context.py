@@ -24,6 +24,14 @@ class Site:
     hosts: list[str] | None = None  # the names that it answers to; None for any
     is_demo: bool = False
 
+    @property
+    def has_way_in(self) -> bool:
+        """Whether students can sign in by themselves."""
+        settings = self.service.current.settings
+        return bool(
+            self.is_demo or self.service.outbox or settings.site.user_header or settings.lti
+        )
+
 
 def site() -> Site:
     return cast(Site, current_app.extensions["site"])

@@ -9,6 +9,7 @@ from flask import abort, request
 from werkzeug.wrappers import Response
 
 from grader.author.demo import sample_work, write_demo
+from grader.base.addresses import is_loopback
 from grader.base.errors import UserError
 from grader.classroom.changes import Asker
 from grader.classroom.directory import OWNER
@@ -20,7 +21,6 @@ from grader.classroom.rules.in_force import RulesRequest
 from grader.classroom.terms import is_term, open_term
 from grader.course.settings import FILE
 from grader.intake.upload import Entry
-from grader.mail.server import is_loopback
 from grader.service.jobs import add_job
 from grader.web.access import start_session
 from grader.web.context import done, site, term

@@ -71,6 +71,16 @@ class Routes:
 
         return add
 
+    def from_lms(self, rule: str, *methods: str) -> Callable[[View], View]:
+        """It is called from an LMS's page, with no cookie and so with no CSRF token."""
+
+        def add(view: View) -> View:
+            for method in methods:
+                self._add(rule, view.__name__, view, method, Access(EVERYONE))
+            return view
+
+        return add
+
     def _add(self, rule: str, name: str, view: Any, method: str, access: Access) -> None:
         ACCESS[f"{self.blueprint.name}.{name}"] = access
         self.blueprint.add_url_rule(

@@ -21,6 +21,7 @@ from waitress.server import create_server
 from waitress.utilities import RequestEntityTooLarge
 from werkzeug.exceptions import HTTPException
 
+from grader.base.addresses import is_loopback
 from grader.base.errors import GraderError, UserError
 from grader.base.signals import stop_on_signal
 from grader.classroom import Term
@@ -30,7 +31,6 @@ from grader.classroom.rules.sources import settings_of
 from grader.classroom.sign_in import new_link, note_site
 from grader.classroom.terms import is_out, open_term, sole_owner
 from grader.judge.process.pool import usable_cores
-from grader.mail.server import is_loopback
 from grader.mail.settings import mail_settings, read_sender, read_server
 from grader.sandbox.confinement import Confinement
 from grader.sandbox.limits import SandboxMode

@@ -14,6 +14,7 @@ from grader.classroom.changes import Asker
 from grader.classroom.current import CurrentExercise
 from grader.classroom.downloads.notices import notices
 from grader.classroom.exercise_state import State, feedback_of
+from grader.classroom.lti.class_list import waiting
 from grader.classroom.marks.giving import unmarked
 from grader.classroom.opening import OpenRequest, open_exercise
 from grader.classroom.publishing import attention_count
@@ -57,6 +58,7 @@ class Summary:
     unmatched: int
     attention: int
     unsent: int  # emails that are not known to have gone
+    refused: int  # grades that the LMS did not take
     has_older_rules: bool  # than course.toml, from when it was a lone OUT
 
     @classmethod
@@ -70,17 +72,20 @@ class Summary:
             unmatched=len(notices(record)),
             attention=attention_count(record),
             unsent=len(record.mail.undelivered()),
+            refused=record.deliveries.refused() if term().lms_course else 0,
             has_older_rules=bool(settings.path) and live.rules.late != settings.late,
         )
 
 
 @routes.page("/", STAFF)
 def home() -> str:
+    course = term().lms_course
     return page(
         "staff/home",
         summaries=[Summary.of(live) for live in term().exercises.values()],
         problems=site().service.problems(),
         question=site().service.watcher.waiting,
+        unconfirmed=len(waiting(stored(), course)) if course else 0,
         jobs=stored().jobs.unfinished(),
         available=term().available() if user().is_instructor else [],
     )
@@ -92,7 +97,7 @@ def add_exercise() -> Response:
     name = read(AddForm).exercise.data
     if name not in [one.name for one in term().available()]:
         raise UserError("Choose an exercise that the term does not have yet.")
-    if not term().people:
+    if not (term().people or term().lms_course):
         raise UserError("Add the class list first, under Settings.")
     out, course = term().new_out(name), course_with(term().own_course, name)
     wanted = OpenRequest(exercise=name, course=course, out=out, reads_class_list=False)

@@ -1,0 +1,1 @@
+"""A term that is tied to a course in an LMS."""

@@ -1,0 +1,68 @@
+"""What an LMS has of one exercise's scores, and which of them may have changed since."""
+
+from msgspec import Struct
+
+from grader.lms.lti.values import Score
+from grader.record.database import Database, as_json
+
+
+class Delivery(Struct, frozen=True, omit_defaults=True):
+    """One student's."""
+
+    subject: str = ""  # for whom the LMS took it
+    score: Score | None = None  # None before the first, and after one was taken back
+    columns: tuple[str, ...] = ()  # that have it
+    time: float = 0  # when the last of them took it
+    remark: str = ""  # on what the LMS made of it
+    problem: str = ""  # why the LMS refused what came after it
+
+
+class Deliveries:
+    def __init__(self, database: Database, exercise: int) -> None:
+        self._database, self._exercise = database, exercise
+
+    def all(self) -> dict[int, Delivery]:
+        """By person."""
+        query = "SELECT person, delivery FROM seats WHERE exercise = ?"
+        rows = self._database.execute(query, self._exercise)
+        return {key: self._database.decoded(text, Delivery) for key, text in rows}
+
+    def of(self, person: int) -> Delivery:
+        query = "SELECT delivery FROM seats WHERE exercise = ? AND person = ?"
+        return self._database.decoded(self._database.value(query, self._exercise, person), Delivery)
+
+    def refused(self) -> int:
+        query = "SELECT count(*) FROM seats WHERE exercise = ? AND unsent"
+        refused = f"{query} AND json_extract(delivery, '$.problem') NOTNULL"
+        return int(self._database.value(refused, self._exercise))
+
+    def unsent(self) -> dict[int, int]:
+        """By person, a number that rises whenever their score may have changed."""
+        query = "SELECT person, unsent FROM seats WHERE exercise = ? AND unsent"
+        return dict(self._database.execute(query, self._exercise))
+
+    def save(self, person: int, delivery: Delivery) -> None:
+        update = "UPDATE seats SET delivery = ? WHERE exercise = ? AND person = ?"
+        with self._database.transaction():
+            self._database.execute(update, as_json(delivery), self._exercise, person)
+
+    def settle(self, done: dict[int, int]) -> None:
+        """Each number is as `unsent` gave it, so that a change since then is not forgotten."""
+        update = "UPDATE seats SET unsent = 0 WHERE exercise = ? AND person = ? AND unsent = ?"
+        with self._database.transaction():
+            for person, number in done.items():
+                self._database.execute(update, self._exercise, person, number)
+
+    def look_again(self) -> None:
+        """Have every score compared with what the LMS has."""
+        with self._database.transaction():
+            update = "UPDATE seats SET unsent = unsent + 1 WHERE exercise = ?"
+            self._database.execute(update, self._exercise)
+
+    def forget(self, everything: bool = False) -> None:
+        """Have every score sent again. With `everything`, none is known to have gone at all."""
+        kept = "'{}'" if everything else "json_remove(delivery, '$.columns')"
+        with self._database.transaction():
+            update = f"UPDATE seats SET delivery = {kept} WHERE exercise = ?"
+            self._database.execute(update, self._exercise)
+            self.look_again()
