@@ -19,6 +19,7 @@ from benchmarks import (
     copying,
     exercism,
     locating,
+    passback,
     sandboxes,
     singles,
     sites,
@@ -46,6 +47,7 @@ PARTS: dict[str, Callable[..., Iterator[table.Row]]] = {
     "similar": copying.similar,
     "term": terms.term,
     "site": sites.site,
+    "lti": passback.lti,
     "wasm": sandboxes.wasm,
     "parity": sandboxes.parity,
 }

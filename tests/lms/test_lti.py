@@ -43,7 +43,12 @@ def test_any_two_roles_give_the_lesser():
 
 
 def test_plain_http_is_for_loopback_only():
-    good = ["https://lms.example.edu", "http://localhost:80/a?b=c", "http://[::1]:8/", "http://127.0.0.1"]
+    good = [
+        "https://lms.example.edu",
+        "http://localhost:80/a?b=c",
+        "http://[::1]:8/",
+        "http://127.0.0.1",
+    ]
     bad = ["http://lms.example.edu", "http://localhost.example.edu", "http://localhost@example.edu"]
     bad += ["", "lms.example.edu", "ftp://localhost", "https://", "https://a:b", "https://a/ b"]
     assert [url for url in good + bad if is_secure(url)] == good

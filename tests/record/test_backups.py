@@ -4,7 +4,9 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import stat
+from contextlib import closing
 
 import pytest
 from mailserver import USER, smtp, wait_until  # noqa: F401
@@ -114,3 +116,35 @@ def test_an_out_that_was_moved_without_its_term_says_so(site, tmp_path):
     assert "without its term" in site.run("export", moved, "--to", "x.csv", code=2)
     site.out.rename(site.folder / "week1")
     assert "Wrote 1 grade" in site.run("export", "week1", "--to", "x.csv")
+
+
+def as_format_4(path):
+    """The release before had no identities, and nothing on what an LMS has."""
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(
+            "DROP TABLE identities; ALTER TABLE seats DROP COLUMN unsent; "
+            "ALTER TABLE seats DROP COLUMN delivery; PRAGMA user_version = 4"
+        )
+
+
+def test_a_record_and_its_backups_from_before_lti_are_upgraded(site):
+    def rows():
+        with site.record() as term:
+            tables = ("people", "attempts", "grades", "shares", "adjustments")
+            columns = [one[1:] for one in term.execute("PRAGMA table_info(seats)")]
+            return (
+                columns,
+                term.execute("SELECT * FROM identities"),
+                [term.execute(f"SELECT * FROM {table}") for table in tables],
+            )
+
+    site.adjust("cy", "--points", "-1", "--reason", "A test")
+    record, before = site.folder / "term.sqlite3", rows()
+    as_format_4(record)
+    site.run("term", ".")
+    assert rows() == before and is_whole(site.folder / "term.format-4.sqlite3")
+    for backup in site.folder.glob("term.backup*.sqlite3"):
+        as_format_4(backup)
+    record.write_bytes(b"")
+    site.run("restore", ".")
+    assert rows() == before and site.scores()["003"] == 9

@@ -5,12 +5,13 @@ import time
 from datetime import datetime
 
 import pytest
-import toy
 from flask import request
 from launching import LMS_PAGE, UNMARKED, connected, enter, start, tied  # noqa: F401
 from mailserver import wait_until
 from serving import SETTINGS, STAFF
 from toy import RIGHT, WRONG
+
+from grader.base.files import write_tree
 
 GRADES = f"{LMS_PAGE}/grades/out"
 PAST = UNMARKED.replace("2099-10-02", "2020-10-02")
@@ -39,7 +40,13 @@ def test_each_change_is_sent_once_and_in_order(tied):
     wait_until(lambda: lms.grade("ann") == 10)
     ann.hand_in(f"{RIGHT}# The same score.\n")
     assert sent(tied) == [6, 10]
-    assert abs(datetime.fromisoformat(lms.posts[0]["submission"]["submittedAt"]).timestamp() - time.time()) < 600
+    assert (
+        abs(
+            datetime.fromisoformat(lms.posts[0]["submission"]["submittedAt"]).timestamp()
+            - time.time()
+        )
+        < 600
+    )
     assert "Ann Able Sent" in (page := tied.prof.read(GRADES)) and "1 sent, 0 waiting" in page
 
     lms.caps = True
@@ -86,7 +93,9 @@ def test_an_lms_that_is_down_limits_us_or_refuses_loses_no_grade(tied):
     assert sent(tied) == [6] and "LMS" not in tied.prof.read("/staff/")
 
     cy = lms.people["cy"]["user_id"]
-    lms.trouble = lambda: ("", 500) if cy == (request.get_json(silent=True) or {}).get("userId") else None
+    lms.trouble = lambda: (
+        ("", 500) if cy == (request.get_json(silent=True) or {}).get("userId") else None
+    )
     enter(tied, "cy").hand_in(RIGHT)
     ann.hand_in(RIGHT)
     wait_until(lambda: lms.grade("ann") == 10)
@@ -117,26 +126,30 @@ def test_released_marks_reach_each_member_of_a_group_even_one_who_never_clicked(
         assert sent(site) == [] and "The marks are not released" in prof.read(GRADES)
         prof.go_on(prof.submit(f"{STAFF}/release", released="yes"))
         wait_until(lambda: len(site.lms.posts) == 2)
-        assert {(one["userId"], one["scoreGiven"], one["scoreMaximum"]) for one in site.lms.posts} == {
-            (site.lms.people[who]["user_id"], 14, 15) for who in ("ann", "cy")
-        }
+        assert {
+            (one["userId"], one["scoreGiven"], one["scoreMaximum"]) for one in site.lms.posts
+        } == {(site.lms.people[who]["user_id"], 14, 15) for who in ("ann", "cy")}
         prof.go_on(prof.submit(f"{STAFF}/release"))
         wait_until(lambda: site.lms.grade("ann") is site.lms.grade("cy") is None)
 
 
 @pytest.mark.slow
-def test_nothing_goes_while_a_check_or_the_exercise_is_hidden_and_a_regrade_follows(cli, toy_course):
-    hidden = toy_course / "solutions/shapes/checks/test_hidden.py"
-    hidden.write_text(
-        "import unittest\n"
-        "from gradescope_utils.autograder_utils.decorators import visibility, weight\n"
-        "from shapes import perimeter\n\n\n"
-        "class Perimeter(unittest.TestCase):\n"
-        '    @weight(4)\n    @visibility("after_due_date")\n'
-        "    def test_it(self):\n        self.assertEqual(perimeter(2, 3), 10)\n",
-        encoding="utf-8",
-    )
-    with connected(cli, toy_course) as site:
+def test_nothing_goes_while_a_check_or_the_exercise_is_hidden(cli, tmp_path):
+    tests = """
+import unittest
+from gradescope_utils.autograder_utils.decorators import visibility, weight
+from shapes import area, perimeter
+class T(unittest.TestCase):
+    @weight(6)
+    @visibility("visible")
+    def test_area(self): self.assertEqual(area(2, 3), 6)
+    @weight(4)
+    @visibility("after_due_date")
+    def test_perimeter(self): self.assertEqual(perimeter(2, 3), 10)
+"""
+    write_tree(tmp_path / "own", {"shapes.py": RIGHT.encode(), "test_it.py": tests.encode()})
+    cli("new", "exercise", "shapes", "--course", tmp_path / "course", "--from", tmp_path / "own")
+    with connected(cli, tmp_path / "course") as site:
         prof = enter(site, "prof")
         enter(site, "ann").hand_in(WRONG)
         assert sent(site) == [] and "not shown to students yet" in prof.read(GRADES)
@@ -144,9 +157,18 @@ def test_nothing_goes_while_a_check_or_the_exercise_is_hidden_and_a_regrade_foll
         assert sent(site) == [] and "The exercise is hidden" in prof.read(GRADES)
         site.open("--state", "closed")
         wait_until(lambda: site.lms.grade("ann") == 6)
-        hidden.write_text(toy.PUBLIC.replace("6, category=\"Area", "4, category=\"Perimeter"), encoding="utf-8")
-        site.run("regrade", "out", "--course", site.course, "--jobs", 1)
-        wait_until(lambda: site.lms.grade("ann") == 10)
+
+
+@pytest.mark.slow
+def test_a_regrade_is_sent(tied):
+    enter(tied, "ann").hand_in(WRONG)
+    assert sent(tied) == [6]
+    hidden = "solutions/shapes/checks/test_hidden.py"
+    tied.write(
+        hidden, tied.read(hidden).replace("student.expect_all(OUTLINES)", 'student.doctest("area")')
+    )
+    tied.run("regrade", "out", "--course", tied.course, "--jobs", 1)
+    assert sent(tied) == [6, 10]
 
 
 @pytest.mark.parametrize("percent, score, year", [(10, 5, "2020"), (0, 10, time.strftime("%Y"))])
@@ -157,7 +179,7 @@ def test_lateness_is_deducted_by_one_side_only(cli, toy_course, percent, score, 
         enter(site, "prof")
         enter(site, "ann").hand_in(RIGHT)
         assert sent(site) == [score]
-        site.adjust("ann", "--extend", "2099-01-01", "--reason", "Ill")
+        site.adjust("ann", "--due", "2099-01-01", "--reason", "Ill")
         assert sent(site) == [score, 10]
         assert [one["submission"]["submittedAt"][:4] for one in site.lms.posts] == [year, "2020"]
 

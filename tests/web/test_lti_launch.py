@@ -70,7 +70,9 @@ def test_a_link_to_an_exercise_that_the_term_lacks(site):
 )
 def test_a_launch_with_a_wrong_claim_is_refused(site, claims, says):
     sent = begin(site, person := site.visitor(), "ann")
-    page = person.post("/lti/launch", data=sent | {"id_token": site.lms.changed(sent["id_token"], claims)})
+    page = person.post(
+        "/lti/launch", data=sent | {"id_token": site.lms.changed(sent["id_token"], claims)}
+    )
     assert page.status_code == 403 and says in words(page) and not is_signed_in(person)
 
 
@@ -168,7 +170,12 @@ def test_a_student_is_never_staff_and_staff_are_never_students(site):
     site.lms.add("tb", "Tess Both", LEARNER, elsewhere)
     assert enter(site, "tb").get(STAFF).status_code == 403
     assert "Only instructors" in words(click(site, "ann", "pick"))
-    site.lms.add("test", "Test Student", LEARNER, "http://purl.imsglobal.org/vocab/lti/system/person#TestUser")
+    site.lms.add(
+        "test",
+        "Test Student",
+        LEARNER,
+        "http://purl.imsglobal.org/vocab/lti/system/person#TestUser",
+    )
     assert "See it as they do" in words(click(site, "test"))
     site.lms.add("switched", "Pat Prof", LEARNER, user_id=site.lms.people["prof"]["user_id"])
     assert "Switch back" in words(click(site, "switched"))
@@ -199,5 +206,7 @@ def test_a_doubtful_match_waits_for_the_instructor(site):
     assert "no longer waits" in words(site.prof.agree(shown))
     assert "10 of 10" in enter(site, "edited").read(EXERCISE)
     with site.record() as term:
-        site.prof.go_on(site.prof.submit("/staff/settings/undo", number=term.history.latest(1)[0].number))
+        site.prof.go_on(
+            site.prof.submit("/staff/settings/undo", number=term.history.latest(1)[0].number)
+        )
     assert click(site, "edited").status_code == 403

@@ -12,6 +12,7 @@ from toy import RIGHT
 
 def test_an_empty_term_is_closed_until_it_is_registered_and_then_needs_no_class_list(site):
     with running_lms() as lms:
+        site.lms = lms
         owner, visitor = site.start().visitor(), site.visitor()
         owner.use(site.first_link)
         assert "Not yet" in owner.read(LMS_PAGE)
@@ -40,7 +41,9 @@ def test_an_empty_term_is_closed_until_it_is_registered_and_then_needs_no_class_
         visitor.post("/lti/pick", data=picked)
         [item] = lms.take_links(fields(visitor.post("/lti/pick", data=picked))["JWT"])
         assert item["custom"] == {"exercise": "shapes"} and item["lineItem"]["scoreMaximum"] == 10
-        assert "Shapes" in words(click(site, "prof")) and "not open yet" in words(click(site, "ann"))
+        assert "Shapes" in words(click(site, "prof")) and "not open yet" in words(
+            click(site, "ann")
+        )
         visitor.post("/lti/pick", data=picked | {"open": "yes"})
         assert click(site, "ann").url.path == "/exercises/shapes"
         with site.record() as term:
@@ -49,13 +52,14 @@ def test_an_empty_term_is_closed_until_it_is_registered_and_then_needs_no_class_
 
 def test_registering_by_hand_with_an_audience_and_a_deployment_that_comes_later(site):
     with running_lms() as lms:
+        site.lms = lms
         prof = site.prepare().start().person("prof")
         lms.know(site.url)
         lms.audience, address = "https://api.example.edu/auth/token", f"{LMS_PAGE}/registration"
         plain = lms.answers | {"keys_url": "http://lms.example.edu/keys"}
         prof.submit(f"{LMS_PAGE}/link")
         assert "Keys address: copy the whole address" in words(prof.submit(address, **plain))
-        moved = {f"{name}_url": f"{lms.url}/moved/{name}" for name in ("token",)}
+        moved = {"token_url": f"{lms.url}/moved/token"}
         prof.submit(address, **lms.answers | moved)
         assert "deployment 1" in words(click(site, "prof", 0))
         assert "Pat Prof came from Course c1, by deployment 1" in prof.read(LMS_PAGE)
@@ -105,7 +109,11 @@ def test_the_class_list_comes_in_pages_and_is_shown_first(tied):
 
     before, shown = names(), prof.submit(address)
     assert names() == before
-    for text in ("Lee Last (last@example.edu) joins", "Renée Bee (002, renee) leaves", "Col League is not"):
+    for text in (
+        "Lee Last (last@example.edu) joins",
+        "Renée Bee (002, renee) leaves",
+        "Col League is not",
+    ):
         assert text in words(shown)
     assert "is taken to be Cy Cee (003, cy), though" in words(shown)
     prof.agree(shown)
@@ -132,7 +140,9 @@ def test_untying_frees_the_term_for_another_course_and_deployment(tied):
     ann, cy = lms.people["ann"], lms.people["cy"]
     ann["user_id"], cy["user_id"] = cy["user_id"], ann["user_id"]
     enter(tied, "prof")
-    assert "another course since" in words(prof.submit(f"{LMS_PAGE}/untie", course="c1", sure="yes"))
+    assert "another course since" in words(
+        prof.submit(f"{LMS_PAGE}/untie", course="c1", sure="yes")
+    )
     assert "Cy Cee" in words(click(tied, "cy"))
     wait_until(lambda: lms.grade("ann") == 10)
     assert lms.grade("cy") is None

@@ -1,6 +1,7 @@
 """Setting up an LMS, its class list, and which grades it has."""
 
 from datetime import datetime, timezone
+from typing import Any
 from urllib.parse import urlsplit
 
 from flask import request, session
@@ -25,8 +26,8 @@ routes = Routes("lms", "/staff/lms")
 
 
 class Address(Line):
-    def __init__(self, label: str) -> None:
-        super().__init__(label, needs=f"{label}: copy it from the LMS.")
+    def __init__(self, label: str, **options: Any) -> None:
+        super().__init__(label, needs=f"{label}: copy it from the LMS.", **options)
 
     def parse(self, text: str) -> str:
         if not is_secure(text):
