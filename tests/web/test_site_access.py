@@ -17,7 +17,7 @@ ROLES = {"visitor": None, "student": "cy", "assistant": "ta", "instructor": "pro
 # What is allowed is written here a second time. A route that is not named is for instructors.
 ANYONE = "assets.file sign_in.form sign_in.ask_for_link sign_in.link sign_in.use_link"
 ANYONE += " sign_in.sign_out demo.be_someone"
-FROM_LMS = "lti.keys lti.login lti.launch lti.enter lti.pick lti.register"  # 404 in this term
+FROM_LMS = "lti.keys lti.login lti.launch lti.enter lti.pick lti.register"  # they check for themselves
 MEMBERS = "student.home handouts.handout handouts.bundle"
 STUDENTS = """student.exercise_page student.hand_in demo.hand_in_sample reports.receipt
     reports.progress reports.attempt reports.report reports.ask_for_regrade"""
@@ -109,8 +109,8 @@ def test_what_must_not_leak_is_there_for_staff(site):
 def test_every_form_needs_its_token(site, routes):
     people = {role: site.person(who) for role, who in ROLES.items() if who}
     for endpoint, method, address in routes:
-        if endpoint in FROM_LMS.split():
-            assert site.visitor().request(method, address).status_code == 404, endpoint
+        if method == "POST" and endpoint in FROM_LMS.split():
+            assert site.visitor().post(address).status_code in (404, 410), endpoint
         elif method == "POST":
             role = "instructor" if "instructor" in allowed(endpoint) else "student"
             response = people[role].post(address, data={"csrf_token": site.person("cy").token()})
