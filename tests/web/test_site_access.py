@@ -17,7 +17,9 @@ ROLES = {"visitor": None, "student": "cy", "assistant": "ta", "instructor": "pro
 # What is allowed is written here a second time. A route that is not named is for instructors.
 ANYONE = "assets.file sign_in.form sign_in.ask_for_link sign_in.link sign_in.use_link"
 ANYONE += " sign_in.sign_out demo.be_someone"
-FROM_LMS = "lti.keys lti.login lti.launch lti.enter lti.pick lti.register"  # they check for themselves
+FROM_LMS = (
+    "lti.keys lti.login lti.launch lti.enter lti.pick lti.register"  # they check for themselves
+)
 MEMBERS = "student.home handouts.handout handouts.bundle"
 STUDENTS = """student.exercise_page student.hand_in demo.hand_in_sample reports.receipt
     reports.progress reports.attempt reports.report reports.ask_for_regrade"""
