@@ -1,6 +1,9 @@
 """A small notebook exercise, and notebooks as Jupyter saves them."""
 
+import base64
 import json
+import struct
+import zlib
 
 from adopting import adopt_quickly, encoded
 
@@ -58,3 +61,31 @@ def notebook_course(folder):
     write_file(course / "starter/task/hw.ipynb", STARTER)
     write_starter(Course.open(course).exercise("task"))
     return course
+
+
+def png(width=240, height=120):
+    """A picture with a diagonal line."""
+
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    rows = (b"\0" + bytes(255 * (x // 2 != y) for x in range(240)) for y in range(119, -1, -1))
+    head = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
+    parts = head + chunk(b"IDAT", zlib.compress(b"".join(rows))) + chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + parts
+
+
+def shown(**data):
+    """A saved output. `image_png` stands for "image/png"."""
+    data = {kind.replace("_", "/"): value for kind, value in data.items()}
+    return {"output_type": "display_data", "metadata": {}, "data": data}
+
+
+def printed(words):
+    return {"output_type": "stream", "name": "stdout", "text": words.splitlines(True)}
+
+
+def encoded_png(*size):
+    return base64.b64encode(png(*size)).decode()

@@ -23,6 +23,7 @@ from grader.author.suites.comparing import Comparison, compare, examples_command
 from grader.author.suites.drafting import Draft
 from grader.author.suites.layouts import Layout, find_layout, run_as_instructor
 from grader.author.suites.leaving_out import left_out_here, left_out_there, require_passes
+from grader.author.suites.notebook_starters import notebooks_in
 from grader.author.suites.other_formats import other_format
 from grader.author.suites.own_runner import run_own
 from grader.author.suites.programs import FEWEST_MUTANTS, USUAL_MUTANTS
@@ -32,6 +33,7 @@ from grader.author.suites.recognising import (
     suite_in,
     test_files,
     text_of,
+    without_solution_mark,
 )
 from grader.author.suites.surveying import Survey, survey
 from grader.base.errors import GraderError, Refused, UserError
@@ -80,7 +82,7 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
         require_passes(layout, source)
         layout = _without_old_output(layout)
         found = survey(layout, submit)
-        draft = Draft(name, files, layout, found)
+        draft = Draft(name, files, layout, found, notebooks_in(source))
         draft.public_checks = examples.public if examples else ()
         write_tree(folder, draft.files())
         write_tree(course / "starter" / name, draft.own_starter())
@@ -158,7 +160,8 @@ def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]
         }
         tests = "\n".join(text_of(files, name) for name in test_files(files))
         for name in [name for name in files if name.endswith(".ipynb")]:
-            file, module = f"{name[:-6]}.py", re.escape(posixpath.basename(name)[:-6])
+            file = f"{name[:-6]}.py"
+            module = re.escape(posixpath.basename(without_solution_mark(file))[:-3])
             is_needed = file in submit or re.search(rf"\b{module}\b", tests) or not tests
             is_named = tests or examples_file(files)
             if (

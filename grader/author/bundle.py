@@ -11,6 +11,11 @@ from grader.course.starter import starter_files, style_files
 
 _CHECKS = b"The checks fail at first, and name the next thing to do."
 _NO_CHECKS = b"The command only says whether your code loads: there are no public checks."
+_NOTEBOOK = b"""
+
+Open the notebook in Jupyter or VS Code, and save it before each check. You can also check from a
+cell, with `!python -m grader check`. If you work in Colab, choose File, Download, Download .ipynb,
+and put that file in this folder, in place of the old one."""
 _HINT = b", and `grader hint` helps when you are stuck"
 
 
@@ -24,6 +29,7 @@ def student_bundle(exercise: Exercise, settings: Settings) -> bytes:
     preface = template("bundle/README.md.in").replace(b"@SUBMIT@", submit)
     preface = preface.replace(b"@CHECKS@", _CHECKS if has_checks else _NO_CHECKS)
     preface = preface.replace(b"@HINT@", _HINT if has_checks else b"")
+    preface = preface.replace(b"@NOTEBOOK@", _NOTEBOOK if exercise.notebooks else b"")
     files |= runner_files(STUDENT_RUNNER, ".grader")
     files |= {
         "README.md": preface + files["README.md"].removeprefix(b"\xef\xbb\xbf"),

@@ -24,7 +24,7 @@ _ENGINE = """
 """
 _LEFT_OUT = """
     grading/cluster report/overview.py report/code.py report/pages.py report/templates/pages
-    sandbox/wasm base/lms_times.py base/signals.py
+    report/notebook_parts.py sandbox/wasm base/lms_times.py base/signals.py
 """
 _ENGINE_NEEDS = """
     charset-normalizer click ipython jinja2 msgspec nbformat packaging psutil py-landlock pyseccomp

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+from msgspec.structs import replace
+
 from grader.author import build
 from grader.author.claim import Claim
 from grader.author.core import core_claim, has_core_rows
@@ -14,7 +16,9 @@ from grader.author.suites.programs import MOST_MUTANTS
 from grader.base.errors import GraderError
 from grader.course.exercise import Exercise
 from grader.course.mistakes import Mistake, load_mistakes, make_mistake
+from grader.grading.cells import in_cells
 from grader.grading.grader import Grader
+from grader.intake.submission import Submission
 from grader.judge.explain import diagnosis
 from grader.judge.session.messages import Job, JobResult
 from grader.judge.session.options import Options
@@ -145,13 +149,14 @@ def _correct_solutions(grader: Grader) -> Claim:
 def _starter(grader: Grader) -> Claim:
     stubs = {name: text.encode("utf-8") for name, text in grader.exercise.stubs.items()}
     result, outcome = _grade(grader, Job(stubs))
+    result = in_cells(replace(result, notes=outcome.notes, causes=()), Submission(stubs))
     problems = [
         f"It passes {c.id}. Make that check ask for more." for c in result.checks if c.points
     ]
     remarks: list[str] = []
     if grader.exercise.manifest.suite and result.points < result.max_points:
         problems, remarks = [], problems  # such as the test of a constant
-    if trouble := (outcome.problem.as_text() if outcome.problem else "".join(outcome.notes)):
+    if trouble := (result.problem.as_text() if result.problem else "".join(result.notes)):
         is_own = grader.exercise.stubs != grader.exercise.made_stubs
         fix = "Correct it, if that is not meant." if is_own else "List what it lacks under `keep`."
         (remarks if is_own else problems).append(f"It does not import cleanly. {fix}\n{trouble}")

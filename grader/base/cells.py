@@ -1,6 +1,9 @@
 """The cells of a notebook, in the Python file that is made from it."""
 
+import re
+
 CELL_MARK = "# %% Cell "  # starts the line above each cell, which goes on "3 of NAME.ipynb"
+_MARK = re.compile(rf"{CELL_MARK}(\d{{1,5}}) of (.{{1,300}})")
 
 
 def is_notebook(source: bytes) -> bool:
@@ -10,3 +13,14 @@ def is_notebook(source: bytes) -> bool:
 def code_lines(text: str) -> list[str]:
     """Without comments and empty lines, so also without the lines that mark cells."""
     return [line.rstrip() for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
+
+
+def marked_cells(source: bytes) -> dict[int, tuple[str, int]]:
+    """By the line that marks each cell: the notebook's name, and the cell's number."""
+    lines = enumerate(source.decode("utf-8", "replace").split("\n"), 1)
+    return {n: (mark[2], int(mark[1])) for n, line in lines if (mark := _MARK.fullmatch(line))}
+
+
+def line_name(line: int | None, cell: int | None) -> str:
+    """As in "line 2" or "cell 3, line 2"."""
+    return f"cell {cell}, line {line}" if cell else f"line {line}"

@@ -1,5 +1,6 @@
 """Reading a Jupyter notebook's file. Nothing in it is trusted."""
 
+import contextlib
 import hashlib
 import json
 import posixpath
@@ -9,11 +10,14 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from grader.base.errors import Refused
-from grader.text import decode, one_line
+from grader.base.filetypes import holds_notebook
+from grader.text import decode, one_line, source_lines
 
 _MOST_CELLS = 5000
 _MOST_BRACKETS = 500_000  # each becomes an object as the notebook is read
 _MOST_CODE = 2**20  # characters
+
+Spot = tuple[int | None, int]  # a cell, if the file is a notebook, and a line
 
 
 class SavedCell(NamedTuple):
@@ -117,3 +121,18 @@ def _unreadable(name: str) -> Refused:
     return Refused(
         f"{one_line(name)} cannot be read as a notebook. Save it again in Jupyter or Colab."
     )
+
+
+def shown_cells(name: str, data: bytes) -> list[SavedCell] | None:
+    """The cells of a file that was handed in. None if it is no notebook that can be read."""
+    with contextlib.suppress(Refused):
+        if is_ipynb(name) or holds_notebook(data):
+            return read_cells(name, data)
+    return None
+
+
+def numbered_lines(name: str, data: bytes) -> dict[Spot, str]:
+    """The lines of any file that was handed in, counted as reports count them."""
+    if (cells := shown_cells(name, data)) is None:
+        return {(None, n): line for n, line in enumerate(source_lines(data), 1)}
+    return {(c.number, n): line for c in cells for n, line in enumerate(c.source.split("\n"), 1)}

@@ -4,8 +4,9 @@ import difflib
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from grader.base.ipynb import Spot, is_ipynb, numbered_lines
 from grader.scores.result import CheckResult, Result
-from grader.text import printable, shorten, source_lines
+from grader.text import printable, shorten
 
 _MOST_LINES = 3000  # of a file that is compared
 _MOST_SHOWN = 400
@@ -19,13 +20,19 @@ class DiffLine(NamedTuple):
 
 def code_changes(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> list[DiffLine]:
     """The lines that differ, with two on each side."""
-    found = []
+    found, names = list[DiffLine](), new_names(old, new)
+    old = {names.get(name, name): data for name, data in old.items()}
     for name in sorted({*old, *new}):
-        if name.endswith(".py") and old.get(name) != new.get(name):
-            before, after = (source_lines(files.get(name, b"")) for files in (old, new))
-            lines = list(_differences(before[:_MOST_LINES], after[:_MOST_LINES]))
-            found += [DiffLine("file", None, name), *lines] if lines else []
+        if (name.endswith(".py") or is_ipynb(name)) and old.get(name) != new.get(name):
+            before, after = (numbered_lines(name, files.get(name, b"")) for files in (old, new))
+            found += _differences(name, before, after)
     return [one._replace(text=printable(shorten(one.text, 200))) for one in found[:_MOST_SHOWN]]
+
+
+def new_names(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, str]:
+    """A notebook may come back under another name, such as `hw (1).ipynb`."""
+    gone = [name for name in old if is_ipynb(name) and name not in new]
+    return dict(zip(gone, (n for n in new if is_ipynb(n) and n not in old), strict=False))
 
 
 def check_changes(old: Result, new: Result) -> tuple[list[CheckResult], list[CheckResult]]:
@@ -61,14 +68,20 @@ def _definition(lines: list[str], line: int) -> list[str]:
     return names
 
 
-def _differences(before: list[str], after: list[str]) -> Iterator[DiffLine]:
-    for number, group in enumerate(
-        difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(2)
-    ):
-        if number:
+def _differences(name: str, old: dict[Spot, str], new: dict[Spot, str]) -> Iterator[DiffLine]:
+    """A file's name stands above its lines, and so does each cell's."""
+    spots, heading = list(new), ""
+    before, after = ([*lines.values()][:_MOST_LINES] for lines in (old, new))
+    for group in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(2):
+        if heading:
             yield DiffLine("same", None, "…")
         for tag, start, end, first, last in group:
-            if tag != "equal":
-                yield from (DiffLine("removed", None, text) for text in before[start:end])
             kind = "same" if tag == "equal" else "added"
-            yield from (DiffLine(kind, n + 1, after[n]) for n in range(first, last))
+            removed = before[start:end] if tag != "equal" else []
+            lines = [(first, DiffLine("removed", None, text)) for text in removed]
+            lines += [(n, DiffLine(kind, spots[n][1], after[n])) for n in range(first, last)]
+            for index, line in lines:
+                cell = spots[min(index, len(spots) - 1)][0] if spots else None
+                if (title := f"{name}, cell {cell}" if cell else name) != heading:
+                    yield DiffLine("file", None, heading := title)
+                yield line

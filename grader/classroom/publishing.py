@@ -149,7 +149,7 @@ def _publish_student(record: Record, key: int, written: Written) -> Written:
     if written.stamp != _stamp(result, folder):
         _remove_drafts(folder)
         write_reports(result, folder, private=True)
-        _write_code(result, record.files(student), folder)
+        _write_code(result, record.handed_in(student), folder)
     return Written(student.id, _stamp(result, folder), score_text(result), written.stale)
 
 

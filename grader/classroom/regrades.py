@@ -24,7 +24,7 @@ def subjects(result: Result, rubric: list[str]) -> dict[str, str]:
     """What a student who sees `result` can ask about, each under a key that changes with it."""
     texts = [f"{block.heading}: {block.cause.explanation}" for block in cause_blocks(result)]
     for comment in result.comments:
-        place = f" on {comment.file}, line {comment.line}" if comment.line else ""
+        place = f" on {comment.file}, {comment.line_name}" if comment.line else ""
         texts.append(f"Comment{place}: {comment.text}")
     marks = [category for category in result.categories if category.name in rubric]
     texts += [f"Mark for {mark.name}: {mark.points} of {mark.max_points}" for mark in marks]

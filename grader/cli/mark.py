@@ -23,10 +23,10 @@ known mistake. The overview's "Same wrong answers" groups students by the wrong 
 known mistake explains. One who also fails other checks is in the group too.
 
 The spreadsheet has a row for each hand-in, and may be saved back as CSV or xlsx. Each line of a
-Comments cell is one comment: start it with `bet.py:12:` or `line 12:` to put it on a line, and
-delete it to remove it. An empty mark changes nothing. Leave Version alone: it tells what the
-marker saw, so several people can fill in copies. If two give different marks for one criterion,
-the second sheet is refused.
+Comments cell is one comment: start it with `bet.py:12:`, `line 12:` or `cell 3, line 2:` to put it
+on a line, and delete it to remove it. An empty mark changes nothing. Leave Version alone: it tells
+what the marker saw, so several people can fill in copies. If two give different marks for one
+criterion, the second sheet is refused.
 """
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -46,7 +46,9 @@ def _points(ctx: click.Context, param: Any, values: tuple[str, ...]) -> dict[str
     "--give", multiple=True, callback=_points, metavar="CRITERION=N", help="A mark. Repeatable."
 )
 @click.option("--comment", metavar="TEXT", help="A comment, which the student's report shows.")
-@click.option("--line", metavar="[FILE:]N", help="The line that the comment is on.")
+@click.option(
+    "--line", metavar="[FILE:]N", help="The line that the comment is on; in a notebook, CELL:N."
+)
 @click.option("--remove", multiple=True, type=int, metavar="NUMBER", help="A mark or comment.")
 @click.option("--confirm", is_flag=True, help="Keep the marks, although the code has changed.")
 @click.option(
@@ -77,11 +79,12 @@ def command(
     **flags: Any,
 ) -> None:
     """Mark what tests cannot see. With only STUDENT, list their marks and comments."""
-    place = re.fullmatch(r"(?:(.+):)?([0-9]{1,7})", line or "")
+    place = re.fullmatch(r"(?:(.+?):)??(?:([0-9]{1,7}):)?([0-9]{1,7})", line or "")
     if line is not None and not (place and comment):
         raise click.UsageError("Write --line 12 or --line bet.py:12, and give a --comment.")
-    file, number = (place[1], int(place[2])) if place else (None, None)
-    comments = () if comment is None else (Comment(comment, file, number),)
+    file, number = (place[1], int(place[3])) if place else (None, None)
+    cell = int(place[2]) if place and place[2] else None
+    comments = () if comment is None else (Comment(comment, file, number, cell=cell),)
     flags |= {
         "item": item and Item(0, item[0], item[1], abs(item[2])),
         "applies": dict.fromkeys(apply, True),

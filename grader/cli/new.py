@@ -95,7 +95,9 @@ def _tell(adoption: Adoption, course: Path) -> None:
     exercise, comparison = adoption.exercise, adoption.comparison
     manifest, findings = exercise.manifest, comparison.findings
     visible = sum(not check.hidden for check in adoption.checks)
-    is_own = exercise.stubs != exercise.made_stubs
+    starter = (
+        "A starter with stubs" if exercise.stubs == exercise.made_stubs else "Your own starter"
+    )
     lines = [
         f"Made {course / 'solutions' / exercise.name}.",
         f"Your solution gets {adoption.points} of {exercise.max_points} points, "
@@ -123,7 +125,7 @@ def _tell(adoption: Adoption, course: Path) -> None:
         )
     lines += [
         *adoption.notes,
-        f"{'Your own starter' if is_own else 'A starter with stubs'} is in "
+        f"{'The starter notebook' if exercise.notebooks else starter} is in "
         f"{course / 'starter' / exercise.name}. Read it before release. Your edits there are kept.",
         "One rule is kinder here: if a student's file lacks a name, or stops while it is imported, "
         "only the tests that need the missing part fail.",

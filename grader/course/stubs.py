@@ -20,7 +20,11 @@ class Public(Struct, frozen=True, forbid_unknown_fields=True):
 def make_stub(path: Path, public: Public) -> str:
     if path.suffix != ".py":
         return ""
-    source = path.read_text(encoding="utf-8-sig")
+    return stub_of(path, path.read_text(encoding="utf-8-sig"), public)
+
+
+def stub_of(path: Path, source: str, public: Public) -> str:
+    """`path` names the file in errors."""
     try:
         tree = ast.parse(source)
     except SyntaxError as error:
@@ -93,13 +97,13 @@ class _Cutter:
         return "\n\n".join("\n".join(group) for group in groups if group)
 
     def _piece(self, node: ast.stmt, prefix: str) -> str:
-        name = prefix + _name(node)
+        name = prefix + defined_name(node)
         if name in self.public.keep:
             self.found.add(name)
             return self._text(node)
         if not isinstance(node, Definition) and name in self.public.stubs:
             self.found.add(name)
-            return f"{' ' * node.col_offset}{_name(node)} = None"
+            return f"{' ' * node.col_offset}{defined_name(node)} = None"
         if isinstance(node, ast.ClassDef):
             members = self.body(node.body, f"{name}.")
             if not members and name not in self.public.stubs:
@@ -124,30 +128,30 @@ class _Cutter:
     def _header(self, node: Definition) -> str:
         """Decorators and signature, without the comments that may stand before the body."""
         first = node.body[0]
-        lines = self.lines[_first_line(node) - 1 : _first_line(first)]
+        lines = self.lines[first_line(node) - 1 : first_line(first)]
         lines[-1] = lines[-1].encode("utf-8")[: first.col_offset].decode("utf-8")
         for decorator in reversed(node.decorator_list):  # a stub would raise at the import
             if getattr(getattr(decorator, "func", decorator), "id", "") in self.functions:
-                start = _first_line(node)
+                start = first_line(node)
                 del lines[decorator.lineno - start : (decorator.end_lineno or 0) - start + 1]
         while not lines[-1].strip() or lines[-1].lstrip().startswith("#"):
             lines.pop()
         return "\n".join(lines).rstrip()
 
     def _text(self, node: ast.stmt) -> str:
-        lines = self.lines[_first_line(node) - 1 : node.end_lineno]
+        lines = self.lines[first_line(node) - 1 : node.end_lineno]
         rest = lines[-1].encode("utf-8")[node.end_col_offset :].decode("utf-8")
         if rest.lstrip().startswith(";"):
             lines[-1] = lines[-1].removesuffix(rest)
         return "\n".join(lines)
 
 
-def _name(node: ast.stmt) -> str:
+def defined_name(node: ast.stmt) -> str:
     match node:
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             return name
     return node.name if isinstance(node, Definition) else ""
 
 
-def _first_line(node: ast.stmt) -> int:
+def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])

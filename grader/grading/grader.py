@@ -14,6 +14,7 @@ from grader.course.exercise import Exercise
 from grader.grading.cells import in_cells
 from grader.grading.environment import with_attention
 from grader.grading.explaining import Explaining
+from grader.grading.main_blocks import best_run
 from grader.grading.scoring import ungraded
 from grader.intake.submission import Submission
 from grader.judge.process.client import Judge
@@ -90,7 +91,7 @@ class Grader:
             return replace(failed, files=submission.hashes(), versions=versions())
         if not self.options.practice:
             result = with_attention(result, self.exercise, submission)
-        result = in_cells(result, submission.files)
+        result = in_cells(result, submission)
         return replace(result, student=person, files=submission.hashes())
 
     def grade_all(self, work: Iterable[tuple[Submission, Person]]) -> Iterator[Result]:
@@ -119,7 +120,10 @@ class Grader:
         outcome = None
         try:
             with self.pool.judge() as judge:
-                suite, outcome = judge.suite, judge.run(Job(submission.files), progress)
+                suite = judge.suite
+                submission, outcome = best_run(
+                    submission, suite, lambda files: judge.run(Job(files), progress)
+                )
                 result = self.result(suite, outcome, submission, judge, locate)
         except GraderError as fault:
             if outcome is None:

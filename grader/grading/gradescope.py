@@ -19,6 +19,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from grader.base.cells import line_name
 from grader.base.errors import GraderError
 from grader.base.files import write_file
 from grader.base.formats import require_format
@@ -68,7 +69,8 @@ def grade_for_gradescope(root: Path, reference_only: bool) -> str:
     }
     write_file(root / "results" / "results.json", json.dumps(found, indent=2) + "\n")
     for edit in result.edits or ():
-        print(printable(f"{edit.file}, line {edit.line}:\n{edit.before}\nbecomes\n{edit.after}"))
+        place = f"{edit.file}, {line_name(edit.line, edit.cell)}"
+        print(printable(f"{place}:\n{edit.before}\nbecomes\n{edit.after}"))
     return f"Score: {result.score}. Protections: {', '.join(result.protections) or 'nothing ran'}."
 
 

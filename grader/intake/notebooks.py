@@ -96,9 +96,9 @@ def _open(exercise: Exercise, wanted: str, names: list[str], opened: Opened) -> 
     notebook = _kept(wanted, name, data, notes)
     for other in names:
         del upload[other]
-    if scripts and (
-        code_lines(source) in unwritten or notebook.written == exercise.notebooks[wanted]
-    ):
+    if scripts and code_lines(source) in unwritten:
+        if notebook.written != exercise.notebooks[wanted]:  # markers need its written answers
+            upload[name] = data
         return
 
     if not is_asked_for:

@@ -79,6 +79,10 @@ class StudentFolder:
             )
             submission = replace(submission, notes=(*submission.notes, warning))
         warnings = self._given_warnings() + grading_warnings(exercise, submission)
+        warnings += [
+            f"{notebook.name} was checked as it was last saved. Save it before each check."
+            for notebook in submission.notebooks.values()
+        ]
         return replace(submission, notes=(*submission.notes, *warnings))
 
     def style_policy(self) -> StylePolicy:

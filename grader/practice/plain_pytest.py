@@ -1,5 +1,6 @@
 """The plugin that a student's `conftest.py` loads, so that `pytest` runs the public checks."""
 
+import contextlib
 from collections.abc import Generator
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from grader.base.errors import GraderError, Refused, UserError
+from grader.course.exercise import read_public_manifest
 from grader.judge.api.declaration import declared, title_of
 from grader.judge.api.plugin import ChecksPlugin
 from grader.judge.session.failed import CheckFailed
@@ -14,6 +16,7 @@ from grader.judge.session.resources import JudgeResources
 from grader.judge.session.session import Session
 from grader.practice.checker import PRACTICE
 from grader.practice.folder import StudentFolder
+from grader.practice.notebook_pytest import NotebookChecks, print_summary
 from grader.scores.result import exact, rounded
 from grader.text import printable
 
@@ -72,16 +75,18 @@ class _LocalChecks(ChecksPlugin):
             return
         total = self.session.exercise.max_points
         unchecked = rounded(exact(total) - sum(map(exact, self._points.values())))
-        terminalreporter.section("public checks")
-        for note in (*self._notes, *self.session.notes):
-            terminalreporter.line(printable(f"Note: {note}"))
-        if unchecked:
-            terminalreporter.line(
-                f"This is not your grade: {unchecked} of the {total} points remain unchecked."
-            )
+        print_summary(terminalreporter, (*self._notes, *self.session.notes), unchecked, total)
 
 
 def register(config: pytest.Config, folder: Path) -> None:
     """Make the checks in `folder` runnable. Called from its `conftest.py`."""
     if not config.pluginmanager.has_plugin("grader"):
-        config.pluginmanager.register(_LocalChecks(folder.resolve(), config), "grader")
+        folder = folder.resolve()
+        plugin = NotebookChecks(folder) if _has_notebooks(folder) else _LocalChecks(folder, config)
+        config.pluginmanager.register(plugin, "grader")
+
+
+def _has_notebooks(folder: Path) -> bool:
+    with contextlib.suppress(UserError):  # the first check reports that
+        return bool(read_public_manifest(folder).notebooks)
+    return False

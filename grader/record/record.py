@@ -242,6 +242,12 @@ class Record:
         attempt = self.attempts.counting(student)
         return self.attempts.submission(attempt.digest).files if attempt and attempt.digest else {}
 
+    def handed_in(self, student: ClassMember) -> dict[str, bytes]:
+        """The same, with a notebook in place of the Python file that was made from it."""
+        attempt = self.attempts.counting(student)
+        digest = attempt and attempt.digest
+        return self.attempts.submission(digest).handed_in if digest else {}
+
     def deadline(self, student: ClassMember) -> datetime | None:
         """When this student's work is due, with all that they have been granted."""
         changes = list(self.adjustments.in_force(student).values())

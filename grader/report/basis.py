@@ -16,4 +16,5 @@ def report_facts(result: Result, templates: Path | None) -> str:
         read_tree(templates) if templates else {},
     )
     more = [part for part in (result.comments, result.slip_days) if part]
-    return hashlib.sha256(ascii((*facts, *more)).encode("ascii")).hexdigest()
+    text = ascii((*facts, *more)).replace(", cell=None)", ")")  # logs are older than that field
+    return hashlib.sha256(text.encode("ascii")).hexdigest()

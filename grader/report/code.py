@@ -1,8 +1,9 @@
 """A student's code, highlighted, with causes, style findings and comments beside their lines."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import pygments
@@ -10,7 +11,9 @@ from markupsafe import Markup, escape
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.base.cells import CELL_MARK
+from grader.base.cells import is_notebook, marked_cells
+from grader.base.ipynb import SavedCell, shown_cells
+from grader.report.notebook_parts import Output, Picture, TextCells, outputs_of, pictures_of
 from grader.report.outline import cause_blocks, outline
 from grader.report.pages import render_page
 from grader.scores.result import Cause, Result
@@ -30,22 +33,44 @@ class Remark(NamedTuple):
 
 @dataclass
 class CodeLine:
+    """In a text cell it is a whole paragraph, under the number of its first line."""
+
     number: int
     html: Markup
     marked: bool = False
     remarks: list[Remark] = field(default_factory=list)
+    cell: int | None = None
+    pictures: Sequence[Picture] = ()
+
+
+class CodeCell(NamedTuple):
+    number: int
+    is_code: bool
+    lines: list[CodeLine]
+    outputs: Sequence[Output] = ()
 
 
 class CodeFile(NamedTuple):
     name: str
     lines: list[CodeLine]
     left_out: int  # lines
+    cells: Sequence[CodeCell] = ()  # of a notebook. They hold the same lines
 
 
 class CodeView(NamedTuple):
     files: list[CodeFile]
     remarks: list[Remark]  # those on no line
     others: list[str]  # the files that are not shown
+
+    def line_at(self, file: str | None, cell: int | None, number: int | None) -> CodeLine | None:
+        """The line that shows this place, if any does."""
+        shown = next((one for one in self.files if one.name == file), None)
+        if not (shown and number):
+            return None
+        if home := next((one for one in shown.cells if one.number == cell), None):
+            above = [line for line in home.lines if line.number <= number] or home.lines[:1]
+            return above[-1] if above else None
+        return shown.lines[number - 1] if number <= len(shown.lines) and not shown.cells else None
 
 
 def render_code(result: Result, files: Mapping[str, bytes]) -> str:
@@ -54,32 +79,87 @@ def render_code(result: Result, files: Mapping[str, bytes]) -> str:
 
 
 def code_view(result: Result, files: Mapping[str, bytes]) -> CodeView:
-    names = [name for name in files if name.endswith(".py") and 0 not in files[name]][:_MOST_FILES]
-    shown = [code_file(name, files[name]) for name in names]
+    """`files` are as they were handed in."""
+    shown = list(islice(filter(None, (_shown(*file) for file in files.items())), _MOST_FILES))
+    names = [file.name for file in shown]
     view = CodeView(shown, [], [name for name in files if name not in names])
-    lines = {(file.name, line.number): line for file in shown for line in file.lines}
 
-    def add(place: tuple[str | None, int | None], remark: Remark) -> None:
-        if line := lines.get((place[0] or "", place[1] or 0)):
+    def add(line: CodeLine | None, remark: Remark) -> None:
+        if line:
             line.remarks.append(remark._replace(code=""))
             line.marked |= remark.kind == "cause"
         else:
             view.remarks.append(remark)
 
     for block in cause_blocks(result):
-        add(_place(block.cause, files), Remark("cause", block.heading, block.cause.explanation))
+        line = view.line_at(*_place(block.cause, files))
+        add(line, Remark("cause", block.heading, block.cause.explanation))
     for finding in result.style:
-        add((finding.file, finding.line), Remark("style", "Style", finding.reason))
+        add(
+            view.line_at(finding.file, None, finding.line), Remark("style", "Style", finding.reason)
+        )
     for comment in result.comments:
-        add((comment.file, comment.line), Remark("comment", "Comment", comment.text, comment.code))
+        line = view.line_at(comment.file, comment.cell, comment.line)
+        add(line, Remark("comment", "Comment", comment.text, comment.code))
     return view
 
 
 def code_file(name: str, data: bytes, marked: Collection[int] = ()) -> CodeFile:
     lines = source_lines(data)
-    shown = tuple(printable(shorten(line, _LONGEST_LINE)) for line in lines[:_MOST_LINES])
-    numbered = [CodeLine(n, html, n in marked) for n, html in enumerate(_highlighted(shown), 1)]
-    return CodeFile(name, numbered, len(lines) - len(shown))
+    numbered = _numbered(lines[:_MOST_LINES])
+    for line in numbered:
+        line.marked = line.number in marked
+    return CodeFile(name, numbered, len(lines) - len(numbered))
+
+
+def graded_file(name: str, data: bytes, marked: Collection[int]) -> CodeFile:
+    """Like `code_file`, but a file that was made from a notebook is shown as its code cells."""
+    file, cells = code_file(name, data, marked), list[CodeCell]()
+    marks = marked_cells(data) if is_notebook(data) else {}
+    for line in file.lines if 1 in marks else ():
+        if line.number in marks:
+            cells.append(CodeCell(marks[line.number][1], True, []))
+        else:
+            line.cell, line.number = cells[-1].number, len(cells[-1].lines) + 1
+            cells[-1].lines.append(line)
+    return file._replace(name=marks[1][0], cells=cells) if cells else file
+
+
+def picture_in(files: Mapping[str, bytes], key: str) -> Picture | None:
+    cells = (cell for file in files.items() for cell in shown_cells(*file) or ())
+    return next((one for cell in cells for one in pictures_of(cell) if one.key == key), None)
+
+
+def _shown(name: str, data: bytes) -> CodeFile | None:
+    if (cells := shown_cells(name, data)) is not None:
+        return _notebook_file(name, cells)
+    return code_file(name, data) if name.endswith(".py") and 0 not in data else None
+
+
+def _notebook_file(name: str, saved: Sequence[SavedCell]) -> CodeFile:
+    texts, cells = TextCells(), []
+    room, characters = 2 * _MOST_LINES, 0
+    for cell in saved:
+        source = cell.source.split("\n", max(room, 0))[: max(room, 0)]
+        room -= cell.source.count("\n") + 1
+        if not source:
+            continue
+        if is_code := cell.kind == "code":
+            characters += len(cell.source)
+            lines = _numbered(source, is_plain=characters > _MOST_HIGHLIGHTED)
+        else:
+            blocks = texts.blocks(cell._replace(source="\n".join(source)))
+            lines = [CodeLine(one.line, one.html, pictures=one.pictures) for one in blocks]
+        for line in lines:
+            line.cell = cell.number
+        cells.append(CodeCell(cell.number, is_code, lines, outputs_of(cell)))
+    return CodeFile(name, [line for cell in cells for line in cell.lines], max(-room, 0), cells)
+
+
+def _numbered(lines: Sequence[str], is_plain: bool = False) -> list[CodeLine]:
+    shown = tuple(printable(shorten(line, _LONGEST_LINE)) for line in lines)
+    html = map(escape, shown) if is_plain else _highlighted(shown)
+    return [CodeLine(number, line) for number, line in enumerate(html, 1)]
 
 
 @lru_cache(8)  # the members of a group have the same files
@@ -91,11 +171,11 @@ def _highlighted(lines: tuple[str, ...]) -> list[Markup]:
     return list(map(Markup, html.split("\n")[: len(lines)]))
 
 
-def _place(cause: Cause, files: Mapping[str, bytes]) -> tuple[str | None, int | None]:
-    """A notebook is shown as the Python file that was made from it."""
-    if cause.cell and cause.line:
-        mark = f"{CELL_MARK}{cause.cell} of {cause.file}"
+def _place(cause: Cause, files: Mapping[str, bytes]) -> tuple[str | None, int | None, int | None]:
+    """An attempt from an earlier release has only the Python file that was made from a notebook."""
+    if cause.cell and cause.line and cause.file not in files:
         for name, data in files.items():
-            if mark in (lines := source_lines(data)):
-                return name, lines.index(mark) + 1 + cause.line
-    return cause.file, cause.line
+            for line, mark in marked_cells(data).items():
+                if mark == (cause.file, cause.cell):
+                    return name, None, line + cause.line
+    return cause.file, cause.cell, cause.line

@@ -75,7 +75,8 @@ def _unexplained_check(result: Result) -> CheckResult:
 
 def _cause_row(cause: Cause, result: Result) -> CauseRow:
     marked = {line.number for line in cause.code if line.marked and cause.proved}
-    edits = [edit for edit in result.edits or () if edit.file == cause.file and edit.line in marked]
+    here = (e for e in result.edits or () if (e.file, e.cell) == (cause.file, cause.cell))
+    edits = [edit for edit in here if edit.line in marked]
     title = next(check.title for check in result.checks if check.id == cause.checks[0])
     brief = replace(
         cause, explanation=shorten(cause.explanation, 400), code=(), walk=(), hint="", example=None

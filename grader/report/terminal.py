@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from grader.base.cells import line_name
 from grader.report.outline import CauseBlock
 from grader.report.render import TEXT_WIDTH, environment, paragraph, render_text
 from grader.scores.result import Failure, Result
@@ -33,7 +34,11 @@ def print_edits(result: Result) -> None:
     for edit in result.edits or ():
         lines = [f"- {line}" for line in edit.before.splitlines()]
         lines += [f"+ {line}" for line in edit.after.splitlines()]
-        _print("\n".join([f"\nFor staff: the edit at {edit.file}, line {edit.line}", *lines]))
+        _print(
+            "\n".join(
+                [f"\nFor staff: the edit at {edit.file}, {line_name(edit.line, edit.cell)}", *lines]
+            )
+        )
 
 
 def print_failure(failure: Failure) -> None:

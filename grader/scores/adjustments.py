@@ -148,7 +148,8 @@ def _slip_credits(result: Result, policy: SlipPolicy) -> list[Adjustment]:
         if cause.small_slip and cause.points > most:
             amount = rounded(exact(cause.points) - exact(most))
             reason = (
-                f"The slip on line {cause.line} cost {cause.points} points. A small slip costs at "
+                f"The slip {'in' if cause.cell else 'on'} {cause.line_name} cost {cause.points} "
+                "points. A small slip costs at "
                 f"most {rounded(percent)}% of {result.max_points}, which is {most}. "
                 f"{cause.points} - {most} = {amount:+}"
             )

@@ -114,7 +114,7 @@ def _cause(
     if cause.kind == "not_implemented":
         public = (checks[id] for id in ids if id not in changed and checks[id].status != "not_run")
         reasons = dict.fromkeys(check.failure.reason for check in public if check.failure)
-        where = f", on line {cause.line}" if cause.line else ""
+        where = f", {'in' if cause.cell else 'on'} {cause.line_name}" if cause.line else ""
         text = "\n".join([*reasons][:8]) or f"Some code is not implemented yet{where}."
         return replace(cause, explanation=text)
     if cause.kind != "error" or result.problem:

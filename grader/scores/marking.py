@@ -124,7 +124,7 @@ def with_marking(
         score=points,
         categories=(*result.categories, *marked),
         unmarked=unmarked,
-        comments=tuple(sorted(comments, key=lambda c: (c.file or "", c.line or 0))),
+        comments=tuple(sorted(comments, key=lambda c: (c.file or "", c.cell or 0, c.line or 0))),
         attention=" ".join(filter(None, concerns)),
     )
 

@@ -13,6 +13,8 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from grader.base.cells import line_name
+
 FORMAT = 1
 
 Points = int | float
@@ -136,6 +138,7 @@ class Edit(Struct, frozen=True):
     after: str
     check: str = ""  # one of those that it helps to pass
     is_rival: bool = False  # it does as well as another edit, and is not made with the others
+    cell: int | None = None  # as in `Cause`
 
 
 class Cause(Struct, frozen=True):
@@ -158,6 +161,10 @@ class Cause(Struct, frozen=True):
     function: str = ""  # that is at fault, or likeliest to be, if no line is known to be wrong
     example: Failure | None = None  # a shorter call that goes wrong too
 
+    @property
+    def line_name(self) -> str:
+        return line_name(self.line, self.cell)
+
 
 class StyleFinding(Struct, frozen=True):
     file: str
@@ -173,6 +180,16 @@ class Comment(Struct, frozen=True):
     file: str | None = None
     line: int | None = None  # None if it is on the whole, or if the code has changed since
     code: str = ""  # that line, as it was then
+    cell: int | None = None  # as in `Cause`
+
+    @property
+    def typed_place(self) -> str:
+        """As a marker types it: "bet.py:12", or "hw.ipynb:3:2" for line 2 of cell 3."""
+        return ":".join(str(part) for part in (self.file, self.cell, self.line) if part)
+
+    @property
+    def line_name(self) -> str:
+        return line_name(self.line, self.cell)
 
 
 class SlipDays(Struct, frozen=True):

@@ -18,7 +18,7 @@ from grader.classroom.publishing import publish_a_few
 from grader.classroom.sign_in import cookie_key
 from grader.report.outline import pasteable
 from grader.report.pages import FILTERS, FOLDER
-from grader.web import assets, demo, lti, sign_in
+from grader.web import assets, demo, lti, pictures, sign_in
 from grader.web.access import SESSION_DAYS, VISITOR, guard, proxy_login
 from grader.web.context import Site, name_of, plain, stored, term, user
 from grader.web.errors import error_page
@@ -41,7 +41,7 @@ from grader.web.student import exercises, handouts, reports
 # The server puts the time that a request came among its headers, under this name. A sender
 # cannot, because the names of their headers are turned into capitals.
 ARRIVED = "grader.arrived"
-_MODULES = (assets, sign_in, lti, demo, exercises, handouts, reports)
+_MODULES = (assets, sign_in, lti, demo, exercises, handouts, reports, pictures)
 _STAFF_MODULES = (home, grading, insight, marking, students, mail)
 _SETTING_MODULES = (settings, late_work, rubric, groups, totals, lms)
 _OWN_ONLY = ("script-src", "style-src", "img-src", "connect-src", "frame-src", "form-action")

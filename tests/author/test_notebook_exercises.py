@@ -4,8 +4,10 @@ import io
 import shutil
 import zipfile
 
+import nbformat
 import pytest
-from notebooks import RIGHT, STARTER, code, work
+from adopting import adopt_quickly, encoded
+from notebooks import RIGHT, STARTER, TESTS, code, notebook, printed, text, work
 
 from grader.author.build import stale_files, write_starter
 from grader.author.bundle import student_bundle
@@ -13,6 +15,7 @@ from grader.author.gradescope import autograder_zip
 from grader.author.verify import verify_exercise
 from grader.base.errors import UserError
 from grader.base.files import read_tree, write_tree
+from grader.base.ipynb import read_cells
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.course.settings import load_settings
@@ -83,3 +86,55 @@ def test_no_answer_is_released(course, file, data, said):
             reference.write("    return 1 + 2 + 3 + 4 + 5\n")
     with pytest.raises(UserError, match=said):
         student_bundle(task(course), load_settings(course))
+
+
+HELPER = "def scale(c):\n    return c * 9 / 5 + 0 * c"
+SOLVED = notebook(
+    text("# Temperatures\n\nWrite `to_f`. It starts like `return scale(c) + FREEZING`."),
+    code("import math\nFREEZING = 32", printed("left over")),
+    HELPER,
+    'def to_f(c):\n    """In Fahrenheit."""\n    # add the offset\n    return scale(c) + FREEZING',
+    code("to_f(37)", printed("98.6")),
+    text("Why 32?\n\n**Answer:** Brine freezes at 0.\n\nSo water is above that."),
+)
+OWN = notebook(text("My words"), "def to_f(c):\n    ...")
+
+
+def adopted_from(tmp_path, files):
+    write_tree(tmp_path / "source", files)
+    return adopt_quickly(tmp_path / "course", "task", tmp_path / "source", mutants=False).exercise
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        encoded({"test_hw.py": TESTS}),
+        pytest.param({"examples.txt": b"to_f(0)\nto_f(100)\n"}, marks=pytest.mark.slow),
+    ],
+    ids=["tests", "examples"],
+)
+def test_a_solutions_notebook_becomes_a_starter_without_its_answers(tmp_path, tests):
+    exercise = adopted_from(tmp_path, {"hw.ipynb": SOLVED, **tests})
+    shipped = unzipped(student_bundle(exercise, load_settings(exercise.course)))
+    nbformat.validate(nbformat.reads(shipped["hw.ipynb"].decode(), 4))
+    cells = read_cells("hw.ipynb", shipped["hw.ipynb"])
+    assert [cell.source for cell in cells] == [
+        "# Temperatures\n\nWrite `to_f`. It starts like `...`.",
+        *("", "", 'def to_f(c):\n    """In Fahrenheit."""\n    raise NotImplementedError', ""),
+        "Why 32?\n\n**Answer:**\n\n*Your answer here.*",
+    ]
+    assert not any(cell.outputs for cell in cells) and b"Fill in `hw.ipynb`" in shipped["README.md"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("solution", "starter"),
+    [
+        ("hw.ipynb", "starter/hw.ipynb"),
+        ("hw.ipynb", "hw_starter.ipynb"),
+        ("hw_solution.ipynb", "hw.ipynb"),
+    ],
+)
+def test_the_instructors_starter_notebook_is_taken_as_it_is(tmp_path, solution, starter):
+    files = {solution: SOLVED, starter: OWN, **encoded({"test_hw.py": TESTS})}
+    assert adopted_from(tmp_path, files).own_starter == {"hw.ipynb": OWN}

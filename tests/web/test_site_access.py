@@ -20,7 +20,7 @@ ANYONE += " sign_in.sign_out demo.be_someone"
 FROM_LMS = (
     "lti.keys lti.login lti.launch lti.enter lti.pick lti.register"  # they check for themselves
 )
-MEMBERS = "student.home handouts.handout handouts.bundle"
+MEMBERS = "student.home handouts.handout handouts.bundle pictures.picture"
 STUDENTS = """student.exercise_page student.hand_in demo.hand_in_sample reports.receipt
     reports.progress reports.attempt reports.report reports.ask_for_regrade"""
 ASSISTANTS = """staff.home grading.job grading.progress insight.overview insight.comment_on_alike
@@ -54,6 +54,7 @@ def routes(site):
     """Each endpoint and method, with an address that is about Ann wherever it can be."""
     table = app_routes()
     values = {"name": "out", "id": "001", "number": 1, "code": site.receipt, "token": "x"}
+    values |= {"digest": "0", "key": "0"}
     found = []
     for rule in table.iter_rules():
         own = {"name": "site.css"} if rule.endpoint == "assets.file" else values

@@ -11,9 +11,12 @@ import tomlkit
 from msgspec.structs import replace
 
 from grader.author.suites.layouts import Layout
+from grader.author.suites.notebook_starters import starter_notebook
 from grader.author.suites.recognising import text_of, without_starter_mark
 from grader.author.suites.starters import is_script, parsed, public_names
 from grader.author.suites.surveying import Survey
+from grader.base.cells import is_notebook
+from grader.base.ipynb import notebook_name
 from grader.course.exercise import FORMAT
 from grader.course.stubs import docstrings
 from grader.intake.choosing import read_source
@@ -53,8 +56,14 @@ def _is_document(name: str) -> bool:
 
 class Draft:
     def __init__(
-        self, name: str, original: Mapping[str, bytes], layout: Layout, found: Survey
+        self,
+        name: str,
+        original: Mapping[str, bytes],
+        layout: Layout,
+        found: Survey,
+        notebooks: Mapping[str, bytes] | None = None,  # as `notebooks_in` gives them
     ) -> None:
+        self._notebooks = notebooks or {}
         self._title = re.sub("[-_]+", " ", name).strip().capitalize()
         self._original, self._layout, self._found = original, layout, found
         self.packages = found.packages
@@ -101,7 +110,8 @@ class Draft:
         written = {f"checks/{name}": data for name, data in files.items() if name not in moved}
         written |= {self._place(name): files[name] for name in found.submit + found.given}
         written |= {name: text.encode("utf-8") for name, text in self._sources.items()}
-        hand_in = listed([f"`{self._place(name)}`" for name in found.submit])
+        own, places = self.own_starter(), map(self._place, found.submit)
+        hand_in = listed(f"`{notebook_name(n) if notebook_name(n) in own else n}`" for n in places)
         handout = f"# {self._title}\n\nFill in {hand_in}, and hand that in.\n".encode()
         written["README.md"] = files[self.handout] if self.handout else handout
         if self._examples:
@@ -114,20 +124,44 @@ class Draft:
             text = "The handout, README.md, only names the files to hand in. Write the task there."
         if others := [name for name in self._documents if name != self.handout]:
             text += f" Students do not get {listed(others)}, unless you copy that to the starter."
+        if any(self._solution_notebook(f) and not self._own(f) for f in self._found.submit):
+            text += (
+                " The starter notebook has your solution's text cells. Take out any answer in "
+                "them, and put back any code that students should get."
+            )
         return text
 
     def own_starter(self) -> dict[str, bytes]:
-        """The instructor's versions for students, of the files to hand in."""
-        original, found = self._original, dict[str, bytes]()
-        blanks = [name for name in original if without_starter_mark(name) != name]
+        """The files to hand in that students do not get as plain stubs."""
+        found: dict[str, bytes] = {}
         for file in self._found.submit:
-            base = posixpath.basename(file)
-            twins = [n for n in blanks if f"/{without_starter_mark(n)}".endswith(f"/{file}")]
-            twins += [n for n in blanks if posixpath.basename(without_starter_mark(n)) == base]
-            for name in (file, *twins):
-                if name in original and original[name] != self._layout.files[file]:
-                    found.setdefault(self._place(file), original[name])
+            place = self._place(file)
+            if own := self._own(file):
+                found |= own
+            elif notebook := self._solution_notebook(file):
+                made = starter_notebook(place, notebook, self._sources[place], self._public[place])
+                found[notebook_name(place)] = made
         return found
+
+    def _own(self, file: str) -> dict[str, bytes]:
+        """The instructor's version for students, if there is one."""
+        original, place = self._original, self._place(file)
+        blanks = [n for n in {**original, **self._notebooks} if without_starter_mark(n) != n]
+        base = posixpath.basename(file)
+        twins = [n for n in blanks if f"/{without_starter_mark(n)}".endswith(f"/{file}")]
+        twins += [n for n in blanks if posixpath.basename(without_starter_mark(n)) == base]
+        for name in (file, *twins):
+            if name in original and original[name] == self._layout.files[file]:
+                continue
+            if name in self._notebooks and (name != file or file in self._layout.sources):
+                return {notebook_name(place): self._notebooks[name]}
+            if name in original:
+                return {place: original[name]}
+        return {}
+
+    def _solution_notebook(self, file: str) -> bytes | None:
+        is_made = is_notebook(self._layout.files[file])
+        return self._notebooks.get(self._layout.sources.get(file, file)) if is_made else None
 
     def manifest(
         self, order: int, categories: Mapping[str, Points], left_out: dict[str, str]

@@ -117,7 +117,7 @@ def _notes(record: Record, student: ClassMember) -> Iterator[str]:
         if item := record.items.get(note.item):
             text = f"{item.criterion}: {item.text} (-{item.points})"
         if comment := note.comment:
-            text = (f"{comment.file}:{comment.line}: " if comment.line else "") + comment.text
+            text = (f"{comment.typed_place}: " if comment.line else "") + comment.text
         yield f"  #{number}  {one_line(text)} (by {log.author(number)})"
 
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
+from grader.base.ipynb import numbered_lines
 from grader.classroom.marks.rubric import former_names
-from grader.classroom.progress import followed_line
+from grader.classroom.progress import followed_line, new_names
 from grader.lms.roster.member import ClassMember, letters_only
 from grader.record.record import Record
 from grader.report.overview import gives_answers_of
 from grader.scores.marking import Marking, Note, code_version
 from grader.scores.result import Comment, Points, Result
-from grader.text import listed, printable, shorten, source_lines
+from grader.text import listed, printable, shorten
 
 MAX_COMMENT = 5000  # characters
 
@@ -120,7 +121,7 @@ def store_marks(record: Record, students: Sequence[ClassMember], marks: Marks, a
                 f"{first.label} has no work to mark. Give a score with `grader adjust --set`."
             )
         seen = marks.seen or now
-        lines = _lines(record, first, seen.version)
+        files = _files(record, first, seen.version)
         known, current = log.of(first, seen.revision), log.of(first)
         points = _checked_points(record, marks.points)
         _require_no_clash(record, first, points, known, current)
@@ -138,7 +139,7 @@ def store_marks(record: Record, students: Sequence[ClassMember], marks: Marks, a
                 points[item.criterion] = rubric[item.criterion]  # the item is taken from that
         wanted = [Note("mark", seen.version, n, p) for n, p in points.items() if p is not None]
         wanted += [Note("item", seen.version, item=id) for id, on in marks.items.items() if on]
-        wanted += [Note("comment", seen.version, comment=_placed(c, lines)) for c in marks.comments]
+        wanted += [Note("comment", seen.version, comment=_placed(c, files)) for c in marks.comments]
         count = 0
         for student in students:
             marking = log.of(student)
@@ -172,11 +173,17 @@ def followed(record: Record, student: ClassMember, note: Note, version: str) -> 
     assert comment
     if not (comment.file and comment.line) or note.version == version:
         return comment
-    old, new = (
-        source_lines(files_of(record, student, one).get(comment.file, b""))
-        for one in (note.version, version)
-    )
-    return replace(comment, line=followed_line(old, new, comment.line))
+    before, after = (files_of(record, student, one) for one in (note.version, version))
+    file = new_names(before, after).get(comment.file, comment.file)
+    old = numbered_lines(comment.file, before.get(comment.file, b""))
+    new = numbered_lines(file, after.get(file, b""))
+    spot = comment.cell, comment.line
+    if spot in old and (
+        to := followed_line([*old.values()], [*new.values()], [*old].index(spot) + 1)
+    ):
+        cell, line = [*new][to - 1]
+        return replace(comment, file=file, cell=cell, line=line)
+    return replace(comment, line=None, cell=None)
 
 
 def files_of(record: Record, student: ClassMember, version: str) -> dict[str, bytes]:
@@ -186,7 +193,7 @@ def files_of(record: Record, student: ClassMember, version: str) -> dict[str, by
     ):
         submission = record.attempts.submission(digest)
         if code_version(submission.hashes()) == version:
-            return submission.files
+            return submission.handed_in
     return {}
 
 
@@ -260,24 +267,33 @@ def _require_no_clash(
         )
 
 
-def _lines(record: Record, student: ClassMember, version: str) -> dict[str, list[str]]:
+def _files(record: Record, student: ClassMember, version: str) -> dict[str, bytes]:
     if not (files := files_of(record, student, version)):
         raise UserError(f"{student.label} never handed in the code that these marks are for.")
-    return {name: source_lines(data) for name, data in files.items()}
+    return files
 
 
-def _placed(comment: Comment, files: Mapping[str, list[str]]) -> Comment:
+def _placed(comment: Comment, files: Mapping[str, bytes]) -> Comment:
     text = printable("\n".join(comment.text.strip().splitlines()))
     if not 0 < len(text) <= MAX_COMMENT:
         raise UserError(f"A comment needs some text, and at most {MAX_COMMENT:,} characters.")
-    if comment.line is None:
+    if comment.line is None and comment.cell is None:
         return Comment(text)
-    file = comment.file or next(iter(files))
+    file, cell = comment.file or next(iter(files)), comment.cell
+    line = 1 if comment.line is None else comment.line
     if file not in files:
         raise UserError(f"The work has no file {file!r}. Name one of these: {listed(files)}.")
-    if not 1 <= comment.line <= len(files[file]):
-        raise UserError(f"{file} has no line {comment.line}. Give 1 to {len(files[file])}.")
-    return Comment(text, file, comment.line, _quote(files[file][comment.line - 1]))
+    lines = numbered_lines(file, files[file])
+    cells = max((number or 0 for number, _ in lines), default=0)
+    if cell is not None and not cells:
+        raise UserError(f"{file} is no notebook, so it has no cells. Give only the line.")
+    if cells and not 1 <= (cell or 0) <= cells:
+        raise UserError(f"{file} is a notebook. Give a cell from 1 to {cells}, and a line in it.")
+    if (cell, line) not in lines:
+        where = f"Cell {cell} of {file}" if cell else file
+        most = sum(number == cell for number, _ in lines)
+        raise UserError(f"{where} has no line {line}. Give 1 to {most}.")
+    return Comment(text, file, line, _quote(lines[cell, line]), cell)
 
 
 def _quote(line: str) -> str:

@@ -27,6 +27,10 @@ FORMAT = 1
 _WHO = ("student_id", "username", "email", "name")  # the best first
 _VERSION = re.compile(r"(?i)v(\d{1,4})-(\d{1,12})-([0-9a-f]{8})")
 _PLACE = re.compile(r"(?is)(?:(\S[^:]*?\.\w+)(?::|,? line )|line )\s*(\d{1,7})\s*:\s*(.*)")
+_IN_CELL = re.compile(
+    r"(?is)(?:(\S[^:]*?\.(?!py:)\w+)(?::|,? cell )|cell )\s*"
+    r"(\d{1,7})(?::|,? line )(\d{1,7})\s*:\s*(.*)"
+)
 
 
 def write_sheet(record: Record) -> tuple[bytes, int]:
@@ -152,11 +156,13 @@ def _seen(cell: str) -> Seen | None:
 
 
 def _written(comment: Comment) -> str:
-    place = f"{comment.file}:{comment.line}: " if comment.line else ""
+    place = f"{comment.typed_place}: " if comment.line else ""
     return place + one_line(comment.text)
 
 
 def _comment(line: str) -> Comment:
+    if found := _IN_CELL.fullmatch(line):
+        return Comment(found[4], found[1], int(found[3]), cell=int(found[2]))
     found = _PLACE.fullmatch(line)
     return Comment(found[3], found[1], int(found[2])) if found else Comment(line)
 

@@ -15,7 +15,7 @@ from grader.classroom.terms import is_out, open_records
 from grader.course.exercise import Exercise
 from grader.lms.roster.member import ClassMember
 from grader.record.record import Record
-from grader.report.code import CodeFile, code_file
+from grader.report.code import CodeFile, graded_file
 from grader.report.pages import render_page
 
 PAGE = "similar.html"
@@ -79,7 +79,7 @@ class Comparison:
             marked = {(s.file, line) for s in found if s.key in common for line in s.lines}
             sides.append(
                 [
-                    code_file(name, text.encode("utf-8"), {n for f, n in marked if f == name})
+                    graded_file(name, text.encode("utf-8"), {n for f, n in marked if f == name})
                     for name, text in sources.items()
                 ]
             )

@@ -23,6 +23,7 @@ class Cell:
     lines: list[str]
     skipped: list[int] = field(default_factory=list)  # lines that cannot run here
     bad_line: int = 0  # if Jupyter could not run the cell either
+    error: str = ""  # what Python says of that line
     writes: str | None = None  # the arguments of `%%writefile`
     body: int = 0  # how many lines stand above what it writes
     defers_annotations: bool = False
@@ -47,6 +48,8 @@ class CellReader:
                 except _UNREADABLE as error:
                     line = min(getattr(error, "lineno", None) or 1, len(cell.lines))
                     cell = Cell(source.split("\n"), bad_line=line)
+                    if isinstance(error, SyntaxError):
+                        cell.error = f"{type(error).__name__}: {error.msg}"
                     cell.switch_off()
         return cell
 

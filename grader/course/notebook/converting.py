@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grader.base.cells import CELL_MARK
 from grader.base.ipynb import SavedCell, read_cells
 from grader.course.notebook.cells import Cell, CellReader
-from grader.text import one_line
+from grader.text import one_line, shorten
 
 _MOST_WRITTEN = 100
 _MOST_NAMED = 6
@@ -68,7 +68,8 @@ def _written(title: str, cells: Mapping[int, Cell], wanted: str) -> dict[str, st
 
 def _notes(title: str, cells: Mapping[int, Cell]) -> list[str]:
     notes = [
-        f"Cell {number} was skipped, because Python cannot read its line {cell.bad_line}."
+        f"Cell {number} was skipped, because Python cannot read its line {cell.bad_line}. "
+        f"{shorten(one_line(cell.error), 200)}".rstrip()
         for number, cell in cells.items()
         if cell.bad_line
     ]

@@ -17,6 +17,7 @@ _AUTOMAGIC = re.compile(
 _OPTIONS = re.compile(r"(?:(?:-[lsTD] *\S+|-[qr]|--[a-z-]+)(?: +|$))*")
 _CALL = re.compile(r"(.*?)(get_ipython\(\)\.(\w+)\(.*\))")
 _SCRIPT = re.compile(r"""(?:-i +)?["']?(?:\./)?([A-Za-z_]\w*)\.py["']?""")
+_OURS = re.compile(r"""\bgrader(\.py)?["']? +(check|hint|submit)\b""")
 
 
 class Plain(NamedTuple):
@@ -31,7 +32,7 @@ def plain_line(text: str) -> Plain | None:
         return None
     target, method, values = found[1], found[3], _arguments(found[2])
     if method in ("system", "getoutput"):
-        return Plain(target and f"{target}[]", is_loss=True)
+        return Plain(target and f"{target}[]", is_loss=bool(target) or not _OURS.search(text))
     name, rest = values if len(values) == 2 else ("pinfo", "")
     if name in _WRAPPERS.split() and (code := _OPTIONS.sub("", rest.strip(), count=1)):
         return Plain(target + ("pass" if code.startswith("#") else code))

@@ -43,6 +43,7 @@ from grader.web.context import (
     user,
 )
 from grader.web.forms import Form, Text, Tick, Whole, read
+from grader.web.pictures import pictures_address
 from grader.web.routes import INSTRUCTORS, STAFF, Routes
 
 routes = Routes("marking", "/staff/exercises/<name>")
@@ -57,6 +58,7 @@ class MarkingForm(Form):  # type: ignore[misc]
     comment = Text()
     file = Text()
     line = Whole("Line", 1, 10**6)
+    cell = Whole("Cell", 1, 10**6)
     keep = Tick()
     remove = Whole("Number")
     confirm = Tick()
@@ -89,11 +91,16 @@ def show(name: str, id: str) -> str | Response:
     is_new_code = bool(g.problem) and request.form.get("version") != seen.version
     if g.problem and not isinstance(g.error, Clash):  # so the next save still meets any clash
         seen = seen._replace(revision=min(_revision(), seen.revision))
-    marking, files = log.of(student, seen.revision), record.files(student)
+    marking, files = log.of(student, seen.revision), record.handed_in(student)
+    view, attempt = (
+        code_view(replace(result, comments=()), files),
+        record.attempts.counting(student),
+    )
     outdated, comments = marking.outdated(seen.version, live.rules.rubric), defaultdict(list)
     for number in marking.comments:
         comment = followed(record, student, marking.notes[number], seen.version)
-        place = (comment.file, comment.line) if comment.line else None
+        line = view.line_at(comment.file, comment.cell, comment.line)
+        place = (comment.file, line.cell, line.number) if line else None
         comments[place].append((number, comment, log.author(number), number in outdated))
     marked_files = files_of(record, student, [*outdated.values()][-1].version) if outdated else {}
     marks, items = _typed(record, student) if g.problem else ({}, {})
@@ -105,7 +112,8 @@ def show(name: str, id: str) -> str | Response:
         sharing=sharing_work(record, student),
         result=result,
         outline=outline(result),
-        view=code_view(replace(result, comments=()), files),
+        view=view,
+        pictures=pictures_address(live, student, attempt.digest) if attempt else "",
         seen=seen,
         marks=_shown_marks(record, marking, outdated),
         typed_marks=marks,
@@ -163,7 +171,7 @@ def save(name: str, id: str) -> Response:
         raise Clash("The rubric has changed meanwhile. Check your marks below, and save again.")
     marks = Marks(
         points=points,
-        comments=[Comment(text, form.file.data or None, line)] if text else [],
+        comments=[Comment(text, form.file.data or None, line, cell=form.cell.data)] if text else [],
         remove=[form.remove.data] if form.remove.data else [],
         confirm=form.confirm.data,
         seen=seen,

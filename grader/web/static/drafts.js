@@ -30,7 +30,7 @@ function restore() {
     const now = savedValue(field);
     field[field.type === "checkbox" ? "checked" : "value"] = draft.value;
     field.closest("details")?.setAttribute("open", "");
-    if (field.matches("select, [name=line], [type=hidden]")) continue;
+    if (field.matches("select, [name=line], [name=cell], [type=hidden]")) continue;
     const clash = now === draft.over ? "" : ` Meanwhile, ${field.dataset.name ?? "one field"} has been saved as ${now || "empty"}. Saving changes that.`;
     notes.set(field.form, (notes.get(field.form) ?? "What you had typed here is back. It is not saved yet.") + clash);
   }

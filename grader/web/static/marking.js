@@ -1,17 +1,19 @@
 // The marking page: comments beside their lines, saved comments, and keys.
 const form = document.getElementById("marking");
 const writing = document.getElementById("writing");
-const { comment, line, file, anchor } = form.elements;
+const { comment, line, cell, file, anchor } = form.elements;
 const home = writing.nextElementSibling;
 
 function set(field, value) {
+  if (!field) return; // only a notebook has cells
   field.value = value;
   field.dispatchEvent(new Event("input"));
 }
 
 function moveTo(row) {
   set(line, row.firstElementChild.textContent);
-  set(file, row.parentElement.dataset.file);
+  set(cell, row.parentElement.dataset.cell ?? "");
+  set(file, row.closest("[data-file]").dataset.file);
   anchor.value = row.id;
   row.after(writing);
 }
@@ -49,7 +51,7 @@ addEventListener("keydown", (event) => {
     form.requestSubmit();
   } else if (key === "Escape") {
     target.blur();
-    if (!comment.value) set(line, ""), home.before(writing);
+    if (!comment.value) set(line, ""), set(cell, ""), home.before(writing);
   } else if (action && !(event.ctrlKey || event.metaKey || event.altKey)) {
     event.preventDefault();
     action();
@@ -57,6 +59,6 @@ addEventListener("keydown", (event) => {
 });
 
 // Text that has come back, after an error or a reload, goes to where it was typed.
-const typedAt = comment.value && document.getElementById(`L${line.value}-${file.value.replaceAll(" ", "_")}`);
+const typedAt = comment.value && document.getElementById(`${cell?.value ? `C${cell.value}` : ""}L${line.value}-${file.value.replaceAll(" ", "_")}`);
 if (typedAt) moveTo(typedAt);
-else if (!comment.value) set(line, "");
+else if (!comment.value) set(line, ""), set(cell, "");

@@ -18,6 +18,7 @@ from grader.report.code import code_view
 from grader.report.outline import outline
 from grader.web.context import done, exercise, me_in, page, record_of, site, stored, term, user
 from grader.web.forms import Form, Text, read
+from grader.web.pictures import pictures_address
 from grader.web.routes import STUDENTS, Routes
 
 routes = Routes("reports", "/exercises/<name>")
@@ -112,8 +113,8 @@ def _progress(live: CurrentExercise, receipt: Receipt) -> dict[str, Any]:
 def report_page(live: CurrentExercise, student: ClassMember, receipt: Receipt | None) -> str:
     """Staff get the same page, without its form."""
     record, attempt = record_of(live), receipt.attempt if receipt else None
-    shown = shown_to(record, student, attempt)
-    files = record.attempts.submission(attempt.digest).files if attempt and attempt.digest else {}
+    shown, digest = shown_to(record, student, attempt), attempt.digest if attempt else ""
+    files = record.attempts.submission(digest).handed_in if digest else {}
     counts = receipt is None or receipt.counts
     if counts and not user().is_staff:
         regrades.unread_answers(record, student, reads=True)
@@ -126,6 +127,7 @@ def report_page(live: CurrentExercise, student: ClassMember, receipt: Receipt | 
         shown=shown,
         outline=outline(shown.result) if shown.result else None,
         view=code_view(shown.result or record.blank, files) if files else None,
+        pictures=pictures_address(live, student, digest) if digest else "",
         since=_since(live, student, receipt, shown, files) if receipt and files else None,
         subjects=_subjects(live, shown) if counts and not user().is_staff else {},
         regrades=record.regrades.requests(*record.members(student)) if counts else [],
@@ -145,7 +147,7 @@ def _since(
     for number, attempt in (one for one in reversed(earlier) if one[1].digest):
         old = shown_to(record, student, attempt).result
         fixed, broken = check_changes(old, shown.result) if old and shown.result else ([], [])
-        lines = code_changes(record.attempts.submission(attempt.digest).files, files)
+        lines = code_changes(record.attempts.submission(attempt.digest).handed_in, files)
         return {"number": number, "fixed": fixed, "broken": broken, "lines": lines}
     return None
 
