@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from grader.base.cells import is_notebook, line_name, marked_cells
 from grader.intake.notebooks import Notebook
 from grader.intake.submission import Submission
 from grader.sandbox.inside.tools import module_name
-from grader.scores.result import Cause, CheckResult, Edit, Failure, Result
+from grader.scores.result import Cause, CheckResult, Edit, Failure, Result, Step
 
 COUNTING = "Cells are counted from the top of the notebook, text cells included."
 
@@ -21,7 +21,7 @@ def in_cells(result: Result, submission: Submission) -> Result:
         notebook = submission.notebooks.get(file)
         if (is_notebook(data) and 1 in marked_cells(data)) or (notebook and not data):
             result = _Cells(file, data, notebook).result(result, submission.notes)
-    if any(cause.cell for cause in result.causes):
+    if any(cause.cell or (cause.walk and submission.notebooks) for cause in result.causes):
         result = replace(result, notes=(*result.notes, COUNTING))
     return result
 
@@ -114,14 +114,22 @@ class _Cells:
         moved = replace(edit, file=self._name, cell=cell, line=line)
         return moved if edit.file == self._file else edit
 
+    def _walk(self, steps: tuple[Step, ...]) -> Iterator[Step]:
+        """A step without a line names the cell of those that follow."""
+        last = None
+        for step in steps:
+            cell, line = self._place(step.line) if step.line else (last, 0)
+            if cell != last:
+                yield Step(0, f"in cell {(last := cell)}:")
+            yield replace(step, line=line)
+
     def _cause(self, cause: Cause) -> Cause:
         is_here = cause.file == self._file
         names_lines = is_here and (cause.proved or cause.kind == "none")
         explanation = self._text(cause.explanation, is_about_file=names_lines)
         cause = replace(cause, explanation=explanation, example=self._failure(cause.example))
         if is_here or not cause.file:
-            walk = tuple(replace(s, line=s.line and self._place(s.line)[1]) for s in cause.walk)
-            cause = replace(cause, walk=walk)
+            cause = replace(cause, walk=tuple(self._walk(cause.walk)))
         if not (cause.line and is_here):
             return cause
         cell, line = self._place(cause.line)

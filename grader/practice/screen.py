@@ -52,7 +52,7 @@ def print_next(practice: PracticeResult, help: Help) -> None:
             explanation = explanation.partition("\n")[0]
         shown = dataclasses.replace(
             block,
-            heading="",
+            heading=f"In {cause.file}, cell {cause.cell}:" if cause.cell else "",
             cause=replace(cause, explanation=explanation, hint=""),
             check=replace(block.check, max_points=0),
             failure=failure,

@@ -120,7 +120,7 @@ class CodeLine(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
-    """One step of a walk-through. Line 0 stands for steps that are left out."""
+    """One step of a walk-through. Line 0 is a remark, such as on steps that are left out."""
 
     line: int
     text: str

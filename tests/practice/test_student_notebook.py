@@ -40,11 +40,13 @@ def check(folder):
     [
         (STUB, "to_f() in hw.ipynb, cell 3, line 2, is not implemented"),
         (RIGHT.replace("c * FACTOR", "c * FACTR"), "2 | scaled = c * FACTR"),
+        (RIGHT.replace("c * FACTOR", "c / 0"), "In hw.ipynb, cell 3:"),
+        (RIGHT.replace("+", "-"), "in cell 3: line 1 to_f(c=0) starts"),
         (RIGHT.replace("to_f", "tof"), "hw.ipynb does not define to_f"),
         (RIGHT.replace("return ", ""), "line 3 of cell 3"),
         (RIGHT.replace("):", ")"), "cannot read its line 1. SyntaxError: expected ':'"),
     ],
-    ids=["stub", "error", "misnamed", "no return", "syntax"],
+    ids=["stub", "error", "heading", "walk", "misnamed", "no return", "syntax"],
 )
 def test_check_names_the_cell(check, capsys, solution, said):
     practice = check(work(solution), locate="of cell" in said)
