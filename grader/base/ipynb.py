@@ -105,8 +105,11 @@ def _cell(number: int, cell: Any) -> SavedCell:
         return cell[key] if isinstance(cell.get(key), kind) else kind()
 
     source = re.sub("\r\n?", "\n", saved_text("".join(cell["source"])))
+    kind = str(cell["cell_type"])
+    if kind not in ("markdown", "raw") and "outputs" in cell:  # only code has those
+        kind = "code"
     return SavedCell(
-        *(number, str(cell["cell_type"]), source),
+        *(number, kind, source),
         *(part("metadata", dict), part("outputs", list), part("attachments", dict)),
     )
 

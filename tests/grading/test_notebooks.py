@@ -182,4 +182,4 @@ def test_ipython_is_not_imported_for_other_work():
 def test_a_statement_that_fails_is_not_blamed_on_the_line_that_needs_it(run):
     result = run(BY_FACTOR, "FACTOR = 9 / fiv")
     assert [(cause.place, cause.proved) for cause in result.causes] == [("stop", False)]
-    assert "cell 2, line 1" in result.notes[-1]
+    assert "cell 2, line 1" in result.notes[1]

@@ -103,6 +103,11 @@ def test_colabs_form_and_windows_encodings_give_the_same_code(exercise, encoding
     )
 
 
+def test_code_under_a_misspelt_kind_is_still_graded(exercise):
+    saved = MINE.replace(b'"code"', b'"Code "')
+    assert RIGHT.encode() in prepare(exercise, {"hw.ipynb": saved}).files["hw.py"]
+
+
 def test_a_notebook_in_the_old_format_is_read(exercise):
     cell = {"cell_type": "code", "input": RIGHT, "language": "python", "outputs": []}
     old = {"metadata": {}, "nbformat": 3, "nbformat_minor": 0, "worksheets": [{"cells": [cell]}]}
