@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 
-from grader.base.cells import code_lines
+from grader.base.cells import code_lines, is_notebook
 from grader.base.errors import Refused, UserError
 from grader.base.files import read_tree
 from grader.base.ipynb import is_ipynb, output_text, read_cells
@@ -27,7 +27,7 @@ def require_no_leak(exercise: Exercise, files: Mapping[str, bytes]) -> None:
     files = {**files, **{name: exercise.stubs[name].encode("utf-8") for name in exercise.notebooks}}
     shipped = {name: _lines(_readable(name, data)) for name, data in _unpacked(files)}
     reference = exercise.reference()
-    if all(_code(files[name]) == _code(reference[name]) for name in reference):
+    if all(_is_same(files[name], reference[name]) for name in reference):
         raise UserError(
             f"Nothing was written: {exercise.starter_folder} holds your solution. Take the answers "
             "out of it, or delete it and run `grader build` for a starter with stubs."
@@ -77,8 +77,11 @@ def _secrets(exercise: Exercise) -> dict[str, bytes]:
     }
 
 
-def _code(data: bytes) -> list[str]:
-    return code_lines(decode(data)[0])
+def _is_same(starter: bytes, reference: bytes) -> bool:
+    """The same code may be divided into other cells."""
+    if is_notebook(starter):
+        return code_lines(decode(starter)[0]) == code_lines(decode(reference)[0])
+    return text_digest(starter) == text_digest(reference)
 
 
 def _readable(name: str, data: bytes) -> bytes:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import UNSET
 
 from grader.classroom.marks.command import MarkRequest, mark
 from grader.classroom.marks.giving import Marks
@@ -83,7 +84,7 @@ def command(
     if line is not None and not (place and comment):
         raise click.UsageError("Write --line 12 or --line bet.py:12, and give a --comment.")
     file, number = (place[1], int(place[3])) if place else (None, None)
-    cell = int(place[2]) if place and place[2] else None
+    cell = int(place[2]) if place and place[2] else UNSET
     comments = () if comment is None else (Comment(comment, file, number, cell=cell),)
     flags |= {
         "item": item and Item(0, item[0], item[1], abs(item[2])),

@@ -16,5 +16,5 @@ def report_facts(result: Result, templates: Path | None) -> str:
         read_tree(templates) if templates else {},
     )
     more = [part for part in (result.comments, result.slip_days) if part]
-    text = ascii((*facts, *more)).replace(", cell=None)", ")")  # logs are older than that field
+    text = ascii((*facts, *more)).replace(", cell=UNSET)", ")")  # logs are older than that field
     return hashlib.sha256(text.encode("ascii")).hexdigest()

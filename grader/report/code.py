@@ -99,7 +99,7 @@ def code_view(result: Result, files: Mapping[str, bytes]) -> CodeView:
             view.line_at(finding.file, None, finding.line), Remark("style", "Style", finding.reason)
         )
     for comment in result.comments:
-        line = view.line_at(comment.file, comment.cell, comment.line)
+        line = view.line_at(comment.file, comment.cell or None, comment.line)
         add(line, Remark("comment", "Comment", comment.text, comment.code))
     return view
 

@@ -180,7 +180,7 @@ class Comment(Struct, frozen=True):
     file: str | None = None
     line: int | None = None  # None if it is on the whole, or if the code has changed since
     code: str = ""  # that line, as it was then
-    cell: int | None = None  # as in `Cause`
+    cell: int | UnsetType = UNSET  # as in `Cause`
 
     @property
     def typed_place(self) -> str:
@@ -189,7 +189,7 @@ class Comment(Struct, frozen=True):
 
     @property
     def line_name(self) -> str:
-        return line_name(self.line, self.cell)
+        return line_name(self.line, self.cell or None)
 
 
 class SlipDays(Struct, frozen=True):

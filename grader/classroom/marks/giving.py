@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from grader.base.errors import UserError
@@ -177,13 +178,13 @@ def followed(record: Record, student: ClassMember, note: Note, version: str) -> 
     file = new_names(before, after).get(comment.file, comment.file)
     old = numbered_lines(comment.file, before.get(comment.file, b""))
     new = numbered_lines(file, after.get(file, b""))
-    spot = comment.cell, comment.line
+    spot = comment.cell or None, comment.line
     if spot in old and (
         to := followed_line([*old.values()], [*new.values()], [*old].index(spot) + 1)
     ):
         cell, line = [*new][to - 1]
-        return replace(comment, file=file, cell=cell, line=line)
-    return replace(comment, line=None, cell=None)
+        return replace(comment, file=file, cell=cell or UNSET, line=line)
+    return replace(comment, line=None, cell=UNSET)
 
 
 def files_of(record: Record, student: ClassMember, version: str) -> dict[str, bytes]:
@@ -277,9 +278,9 @@ def _placed(comment: Comment, files: Mapping[str, bytes]) -> Comment:
     text = printable("\n".join(comment.text.strip().splitlines()))
     if not 0 < len(text) <= MAX_COMMENT:
         raise UserError(f"A comment needs some text, and at most {MAX_COMMENT:,} characters.")
-    if comment.line is None and comment.cell is None:
+    if comment.line is None and not comment.cell:
         return Comment(text)
-    file, cell = comment.file or next(iter(files)), comment.cell
+    file, cell = comment.file or next(iter(files)), comment.cell or None
     line = 1 if comment.line is None else comment.line
     if file not in files:
         raise UserError(f"The work has no file {file!r}. Name one of these: {listed(files)}.")
@@ -293,7 +294,7 @@ def _placed(comment: Comment, files: Mapping[str, bytes]) -> Comment:
         where = f"Cell {cell} of {file}" if cell else file
         most = sum(number == cell for number, _ in lines)
         raise UserError(f"{where} has no line {line}. Give 1 to {most}.")
-    return Comment(text, file, line, _quote(lines[cell, line]), cell)
+    return Comment(text, file, line, _quote(lines[cell, line]), cell or UNSET)
 
 
 def _quote(line: str) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Container
 
 from flask import abort, g, redirect, request, url_for
+from msgspec import UNSET
 from msgspec.structs import replace
 from werkzeug.wrappers import Response
 
@@ -99,7 +100,7 @@ def show(name: str, id: str) -> str | Response:
     outdated, comments = marking.outdated(seen.version, live.rules.rubric), defaultdict(list)
     for number in marking.comments:
         comment = followed(record, student, marking.notes[number], seen.version)
-        line = view.line_at(comment.file, comment.cell, comment.line)
+        line = view.line_at(comment.file, comment.cell or None, comment.line)
         place = (comment.file, line.cell, line.number) if line else None
         comments[place].append((number, comment, log.author(number), number in outdated))
     marked_files = files_of(record, student, [*outdated.values()][-1].version) if outdated else {}
@@ -171,7 +172,9 @@ def save(name: str, id: str) -> Response:
         raise Clash("The rubric has changed meanwhile. Check your marks below, and save again.")
     marks = Marks(
         points=points,
-        comments=[Comment(text, form.file.data or None, line, cell=form.cell.data)] if text else [],
+        comments=[Comment(text, form.file.data or None, line, cell=form.cell.data or UNSET)]
+        if text
+        else [],
         remove=[form.remove.data] if form.remove.data else [],
         confirm=form.confirm.data,
         seen=seen,
