@@ -70,6 +70,7 @@ def test_a_marker_clicks_on_a_paragraph(site, page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+@pytest.mark.slow
 def test_comments_reach_the_report_and_follow_their_lines(site):
     cy, ta = site.person("cy"), site.person("ta")
     cy.hand_in(WRONG, "hw.ipynb")
@@ -83,6 +84,13 @@ def test_comments_reach_the_report_and_follow_their_lines(site):
     folder = site.out / "students/003"
     assert "hw.ipynb, cell 4, line 4: Well put." in (folder / "report.txt").read_text("utf-8")
     assert (folder / "code/hw.ipynb").read_bytes() == WRONG
+
+    site.run("mark", "out", "--to", "marks.csv")
+    sheet = site.read("marks.csv").replace("hw.ipynb:3:2: Name it.", "cell 2, line 3: Typed.")
+    site.write("marks.csv", sheet)
+    site.run("mark", "out", "--from", "marks.csv")
+    listed = re.findall(r"hw\.ipynb:.*\.", site.run("mark", "out", "003"))
+    assert [line[:18] for line in listed] == ["hw.ipynb:4:4: Well", "hw.ipynb:2:3: Type"]
 
     moved = work(RIGHT.replace("+", "-"), "A new cell.", text(f"First.\n\n{ANSWER}"), PLOT)
     cy.hand_in(moved, "hw (1).ipynb")
