@@ -4,6 +4,7 @@ import re
 
 CELL_MARK = "# %% Cell "  # starts the line above each cell, which goes on "3 of NAME.ipynb"
 _MARK = re.compile(rf"{CELL_MARK}(\d{{1,5}}) of (.{{1,300}})")
+TEST_MARK = "# Test here: "  # starts a line in the cell after which a test runs, and names that
 
 
 def is_notebook(source: bytes) -> bool:

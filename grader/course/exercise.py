@@ -21,9 +21,10 @@ from grader.base.ipynb import SavedCell, notebook_name, read_cells, written_dige
 from grader.base.tomlfile import convert, read_toml
 from grader.course import format1
 from grader.course.notebook.converting import cells_as_python
+from grader.course.notebook.restoring import restored
 from grader.course.overrides import Overrides, Positive
 from grader.course.stubs import Public, make_stub
-from grader.course.suite import Adopted
+from grader.course.suite import Adopted, Cells
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.limits import Limits
 from grader.scores.result import Points, exact, rounded
@@ -31,6 +32,7 @@ from grader.text import decode, listed
 
 FORMAT = 2
 PUBLIC_MANIFEST = "checks/exercise.json"
+ORIGINAL = "original"  # the folder with the assignment as another grader had it
 
 # `given` may borrow from another exercise, as in "../first/game", which is shipped as "game".
 _SIBLING = re.compile(r"^\.\./\w[^/]*/")
@@ -167,6 +169,11 @@ class Exercise:
         return tuple(name for name in self.manifest.submit if not tests or name != tests.file)
 
     @property
+    def by_cells(self) -> dict[str, Cells]:
+        """The notebooks whose tests run among their cells, by the file that is made from each."""
+        return self.manifest.suite.cells if self.manifest.suite else {}
+
+    @property
     def starter_folder(self) -> Path:
         return self.course / "starter" / self.name if self.course else self.folder
 
@@ -179,7 +186,8 @@ class Exercise:
         for name in stubs.keys() & self.own_starter.keys():
             stubs[name] = decode(self.own_starter[name])[0].replace("\r\n", "\n")
         for name, cells in self._starter_cells.items():
-            stubs[name] = cells_as_python(notebook_name(name), cells, name).source
+            code = restored(cells, self.by_cells[name]) if name in self.by_cells else cells
+            stubs[name] = cells_as_python(notebook_name(name), code, name).source
         return stubs
 
     @cached_property
@@ -344,6 +352,9 @@ class Exercise:
         """All that grading needs of the course, by its path there."""
         assert self.course
         files = _read(self.folder, f"solutions/{self.name}")
+        if self.manifest.suite and self.manifest.suite.imported_from:
+            apart = f"solutions/{self.name}/{ORIGINAL}/"
+            files = {name: data for name, data in files.items() if not name.startswith(apart)}
         for name in filter(_SIBLING.match, self.manifest.given):
             files |= _read(self.folder / name, f"solutions/{name[3:].rstrip('/')}")
         own = (name for name in self.own_starter if name in self.to_hand_in)

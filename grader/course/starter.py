@@ -38,7 +38,8 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
     if python and not manifest.python:
         manifest = replace(manifest, python=python)
     if manifest.suite:
-        suite = replace(manifest.suite, accepted=(), copies={}, unsure=())
+        cells = {file: replace(one, before_each="") for file, one in exercise.by_cells.items()}
+        suite = replace(manifest.suite, accepted=(), copies={}, unsure=(), cells=cells)
         manifest = replace(manifest, suite=suite)
     copied = {name: (folder / name).read_bytes() for name in manifest.public_checks}
     copied |= exercise.given

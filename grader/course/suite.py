@@ -25,10 +25,12 @@ class Command(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Cells(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """For tests that run among a notebook's cells. The keys are nbgrader's `grade_id`."""
+    """What holds in every student's copy of a notebook. An id is nbgrader's `grade_id`."""
 
-    locked: dict[str, str] = {}  # the code that counts, whatever a student's copy of the cell has
-    tests: dict[str, str] = {}  # the code of each test cell, as students get it
+    ids: tuple[str, ...] = ()  # from the top
+    locked: dict[str, str] = {}  # by id: the code that counts, whatever the student's cell has
+    tests: dict[str, str] = {}  # by id: the code of each test cell, as students get it
+    before_each: str = ""  # code that seeds the random numbers. Students do not get it
 
 
 class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -49,7 +51,8 @@ class Adopted(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     left_out: dict[str, str] = {}  # by pytest's name for a test: why
     accepted: tuple[str, ...] = ()  # the differences from the own runner that are known
     imported_from: str = ""  # another grader, whose assignment is kept in `original/`
-    cells: Cells | None = None
+    optional_packages: tuple[str, ...] = ()  # open to students' code where they are installed
+    cells: dict[str, Cells] = {}  # by file: the notebooks whose tests run among their cells
 
     def import_folders(self, folder: Path) -> list[str]:
         """Where the tests look for modules, once they are laid out in `folder`."""

@@ -28,6 +28,7 @@ class Test:
     needs: Sequence[str] = ()  # the ids of the earlier tests that have to pass first
     hint: str = ""
     files: Files = field(default_factory=dict)  # for `checks/`. Students get a public test's
+    head: Sequence[str] = ()  # lines for the top of its file, such as imports
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Assignment:
     given: Files = field(default_factory=dict)  # what the student's code can use
     scripts: Collection[str] = ()  # of `solution`: those that are not imported before the tests
     head: Sequence[str] = ()  # lines for the top of each file of tests, such as imports
-    cells: Cells | None = None  # if the tests run among a notebook's cells
+    cells: Mapping[str, Cells] = field(default_factory=dict)  # if tests run among a notebook's
+    call_seconds: int = 10  # the other grader's limit for one statement or cell
+    apart_from: Collection[str] = ()  # the folder's files that are no part of the assignment
     left_out: Mapping[str, str] = field(default_factory=dict)  # by part: why, and its points
     rubric: Mapping[str, Fraction] = field(default_factory=dict)  # what people mark
     notes: Sequence[str] = ()  # for the instructor

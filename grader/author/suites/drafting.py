@@ -50,6 +50,18 @@ def example_id(name: str) -> str:
     return "test_examples_of_" + re.sub(r"\W", "_", name)
 
 
+def title_of(name: str) -> str:
+    return re.sub("[-_]+", " ", name).strip().capitalize()
+
+
+def as_toml(fields: Mapping[str, Any]) -> str:
+    """An exercise.toml of those fields that are not None."""
+    document: Any = tomlkit.parse(tomlkit.dumps({k: v for k, v in fields.items() if v is not None}))
+    for key, comment in _COMMENTS.items():
+        document.item(key).comment(comment)
+    return tomlkit.dumps(document)
+
+
 def _is_document(name: str) -> bool:
     return bool(_HANDOUT.fullmatch(name) or re.fullmatch(r"(docs?/)?[^/]*\.(md|pdf|docx)", name))
 
@@ -64,7 +76,7 @@ class Draft:
         notebooks: Mapping[str, bytes] | None = None,  # as `notebooks_in` gives them
     ) -> None:
         self._notebooks = notebooks or {}
-        self._title = re.sub("[-_]+", " ", name).strip().capitalize()
+        self._title = title_of(name)
         self._original, self._layout, self._found = original, layout, found
         self.packages = found.packages
         used = {*found.submit, *found.given, *(name for _, name in layout.run.read)}
@@ -195,12 +207,7 @@ class Draft:
                 for file, public in self._public.items()
             },
         }
-        document: Any = tomlkit.parse(
-            tomlkit.dumps({k: v for k, v in fields.items() if v is not None})
-        )
-        for key, comment in _COMMENTS.items():
-            document.item(key).comment(comment)
-        return tomlkit.dumps(document)
+        return as_toml(fields)
 
     def _limits(self) -> dict[str, int]:
         """They follow the solution's own time and memory."""

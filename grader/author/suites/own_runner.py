@@ -92,7 +92,9 @@ def run_own(
             "seed": seed,
             "to": str(home / "found.json"),
         }
-        printed = _start(order, folder / suite.start, home, seconds)
+        command = [sys.executable, "-c", _START, str(PACKAGE.parent)]
+        typed = json.dumps(order).encode("ascii")
+        printed = run_command(command, typed, folder / suite.start, home, seconds)
         if printed is None:
             return OwnRun(errors={"": f"It had not ended after {seconds:g} s."}, has_ended=False)
         printed = printed.replace(f"{folder}{os.sep}", "")[-1500:]
@@ -110,15 +112,15 @@ def run_own(
         return replace(found, errors=errors, written=tuple(written))
 
 
-def _start(order: object, start: Path, home: Path, seconds: float) -> str | None:
-    """What it printed, or None if it had to be stopped."""
+def run_command(command: Sequence[str], typed: bytes, start: Path, home: Path, seconds: float) -> str | None:
+    """The end of what it printed, or None if it had to be stopped."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith(_KEPT_OUT)}
     environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
     environment |= {"MPLBACKEND": "Agg", "TMPDIR": str(home), "TEMP": str(home)}
-    environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
+    environment["PATH"] = os.pathsep.join([os.path.dirname(command[0]), *os.get_exec_path()])
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
-            [sys.executable, "-c", _START, str(PACKAGE.parent)],
+            command,
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
@@ -127,12 +129,12 @@ def _start(order: object, start: Path, home: Path, seconds: float) -> str | None
             start_new_session=True,
         )
         try:
-            process.communicate(json.dumps(order).encode("ascii"), timeout=seconds)
+            process.communicate(typed, timeout=seconds)
         except subprocess.TimeoutExpired:
             return None
         finally:
             _end(process)
-        output.seek(max(0, output.seek(0, os.SEEK_END) - 5000))
+        output.seek(max(0, output.seek(0, os.SEEK_END) - 20_000))
         return output.read().decode("utf-8", "replace")
 
 

@@ -6,7 +6,7 @@ import posixpath
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 
@@ -30,6 +30,7 @@ _ON_GRADESCOPE = re.compile(r"/autograder/submission/(\S+?\.py)|check_submitted_
 _TOOLS = re.compile(
     r"(?i)pytest.*|gradescope.*|flake8.*|pylint|black|ruff|mypy|jupyter.*|ipy.*|pip"
     r"|iniconfig|pluggy|packaging|pyparsing|tomli|exceptiongroup|nbconvert|nbformat"
+    r"|otter-grader|nbgrader|okpy|check50|nose"
 )
 SAYS_GIVEN = re.compile(
     r"(?i)(do not|don't|no need to|should not|not need to) (modify|edit|change|touch|submit)"
@@ -82,9 +83,7 @@ def survey(layout: Layout, submit: Sequence[str]) -> Survey:
     }
     found = ((name, end) for name in modules for end in endings if name.endswith(f"/{end}"))
     folders = {name.removesuffix(f"/{end}") for name, end in found if name not in endings}
-    wished = re.findall(r"(?m)^([\w.-]+)", text_of(layout.files, "requirements.txt"))
-    wished = wished if len(wished) <= _MOST_WISHED else []  # a list of all that was installed
-    packages = _packages(text, uses.code) | _installed(n for n in wished if not _TOOLS.fullmatch(n))
+    packages = packages_for(text, uses.code, text_of(layout.files, "requirements.txt"))
     of_tests = (
         _packages("\n".join(uses.code.get(name, "") for name in for_tests), uses.code) - packages
     )
@@ -353,7 +352,7 @@ def _imported(name: str, text: str, code: Collection[str]) -> Iterator[str]:
                 yield from sorted(matches, key=lambda n: (posixpath.dirname(n) != here, len(n)))[:1]
 
 
-def _libraries(text: str) -> set[str]:
+def libraries_in(text: str) -> set[str]:
     absolute = (found for found in imports_in(text) if not found.level)
     paths = (p for found in absolute for p in ([found.package] if found.package else found.paths()))
     return {path[0] for path in paths if path}
@@ -368,20 +367,27 @@ def _root(submit: dict[str, str], modules: list[str], text: str) -> str:
     while f"{folder}/__init__.py" in (*submit, *modules):
         folder = posixpath.dirname(folder)
     parts = folder.split("/")
-    imported = [place for place, part in enumerate(parts) if part in _libraries(text)]
+    imported = [place for place, part in enumerate(parts) if part in libraries_in(text)]
     return "/".join(parts[: imported[0]]) if imported else folder
+
+
+def packages_for(text: str, code: Collection[str], requirements: str) -> set[str]:
+    """The installed ones that the text imports, or that requirements.txt lists."""
+    wished = re.findall(r"(?m)^([\w.-]+)", requirements)
+    wished = wished if len(wished) <= _MOST_WISHED else []  # a list of all that was installed
+    return _packages(text, code) | installed_packages(n for n in wished if not _TOOLS.fullmatch(n))
 
 
 def _packages(text: str, code: Collection[str]) -> set[str]:
     """The installed distributions that the text imports."""
     own = {part.removesuffix(".py") for name in code for part in name.split("/")}
-    modules = _libraries(text) - own - sys.stdlib_module_names - {"grader"}
+    modules = libraries_in(text) - own - sys.stdlib_module_names - {"grader"}
     # Python 3.10 does not list every distribution, but most have their module's name.
     known = metadata.packages_distributions() if modules - {"pytest", "gradescope_utils"} else {}
-    return _installed(known.get(module, [module])[0] for module in modules)
+    return installed_packages(known.get(module, [module])[0] for module in modules)
 
 
-def _installed(names: Iterator[str]) -> set[str]:
+def installed_packages(names: Iterable[str]) -> set[str]:
     found = set()
     for name in names:
         with contextlib.suppress(metadata.PackageNotFoundError):

@@ -52,13 +52,11 @@ def shared_name(value: Any, modules: Collection[str]) -> tuple[str, str] | None:
         owner = getattr(value, "__objclass__", value)
         module = "numpy" if is_ufunc else str(getattr(owner, "__module__", None))
         name = str(getattr(value, "__name__" if is_ufunc else "__qualname__", "<none>"))
-        if _find(module, name) is not value:
-            return None
     else:
         return None
     library = module.partition(".")[0]
     is_shared = library in sys.stdlib_module_names or library in modules or module in modules
-    return (module, name) if is_shared else None
+    return (module, name) if is_shared and (not name or _find(module, name) is value) else None
 
 
 def real_class(module: str, name: str) -> type | None:

@@ -53,6 +53,7 @@ class Lines:
         self._imports = (FOR_SETTING_UP if tests else {}) | exercise.names
         self._files: dict[str, bytes] = {}  # that the tests have sent, by a student's name for them
         self._replaced: dict[int, tuple[str, Any]] = {}  # by id(): a name, and the test's thing
+        self._in_notebook: set[str] = set()  # names that a student can use in a new cell
         self.start_test()
 
     def start_test(self) -> None:
@@ -72,9 +73,15 @@ class Lines:
         self._fakes: dict[str, list[str]] = {}  # by such a name: what its calls gave, as source
         self._definitions: dict[str, None] = {}  # of the test's own functions
         self._used: set[str] = set()
+        self.asked = ""  # the test's own line that failed, if it is worth showing
         self.is_closed = False  # once the test has failed
         self.can_repeat = True  # whether those lines alone do what the test did
         self.has_operations = False  # whether any was done to a stand-in, and not sent as source
+
+    def start_case(self) -> None:
+        """A test of many separate cases keeps only the last one's lines, once they grow long."""
+        if len(self.shown) > _MOST_CALLS // 2:
+            self.start_test()
 
     @property
     def all_output(self) -> str:
@@ -159,6 +166,17 @@ class Lines:
             self._imports[top] = f"import {module}"
         if is_stand_in(value):
             self._names[id(value)] = label
+
+    def read_variable(self, name: str, value: Any) -> None:
+        """The test has looked a name up in the student's notebook."""
+        self._in_notebook.add(name)
+        if is_stand_in(value):
+            self._names[id(value)] = name
+            self._used.add(name)
+        if not (self.is_closed or callable(value) or name in self.shown):
+            self.add(name)
+            is_small = not is_stand_in(value) and sys.getsizeof(value) < _MOST_CHARACTERS
+            self.answered("variable", value, 0 if is_small else _MOST_CHARACTERS)
 
     def source(self, operation: str, operands: tuple[Any, ...]) -> str:
         """Empty for what is not worth a line."""
@@ -248,7 +266,7 @@ class Lines:
         return replace(
             failure,
             reason=self.placeless(failure.reason),
-            call=for_pasting(call, check_names=bool(self._tests)),
+            call=for_pasting(call, bool(self._tests), self._in_notebook),
             output="" if _is_within(output, failure.actual) else output,
             typed=typed_lines([*map(self.placeless, typed)]),
         )

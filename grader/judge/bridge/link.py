@@ -61,6 +61,7 @@ class Link:
         self.timed: Callable[[], AbstractContextManager[None]] = contextlib.nullcontext
         self.stubs_may_raise = False  # whether a test may be waiting for NotImplementedError
         self.errors: dict[int, Raised] = {}  # by the id() of the exception in the judge
+        self.last_raised: Raised | None = None
         self.fatal: CheckFailed | None = None  # how the test ends, whatever it does next
         self.missing: CheckFailed | None = None  # a name that was looked for in vain
         self.unsafe = ""  # why the test may be asking for something that is not allowed
@@ -102,6 +103,11 @@ class Link:
 
     def require_lendable(self, value: Any) -> None:
         self._lender.require_lendable(value)
+
+    def require_passable(self, value: Any) -> None:
+        """Raises `CannotCross` for a library's object, before a failed message can end the test."""
+        if not (is_stand_in(value) or self.values.name_of(value) or self.values.is_data(value)):
+            self.require_lendable(value)
 
     def may_hand_over(self, operation: str, *other_names: Any) -> bool:
         """Whether the student's side may be given the test's values here. See `Handovers`."""
@@ -319,7 +325,7 @@ class Link:
         return work()
 
     def _raised(self, error: BaseException, details: Raised) -> BaseException:
-        self.errors[id(error)] = details
+        self.errors[id(error)] = self.last_raised = details
         is_stub = details.types[0] == "NotImplementedError" and not self.stubs_may_raise
         if is_stub or _ENDING & set(details.types):
             return self.fail(*self.session.explain.raised(details))

@@ -6,7 +6,7 @@ import linecache
 import re
 import shlex
 import symtable
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from pathlib import PurePosixPath
 from types import CodeType, FunctionType
@@ -57,15 +57,16 @@ class FileRun(NamedTuple):
         return [*start, f"globals().update(runpy.run_path({self.file!r}, run_name='__main__'))"]
 
 
-def for_pasting(lines: Sequence[str], check_names: bool) -> tuple[str, ...]:
-    """Lines that would not run as they are shown become comments."""
+def for_pasting(lines: Sequence[str], check_names: bool, known: Set[str] = frozenset()) -> tuple[str, ...]:
+    """Lines that would not run as they are shown become comments. `known` names need no import."""
     shown = [shorten(tidy(line), _WIDTH) for line in lines]
     if len(lines) > _MOST_SHOWN:
         shown[10 : 10 - _MOST_SHOWN] = [f"# ... and {len(lines) - _MOST_SHOWN} more lines"]
     if not check_names or not shown or shown[0].startswith("python "):
         return tuple(shown)
     text = "\n".join(shown)
-    if _unknown_names(text) == set() or all(line.startswith("#") for line in shown):
+    unknown = _unknown_names(text)
+    if (unknown is not None and unknown <= known) or all(line.startswith("#") for line in shown):
         return tuple(shown)
     told = [line for line in shown[:-1] if not line.startswith(("import ", "from "))] + shown[-1:]
     return (NOT_FOR_PASTING, *(f"# {line.removeprefix('# ')}" for line in told))

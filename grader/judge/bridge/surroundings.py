@@ -40,6 +40,10 @@ class Surroundings:
             sys.modules[module].seed(seed % 2**32)
         self._states, self._seed = {}, seed
 
+    def keep_random(self) -> None:
+        """The student's side goes on with its own random numbers, as a notebook does."""
+        self._seed = None
+
     def is_changed(self) -> bool:
         """Whether the student's code would now meet something of the test's making."""
         return bool(

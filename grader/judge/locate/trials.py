@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from grader.base.cells import CELL_MARK, is_notebook
 from grader.course.exercise import Exercise
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.probes import Probe
@@ -60,6 +61,9 @@ def request_for(exercise: Exercise, program: Program, data: dict[str, Any]) -> s
     imported = (n for n in exercise.solution_files if n not in exercise.manifest.scripts)
     modules = [module_name(n) for n in imported if n in program.files]
     loading = {"files": program.texts, "modules": modules, "imports": exercise.names}
+    by_cells = [name for name in exercise.by_cells if name in program.files]
+    has_cells = by_cells or any(map(is_notebook, program.files.values()))
+    loading |= {"by_cells": by_cells, "cell_mark": CELL_MARK if has_cells else ""}
     return wire.dumps({"json": data | loading})
 
 

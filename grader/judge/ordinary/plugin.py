@@ -18,6 +18,7 @@ from grader.judge.api.recording import Recording, recording_of
 from grader.judge.bridge.link import Link
 from grader.judge.ordinary.declaring import as_points, function_of
 from grader.judge.ordinary.failures import Comparison, verdict_of
+from grader.judge.ordinary.imported.runner import Runner, in_order
 from grader.judge.ordinary.imports import StudentImports
 from grader.judge.ordinary.naming import case_name
 from grader.judge.ordinary.options import choosing_options
@@ -64,6 +65,7 @@ class SuitePlugin:
         self._comparison: Comparison | None = None
         self._verdict: Verdict | None = None
         self._skipped, self._has_passed = "", False
+        self._runner = Runner(link)
         self._modules_before: set[str] = set()  # the tests were collected
 
     def run_item(self, item: pytest.Item, following: pytest.Item | None) -> Outcome:
@@ -71,6 +73,7 @@ class SuitePlugin:
         assert link.around
         link.start_test()
         link.around.start_test(session.exercise.manifest.seed)
+        self._runner.start_test(item.name)
         seconds = declared(item).get("seconds")
         link.limit = lambda: session.call_limit(seconds)
         # A test that gives its own score may go on after a function that is not written yet.
@@ -85,6 +88,8 @@ class SuitePlugin:
         if not verdict and (self._skipped or not self._has_passed):
             verdict = Verdict("failed", _SKIPPED)
         verdict = self._with_own_score(verdict or Verdict("passed"), function)
+        if "runner" in getattr(item, "fixturenames", ()) and self._is_imported:
+            verdict = self._runner.reworded(verdict, declared(item).get("points", 1))
         unusable = self._skipped or (link.unsafe if verdict.status != "passed" else "")
         is_partly = verdict.status != "passed" and verdict.points
         return Outcome(
@@ -95,6 +100,7 @@ class SuitePlugin:
         """Import a test file again, and run one test. It may have used up its data last time."""
         link, imports = self.link, self._imports
         link.start_test()
+        self._runner.start_over()
         imports.forget(self._modules_before)
         self.unloadable.clear()
         imports.is_collecting = True
@@ -107,6 +113,16 @@ class SuitePlugin:
                 return self.run_item(item, None).verdict
         ending = [link.fatal.verdict] if link.fatal else [*self.unloadable.values()]
         return ending[0] if ending else Verdict("error")
+
+    @pytest.fixture
+    def runner(self) -> Runner:
+        """For the tests that were imported from another grader."""
+        return self._runner
+
+    @property
+    def _is_imported(self) -> bool:
+        suite = self.link.session.exercise.manifest.suite
+        return bool(suite and suite.imported_from)
 
     def _with_own_score(self, verdict: Verdict, function: Any) -> Verdict:
         """As in gradescope-utils, what `set_score` was given counts however the test ends."""
@@ -137,6 +153,7 @@ class SuitePlugin:
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "public: students see all of this test's feedback")
+        config.addinivalue_line("markers", "order: the turn of an imported test")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
@@ -167,7 +184,7 @@ class SuitePlugin:
         self._imports.is_collecting, self.session = False, session
         session.config.pluginmanager.unregister(name="terminalreporter")
         try:
-            self._work(self, session.items)
+            self._work(self, in_order(session.items) if self._is_imported else session.items)
         except Exception as fault:
             self.fault = fault
         return True

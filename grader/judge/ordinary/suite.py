@@ -110,13 +110,18 @@ class OrdinarySuite:
                 verdict = known.get(check.id) or not_run(check, self.checks, session)
                 later = (tests[t][0] for c in waiting[1:] for t, _ in c.tests if t in tests)
                 following = None if self._suite.commands else next(later, None)
-                record(verdict or self._run_check(run, plugin, check, tests, following))
+                stuck = len(session.stuck)
+                verdict = verdict or self._run_check(run, plugin, check, tests, following)
+                if len(session.stuck) > stuck:  # it gets a new process, without that cell
+                    run.cases.pop(check.id, None)
+                    return
+                record(verdict)
                 if self._suite.commands:  # each has a process of its own
                     session.close()
                     return
 
         while waiting:
-            before = len(waiting)
+            before, stuck = len(waiting), len(session.stuck)
             if not session.process:
                 session.load()
             if session.problem:
@@ -124,6 +129,8 @@ class OrdinarySuite:
             else:
                 files = self._files_of(waiting[:1] if self._suite.commands else checks)
                 ending = self._collector.run(session, files, work)
+            if len(session.stuck) > stuck:
+                continue
             while waiting and len(waiting) == before:  # the test files themselves cannot be loaded
                 record(ending or _NOT_COLLECTED)
                 before = before if self._suite.commands else len(waiting)

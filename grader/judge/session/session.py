@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.base.cells import is_notebook
+from grader.base.cells import CELL_MARK, is_notebook
 from grader.base.filetypes import not_python
 from grader.judge.session.explain import Explainer
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.handovers import Handovers
+from grader.judge.session.messages import Verdict
 from grader.judge.session.pace import Pace
 from grader.judge.session.resources import JudgeResources
 from grader.judge.session.skipping import Skipped, reported, skipped_note, without_statements
@@ -53,6 +54,7 @@ class Session:
         self.bulk_runs: dict[Any, Any] = {}  # what checks share
         self.problem: tuple[CheckStatus, Failure] | None = None  # why nothing can be checked
         self.missing: dict[str, Failure] = {}  # a name that the student lacks: why
+        self.stuck: dict[tuple[str, int], Verdict] = {}  # by file and index: cells that did not end
         self.notes: list[str] = []
         self.requests = 0
         self.handovers, self.packages = Handovers(), resources.for_checks.packages
@@ -256,8 +258,8 @@ class Session:
         self._process = self._sandbox.start(exercise.with_given(self.files), exercise.manifest.seed)
         if not exercise.checks_mention_hash:
             self._tool("pin_hashes()")
-        if any(map(is_notebook, self.files.values())):
-            self._tool("be_like_jupyter()")
+        if exercise.by_cells or any(map(is_notebook, self.files.values())):
+            self._tool(f"be_like_jupyter({CELL_MARK!r})")
 
     def _drop_unused_import(self, error: Raised) -> bool:
         """Leave out the import that raised `error`, if the code never uses what it names."""

@@ -12,6 +12,7 @@ from itertools import islice
 from os import chdir
 from typing import Any
 
+from grader.sandbox.inside.cells import Cells
 from grader.sandbox.inside.crossing import CannotCross, Crossing
 from grader.sandbox.inside.folders import Folder, is_writing
 from grader.sandbox.inside.keyboard import Abandoned
@@ -46,6 +47,7 @@ class Bridge(Crossing):
         self._loop: Any = None
         self._await_input = await_input
         running = Running(tools)
+        cells = Cells(tools)
         self._operations: dict[str, Callable[..., Any]] = {
             **{name: function for name, (function, _) in OPERATIONS.items()},
             **{name: BUILTINS[name] for name in ("getattr", "setattr", "delattr", "dir")},
@@ -62,6 +64,8 @@ class Bridge(Crossing):
             "source": lambda value: importlib.import_module("inspect").getsource(value),
             "signature": signature_parts,
             "hints": lambda value: typing.get_type_hints(value),
+            "notebook": cells.begin,
+            "cell": cells.run,
             "import": running.imported,
             "reload": running.reloaded,
             "load": running.loaded_anew,

@@ -148,6 +148,11 @@ class Crossing:
         number = self._number_of.get(id(value))
         return number is not None and self.is_own(number) and number not in self._agreed
 
+    def is_data(self, value: Any) -> bool:
+        """Whether it is of a kind that crosses as a copy."""
+        library = str(type(value).__module__).partition(".")[0]
+        return type(value) in (*_FLAT, *_FIXED, *_CONTAINERS, bytes) or library in values.LIBRARIES
+
     def encode(self, value: Any) -> Any:
         kind = type(value)
         if kind in _FLAT:

@@ -1,14 +1,16 @@
-"""Stand-ins for what a notebook uses only to show things: displays, plots, widgets and otter."""
+"""Stand-ins for what a notebook uses only to show things: displays, plots, widgets and graders."""
 
 import builtins
 import opcode
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from importlib.machinery import ModuleSpec
 from types import FunctionType, ModuleType
 from typing import Any
 
-_PACKAGES = "IPython ipywidgets matplotlib matplotlib_inline mpl_toolkits otter plotly seaborn tqdm"
+PACKAGES = """IPython client gofer ipywidgets matplotlib matplotlib_inline mpl_toolkits nose okgrade
+    otter plotly seaborn tqdm""".split()  # noqa: SIM905
 _STARRED = """Audio HTML IFrame Image JSON Javascript Latex Markdown Math SVG Video YouTubeVideo
     clear_output display interact interactive"""
 _UNPACK = opcode.opmap["UNPACK_SEQUENCE"]
@@ -18,6 +20,18 @@ def install() -> None:
     """A package that the exercise allows, or that was handed in, is still found first."""
     vars(builtins).update(display=lambda *values, **options: None, get_ipython=_Nothing())
     sys.meta_path.append(_Finder())
+
+
+def nose_tools() -> dict[str, Any]:
+    """What `nose.tools` had, which older notebooks test with: unittest's assertions, renamed."""
+    import unittest  # slow to import
+
+    case = unittest.TestCase()
+    methods = {name: getattr(case, name) for name in dir(case) if re.match("assert[A-Z]", name)}
+    tools = {re.sub("([A-Z])", r"_\1", name).lower(): method for name, method in methods.items()}
+    tools |= {f"{name}s": tool for name, tool in tools.items() if name.endswith("_equal")}
+    tools |= {"ok_": case.assertTrue, "eq_": case.assertEqual}
+    return tools | {"__all__": [*tools]}
 
 
 class _Nothing:
@@ -73,7 +87,7 @@ class _Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         package, loader = name.partition(".")[0], self
         is_real = getattr(sys.modules.get(package), "__loader__", self) is not self
-        if package not in _PACKAGES.split() or is_real:
+        if package not in PACKAGES or is_real:
             return None
         return ModuleSpec(name, loader, is_package=True)  # type: ignore[arg-type]
 
@@ -82,6 +96,8 @@ class _Finder:
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module).update(__getattr__=_Nothing().__getattr__, __all__=_STARRED.split())
+        if module.__name__ == "nose.tools":
+            vars(module).update(nose_tools())
         if module.__name__.startswith("tqdm"):
             vars(module).update(
                 tqdm=_ProgressBar,

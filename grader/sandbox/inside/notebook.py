@@ -34,7 +34,7 @@ def failing(text: str, path: str, names: dict[str, Any]) -> list[list[Any]]:
     names["__builtins__"] = vars(builtins)
 
     async def run_each() -> None:
-        for place, statement in _statements(text):
+        for place, statement in statements(text):
             try:
                 code = compile(ast.Module([statement], []), path, "exec", flags)
                 if waiting := eval(code, names):
@@ -60,7 +60,7 @@ def suspended() -> list[tuple[FrameType, int]]:
     return [(frame, frame.f_lineno) for frame in frames if frame]
 
 
-def _statements(text: str) -> Iterator[tuple[ast.stmt | ast.alias, ast.stmt]]:
+def statements(text: str) -> Iterator[tuple[ast.stmt | ast.alias, ast.stmt]]:
     """`import a, b` counts as two."""
     for node in ast.parse(text).body:
         if isinstance(node, ast.Import):

@@ -45,6 +45,8 @@ class Tools:
         self.names: dict[str, Any] = {}  # what each check starts with
         self.namespace: dict[str, Any] = {}
         self.edited: dict[str, CodeType] = {}  # by file: code to run in place of the file's
+        self.edited_texts: dict[str, str] = {}  # likewise, for a file that is run by cells
+        self.cell_mark = ""  # starts the line above each cell of a notebook
         self.flags = 0  # for compiling the student's files
         self.rules = Rules(self.folder, ())
         self.tracer: Any = None  # for the student's code, while a test is run again to watch it
@@ -72,9 +74,10 @@ class Tools:
     def pin_hashes(self) -> None:
         pinning.pin_hashes(self.folder)
 
-    def be_like_jupyter(self) -> None:
-        self.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        frontend.install()
+    def be_like_jupyter(self, cell_mark: str) -> None:
+        if not self.cell_mark:
+            self.flags, self.cell_mark = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, cell_mark
+            frontend.install()
 
     def load(self, file: str, before_line: int | None) -> None:
         """Import a file, keeping what it defined even if it fails.
@@ -126,6 +129,9 @@ class Tools:
             before_line = max(ends, default=0) + 1
         tree.body = [node for node in tree.body if (node.end_lineno or 0) < before_line]
         return self._code(tree, file)
+
+    def text(self, file: str) -> str:
+        return self.edited_texts.get(file) or self._read(file)
 
     def _read(self, file: str) -> str:
         with FileIO(self.path(file)) as source:

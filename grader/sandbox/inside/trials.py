@@ -15,6 +15,7 @@ from types import FrameType, SimpleNamespace
 from typing import Any
 
 from grader.sandbox.inside import wire
+from grader.sandbox.inside.cells import Cells
 from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
 from grader.sandbox.inside.programs import Loader, file_of
 from grader.sandbox.inside.tools import Tools
@@ -33,6 +34,13 @@ class OutOfSteps(BaseException):
     pass
 
 
+def _edited(file: str, text: str, edit: Any) -> str:
+    if not edit or edit[0] != file:
+        return text
+    data = text.encode("utf-8")
+    return (data[: edit[1]] + edit[3].encode("utf-8") + data[edit[2] :]).decode("utf-8")
+
+
 class Runner:
     """Loads a program, and runs calls on it under a tracer."""
 
@@ -46,6 +54,9 @@ class Runner:
         """Import the request's files, with an edit if there is one. Returns the steps used."""
         tools, size = self.tools, 0
         vars(time)["sleep"] = lambda seconds: None  # it takes no steps, so nothing would limit it
+        if request["cell_mark"]:
+            tools.be_like_jupyter(request["cell_mark"])
+        tools.edited_texts = {n: _edited(n, request["files"][n], edit) for n in request["by_cells"]}
         self.paths = {tools.path(name): name for name in request["files"]}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -61,6 +72,9 @@ class Runner:
         try:
             with contextlib.suppress(OutOfSteps):
                 self._loader.load(request["modules"], request["imports"])
+                is_for_a_test = request.get("calls", ()) is None  # which runs the cells itself
+                for name in () if is_for_a_test else request["by_cells"]:
+                    Cells(tools).run_all(name)
         finally:
             sys.settrace(None)
         if bridge := tools.extra.get("bridge"):

@@ -1,0 +1,50 @@
+"""A student's cells as otter and nbgrader take them: with the tests' places, and no edited test."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from grader.base.cells import TEST_MARK, code_lines
+from grader.base.ipynb import SavedCell
+from grader.course.suite import Cells
+
+
+def restored(saved: Sequence[SavedCell], fixed: Cells) -> list[SavedCell]:
+    """Every cell keeps its number. Of cells with one id the last counts, as in nbgrader."""
+    places = {str(_part(c, "nbgrader").get("grade_id")): n for n, c in enumerate(saved)}
+    places = {id: places[id] for id in fixed.ids if id in places}
+    for id, code in fixed.tests.items():  # a copy of the notebook may have lost the ids
+        if id not in places and (lines := code_lines(code)):
+            alike = (n for n, cell in enumerate(saved) if code_lines(cell.source) == lines)
+            places |= {id: n for n in [n for n in alike if n not in places.values()][:1]}
+    code = [_code(cell) for cell in saved]
+    for id, place in places.items():
+        code[place] = "" if id in fixed.tests else fixed.locked.get(id, code[place])
+    tests = [_listed(_part(cell, "otter").get("tests")) for cell in saved]
+    for number, id in enumerate(fixed.ids):
+        # A test cell that was deleted runs just above the next cell that is left.
+        below = (places[other] - (other != id) for other in fixed.ids[number:] if other in places)
+        if id in fixed.tests and (place := next(below, -1)) >= 0:
+            tests[place].append(id)
+    texts = (
+        "\n".join([text, *(f"{TEST_MARK}{name}" for name in names)]).removeprefix("\n" * (not text))
+        for text, names in zip(code, tests, strict=True)
+    )
+    return [
+        cell._replace(kind="code", source=text) if text or cell.kind == "code" else cell
+        for cell, text in zip(saved, texts, strict=True)
+    ]
+
+
+def _code(cell: SavedCell) -> str:
+    is_ignored = "otter_ignore" in _listed(cell.metadata.get("tags"))
+    is_ignored |= bool(_part(cell, "otter").get("ignore"))
+    return cell.source if cell.kind == "code" and not is_ignored else ""
+
+
+def _part(cell: SavedCell, key: str) -> dict[str, Any]:
+    return found if isinstance(found := cell.metadata.get(key), dict) else {}
+
+
+def _listed(value: object) -> list[str]:
+    texts = value if isinstance(value, list) else []
+    return [text for text in texts if isinstance(text, str) and text.isprintable()]
