@@ -1,30 +1,36 @@
 """Making an exercise from a folder that holds a working solution and its tests."""
 
-import contextlib
 import dataclasses
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.author.adoption import (
+    Adoption,
+    adopting_grader,
+    require_fairness,
+    require_points,
+    total_earned,
+)
 from grader.author.build import write_starter
-from grader.author.examples.missing import Missed, missed_mutants
+from grader.author.examples.missing import missed_mutants
 from grader.author.examples.reading import FILE
 from grader.author.examples.supplying import asked_for_examples, examples_file, supplied
 from grader.author.examples.writing import TOOLS
+from grader.author.importers.finding import find_assignment
+from grader.author.importers.importing import import_assignment
 from grader.author.new import next_place, room_for
 from grader.author.suites.classroom import WRITTEN_TESTS, Classroom, read_classroom
-from grader.author.suites.comparing import Comparison, compare, examples_command, examples_suite
+from grader.author.suites.comparing import compare, examples_command, examples_suite
 from grader.author.suites.drafting import Draft
 from grader.author.suites.layouts import Layout, find_layout, run_as_instructor
 from grader.author.suites.leaving_out import left_out_here, left_out_there, require_passes
 from grader.author.suites.notebook_starters import notebooks_in
-from grader.author.suites.other_formats import other_format
 from grader.author.suites.own_runner import run_own
 from grader.author.suites.programs import FEWEST_MUTANTS, USUAL_MUTANTS
 from grader.author.suites.recognising import (
@@ -41,10 +47,8 @@ from grader.base.files import write_file, write_tree
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.course.notebook.converting import as_python
-from grader.grading.grader import Grader
 from grader.intake.upload import folder_entries
-from grader.judge.session.messages import Check, Job, earned
-from grader.judge.session.options import Options
+from grader.judge.session.messages import Check, Job
 from grader.scores.result import Points, rounded
 from grader.text import listed
 
@@ -53,29 +57,18 @@ _MOST_TRIES = 4
 _FOR_EXAMPLES = 10  # times as many mutants as the comparison gets
 
 
-@dataclass(frozen=True)
-class Adoption:
-    exercise: Exercise
-    checks: tuple[Check, ...]
-    points: Points  # the solution's, which extra credit can take past the maximum
-    left_out: dict[str, str]  # by test: why, and how to rewrite it
-    comparison: Comparison
-    for_tests: list[str]  # the modules that stay with the tests
-    deselected: tuple[str, ...]  # the tests that settings or commands leave out
-    notes: tuple[str, ...]  # on the handout, and on Classroom's files
-    examples: Path | None = None  # the file from which the tests were made, if they were
-    missed: Missed | None = None  # by those examples
-
-
 def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adoption:
     submit = [re.sub(r"\.ipynb$", ".py", file) for file in submit]
-    files = _read(source, course, submit)
+    files = _read(source, course)
+    if imported := find_assignment(source, files, submit):
+        return import_assignment(course, name, *imported)
+    files = _with_notebooks_as_code(files, submit)
     with room_for(course, name) as folder:
         classroom = read_classroom(source, files)
         layout, examples = _layout(classroom, files, submit), None
         if not layout:
             if not examples_file(files):
-                _require_only_a_solution(source, classroom, files)
+                _require_only_a_solution(classroom, files)
                 raise asked_for_examples(source, files)
             examples = supplied(source, files, submit)
             layout, submit = examples.layout, examples.submit
@@ -94,14 +87,14 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
             return Course.open(course).exercise(name)
 
         for _ in range(_MOST_TRIES):
-            with _grader(write_manifest({"Examples": 0})) as grader:
+            with adopting_grader(write_manifest({"Examples": 0})) as grader:
                 suite, outcome = grader.run(Job(grader.exercise.reference(), verdicts_only=True))
                 if outcome.problem:
                     raise GraderError(
                         f"The solution cannot be loaded:\n{outcome.problem.as_text()}"
                     )
                 if not (more := left_out_here(layout, suite.checks, outcome)):
-                    _require_points(suite.checks, left_out)
+                    require_points([check.points for check in suite.checks], left_out)
                     draft.crossing_seconds = outcome.crossing_seconds
                     is_slow = layout.run.seconds + outcome.crossing_seconds > _SLOW_SECONDS
                     count = FEWEST_MUTANTS if is_slow else USUAL_MUTANTS
@@ -116,14 +109,12 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
                 "These tests pass only after others that had to be left out, so nothing was made: "
                 f"{listed(more)}. Give each test a set-up of its own."
             )
-        _require_fairness(comparison, found)
+        require_fairness(comparison, found.submit)
         exercise = write_manifest(_categories(suite.checks))
         write_starter(exercise)
         deselected = tuple(t for t in layout.run.deselected if t not in layout.run.tests)
         helpers = [name for name in found.for_tests if not name.endswith("__init__.py")]
-        points = rounded(
-            sum((earned(c, outcome.verdicts[c.id]) for c in suite.checks), Fraction(0))
-        )
+        points = total_earned(suite.checks, outcome)
         notes = (draft.about_the_handout(), *classroom.notes)
         adoption = Adoption(
             exercise, suite.checks, points, left_out, comparison, helpers, deselected, notes
@@ -131,8 +122,6 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
         if not examples:
             unused = [f"The folder has tests, so {n} is not used." for n in files if n == FILE]
             return dataclasses.replace(adoption, notes=(*notes, *unused))
-        if other := other_format(source, files):
-            notes = (*notes, _unreadable(*other))
         slowest = max(test.seconds for test in layout.run.tests.values())
         return dataclasses.replace(
             adoption,
@@ -143,8 +132,7 @@ def adopt(course: Path, name: str, source: Path, submit: Sequence[str]) -> Adopt
         )
 
 
-def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]:
-    """A notebook that the tests need is taken as the Python file of the same name."""
+def _read(source: Path, course: Path) -> dict[str, bytes]:
     if not source.is_dir():
         raise UserError(f"--from names {source}, which is not a folder.")
     ours = [course.resolve() / part for part in ("solutions", "starter")]
@@ -158,21 +146,23 @@ def _read(source: Path, course: Path, submit: Sequence[str]) -> dict[str, bytes]
             for entry in entries
             if not any((source.resolve() / entry.name).is_relative_to(part) for part in ours)
         }
-        tests = "\n".join(text_of(files, name) for name in test_files(files))
-        for name in [name for name in files if name.endswith(".ipynb")]:
-            file = f"{name[:-6]}.py"
-            module = re.escape(posixpath.basename(without_solution_mark(file))[:-3])
-            is_needed = file in submit or re.search(rf"\b{module}\b", tests) or not tests
-            is_named = tests or examples_file(files)
-            if (
-                is_needed
-                and file not in files
-                and name not in looks_like_tests({name: files[name]})
-                and (is_named or not other_format(None, {name: files[name]}))
-            ):
-                files[file] = as_python(name, files.pop(name))[0].encode("utf-8")
     except Refused as refusal:
         raise UserError(str(refusal)) from refusal
+    return files
+
+
+def _with_notebooks_as_code(files: dict[str, bytes], submit: Sequence[str]) -> dict[str, bytes]:
+    """A notebook that the tests need is taken as the Python file of the same name."""
+    files, tests = dict(files), "\n".join(text_of(files, name) for name in test_files(files))
+    for name in [name for name in files if name.endswith(".ipynb")]:
+        file = f"{name[:-6]}.py"
+        module = re.escape(posixpath.basename(without_solution_mark(file))[:-3])
+        is_needed = file in submit or re.search(rf"\b{module}\b", tests) or not tests
+        if is_needed and file not in files and name not in looks_like_tests({name: files[name]}):
+            try:
+                files[file] = as_python(name, files.pop(name))[0].encode("utf-8")
+            except Refused as refusal:
+                raise UserError(str(refusal)) from refusal
     return files
 
 
@@ -205,18 +195,8 @@ def _layout(classroom: Classroom, files: dict[str, bytes], submit: Sequence[str]
     return Layout(suite, files, run_own(suite, files, examples_command(suite)))
 
 
-def _unreadable(grader: str, file: str) -> str:
-    return f"{file} holds tests for {grader}, and that format cannot be read yet."
-
-
-def _require_only_a_solution(source: Path, classroom: Classroom, files: dict[str, bytes]) -> None:
+def _require_only_a_solution(classroom: Classroom, files: dict[str, bytes]) -> None:
     """Tests that cannot be read must not pass for no tests."""
-    if other := other_format(source, files):
-        raise UserError(
-            f"That folder has no tests for pytest or unittest. {_unreadable(*other)} Nothing was "
-            "made. Put tests beside the solution, in files with names like test_NAME.py, or adopt "
-            "a folder with the solution alone, and list examples for it to answer."
-        )
     others = looks_like_tests(files) | ({classroom.file: "commands"} if classroom.left_out else {})
     if others:
         kinds = "".join(
@@ -239,19 +219,6 @@ def _without_old_output(layout: Layout) -> Layout:
     return cleaner if run.passed == layout.run.passed and not run.errors else layout
 
 
-@contextlib.contextmanager
-def _grader(exercise: Exercise) -> Iterator[Grader]:
-    """The exercise is removed after an error, so no message may send the reader to it."""
-    try:
-        with Grader(exercise, Options(sandbox="preferred", adopting=True)) as grader:
-            yield grader
-    except GraderError as fault:
-        text = str(fault).replace(str(exercise.folder / "checks" / "x")[:-1], "")
-        is_complete = "nothing was made" in text
-        advice = "\nSo nothing was made. docs/ordinary-tests.md lists what a test can do here."
-        raise GraderError(text if is_complete else text + advice) from fault
-
-
 def _lacks_packages(failures: dict[str, str], draft: Draft, found: Survey) -> bool:
     """Tests that pass arrays, say, need numpy on both sides, even if the solution does not."""
     return bool(set(found.packages_of_tests) - set(draft.packages)) and not all(
@@ -264,23 +231,3 @@ def _categories(checks: Sequence[Check]) -> dict[str, Points]:
     for check in checks:
         points[check.category] += check.points
     return {category: rounded(total) for category, total in points.items()}
-
-
-def _require_points(checks: Sequence[Check], left_out: dict[str, str]) -> None:
-    if not any(check.points for check in checks):
-        reasons = "".join(f"\n{test}: {why}" for test, why in left_out.items())
-        raise GraderError(f"No test with points is left, so nothing was made.{reasons}")
-
-
-def _require_fairness(comparison: Comparison, found: Survey) -> None:
-    if given_away := [f.text for f in comparison.findings if f.gives_points_away]:
-        raise GraderError(
-            "Nonsense would earn points, so nothing was made.\n" + "\n".join(given_away[:10]) + "\n"
-            "Such a test reaches the solution in a way that the grader cannot follow. Have it "
-            "import the student's file by its name, or name that file with --submit."
-        )
-    if not comparison.notices_anything:
-        raise GraderError(
-            f"The tests pass whatever {listed(found.submit)} holds, so nothing was made. If "
-            "students hand in another file, name it with --submit FILE."
-        )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from grader.author import build
 from grader.author.claim import Claim
 from grader.author.core import core_claim, has_core_rows
+from grader.author.importers.comparing import compare_again
 from grader.author.mutate import mutate
 from grader.author.public_checks import public_checks_problem
 from grader.author.suites.accepting import accept
@@ -105,7 +106,9 @@ def _reference(grader: Grader) -> Claim:
 
 
 def _own_runner(grader: Grader, accepting: bool) -> Claim:
-    exercise, comparison = grader.exercise, compare(grader, MOST_MUTANTS)
+    exercise = grader.exercise
+    is_imported = exercise.manifest.suite and exercise.manifest.suite.imported_from
+    comparison = (compare_again if is_imported else compare)(grader, MOST_MUTANTS)
     problems = comparison.open_findings(exercise)
     if accepting:
         accept(exercise, [f.key for f in comparison.findings if not f.gives_points_away])
@@ -120,6 +123,13 @@ def _own_runner(grader: Grader, accepting: bool) -> Claim:
         advice.append("An earlier release adopted it. Adopting it again may end these differences.")
     text = f"{plural(comparison.programs, 'program')} end as under {comparison.runner}"
     text += ", but for what you have accepted" if known else ""
+    if not (comparison.programs or problems):
+        return Claim(
+            f"points against {comparison.runner}, which cannot be run here",
+            [],
+            known,
+            is_checked=False,
+        )
     if problems:
         text = f"compared with {comparison.runner}: {plural(len(problems), 'thing')} to look at"
     return Claim(text, [finding.text for finding in problems] + advice, known)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
-from grader.author.adopting import Adoption, adopt
+from grader.author.adopting import adopt
+from grader.author.adoption import Adoption
 from grader.author.demo import write_demo
 from grader.author.new import is_course, new_course, new_exercise
+from grader.author.suites.comparing import Comparison
 from grader.base.errors import UserError
 from grader.cli.shared import course_option
 from grader.practice.command import own_command, quoted
@@ -20,6 +22,14 @@ Python could not import it under the first name.
 """
 
 _MOST_MISSED = 15
+_KINDER = (
+    "One rule is kinder here: if a student's file lacks a name, or stops while it is imported, "
+    "only the tests that need the missing part fail."
+)
+_KINDER_IN_NOTEBOOKS = (
+    "Some rules are kinder here: a failed import or a missing file ends only its own line, a "
+    "warning costs nothing, and numpy's `np.True_` counts as `True`."
+)
 
 
 @click.command(epilog=_DETAILS)
@@ -98,12 +108,14 @@ def _tell(adoption: Adoption, course: Path) -> None:
     starter = (
         "A starter with stubs" if exercise.stubs == exercise.made_stubs else "Your own starter"
     )
+    optional = manifest.suite.optional_packages if manifest.suite else ()
     lines = [
         f"Made {course / 'solutions' / exercise.name}.",
         f"Your solution gets {adoption.points} of {exercise.max_points} points, "
         f"in {plural(len(adoption.checks), 'check')}.",
         f"Students hand in: {', '.join(exercise.to_hand_in)}",
-        f"Their code can also use: {', '.join([*exercise.given, *manifest.packages]) or 'nothing'}",
+        "Their code can also use: "
+        f"{listed([*manifest.packages, *optional, *exercise.given], 30) or 'nothing'}",
     ]
     if fixed := [name for name in exercise.fixed if name.endswith(".py")]:
         lines.append(f"Their own copies of these are ignored: {', '.join(fixed)}")
@@ -127,10 +139,8 @@ def _tell(adoption: Adoption, course: Path) -> None:
         *adoption.notes,
         f"{'The starter notebook' if exercise.notebooks else starter} is in "
         f"{course / 'starter' / exercise.name}. Read it before release. Your edits there are kept.",
-        "One rule is kinder here: if a student's file lacks a name, or stops while it is imported, "
-        "only the tests that need the missing part fail.",
-        f"Compared with {comparison.runner} on {comparison.programs} programs, test by test: "
-        + (f"{plural(len(findings), 'thing')} to look at." if findings else "no difference."),
+        _KINDER_IN_NOTEBOOKS if exercise.by_cells else _KINDER,
+        _about_the_comparison(comparison),
     ]
     click.echo("\n".join(map(one_line, lines)))
     for finding in findings:
@@ -145,6 +155,17 @@ def _tell(adoption: Adoption, course: Path) -> None:
     click.echo(
         one_line(f"To grade a class: {own_command()} batch {name} DOWNLOAD --out OUT {where}")
     )
+
+
+def _about_the_comparison(comparison: Comparison) -> str:
+    name, count = comparison.runner, len(comparison.findings)
+    if not comparison.programs:
+        rest = f" {plural(count, 'thing').capitalize()} to look at:" if count else ""
+        return (
+            f"Not compared with {name} itself, which is not installed or cannot grade this.{rest}"
+        )
+    found = f"{plural(count, 'thing')} to look at." if count else "no difference."
+    return f"Compared with {name} on {comparison.programs} programs, test by test: {found}"
 
 
 def _about_examples(adoption: Adoption, course: Path) -> Iterator[str]:

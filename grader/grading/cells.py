@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -24,6 +24,13 @@ def in_cells(result: Result, submission: Submission) -> Result:
     if any(cause.cell or (cause.walk and submission.notebooks) for cause in result.causes):
         result = replace(result, notes=(*result.notes, COUNTING))
     return result
+
+
+def text_in_cells(text: str, files: Mapping[str, bytes]) -> str:
+    for file, data in files.items():
+        if is_notebook(data):
+            text = _Cells(file, data, None).text(text)
+    return text
 
 
 class _Cells:
@@ -50,8 +57,8 @@ class _Cells:
             checks=tuple(map(self._check, result.checks)),
             causes=tuple(map(self._cause, result.causes)),
             problem=self._failure(result.problem),
-            notes=tuple(self._text(note, renames=note not in own_notes) for note in result.notes),
-            attention=self._text(result.attention),
+            notes=tuple(self.text(note, renames=note not in own_notes) for note in result.notes),
+            attention=self.text(result.attention),
             edits=result.edits and tuple(map(self._edit, result.edits)),
         )
 
@@ -60,7 +67,7 @@ class _Cells:
         start = self._starts[max(bisect_right(self._starts, line) - 1, 0)]
         return self._marks[start][1], line - start
 
-    def _text(self, text: str, renames: bool = True, is_about_file: bool = False) -> str:
+    def text(self, text: str, renames: bool = True, is_about_file: bool = False) -> str:
         """With `is_about_file`, a line that names no file is one of this file."""
 
         def mended(found: re.Match[str]) -> str:
@@ -106,7 +113,7 @@ class _Cells:
             return None
         if failure.file == self._file:
             failure = replace(failure, file=self._name, line=max(self._place(failure.line)[1], 0))
-        reason, traceback = self._text(failure.reason), self._text(failure.traceback, renames=False)
+        reason, traceback = self.text(failure.reason), self.text(failure.traceback, renames=False)
         return replace(failure, reason=reason, traceback=traceback, call=self._call(failure.call))
 
     def _edit(self, edit: Edit) -> Edit:
@@ -126,7 +133,7 @@ class _Cells:
     def _cause(self, cause: Cause) -> Cause:
         is_here = cause.file == self._file
         names_lines = is_here and (cause.proved or cause.kind == "none")
-        explanation = self._text(cause.explanation, is_about_file=names_lines)
+        explanation = self.text(cause.explanation, is_about_file=names_lines)
         cause = replace(cause, explanation=explanation, example=self._failure(cause.example))
         if is_here or not cause.file:
             cause = replace(cause, walk=tuple(self._walk(cause.walk)))

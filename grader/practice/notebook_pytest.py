@@ -1,4 +1,4 @@
-"""Plain `pytest` in a folder whose work is a notebook, which no test could import by itself."""
+"""Plain `pytest` where the tests cannot run by themselves: on a notebook, or if imported."""
 
 from collections.abc import Iterator
 from pathlib import Path

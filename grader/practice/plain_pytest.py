@@ -82,11 +82,16 @@ def register(config: pytest.Config, folder: Path) -> None:
     """Make the checks in `folder` runnable. Called from its `conftest.py`."""
     if not config.pluginmanager.has_plugin("grader"):
         folder = folder.resolve()
-        plugin = NotebookChecks(folder) if _has_notebooks(folder) else _LocalChecks(folder, config)
+        plugin = (
+            NotebookChecks(folder) if _needs_the_judge(folder) else _LocalChecks(folder, config)
+        )
         config.pluginmanager.register(plugin, "grader")
 
 
-def _has_notebooks(folder: Path) -> bool:
+def _needs_the_judge(folder: Path) -> bool:
     with contextlib.suppress(UserError):  # the first check reports that
-        return bool(read_public_manifest(folder).notebooks)
+        public = read_public_manifest(folder)
+        return bool(
+            public.notebooks or (public.manifest.suite and public.manifest.suite.imported_from)
+        )
     return False

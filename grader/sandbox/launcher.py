@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
@@ -48,8 +48,10 @@ def _python(*arguments: str) -> list[str]:
     return [getattr(sys, "_base_executable", sys.executable), "-S", "-s", "-X", "utf8", *arguments]
 
 
-def native_command(packages: dict[str, str], pytest: bool, fork: bool = False) -> list[str]:
-    settings = {"packages": packages, "pytest": pytest, "fork": fork}
+def native_command(
+    packages: dict[str, str], pytest: bool, fork: bool = False, preload: Sequence[str] = ()
+) -> list[str]:
+    settings = {"packages": packages, "pytest": pytest, "fork": fork, "preload": preload}
     return _python("-c", _START, json.dumps(settings), str(PACKAGE.parent))
 
 
@@ -84,9 +86,9 @@ def _kill(pid: int) -> None:
 class ForkingLauncher:
     """Forks each student process from one clean interpreter, one at a time. For Linux."""
 
-    def __init__(self, packages: dict[str, str], pytest: bool) -> None:
+    def __init__(self, packages: dict[str, str], pytest: bool, preload: Sequence[str] = ()) -> None:
         self._control, theirs = socket.socketpair()
-        command = native_command(packages, pytest, fork=True)
+        command = native_command(packages, pytest, fork=True, preload=preload)
         with theirs:
             self._parent = _interpreter(command, stdin=theirs, stdout=subprocess.DEVNULL)
 

@@ -16,7 +16,7 @@ _COMPILED = (".so", ".pyd", ".dylib", ".dll")
 
 @dataclass
 class Packages:
-    origins: dict[str, str] = field(default_factory=dict)  # module name: its file
+    origins: dict[str, str] = field(default_factory=dict)  # module name: its file or folder
     paths: set[Path] = field(default_factory=set)
 
 
@@ -46,6 +46,8 @@ def locate(distributions: Iterable[str]) -> Packages:
             if spec and spec.origin:
                 found.origins[module] = spec.origin
                 found.paths.update(map(Path, spec.submodule_search_locations or [spec.origin]))
+            elif spec and module == entry:  # a package without an __init__.py
+                found.origins[module] = str(distribution.locate_file(entry))
     return found
 
 
@@ -59,8 +61,8 @@ def pure_files(packages: Packages) -> dict[str, bytes]:
     """The packages' files by their paths, without any compiled code."""
     files: dict[str, bytes] = {}
     for origin in map(Path, packages.origins.values()):
-        if origin.name.startswith("__init__."):
-            files |= {f"{origin.parent.name}/{n}": d for n, d in read_tree(origin.parent).items()}
+        if folder := _folder(origin):
+            files |= {f"{folder.name}/{name}": data for name, data in read_tree(folder).items()}
         else:
             files[origin.name] = origin.read_bytes()
     return {name: data for name, data in files.items() if not name.endswith(_COMPILED)}
@@ -69,9 +71,14 @@ def pure_files(packages: Packages) -> dict[str, bytes]:
 def compiled_module(packages: Packages) -> str:
     """The first module that holds machine code, or nothing."""
     for name, origin in sorted(packages.origins.items()):
-        files = (
-            Path(origin).parent.rglob("*") if "__init__" in Path(origin).name else [Path(origin)]
-        )
+        files = folder.rglob("*") if (folder := _folder(Path(origin))) else [Path(origin)]
         if any(file.name.endswith(_COMPILED) for file in files):
             return name
     return ""
+
+
+def _folder(origin: Path) -> Path | None:
+    """A package's. None for a single file."""
+    if origin.name.startswith("__init__."):
+        return origin.parent
+    return origin if origin.is_dir() else None

@@ -111,8 +111,12 @@ class Sandbox:
         pytest: bool = False,
         forbid: Sequence[str] = (),
         given: Sequence[str] = (),
+        preload: Sequence[str] = (),
     ) -> None:
-        """Code outside the `given` files may not use the names in `forbid`."""
+        """Code outside the `given` files may not use the names in `forbid`.
+
+        Where processes are forked, the packages' modules in `preload` are imported once for all.
+        """
         self._forbid, self._given = list(forbid), list(given)
         self.lacked: set[Lack] = set()  # by any of its processes, until the caller clears it
         allowed = locate([*packages, "pytest"] if pytest and not confinement.guest else packages)
@@ -121,7 +125,8 @@ class Sandbox:
         if confinement.guest:
             self._launcher = _wasm_launcher(confinement.guest, allowed, home, pytest)
         elif can_fork():
-            self._launcher = ForkingLauncher(allowed.origins, pytest)
+            early = [name for name in preload if name.partition(".")[0] in allowed.origins]
+            self._launcher = ForkingLauncher(allowed.origins, pytest, early)
         else:
             self._launcher = FreshLauncher(native_command(allowed.origins, pytest))
         self._confinement, self._limits, self._home = confinement, limits, home

@@ -1,21 +1,47 @@
 """Finding which other grader a folder is for, if any."""
 
-import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
+from grader.author.examples.supplying import examples_file
 from grader.author.importers import nbgrader, ok, otter
 from grader.author.importers.draft import Assignment, Files
+from grader.author.importers.notebooks import notebooks_with
 from grader.author.suites.recognising import test_files
+from grader.base.errors import UserError
 
-_READERS = {"otter": otter.read, "nbgrader": nbgrader.read, "ok": ok.read}
+_WITHOUT_TESTS = {
+    "otter": r"\b(import|from) otter\b",
+    "nbgrader": r'"nbgrader":\s*\{',
+    "ok": r"client\.api\.notebook",
+}
+_READERS = (otter.read, nbgrader.read, ok.read)
 
 
-def read_assignment(files: Files, submit: Sequence[str]) -> Assignment | None:
-    return next(filter(None, (read(files, submit) for read in _READERS.values())), None)
+def find_assignment(
+    source: Path, files: Files, submit: Sequence[str]
+) -> tuple[Assignment, Files] | None:
+    """With the files that it was read from. Ordinary tests and examples.txt go first."""
+    ordinary = (name for name in test_files(files) if not name.startswith("github/"))
+    if examples_file(files) or any(
+        n.endswith(".py") and b"@test_case" not in files[n] for n in ordinary
+    ):
+        return None
+    files = _with_settings(source, files)
+    for read in _READERS:
+        if assignment := read(files, submit):
+            return assignment, files
+    for grader, words in _WITHOUT_TESTS.items():
+        for name in notebooks_with(files, words):
+            raise UserError(
+                f"{name} is a notebook for {grader}, but the folder has none of its tests. Adopt "
+                "the "
+                "folder that has your own version of the assignment. Nothing was made."
+            )
+    return None
 
 
-def with_settings(source: Path, files: Files) -> dict[str, bytes]:
+def _with_settings(source: Path, files: Files) -> dict[str, bytes]:
     """With the graders' settings that are hidden files, or that lie outside the folder."""
     above = [folder / nbgrader.SETTINGS for folder in source.resolve().parents[:2]]
     outside = [source / name for name in otter.settings_file(files) if name.startswith("../")]

@@ -38,7 +38,9 @@ def only_to_look_at(files: Files, code: str) -> dict[str, bytes]:
 
     def is_named(name: str) -> bool:
         words = {posixpath.basename(name), *name.split("/")[:-1], f"*{posixpath.splitext(name)[1]}"}
-        is_put_together = re.search(rf"""[}}'"]{re.escape(posixpath.splitext(name)[1])}['"]""", code)
+        is_put_together = re.search(
+            rf"""[}}'"]{re.escape(posixpath.splitext(name)[1])}['"]""", code
+        )
         return bool(is_put_together) or any(word in code for word in words)
 
     return {n: data for n, data in files.items() if _TO_LOOK_AT.search(n) and not is_named(n)}

@@ -2,11 +2,16 @@
 
 import importlib.util
 import sys
-from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
-from grader.author.adoption import Adoption, adopting_grader, require_fairness, require_points, total_earned
+from grader.author.adoption import (
+    Adoption,
+    adopting_grader,
+    require_fairness,
+    require_points,
+    total_earned,
+)
 from grader.author.build import write_starter
 from grader.author.importers.comparing import compare
 from grader.author.importers.draft import Assignment, Files
@@ -14,16 +19,16 @@ from grader.author.importers.writing import Writing, name_in_pytest
 from grader.author.new import next_place, room_for
 from grader.author.suites.leaving_out import in_points
 from grader.author.suites.programs import USUAL_MUTANTS
-from grader.base.errors import GraderError
-from grader.base.files import write_file, write_tree
 from grader.author.suites.recognising import text_of
 from grader.author.suites.surveying import libraries_in
+from grader.base.errors import GraderError
+from grader.base.files import write_file, write_tree
 from grader.base.ipynb import notebook_name
-from grader.sandbox.inside.frontend import PACKAGES
 from grader.course.course import Course
 from grader.course.exercise import Exercise
 from grader.grading.cells import text_in_cells
 from grader.judge.session.messages import Job, JobResult
+from grader.sandbox.inside.frontend import PACKAGES
 from grader.text import listed, one_line, plural, shorten
 
 
@@ -45,16 +50,23 @@ def import_assignment(course: Path, name: str, assignment: Assignment, original:
                 raise GraderError(f"The solution cannot be loaded:\n{outcome.problem.as_text()}")
             left_out |= _failed(assignment, outcome)
         _require_points(assignment, left_out)
-        with adopting_grader(exercise := write_manifest(outcome.seconds + outcome.crossing_seconds)) as grader:
+        with adopting_grader(
+            exercise := write_manifest(outcome.seconds + outcome.crossing_seconds)
+        ) as grader:
             suite, outcome = grader.run(Job(exercise.reference(), verdicts_only=True))
             comparison = compare(grader, assignment, USUAL_MUTANTS)
         require_fairness(comparison, exercise.to_hand_in)
         write_starter(exercise)
-        notes = [*assignment.notes, *(text_in_cells(note, exercise.reference()) for note in outcome.notes)]
+        notes = [
+            *assignment.notes,
+            *(text_in_cells(note, exercise.reference()) for note in outcome.notes),
+        ]
         if assignment.rubric:
             notes.append(f"People mark these, by the rubric: {listed(assignment.rubric)}")
         if not (writing.handout or assignment.cells):
-            notes.append("The handout, README.md, only names the files to hand in. Write the task there.")
+            notes.append(
+                "The handout, README.md, only names the files to hand in. Write the task there."
+            )
         points = total_earned(suite.checks, outcome)
         return Adoption(exercise, suite.checks, points, left_out, comparison, [], (), tuple(notes))
 
@@ -67,14 +79,17 @@ def _failed(assignment: Assignment, outcome: JobResult) -> dict[str, str]:
         if (verdict := outcome.verdicts[test.id]).status != "passed":
             told = verdict.failure.as_text() if verdict.failure else ""
             told = shorten(one_line(text_in_cells(told, assignment.solution)), 400)
-            why = outcome.unusable.get(name_in_pytest(test)) or f"The solution fails it here: {told}"
+            why = (
+                outcome.unusable.get(name_in_pytest(test)) or f"The solution fails it here: {told}"
+            )
             why = told if verdict.status == "not_run" else why
             found[name_in_pytest(test)] = f"{why} It was worth {in_points(test.points)}."
             lost += test.points
     if 2 * lost > sum(test.points for test in assignment.tests):
         first, why = next(iter(found.items()))
         raise GraderError(
-            f"The solution fails {plural(len(found), 'test')} of {len(assignment.tests)}, so nothing was made. "
+            f"The solution fails {plural(len(found), 'test')} of {len(assignment.tests)}, so "
+            "nothing was made. "
             f"{_likely_cause(assignment)} The first is {first.partition('::')[2]}. {why}"
         )
     return found
@@ -83,7 +98,9 @@ def _failed(assignment: Assignment, outcome: JobResult) -> dict[str, str]:
 def _likely_cause(assignment: Assignment) -> str:
     files = {**assignment.given, **assignment.solution}
     if lacking := _lacking_modules(files):
-        return f"It imports {listed(lacking)}. Install that beside the grader with pip, and try again."
+        return (
+            f"It imports {listed(lacking)}. Install that beside the grader with pip, and try again."
+        )
     first = next(iter(assignment.solution))
     first = notebook_name(first) if first in assignment.cells else first
     return f"If {first} is only the starter, put your solved copy in its place."
@@ -97,4 +114,6 @@ def _lacking_modules(files: Files) -> list[str]:
 
 
 def _require_points(assignment: Assignment, left_out: dict[str, str]) -> None:
-    require_points([t.points for t in assignment.tests if name_in_pytest(t) not in left_out], left_out)
+    require_points(
+        [t.points for t in assignment.tests if name_in_pytest(t) not in left_out], left_out
+    )

@@ -1,4 +1,4 @@
-"""What otter, nbgrader and ok for notebooks have in common: one notebook, and tests among its cells."""
+"""What otter, nbgrader and ok have in common: a notebook, with tests among its cells."""
 
 import posixpath
 from collections.abc import Sequence
@@ -35,7 +35,9 @@ class Beside:
     for_tests: Files
 
 
-def assignment(grader: str, works: Sequence[Work], tests: Sequence[Test], beside: Beside) -> Assignment:
+def assignment(
+    grader: str, works: Sequence[Work], tests: Sequence[Test], beside: Beside
+) -> Assignment:
     solution = {work.file: work.code for work in works}
     given = dict(beside.for_students)
     for work in works:  # what `%%writefile` makes is the student's work, or else is given
@@ -46,7 +48,11 @@ def assignment(grader: str, works: Sequence[Work], tests: Sequence[Test], beside
             given |= {name: text.encode("utf-8")} if is_given else {}
     given = {name: data for name, data in given.items() if name not in solution}
     texts = [*given.items(), *(pair for test in tests for pair in test.files.items())]
-    code = [data.decode("utf-8", "replace") for name, data in texts if name.startswith("cases/") or name.endswith(".py")]
+    code = [
+        data.decode("utf-8", "replace")
+        for name, data in texts
+        if name.startswith("cases/") or name.endswith(".py")
+    ]
     pictures = only_to_look_at(given, "\n".join([*solution.values(), *code]))
     # A test that needs one of the files which students lack cannot be theirs to run.
     secret = [posixpath.basename(name).removesuffix(".py").encode() for name in beside.for_tests]

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -13,10 +13,15 @@ from grader.author.importers.draft import Assignment, Files, Test, unique_id
 from grader.author.importers.folders import as_code, below, support_files, the_one
 from grader.author.importers.in_notebook import Beside, Work, assignment
 from grader.author.importers.nbgrader_itself import own_runner
-from grader.author.importers.notebooks import Notebook, indent_of, marked_lines, notebooks_with, read_notebook
+from grader.author.importers.notebooks import (
+    Notebook,
+    indent_of,
+    marked_lines,
+    notebooks_with,
+    read_notebook,
+)
 from grader.author.suites.leaving_out import in_points
 from grader.author.suites.recognising import text_of
-from grader.base.errors import UserError
 from grader.base.ipynb import SavedCell
 from grader.course.notebook.cells import CellReader
 from grader.course.suite import Cells
@@ -60,7 +65,9 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
         left_out=reading.left_out,
         rubric=reading.rubric,
         notes=[*found.notes, *reading.notes],
-        apart_from=[n for n in files if n not in kept or (_MADE_LATER.search(n) and n not in names)],
+        apart_from=[
+            n for n in files if n not in kept or (_MADE_LATER.search(n) and n not in names)
+        ],
         own_runner=own_runner(reading.works, support, marks),
     )
 
@@ -89,10 +96,16 @@ class _Reading:
         if len(by_id) < sum(bool(_id(cell)) for cell in released):
             twin = next(cell for cell in released if _id(cell) and by_id[_id(cell)] is not cell)
             raise notebook.fault(twin, f"Another cell has its id, {_id(twin)}. Give it a new one.")
-        code = {id: cell for id, cell in by_id.items() if cell.kind == "code" and not _is(cell, "solution")}
+        code = {
+            id: cell
+            for id, cell in by_id.items()
+            if cell.kind == "code" and not _is(cell, "solution")
+        }
         cells = Cells(
             tuple(by_id),
-            locked={id: c.source for id, c in code.items() if _is(c, "locked") and not _is(c, "grade")},
+            locked={
+                id: c.source for id, c in code.items() if _is(c, "locked") and not _is(c, "grade")
+            },
             tests={id: cell.source for id, cell in code.items() if _is(cell, "grade")},
         )
         metadata = {key: value for key, value in notebook.metadata.items() if key != "celltoolbar"}
@@ -102,7 +115,12 @@ class _Reading:
         for cell in notebook.cells:
             if cell.kind == "markdown" and not _is(cell, "solution"):
                 heading = [heading, *re.findall(r"(?m)^#{1,4} +(.*\w.*)", cell.source)][-1]
-            words = shorten(one_line(re.sub(r"<.*?>|[*`$]|\([^()]*\bp\w*ts?\b[^()]*\)", "", heading)).strip(" :#"), 50)
+            words = shorten(
+                one_line(re.sub(r"<.*?>|[*`$]|\([^()]*\bp\w*ts?\b[^()]*\)", "", heading)).strip(
+                    " :#"
+                ),
+                50,
+            )
             category = ": ".join(filter(None, [stem * self._is_one_of_several, words])) or stem
             if _id(cell) in cells.tests:
                 self._add_test(work, cell, f"{stem}/{_id(cell)}", category)
@@ -125,11 +143,17 @@ class _Reading:
             text = "\n".join(
                 new
                 for role, line in lines
-                for new in ([line] if role == "outside" else [indent_of(line) + s for s in stub] * (role == "begin" and kind == "solution"))
+                for new in (
+                    [line]
+                    if role == "outside"
+                    else [indent_of(line) + s for s in stub]
+                    * (role == "begin" and kind == "solution")
+                )
             )
         if re.search(r"(?i)#\W*begin\W+(hid+en|solution)", text):
             self.notes.append(
-                f"Cell {cell.number} of {notebook.name} seems to have a misspelt mark. Like nbgrader, "
+                f"Cell {cell.number} of {notebook.name} seems to have a misspelt mark. Like "
+                "nbgrader, "
                 "the starter shows what is below it. Correct the mark, and adopt the folder again."
             )
         is_fixed = _id(cell) and not _is(cell, "solution")
@@ -150,7 +174,9 @@ class _Reading:
         cut = above[-1].end_lineno or 0 if any(map(_asks_something, above)) else 0
         title = _title(work.cells.tests[_id(cell)], cell)
         pieces = [(code.lines[:cut], title, Fraction(0), True)] if cut else []
-        pieces += [(code.lines[cut:], f"{title} (hidden part)" if cut else title, points, not hidden)]
+        pieces += [
+            (code.lines[cut:], f"{title} (hidden part)" if cut else title, points, not hidden)
+        ]
         needs: list[str] = []
         for lines, title, worth, is_public in pieces:
             id, text = unique_id(_id(cell), self.tests), "\n".join([*lines, ""])
@@ -170,7 +196,11 @@ def _why_not(cell: SavedCell, line: int) -> str:
 
 def _asks_something(statement: ast.stmt) -> bool:
     nodes = () if isinstance(statement, ast.FunctionDef) else ast.walk(statement)
-    return any(isinstance(node, ast.Assert | ast.Raise) or "assert" in str(getattr(node, "id", "") or getattr(node, "attr", "")) for node in nodes)
+    return any(
+        isinstance(node, ast.Assert | ast.Raise)
+        or "assert" in str(getattr(node, "id", "") or getattr(node, "attr", ""))
+        for node in nodes
+    )
 
 
 def _first(statement: ast.stmt) -> int:
@@ -182,7 +212,9 @@ def _title(released: str, cell: SavedCell) -> str:
     text = ast.get_docstring(tree) if tree and tree.body and is_text(tree.body[0]) else ""
     if text and (first := text.strip().split("\n\n")[0]):
         return shorten(" ".join(first.split()), 150)
-    return f"The test in cell {cell.number}" + ("" if _MADE_UP_ID.fullmatch(_id(cell)) else f", {_id(cell)}")
+    return f"The test in cell {cell.number}" + (
+        "" if _MADE_UP_ID.fullmatch(_id(cell)) else f", {_id(cell)}"
+    )
 
 
 def _facts(cell: SavedCell) -> dict[str, Any]:

@@ -10,7 +10,11 @@ from grader.author.importers.in_notebook import Work
 from grader.author.importers.running import folder_of, installed, run
 from grader.base.files import read_tree
 
-_CLASSES = {"solution": "ClearSolutions", "test": "ClearHiddenTests", "mark_scheme": "ClearMarkScheme"}
+_CLASSES = {
+    "solution": "ClearSolutions",
+    "test": "ClearHiddenTests",
+    "mark_scheme": "ClearMarkScheme",
+}
 # An export of our own, since nbgrader's gives only totals.
 _EXPORT = b"""import json
 from nbgrader.plugins import ExportPlugin
@@ -24,7 +28,9 @@ class Cells(ExportPlugin):
 """
 
 
-def own_runner(works: Sequence[Work], support: Files, marks: Mapping[str, tuple[str, str]]) -> OwnRunner | None:
+def own_runner(
+    works: Sequence[Work], support: Files, marks: Mapping[str, tuple[str, str]]
+) -> OwnRunner | None:
     if not (nbgrader := installed("nbgrader")):
         return None
     settings = ["import sys", "sys.path.insert(0, '.')", "c.Execute.kernel_name = 'python3'"]
@@ -38,7 +44,10 @@ def own_runner(works: Sequence[Work], support: Files, marks: Mapping[str, tuple[
     def course() -> Files:
         source = {**support, **{work.solution.name: work.solution.saved() for work in works}}
         files = {f"source/a/{name}": data for name, data in source.items()}
-        files |= {"nbgrader_config.py": "\n".join(settings).encode("utf-8"), "cell_points.py": _EXPORT}
+        files |= {
+            "nbgrader_config.py": "\n".join(settings).encode("utf-8"),
+            "cell_points.py": _EXPORT,
+        }
         with folder_of(files) as folder:
             if is_old:
                 run([nbgrader, "update", "source/a"], folder)
@@ -46,7 +55,9 @@ def own_runner(works: Sequence[Work], support: Files, marks: Mapping[str, tuple[
             return read_tree(folder)
 
     def points(work: Files) -> dict[str, float] | None:
-        handed_in = {posixpath.join("submitted/s/a", w.solution.name): w.handed_in(work) for w in works}
+        handed_in = {
+            posixpath.join("submitted/s/a", w.solution.name): w.handed_in(work) for w in works
+        }
         with folder_of({**course(), **handed_in}) as folder:
             if is_old:
                 run([nbgrader, "update", "submitted"], folder)

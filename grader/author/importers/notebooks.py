@@ -32,13 +32,17 @@ class Notebook(NamedTuple):
         metadata = {key: value for key, value in self.metadata.items() if key != "widgets"}
         cells = [_as_json(cell, with_outputs) for cell in self.cells]
         document = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
-        return (json.dumps(document, indent=1, ensure_ascii=False) + "\n").encode("utf-8", "replace")
+        return (json.dumps(document, indent=1, ensure_ascii=False) + "\n").encode(
+            "utf-8", "replace"
+        )
 
     def with_code(self, work: bytes, reference: str) -> "Notebook":
         """With the cells that differ between two Python files that were made from it."""
         new, old = _by_number(work.decode("utf-8")), _by_number(reference)
         changed = {number: code for number, code in new.items() if code != old.get(number)}
-        return self.with_cells([c._replace(source=changed.get(c.number, c.source)) for c in self.cells])
+        return self.with_cells(
+            [c._replace(source=changed.get(c.number, c.source)) for c in self.cells]
+        )
 
     def fault(self, cell: SavedCell, problem: str) -> UserError:
         return UserError(f"{self.name}, cell {cell.number}: {problem} Nothing was made.")

@@ -1,16 +1,9 @@
 """ok's assignments. A docstring is one check, and so is each scored suite of a test file."""
 
-import ast
-import fnmatch
 import posixpath
 import re
-import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
-from typing import Any, NamedTuple
-
-from msgspec import Struct
 
 from grader.author.importers.draft import Assignment, Files, Test, unique_id
 from grader.author.importers.folders import below, only_to_look_at, support_files, the_one, versions
@@ -20,7 +13,6 @@ from grader.author.importers.ok_files import read_json
 from grader.author.importers.ok_itself import own_runner
 from grader.author.importers.ok_tests import OkTest, Settings, read_tests
 from grader.author.importers.stubbing import with_stubs
-from grader.author.suites.leaving_out import in_points
 from grader.author.suites.recognising import is_marked, text_of
 from grader.base.errors import UserError
 from grader.base.ipynb import is_ipynb
@@ -43,22 +35,36 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
     solution = {name: data for name, (data, _) in pairs.items() if data is not None}
     if not solution or len(solution) < len(pairs):
         lacking = min(pairs.keys() - solution.keys(), default="Python file")
-        raise UserError(f"That folder has tests for ok, but no {lacking}. Put your solution in it. Nothing was made.")
+        raise UserError(
+            f"That folder has tests for ok, but no {lacking}. Put your solution in it. Nothing "
+            "was made."
+        )
     tests = read_tests(settings, {**inside, **solution})
     left_out = {test.name: test.why_not for test in tests if test.why_not}
-    helpers = {n: d for n, d in inside.items() if n.startswith("tests/") and not _is_a_test(inside, n)}
-    apart = [n for n in inside if n in settings.src or n.startswith("tests/") or _is_a_test(inside, n)]
+    helpers = {
+        n: d for n, d in inside.items() if n.startswith("tests/") and not _is_a_test(inside, n)
+    }
+    apart = [
+        n for n in inside if n in settings.src or n.startswith("tests/") or _is_a_test(inside, n)
+    ]
     support = support_files(inside, apart)
     if notebook := next(filter(is_ipynb, solution), ""):
         solved, blank = read_notebook(notebook, solution[notebook]), pairs[notebook][1]
-        work = Work(solved, read_notebook(notebook, blank) if blank else with_stubs(solved), Cells(), support)
+        work = Work(
+            solved,
+            read_notebook(notebook, blank) if blank else with_stubs(solved),
+            Cells(),
+            support,
+        )
         tests.sort(key=lambda test: work.placing.place(test.name))
         made = assignment("ok", [work], _checks(tests, helpers, work), Beside(support, {}))
         return replace(made, left_out=left_out)
     checks = _checks(tests, helpers, None)
     code = (d for n, d in {**support, **solution}.items() if n.endswith(".py"))
     pictures = only_to_look_at(support, b"\n".join(code).decode("utf-8", "replace"))
-    starter = {name: blank or _without_answers(solution[name]) for name, (_, blank) in pairs.items()}
+    starter = {
+        name: blank or _without_answers(solution[name]) for name, (_, blank) in pairs.items()
+    }
     return Assignment(
         *("ok", solution, checks),
         starter={name: data for name, data in starter.items() if data} | pictures,
@@ -73,7 +79,11 @@ def _settings(files: Files, submit: Sequence[str]) -> tuple[str, Settings] | Non
     names = [name for name in files if name.endswith(".ok") and not name.startswith("github/")]
     if names:
         depth = min(name.count("/") for name in names)
-        read = {n: convert(read_json(n, text_of(files, n)), Settings, n) for n in names if n.count("/") == depth}
+        read = {
+            n: convert(read_json(n, text_of(files, n)), Settings, n)
+            for n in names
+            if n.count("/") == depth
+        }
         asked = {posixpath.basename(name).removesuffix(".py") for name in submit}
         chosen = [n for n in read if asked & {posixpath.splitext(s)[0] for s in read[n].src}]
         name = the_one(chosen or [*read], (), "assignments for ok")
@@ -82,7 +92,9 @@ def _settings(files: Files, submit: Sequence[str]) -> tuple[str, Settings] | Non
         return None
     text = "\n".join(text_of(files, name) for name in tests)
     modules = re.findall(r">>> +(?:from|import) +(\w+)", text)
-    code = [n for n in files if "/" not in n and not is_marked(n) and (n[:-3] in modules or is_ipynb(n))]
+    code = [
+        n for n in files if "/" not in n and not is_marked(n) and (n[:-3] in modules or is_ipynb(n))
+    ]
     asked = {name.removesuffix(".py") for name in submit}
     src = [name for name in code if posixpath.splitext(name)[0] in asked] or code
     if src[1:] and not submit:
@@ -100,13 +112,30 @@ def _checks(tests: Sequence[OkTest], helpers: Files, work: Work | None) -> list[
     for test in tests:
         for number, suite in enumerate(test.suites, 1):
             title = f"{test.title}, suite {number}" if test.suites[1:] else test.title
-            pieces = [(suite.open, title, not suite.hidden, True), (suite.hidden, f"{title} (hidden cases)", True, False)]
+            pieces = [
+                (suite.open, title, not suite.hidden, True),
+                (suite.hidden, f"{title} (hidden cases)", True, False),
+            ]
             needs: list[str] = []
             for text, title, has_points, is_public in (piece for piece in pieces if piece[0]):
                 id = unique_id(test.name, checks)
                 file, points = f"cases/{id[5:]}.txt", suite.points * has_points
-                used = {n: d for n, d in helpers.items() if _stem(n) in text or n.endswith("__init__.py") and "tests" in text}
-                check = Test(id, test.name, title, test.title, points, is_public, [f"runner.ok({file!r})"], ["runner"], needs)
+                used = {
+                    n: d
+                    for n, d in helpers.items()
+                    if _stem(n) in text or n.endswith("__init__.py") and "tests" in text
+                }
+                check = Test(
+                    id,
+                    test.name,
+                    title,
+                    test.title,
+                    points,
+                    is_public,
+                    [f"runner.ok({file!r})"],
+                    ["runner"],
+                    needs,
+                )
                 check = replace(check, files={file: text.encode("utf-8"), **used})
                 code = "\n".join(e.source for _, examples in ok_suite(text) for e in examples)
                 checks.append(work.placing.placed(check, test.name, code) if work else check)
@@ -121,10 +150,20 @@ def _stem(name: str) -> str:
 def _without_answers(solution: bytes) -> bytes:
     """Empty unless the file marks its answers, and is still Python without them."""
     try:
-        lines = [*marked_lines(decode(solution)[0], r"# *BEGIN (PROBLEM|SOLUTION|Q)", r"# *END (PROBLEM|SOLUTION|Q)")]
+        lines = [
+            *marked_lines(
+                decode(solution)[0],
+                r"# *BEGIN (PROBLEM|SOLUTION|Q)",
+                r"# *END (PROBLEM|SOLUTION|Q)",
+            )
+        ]
     except ValueError:
         return b""
     blank = '"*** YOUR CODE HERE ***"'
-    kept = (f"{line}\n{indent_of(line)}{blank}" if role == "begin" else line for role, line in lines if role != "inside")
+    kept = (
+        f"{line}\n{indent_of(line)}{blank}" if role == "begin" else line
+        for role, line in lines
+        if role != "inside"
+    )
     starter = "\n".join(kept).encode("utf-8")
     return starter if "inside" in dict(lines) and parse(starter) else b""

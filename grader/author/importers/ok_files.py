@@ -11,7 +11,8 @@ def read_json(where: str, text: str) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise UserError(
-            f"{where}, line {error.lineno}, is not valid JSON: {error.msg}. Correct it. Nothing was made."
+            f"{where}, line {error.lineno}, is not valid JSON: {error.msg}. Correct it. Nothing "
+            "was made."
         ) from error
 
 
@@ -22,5 +23,11 @@ def read_test_dict(where: str, text: str) -> Any:
         exec(compile(text, where, "exec", dont_inherit=True), names)
         return names["test"]
     except Exception as error:
-        why = "it has no `test`" if isinstance(error, KeyError) else f"{type(error).__name__}: {error}"
-        raise UserError(f"{where} cannot be read as a test: {why}. Correct it. Nothing was made.") from error
+        why = (
+            "it has no `test`"
+            if isinstance(error, KeyError)
+            else f"{type(error).__name__}: {error}"
+        )
+        raise UserError(
+            f"{where} cannot be read as a test: {why}. Correct it. Nothing was made."
+        ) from error

@@ -18,7 +18,9 @@ def own_runner(settings: Settings, files: Files, tests: Sequence[OkTest]) -> Own
     if not commands:
         return None
     plain = msgspec.to_builtins(settings) | {"name": "a", "endpoint": "", "protocols": ["grading"]}
-    plain["tests"] = {pattern: kind for pattern, kind in settings.tests.items() if kind != "ok_test"}
+    plain["tests"] = {
+        pattern: kind for pattern, kind in settings.tests.items() if kind != "ok_test"
+    }
     plain["tests"] |= {test.file: "ok_test" for test in tests if test.file}
     plain["default_tests"] = [test.name for test in tests if test.suites]
     files = {name: data for name, data in files.items() if not name.endswith(".ok")}
@@ -31,7 +33,9 @@ def own_runner(settings: Settings, files: Files, tests: Sequence[OkTest]) -> Own
             with folder_of({**files, **work}) as folder:
                 printed = run([*command, "--local", "--no-update", "--score"], folder)
             if "Point breakdown" in printed:
-                lines = re.findall(r"(?m)^ +(.*): ([\d.]+)/[\d.]+\s*$", printed.rpartition("Point breakdown")[2])
+                lines = re.findall(
+                    r"(?m)^ +(.*): ([\d.]+)/[\d.]+\s*$", printed.rpartition("Point breakdown")[2]
+                )
                 return {name: float(score) for name, score in lines}
         return None
 

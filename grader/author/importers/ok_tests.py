@@ -80,11 +80,18 @@ def read_tests(settings: Settings, files: Files) -> list[OkTest]:
                 if kind == "doctest":
                     found |= {test.name: test for test in _docstrings(files, name, function)}
                 elif not settings.default_tests or key in settings.default_tests:
-                    other = OkTest(key, key, (), f"It is a test of the kind {kind}, which cannot run here. It was worth 1 point.")
+                    other = OkTest(
+                        key,
+                        key,
+                        (),
+                        f"It is a test of the kind {kind}, which cannot run here. It was worth 1 "
+                        "point.",
+                    )
                     found[key] = _of_file(files, name, key) if kind == "ok_test" else other
     if unknown := [name for name in settings.default_tests if name not in found]:
         raise UserError(
-            f"The .ok file lists {listed(unknown)} under `default_tests`, and the folder has no such test. "
+            f"The .ok file lists {listed(unknown)} under `default_tests`, and the folder has no "
+            "such test. "
             "Add it, or take it off that list. Nothing was made."
         )
     return [found[name] for name in dict.fromkeys(settings.default_tests or found)]
@@ -92,26 +99,44 @@ def read_tests(settings: Settings, files: Files) -> list[OkTest]:
 
 def _of_file(files: Files, file: str, name: str) -> OkTest:
     if "ENCRYPTED FILE FOLLOWS" in (text := text_of(files, file))[:100]:
-        return OkTest(name, name, (), "Its file is encrypted, points and all. Adopt your own copy of the tests.")
+        return OkTest(
+            name,
+            name,
+            (),
+            "Its file is encrypted, points and all. Adopt your own copy of the tests.",
+        )
     test = convert(read_test_dict(file, text), _File, file)
     scored = [s for s in test.suites if s.scored or (s.scored is None and s.type not in _QUIZZES)]
     points, suites, reasons = Fraction(str(test.points)) / max(len(scored), 1), [], []
     for suite in scored:
         where = f"Suite {test.suites.index(suite) + 1} ({in_points(points)})"
         if locked := [str(n) for n, case in enumerate(suite.cases, 1) if case.locked]:
-            reasons.append(f"{where} has locked cases: {listed(locked)}. Adopt the unlocked tests to bring it back.")
+            reasons.append(
+                f"{where} has locked cases: {listed(locked)}. Adopt the unlocked tests to bring "
+                "it back."
+            )
         elif suite.type != "doctest":
             reasons.append(f"{where} is of the kind {suite.type}, which cannot run here.")
         else:
-            open, hidden = ([c.code for c in suite.cases if c.hidden == is_so] for is_so in (False, True))
-            suites.append(Suite(points, _text(suite, open or [""] * (not hidden)), _text(suite, hidden)))
+            open, hidden = (
+                [c.code for c in suite.cases if c.hidden == is_so] for is_so in (False, True)
+            )
+            suites.append(
+                Suite(points, _text(suite, open or [""] * (not hidden)), _text(suite, hidden))
+            )
     is_telling = test.name.strip().lower() not in ("", "question", "test")
-    return OkTest(name, test.name if is_telling else name, suites, " ".join(reasons) if points else "", file)
+    return OkTest(
+        name, test.name if is_telling else name, suites, " ".join(reasons) if points else "", file
+    )
 
 
 def _text(suite: _Suite, cases: Sequence[str]) -> str:
     parts = [(SET_UP, suite.setup), *((CASE, case) for case in cases), (TEAR_DOWN, suite.teardown)]
-    lines = (f"{heading}\n{textwrap.dedent(text).strip()}\n" for heading, text in parts if text.strip() or heading == CASE)
+    lines = (
+        f"{heading}\n{textwrap.dedent(text).strip()}\n"
+        for heading, text in parts
+        if text.strip() or heading == CASE
+    )
     return "".join(lines) if cases else ""
 
 
@@ -119,10 +144,14 @@ def _docstrings(files: Files, file: str, wanted: str) -> Iterator[OkTest]:
     """Every function, class and method is a test of one point, even without examples."""
     found = dict(_definitions(parsed(file, text_of(files, file)).body, ""))
     if wanted and wanted not in found:
-        raise UserError(f"The .ok file names {wanted}, which {file} does not define. Correct one of them.")
+        raise UserError(
+            f"The .ok file names {wanted}, which {file} does not define. Correct one of them."
+        )
     for name in [wanted] if wanted else found:
         start = _Suite("doctest", setup=f">>> from {module_name(file)} import *")
-        yield OkTest(name, name, [Suite(Fraction(1), _text(start, ["\n".join(_examples(found[name]))]))])
+        yield OkTest(
+            name, name, [Suite(Fraction(1), _text(start, ["\n".join(_examples(found[name]))]))]
+        )
 
 
 def _definitions(body: list[ast.stmt], owner: str) -> Iterator[tuple[str, str]]:

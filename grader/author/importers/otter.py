@@ -1,18 +1,14 @@
 """otter's assignments: a master notebook, or the autograder that `otter assign` made of one."""
 
-import json
 import posixpath
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from msgspec import Struct
-
 from grader.author.importers.draft import Assignment, Files, Test, unique_id
-from grader.author.importers.folders import below, support_files, the_one, versions
+from grader.author.importers.folders import below, support_files, the_one
 from grader.author.importers.in_notebook import Beside, Work, assignment
 from grader.author.importers.notebooks import Notebook, notebooks_with, read_notebook
 from grader.author.importers.otter_generated import read_generated
@@ -20,7 +16,6 @@ from grader.author.importers.otter_itself import own_runner
 from grader.author.importers.otter_master import read_master, read_yaml, settings_of, starter_of
 from grader.author.importers.otter_parts import Parts, Settings
 from grader.author.importers.otter_tests import Question, case_points, for_students
-from grader.author.suites.leaving_out import in_points
 from grader.author.suites.recognising import text_of
 from grader.base.errors import UserError
 from grader.base.tomlfile import convert
@@ -39,20 +34,30 @@ except ImportError:
 
 def read(files: Files, submit: Sequence[str]) -> Assignment | None:
     masters = [n for n in notebooks_with(files, MASTER) if "dist/" not in n]
-    parts = _of_master(files, the_one(masters, submit, "master notebooks")) if masters else read_generated(files, submit)
+    parts = (
+        _of_master(files, the_one(masters, submit, "master notebooks"))
+        if masters
+        else read_generated(files, submit)
+    )
     if not parts:
         return None
     parts.solution.require_python()
     settings, seeding = parts.settings, ""
     if settings.seed is not None:
-        seeding = (f"{settings.seed_variable} = {{0}}" if settings.seed_variable else _SEEDING).format(settings.seed)
+        seeding = (
+            f"{settings.seed_variable} = {{0}}" if settings.seed_variable else _SEEDING
+        ).format(settings.seed)
     public = {question.name: for_students(question) for question in parts.questions}
     is_ok_format = not any(case.function for question in parts.questions for case in question.cases)
     metadata = parts.starter.metadata | {"otter": {"OK_FORMAT": is_ok_format, "tests": public}}
     starter = parts.starter._replace(metadata=metadata)
     work = Work(parts.solution, starter, Cells(before_each=seeding), parts.beside.for_students)
     total = sum(sum(case_points(question)) for question in parts.questions)
-    scale = Fraction(str(settings.points_possible)) / total if settings.points_possible and total else Fraction(1)
+    scale = (
+        Fraction(str(settings.points_possible)) / total
+        if settings.points_possible and total
+        else Fraction(1)
+    )
     tests: list[Test] = []
     for question in sorted(parts.questions, key=lambda one: work.placing.place(one.name)):
         for test in _tests(work, question, scale, tests):
@@ -74,7 +79,9 @@ def _of_master(files: Files, name: str) -> Parts:
 
     def named(key: str) -> dict[str, bytes]:
         listed = [posixpath.normpath(str(one)) for one in master.settings.get(key) or ()]
-        return {n: d for n, d in inside.items() if any(f"{n}/".startswith(f"{one}/") for one in listed)}
+        return {
+            n: d for n, d in inside.items() if any(f"{n}/".startswith(f"{one}/") for one in listed)
+        }
 
     texts = "\n".join(cell.source for cell in master.solution.cells)
     secret = {n: data for n, data in named("autograder_files").items() if n not in named("files")}
@@ -86,11 +93,22 @@ def _of_master(files: Files, name: str) -> Parts:
     starter = starter_of(master.solution)
     if isinstance(seed, dict) and seed.get("variable"):
         setting = rf"(?m)^(\s*{re.escape(str(seed['variable']))}\s*=).*"
-        cells = (c._replace(source=re.sub(setting, rf"\1 {seed.get('student_value')}", c.source)) for c in starter.cells)
+        cells = (
+            c._replace(source=re.sub(setting, rf"\1 {seed.get('student_value')}", c.source))
+            for c in starter.cells
+        )
         starter = starter.with_cells([*cells])
     beside = Beside(used | named("files"), secret)
     read_settings = convert(settings, Settings, f"{name}: `generate`")
-    return Parts(master.solution, starter, master.questions, read_settings, beside, master.manual, master=notebook)
+    return Parts(
+        master.solution,
+        starter,
+        master.questions,
+        read_settings,
+        beside,
+        master.manual,
+        master=notebook,
+    )
 
 
 def settings_file(files: Files) -> list[str]:
@@ -108,7 +126,8 @@ def _outside(files: Files, notebook: Notebook) -> dict[str, Any]:
             if name in files:
                 return read_yaml(name, text_of(files, name))
         raise UserError(
-            f"{notebook.name} takes its settings from {path}, and there is no such file. Put a copy "
+            f"{notebook.name} takes its settings from {path}, and there is no such file. Put a "
+            "copy "
             "of it beside the notebook. Nothing was made."
         )
     return {}
@@ -124,17 +143,32 @@ def _tests(work: Work, question: Question, scale: Fraction, tests: list[Test]) -
     """With `all_or_nothing`, the last case has the points, and needs all the others."""
     cases = [*enumerate(zip(question.cases, case_points(question), strict=True), 1)]
     total, ids = sum(points for _, (_, points) in cases), list[str]()
-    for number, (case, points) in sorted(cases, key=lambda one: question.all_or_nothing and one[1][0].hidden):
-        id, title = unique_id(f"{question.name}_{number}", tests), case.name or f"{question.name} - {number}"
+    for number, (case, points) in sorted(
+        cases, key=lambda one: question.all_or_nothing and one[1][0].hidden
+    ):
+        id, title = (
+            unique_id(f"{question.name}_{number}", tests),
+            case.name or f"{question.name} - {number}",
+        )
         is_last, code = len(ids) + 1 == len(cases), case.code
         points = points if not question.all_or_nothing else Fraction(total * is_last)
         file = f"cases/{id[5:]}.{'py' if case.function else 'txt'}"
         call = f"function({file!r}, {case.function!r})" if case.function else f"doctest({file!r})"
         try:
-            code = code if case.function else "\n".join(one.source for one in doctest_examples(code))
+            code = (
+                code if case.function else "\n".join(one.source for one in doctest_examples(code))
+            )
         except ValueError as error:
             raise UserError(f"The test {title} cannot be read: {error}. Correct it.") from error
-        test = Test(id, question.name, title, question.name, points * scale, not case.hidden, [f"runner.{call}"])
+        test = Test(
+            id,
+            question.name,
+            title,
+            question.name,
+            points * scale,
+            not case.hidden,
+            [f"runner.{call}"],
+        )
         test = replace(
             test,
             fixtures=["runner"],
@@ -154,5 +188,7 @@ def _not_carried_over(settings: Settings) -> dict[str, str]:
             "below it. Here each student gets the points that their tests earn."
         )
     if settings.plugins:
-        found["plugins"] = "otter's plugins are not run, so any change that they make to points is lost."
+        found["plugins"] = (
+            "otter's plugins are not run, so any change that they make to points is lost."
+        )
     return found

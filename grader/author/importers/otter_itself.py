@@ -18,7 +18,11 @@ def own_runner(parts: Parts, work: Work, scale: float) -> OwnRunner | None:
     """It gets none of the settings that would have it sign in to Gradescope, or make a PDF."""
     if not (otter := installed("otter")):
         return None
-    seeds = {k: v for k, v in msgspec.structs.asdict(parts.settings).items() if "seed" in k and v is not None}
+    seeds = {
+        k: v
+        for k, v in msgspec.structs.asdict(parts.settings).items()
+        if "seed" in k and v is not None
+    }
     support = {**parts.beside.for_students, **parts.beside.for_tests}
 
     @cache
@@ -28,7 +32,11 @@ def own_runner(parts: Parts, work: Work, scale: float) -> OwnRunner | None:
         command = ["generate", "-o", "autograder.zip", *support]
         if master := parts.master:
             is_ok_format = not any(case.function for q in parts.questions for case in q.cases)
-            settings = {"files": [*support], "generate": seeds or True, "tests": {"ok_format": is_ok_format}}
+            settings = {
+                "files": [*support],
+                "generate": seeds or True,
+                "tests": {"ok_format": is_ok_format},
+            }
             first = new_cell("raw", f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings)}")
             cells = [first, *(cell for cell in unfenced(master) if not is_settings(cell))]
             files = {**support, "master.ipynb": master.with_cells(cells).saved(with_outputs=True)}
@@ -43,6 +51,8 @@ def own_runner(parts: Parts, work: Work, scale: float) -> OwnRunner | None:
             run([otter, "run", "--no-logo", "-a", "autograder.zip", "-o", ".", name], folder)
             path = folder / "results.json"
             tests = json.loads(path.read_bytes())["tests"] if path.is_file() else []
-        return {test["name"]: scale * test["score"] for test in tests if "max_score" in test} or None
+        return {
+            test["name"]: scale * test["score"] for test in tests if "max_score" in test
+        } or None
 
     return points

@@ -14,10 +14,15 @@ from grader.base.ipynb import SavedCell, output_text
 from grader.base.tomlfile import convert
 
 ANSWER = "_Type your answer here, replacing this text._"
-_BOUNDARY = re.compile(r"(?i)#\s+(?:(begin|end)\s+(question|prompt|solution|tests)|assignment\s+config)")
+_BOUNDARY = re.compile(
+    r"(?i)#\s+(?:(begin|end)\s+(question|prompt|solution|tests)|assignment\s+config)"
+)
 _FENCE = re.compile(r"(?ms)^[ \t]*```otter[ \t]*\n(.*?)\n[ \t]*```[ \t]*$")
 _IGNORED_CELL = re.compile(r"(?i)(##\s*ignore\s*##|#\s*ignore)")
-_TEST_CONFIG = re.compile(r"""(?is)(?:.\s*=\s*)?"{1,3}\s*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*\n(.*?)^"{1,3}\s*#\s*END\s*TEST\s*CONFIG[^\n]*\n?""", re.MULTILINE)
+_TEST_CONFIG = re.compile(
+    r"""(?is)(?:.\s*=\s*)?"{1,3}\s*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*\n(.*?)^"{1,3}\s*#\s*END\s*TEST\s*CONFIG[^\n]*\n?""",
+    re.MULTILINE,
+)
 _DROPPED = ("# SOLUTION NO PROMPT", "# BEGIN PROMPT", "# END PROMPT", "# SEED")
 _TARGET = re.compile(r"""\s*[\w.]+(\[.*?\])*(,\s*[\w.]+(\[.*?\])*)*\s*=(?!=)""")
 _LOCKED = {"editable": False, "deletable": False}
@@ -41,7 +46,9 @@ def read_master(notebook: Notebook, outside: dict[str, Any]) -> Master:
         side, block = (str(word).lower() for word in (boundary.groups() if boundary else ("", "")))
         if side == "begin":
             if (block == "question") == bool(blocks) or blocks[1:]:
-                raise notebook.fault(cell, f"BEGIN {block.upper()} is out of place. Check the END cells above it.")
+                raise notebook.fault(
+                    cell, f"BEGIN {block.upper()} is out of place. Check the END cells above it."
+                )
             blocks.append(block)
             if block == "question":
                 asked, cases = _yaml(notebook, cell, cell.source), []
@@ -55,7 +62,9 @@ def read_master(notebook: Notebook, outside: dict[str, Any]) -> Master:
         elif not boundary:
             cells.append(_kept(notebook, cell, blocks[1:] == ["solution"]))
     if blocks:
-        raise notebook.fault(notebook.cells[-1], f"The last BEGIN {blocks[-1].upper()} has no END cell.")
+        raise notebook.fault(
+            notebook.cells[-1], f"The last BEGIN {blocks[-1].upper()} has no END cell."
+        )
     if settings.get("init_cell", True):
         name = notebook.name.rpartition("/")[2]
         start = f"# Initialize Otter\nimport otter\ngrader = otter.Notebook({name!r})"
@@ -87,7 +96,9 @@ def starter_of(solution: Notebook) -> Notebook:
     """Without the answers. An autograder's notebook has the same marks and tags as a master."""
     cells = []
     for cell in solution.cells:
-        tags = [tag for tag in cell.metadata.get("tags") or () if tag != "otter_assign_solution_cell"]
+        tags = [
+            tag for tag in cell.metadata.get("tags") or () if tag != "otter_assign_solution_cell"
+        ]
         is_answer = len(tags) < len(cell.metadata.get("tags") or ()) and "otter_include" not in tags
         if cell.kind == "code":
             try:
@@ -115,12 +126,16 @@ def _kept(notebook: Notebook, cell: SavedCell, is_solution: bool) -> SavedCell:
         lines = [*marked_lines(cell.source, r"(?i)^\s*#\s*BEGIN\s*IGNORE", r"# END IGNORE\s*$")]
     except ValueError as error:
         raise notebook.fault(cell, str(error)) from error
-    kept = (line for role, line in lines if role == "outside" and not line.rstrip().endswith("# IGNORE"))
+    kept = (
+        line for role, line in lines if role == "outside" and not line.rstrip().endswith("# IGNORE")
+    )
     tags = [*(cell.metadata.get("tags") or ()), *["otter_assign_solution_cell"] * is_solution]
     return cell._replace(source="\n".join(kept), metadata=cell.metadata | {"tags": tags})
 
 
-def _end_question(found: Master, end: SavedCell, asked: dict[str, Any], cases: list[Case], cells: list[SavedCell]) -> None:
+def _end_question(
+    found: Master, end: SavedCell, asked: dict[str, Any], cases: list[Case], cells: list[SavedCell]
+) -> None:
     if "name" not in asked:
         raise found.solution.fault(end, "The question that ends here has no `name`. Give it one.")
     points = asked.get("points")
@@ -135,7 +150,9 @@ def _end_question(found: Master, end: SavedCell, asked: dict[str, Any], cases: l
     if asked.get("check_cell", True) and not all(case.hidden for case in cases):
         cells.append(new_cell("code", f'grader.check("{question.name}")', **_LOCKED))
     elif cells:
-        cells[-1] = cells[-1]._replace(metadata=cells[-1].metadata | {"otter": {"tests": [question.name]}})
+        cells[-1] = cells[-1]._replace(
+            metadata=cells[-1].metadata | {"otter": {"tests": [question.name]}}
+        )
 
 
 def _case(notebook: Notebook, cell: SavedCell, is_ok_format: bool) -> Case:
@@ -156,7 +173,9 @@ def _case(notebook: Notebook, cell: SavedCell, is_ok_format: bool) -> Case:
     elif statements and isinstance(statements[0], ast.FunctionDef):
         fields |= {"code": ast.unparse(statements[0]), "function": statements[0].name}
     else:
-        raise notebook.fault(cell, "With `ok_format: false`, a test's cell must start with a function.")
+        raise notebook.fault(
+            cell, "With `ok_format: false`, a test's cell must start with a function."
+        )
     return convert(fields | {"name": None}, Case, f"{notebook.name}, cell {cell.number}")
 
 

@@ -28,7 +28,9 @@ class Parts:
     questions: Sequence[Question]
     settings: Settings
     beside: Beside
-    manual: Mapping[str, float] = field(default_factory=dict)  # the points of those that people mark
+    manual: Mapping[str, float] = field(
+        default_factory=dict
+    )  # the points of those that people mark
     notes: Sequence[str] = ()
     master: Notebook | None = None
     test_files: Mapping[str, bytes] = field(default_factory=dict)  # without a master: as they were

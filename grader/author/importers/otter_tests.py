@@ -44,15 +44,21 @@ def case_points(question: Question) -> list[Fraction]:
                 f"The question {question.name} lists {len(total)} points for {len(own)} tests. "
                 "Give each test one."
             )
-        total, own = None, total
+        own = total
     given = sum(Fraction(str(points)) for points in own if points is not None)
-    left = Fraction(not given) if total is None else Fraction(str(total)) - given
+    left = (
+        Fraction(not given)
+        if total is None or isinstance(total, list)
+        else Fraction(str(total)) - given
+    )
     if left < -Fraction(1, 10**6):
         raise UserError(
             f"The tests of the question {question.name} have more points than its {total:g}. "
             "Correct one or the other."
         )
-    return [max(left, Fraction(0)) / own.count(None) if p is None else Fraction(str(p)) for p in own]
+    return [
+        max(left, Fraction(0)) / own.count(None) if p is None else Fraction(str(p)) for p in own
+    ]
 
 
 def read_question(where: str, test: Any) -> Question:
@@ -83,10 +89,14 @@ def _of_functions(where: str, tree: ast.Module) -> Question:
                     settings[name] = ast.literal_eval(value)
                 case ast.FunctionDef(decorator_list=[ast.Call(ast.Name("test_case")) as call]):
                     values = {word.arg: ast.literal_eval(word.value) for word in call.keywords}
-                    values |= zip(("name", "points", "hidden"), map(ast.literal_eval, call.args), strict=False)
+                    values |= zip(
+                        ("name", "points", "hidden"), map(ast.literal_eval, call.args), strict=False
+                    )
                     node.decorator_list = []
                     code = "\n".join(map(ast.unparse, [*_needed(node, others), node]))
-                    settings["cases"].append({"hidden": False, **values, "code": code, "function": node.name})
+                    settings["cases"].append(
+                        {"hidden": False, **values, "code": code, "function": node.name}
+                    )
                 case _:
                     others.append(node)
     except ValueError as error:
@@ -97,7 +107,9 @@ def _of_functions(where: str, tree: ast.Module) -> Question:
 def _needed(function: ast.stmt, above: list[ast.stmt]) -> list[ast.stmt]:
     """Only those statements, so that a public test does not bring a hidden one's data along."""
     names, found = mentioned(function), list[ast.stmt]()
-    while more := [s for s in above if s not in found and (bound(s) & names or "import *" in ast.unparse(s))]:
+    while more := [
+        s for s in above if s not in found and (bound(s) & names or "import *" in ast.unparse(s))
+    ]:
         found += more
         names |= {name for statement in more for name in mentioned(statement)}
     return [statement for statement in above if statement in found]
@@ -108,9 +120,20 @@ def for_students(question: Question) -> Any:
     pairs = zip(question.cases, case_points(question), strict=True)
     cases = [replace(case, points=float(points)) for case, points in pairs if not case.hidden]
     if not any(case.function for case in question.cases):
-        listed = [{k: v for k, v in msgspec.structs.asdict(c).items() if v not in (None, "")} for c in cases]
-        return {"name": question.name, "points": None, "suites": [{"cases": listed, "type": "doctest"}]}
-    lines = ["from otter.test_files import test_case", "OK_FORMAT = False", f"name = {question.name!r}"]
+        listed = [
+            {k: v for k, v in msgspec.structs.asdict(c).items() if v not in (None, "")}
+            for c in cases
+        ]
+        return {
+            "name": question.name,
+            "points": None,
+            "suites": [{"cases": listed, "type": "doctest"}],
+        }
+    lines = [
+        "from otter.test_files import test_case",
+        "OK_FORMAT = False",
+        f"name = {question.name!r}",
+    ]
     for number, case in enumerate(cases):
         made = f"test_case(points={case.points}, failure_message={case.failure_message!r})"
         lines += [case.code, f"case_{number} = {made}({case.function})"]

@@ -53,7 +53,9 @@ class Placing:
         """How many cells run before that test."""
         return self._places.get(name, len(self._cells))
 
-    def placed(self, test: Test, place: str, code: str, lasting: Collection[str] | None = None) -> Test:
+    def placed(
+        self, test: Test, place: str, code: str, lasting: Collection[str] | None = None
+    ) -> Test:
         """The test with its first lines. `code` is all that it runs.
 
         With `lasting`, its variables are there for later tests, and those for the student too.
@@ -117,7 +119,9 @@ class Placing:
                     before = own.pop(name, "")
                     others[name] = ""
                     if name in found:
-                        own[name] = f"{before}\n{found[name]}".strip() if is_submodule else found[name]
+                        own[name] = (
+                            f"{before}\n{found[name]}".strip() if is_submodule else found[name]
+                        )
                         del others[name]
             for earlier in (one for one in self._earlier if one.place == number):
                 others |= dict.fromkeys(earlier.sets, earlier.test.id)
@@ -125,7 +129,7 @@ class Placing:
         return own, others
 
     def _imports(self, code: ast.AST) -> dict[str, str]:
-        found = {}
+        found: dict[str, str] = {}
         for node in at_top(code):
             if isinstance(node, ast.Import):
                 found |= {min(bound(a)): ast.unparse(ast.Import([a])) for a in node.names}
@@ -147,9 +151,12 @@ class Placing:
 
     def _assertion(self, statement: ast.stmt) -> dict[str, str]:
         """A given function that asserts is handed expected answers, so it must run in the judge."""
-        if isinstance(statement, ast.FunctionDef) and re.search(r"\b[aA]ssert", text := ast.unparse(statement)):
+        if isinstance(statement, ast.FunctionDef) and re.search(
+            r"\b[aA]ssert", text := ast.unparse(statement)
+        ):
             is_only_for_tests = not any(
-                statement.name in mentioned(other) and not re.search(r"\b[aA]ssert", ast.unparse(other))
+                statement.name in mentioned(other)
+                and not re.search(r"\b[aA]ssert", ast.unparse(other))
                 for cell in self._cells
                 for other in cell
             )
@@ -160,7 +167,9 @@ class Placing:
     def _shared(self, tree: ast.Module, code: str) -> set[str]:
         """The names that the test replaces so that the student's functions meet its version."""
         statements = (one for cell in self._cells for one in cell)
-        defined = {one.name for one in statements if isinstance(one, ast.FunctionDef | ast.ClassDef)}
+        defined = {
+            one.name for one in statements if isinstance(one, ast.FunctionDef | ast.ClassDef)
+        }
         replaced = (bound(tree) - self._imports(tree).keys()) & (self._global_reads | defined)
         return replaced | set(_PATCHED.findall(code))
 
@@ -185,7 +194,9 @@ def _global_reads(source: str) -> Iterator[str]:
     for _, cell in split(source, CELL_MARK):
         with contextlib.suppress(SyntaxError):  # `await` at its top
             tables = symtable.symtable(cell, "cell", "exec").get_children()
-            tables = [table for table in tables if not table.get_name().endswith(("comp", "genexpr"))]
+            tables = [
+                table for table in tables if not table.get_name().endswith(("comp", "genexpr"))
+            ]
             for table in tables:
                 yield from (s.get_name() for s in table.get_symbols() if s.is_global())
                 tables += table.get_children()
@@ -198,7 +209,11 @@ def _libraries(tree: ast.Module) -> Iterator[str]:
         names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
         for name in names:
             top = name.partition(".")[0]
-            spec = None if top in (*sys.stdlib_module_names, "__main__") else importlib.util.find_spec(top)
+            spec = (
+                None
+                if top in (*sys.stdlib_module_names, "__main__")
+                else importlib.util.find_spec(top)
+            )
             if spec and "-packages" in str(spec.origin) and top != "nose":
                 with contextlib.suppress(ImportError):
                     importlib.import_module(name)

@@ -3,6 +3,7 @@
 import ast
 
 from grader.author.importers.notebooks import Notebook
+from grader.author.suites.notebook_starters import secret_lines, text_for_students
 from grader.course.notebook.cells import CellReader
 from grader.judge.session.bindings import bound, mentioned
 
@@ -10,13 +11,20 @@ _GRADERS = {"otter", "grader", "ok", "Notebook"}
 
 
 def with_stubs(solution: Notebook) -> Notebook:
-    """Any code may be an answer. So only imports, a grader's calls and bare definitions are kept."""
+    """Any code may be an answer. So only imports, a grader's calls and bare names are kept."""
     reader = CellReader()
-    cells = (
-        cell._replace(source=_stubs("\n".join(reader.read(cell.source).lines))) if cell.kind == "code" else cell
-        for cell in solution.cells
+    code = {
+        c.number: "\n".join(reader.read(c.source).lines) for c in solution.cells if c.kind == "code"
+    }
+    stubs = {number: _stubs(text) for number, text in code.items()}
+    secret = secret_lines("\n".join(code.values()), "\n".join(stubs.values()))
+    texts = (
+        stubs[c.number] if c.number in stubs else text_for_students(c, secret)
+        for c in solution.cells
     )
-    return solution.with_cells([*cells])
+    return solution.with_cells(
+        [c._replace(source=text) for c, text in zip(solution.cells, texts, strict=True)]
+    )
 
 
 def _stubs(code: str) -> str:

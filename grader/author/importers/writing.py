@@ -1,8 +1,6 @@
 """The files of a new exercise, from an imported assignment."""
 
-import json
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -40,7 +38,9 @@ class Writing:
         self._starter = {**assignment.starter}
         self._given = {**assignment.given}
         self.handout = self._starter.pop("README.md", None) or self._given.pop("README.md", None)
-        self._code = {n: read_source(d)[0] for n, d in assignment.solution.items() if n[-3:] == ".py"}
+        self._code = {
+            n: read_source(d)[0] for n, d in assignment.solution.items() if n[-3:] == ".py"
+        }
 
     def files(self) -> dict[str, bytes]:
         assignment = self._assignment
@@ -51,7 +51,10 @@ class Writing:
         files |= {name: text.encode("utf-8") for name, text in self._code.items()}
         names = (notebook_name(n) if n in assignment.cells else n for n in assignment.solution)
         task = " The tasks are in the notebook." * bool(assignment.cells)
-        text = f"# {self._title}\n\nFill in {listed(f'`{n}`' for n in names)}, and hand that in.{task}\n"
+        text = (
+            f"# {self._title}\n\nFill in {listed(f'`{n}`' for n in names)}, and hand that "
+            f"in.{task}\n"
+        )
         return files | {"README.md": self.handout or text.encode("utf-8")}
 
     def own_starter(self) -> Files:
@@ -63,15 +66,22 @@ class Writing:
         points: dict[str, Fraction] = defaultdict(Fraction)
         for test in (test for test in assignment.tests if name_in_pytest(test) not in left_out):
             points[test.category] += test.points
-        code = {**self._code, **{n: text_of(self._given, n) for n in self._given if n[-3:] == ".py"}}
-        packages = packages_for("\n".join(code.values()), code, text_of(self._original, "requirements.txt"))
+        code = {
+            **self._code,
+            **{n: text_of(self._given, n) for n in self._given if n[-3:] == ".py"},
+        }
+        packages = packages_for(
+            "\n".join(code.values()), code, text_of(self._original, "requirements.txt")
+        )
         packages -= _STOOD_IN_FOR
         suite = Adopted(
             tuple(f"checks/{name}" for name in (PUBLIC, HIDDEN) if name in checks),
             left_out=dict(left_out),
             imported_from=assignment.grader,
             cells=dict(assignment.cells),
-            optional_packages=tuple(sorted(installed_packages(_USUAL * bool(assignment.cells)) - packages)),
+            optional_packages=tuple(
+                sorted(installed_packages(_USUAL * bool(assignment.cells)) - packages)
+            ),
         )
         trees = {n: parsed(n, text) for n, text in self._code.items() if n not in assignment.cells}
         public = public_names(trees, "\n".join(text_of(checks, name) for name in checks))
@@ -107,11 +117,20 @@ class Writing:
     def _checks(self, public_only: bool) -> dict[str, bytes]:
         assignment, files = self._assignment, dict[str, bytes]()
         for name, is_public in ((PUBLIC, True), (HIDDEN, False))[: 1 if public_only else 2]:
-            tests = {n: test for n, test in enumerate(assignment.tests, 1) if test.is_public == is_public}
+            tests = {
+                n: test for n, test in enumerate(assignment.tests, 1) if test.is_public == is_public
+            }
             if tests:
                 head = [*assignment.head, *(line for test in tests.values() for line in test.head)]
                 top = [f'"""Made by `grader new` from the tests for {assignment.grader}."""', ""]
-                top += ["from fractions import Fraction", "", "import pytest", "", *dict.fromkeys(head), "from grader import check"]
+                top += [
+                    "from fractions import Fraction",
+                    "",
+                    "import pytest",
+                    "",
+                    *dict.fromkeys(head),
+                    "from grader import check",
+                ]
                 parts = ["\n".join(top), *("\n".join(_function(*pair)) for pair in tests.items())]
                 files[name] = ("\n\n\n".join(parts) + "\n").encode("utf-8")
                 files |= {n: data for test in tests.values() for n, data in test.files.items()}
@@ -121,8 +140,13 @@ class Writing:
 def _function(order: int, test: Test) -> Iterator[str]:
     points = test.points
     is_short = (points * 1000).denominator == 1
-    words = [f"points={float(points):.10g}" if is_short else f"points={points!r}", f"category={test.category!r}"]
-    words += [f"needs={list(test.needs)!r}"] * bool(test.needs) + [f"hint={test.hint!r}"] * bool(test.hint)
+    words = [
+        f"points={float(points):.10g}" if is_short else f"points={points!r}",
+        f"category={test.category!r}",
+    ]
+    words += [f"needs={list(test.needs)!r}"] * bool(test.needs) + [f"hint={test.hint!r}"] * bool(
+        test.hint
+    )
     yield f"@pytest.mark.order({order})"
     yield f"@check({', '.join(words)})"
     yield f"def {test.id}({', '.join(test.fixtures)}):"

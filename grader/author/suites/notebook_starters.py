@@ -36,8 +36,7 @@ def starter_notebook(file: str, notebook: bytes, source: str, public: Public) ->
     """`source` is the notebook as Python. Code cells keep only what a Python starter would."""
     stub = stub_of(Path(file), source, public)
     pieces = _by_cell(source, stub)
-    secret = {line for line in _stripped(source) - _stripped(stub) if len(line) > _SHORT}
-    secret = {line for line in secret if not line.startswith(("#", "import ", "from ", "def "))}
+    secret = secret_lines(source, stub)
     try:
         cells = read_cells(file, notebook)
     except Refused as refusal:
@@ -51,6 +50,11 @@ def starter_notebook(file: str, notebook: bytes, source: str, public: Public) ->
     metadata = {"kernelspec": _KERNEL}
     document = {"cells": made, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
     return (json.dumps(document, indent=1, ensure_ascii=False) + "\n").encode("utf-8", "replace")
+
+
+def secret_lines(solution: str, starter: str) -> set[str]:
+    lines = {line for line in _stripped(solution) - _stripped(starter) if len(line) > _SHORT}
+    return {line for line in lines if not line.startswith(("#", "import ", "from ", "def "))}
 
 
 def _stripped(text: str) -> set[str]:
@@ -82,7 +86,7 @@ def _code_cell(cell: SavedCell, file: str, pieces: list[str]) -> dict[str, Any]:
     return _cell("code", text) | {"execution_count": None, "outputs": []}
 
 
-def _text_cell(cell: SavedCell, secret: set[str]) -> dict[str, Any]:
+def text_for_students(cell: SavedCell, secret: set[str]) -> str:
     """Without what is labelled as an answer, and without lines that quote the solution."""
     text = _MARKED_ANSWER.sub(_TO_WRITE, cell.source)
     text = _LABELLED_ANSWER.sub(rf"\1\n\n{_TO_WRITE}", text)
@@ -90,6 +94,11 @@ def _text_cell(cell: SavedCell, secret: set[str]) -> dict[str, Any]:
         text = text.replace(line, "...")
     if re.search("(?i)solution|answer", str(cell.metadata.get("tags"))):
         text = _TO_WRITE
+    return text
+
+
+def _text_cell(cell: SavedCell, secret: set[str]) -> dict[str, Any]:
+    text = text_for_students(cell, secret)
     pictures = {name: data for name, data in cell.attachments.items() if f":{name}" in text}
     return _cell(cell.kind, text) | ({"attachments": pictures} if pictures else {})
 

@@ -112,7 +112,9 @@ def run_own(
         return replace(found, errors=errors, written=tuple(written))
 
 
-def run_command(command: Sequence[str], typed: bytes, start: Path, home: Path, seconds: float) -> str | None:
+def run_command(
+    command: Sequence[str], typed: bytes, start: Path, home: Path, seconds: float
+) -> str | None:
     """The end of what it printed, or None if it had to be stopped."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith(_KEPT_OUT)}
     environment |= {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}

@@ -12,10 +12,11 @@ def restored(saved: Sequence[SavedCell], fixed: Cells) -> list[SavedCell]:
     """Every cell keeps its number. Of cells with one id the last counts, as in nbgrader."""
     places = {str(_part(c, "nbgrader").get("grade_id")): n for n, c in enumerate(saved)}
     places = {id: places[id] for id in fixed.ids if id in places}
-    for id, code in fixed.tests.items():  # a copy of the notebook may have lost the ids
-        if id not in places and (lines := code_lines(code)):
+    for id, released in fixed.tests.items():  # a copy of the notebook may have lost the ids
+        if id not in places and (lines := code_lines(released)):
             alike = (n for n, cell in enumerate(saved) if code_lines(cell.source) == lines)
-            places |= {id: n for n in [n for n in alike if n not in places.values()][:1]}
+            if free := [n for n in alike if n not in places.values()]:
+                places[id] = free[0]
     code = [_code(cell) for cell in saved]
     for id, place in places.items():
         code[place] = "" if id in fixed.tests else fixed.locked.get(id, code[place])

@@ -57,7 +57,9 @@ class FileRun(NamedTuple):
         return [*start, f"globals().update(runpy.run_path({self.file!r}, run_name='__main__'))"]
 
 
-def for_pasting(lines: Sequence[str], check_names: bool, known: Set[str] = frozenset()) -> tuple[str, ...]:
+def for_pasting(
+    lines: Sequence[str], check_names: bool, known: Set[str] = frozenset()
+) -> tuple[str, ...]:
     """Lines that would not run as they are shown become comments. `known` names need no import."""
     shown = [shorten(tidy(line), _WIDTH) for line in lines]
     if len(lines) > _MOST_SHOWN:

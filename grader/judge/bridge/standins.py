@@ -188,7 +188,9 @@ class Mirror(type):
 
     def __eq__(cls, other: object) -> bool:
         """A test may ask `type(answer) == Table`, of a library's class."""
-        return cls is other or (other is not None and type.__getattribute__(cls, "_disguise") is other)
+        return cls is other or (
+            other is not None and type.__getattribute__(cls, "_disguise") is other
+        )
 
     __hash__ = type.__hash__
 

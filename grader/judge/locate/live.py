@@ -55,6 +55,7 @@ class _Rerun(Session):
 
     def begin_check(self, uses_dataset: bool = False, share_to_come: float = 0) -> None:
         self._deadline = self._check_deadline = self.seconds + self.limits.check_seconds
+        self.stuck.clear()  # that was an edit's doing
 
     def call_limit(self, seconds: float | None) -> float:
         return _CALL_SECONDS

@@ -1,7 +1,9 @@
 """What a judge sets up once and uses for every submission: sandboxes and the dataset."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from typing import Any
 
 from grader.base.errors import UserError
@@ -58,6 +60,18 @@ class JudgeResources:
         except ValueError as error:
             raise UserError(str(error)) from error
 
+    def _optional_packages(self) -> list[str]:
+        suite = self.exercise.manifest.suite
+        wanted = suite.optional_packages if suite and not self.confinement.guest else ()
+        return [name for name in wanted if next(iter(metadata.distributions(name=name)), None)]
+
+    def _imported_by_cells(self) -> list[str]:
+        """A notebook's libraries take longer to import than its code takes to run."""
+        exercise = self.exercise
+        files = (exercise.folder / name for name in exercise.by_cells if exercise.course)
+        text = "\n".join(path.read_text(encoding="utf-8") for path in files)
+        return re.findall(r"(?m)^(?:import|from) +(\w[\w.]*)", text)
+
     def _sandbox(self, pytest: bool) -> Sandbox:
         exercise, manifest = self.exercise, self.exercise.manifest
         secrets = [exercise.folder] if exercise.course else []
@@ -67,10 +81,11 @@ class JudgeResources:
                 manifest.limits,
                 self.home,
                 secrets,
-                manifest.packages,
+                [*manifest.packages, *self._optional_packages()],
                 pytest,
                 forbid=() if pytest else manifest.forbid or (),
                 given=list(exercise.fixed),
+                preload=() if pytest else self._imported_by_cells(),
             )
         )
         return self._sandboxes[-1]

@@ -2,6 +2,7 @@
 
 import _thread
 import builtins
+import contextlib
 import faulthandler
 import gc
 import importlib.util
@@ -31,6 +32,10 @@ class _AllowedPackages:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         origin = self.origins.get(name)
+        if origin and os.path.isdir(origin):
+            spec = ModuleSpec(name, None, is_package=True)
+            spec.submodule_search_locations = [origin]
+            return spec
         return importlib.util.spec_from_file_location(name, origin) if origin else None
 
 
@@ -46,7 +51,7 @@ def main() -> None:
     _unload_the_grader()
     _use_few_resources()
     make_ordinary()
-    ruleset = _fork_on_request() if settings["fork"] else None
+    ruleset = _fork_on_request(settings["preload"]) if settings["fork"] else None
     _serve(ruleset, tools)
 
 
@@ -80,7 +85,7 @@ def _unload_the_grader() -> None:
             vars(finder)["invalidate_caches"] = lambda: None
 
 
-def _fork_on_request() -> int | None:
+def _fork_on_request(preload: list[str]) -> int | None:
     """Serve the launcher. Returns only in a child, with its Landlock ruleset if it has one.
 
     This process sees file descriptors and nothing else: no check, answer or submission.
@@ -92,6 +97,9 @@ def _fork_on_request() -> int | None:
             importlib.import_module(name)
         except ImportError:
             continue
+    for name in preload:
+        with contextlib.suppress(Exception):  # the student's own import will say why
+            importlib.import_module(name)
     control = socket.socket(fileno=os.dup(0))
     gc.freeze()
     try:

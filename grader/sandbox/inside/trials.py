@@ -38,7 +38,7 @@ def _edited(file: str, text: str, edit: Any) -> str:
     if not edit or edit[0] != file:
         return text
     data = text.encode("utf-8")
-    return (data[: edit[1]] + edit[3].encode("utf-8") + data[edit[2] :]).decode("utf-8")
+    return (data[: edit[1]] + str(edit[3]).encode("utf-8") + data[edit[2] :]).decode("utf-8")
 
 
 class Runner:

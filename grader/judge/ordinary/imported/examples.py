@@ -108,7 +108,9 @@ class Examples:
             failure = with_difference(failure, want, got)
         last = lines.shown[-1] if lines.shown and (has_asked or not lines.has_operations) else ""
         if last == example.source and not example.error and want:
-            odd = odd_answer(_value(want), lines.last, got or "None", bool(got and lines.last is None))
+            odd = odd_answer(
+                _value(want), lines.last, got or "None", bool(got and lines.last is None)
+            )
             failure = replace(failure, reason=odd, about_python=bool(odd))
         elif last and got in ("True", "False") and not is_stand_in(lines.last):
             value = shorten(_without_numpy(repr(lines.last)), 200)

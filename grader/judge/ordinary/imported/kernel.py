@@ -21,7 +21,9 @@ from grader.sandbox.inside.cells import split
 from grader.sandbox.process import Raised
 from grader.scores.result import Failure
 
-_CHECK_CALL = re.compile(r"""(?m)^[^#\n]*?\.(?:check|grade)\(\s*['"](?:tests/)?(.+?)(?:\.py)?['"]""")
+_CHECK_CALL = re.compile(
+    r"""(?m)^[^#\n]*?\.(?:check|grade)\(\s*['"](?:tests/)?(.+?)(?:\.py)?['"]"""
+)
 _MOST_SKIPS = 200  # in one cell
 _MOST_NOTES = 3
 _SKIPPED = "A line that cannot run here was skipped: "

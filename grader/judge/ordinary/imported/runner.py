@@ -22,7 +22,13 @@ from grader.judge.ordinary.declaring import as_points
 from grader.judge.ordinary.imported.examples import Examples
 from grader.judge.ordinary.imported.kernel import Kernel
 from grader.judge.ordinary.imported.names import Names, with_nose
-from grader.judge.ordinary.imported.transcripts import CASE, SET_UP, TEAR_DOWN, doctest_examples, ok_suite
+from grader.judge.ordinary.imported.transcripts import (
+    CASE,
+    SET_UP,
+    TEAR_DOWN,
+    doctest_examples,
+    ok_suite,
+)
 from grader.judge.session.explain import tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
@@ -55,7 +61,7 @@ class Runner:
         self._kernel = None
 
     def run_to(self, file: str, place: str, after: Sequence[Earlier] = ()) -> None:
-        """Run the notebook's cells up to the place of this test, and the tests that it builds on."""
+        """Run the notebook's cells up to this test's place, and the tests that it builds on."""
         kernel, link = self._kernel, self._link
         assert link.around
         is_past = kernel and kernel.place(place) < kernel.position and not self._is_replaying
@@ -130,7 +136,9 @@ class Runner:
         """ok's suite. Each case starts afresh, with the set-up."""
         with self._running(file) as (path, text):
             parts = ok_suite(text)
-        before, after = ([e for h, found in parts if h == p for e in found] for p in (SET_UP, TEAR_DOWN))
+        before, after = (
+            [e for h, found in parts if h == p for e in found] for p in (SET_UP, TEAR_DOWN)
+        )
         for case in (examples for heading, examples in parts if heading == CASE):
             self._link.lines.start_case()
             with (names := self._names.copy()).as_main(path):
@@ -165,7 +173,9 @@ class Runner:
         if behind := kernel.error_behind(needed):
             return behind
         if kernel.missing and verdict.status == "failed":
-            return Verdict("error", self._link.session.explain.undefined(kernel.file, kernel.missing[0]))
+            return Verdict(
+                "error", self._link.session.explain.undefined(kernel.file, kernel.missing[0])
+            )
         answers = {**kernel.read, "".join(lines.shown[-1:]): lines.last}
         for name in (name for name, value in answers.items() if value is ...):
             return Verdict("not_implemented", Failure(f"`{tidy(name)}` is still `...`."))

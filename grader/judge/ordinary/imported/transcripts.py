@@ -53,7 +53,9 @@ def _with_answer(example: Example, line: str) -> Example:
     if _TRACEBACK.fullmatch(example.want.rstrip("\n")):
         is_detail = example.error or line[0].isalnum()
         return example._replace(error=f"{example.error}{line}\n") if is_detail else example
-    return example if _FOR_UNLOCKING.match(line) else example._replace(want=f"{example.want}{line}\n")
+    return (
+        example if _FOR_UNLOCKING.match(line) else example._replace(want=f"{example.want}{line}\n")
+    )
 
 
 @lru_cache(maxsize=256)
