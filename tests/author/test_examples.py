@@ -240,7 +240,7 @@ def test_a_file_to_fill_in_is_written_once(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "grader"),
     [
-        ("hw.ipynb", '{"cells": [{"source": ["import otter"]}]}', "otter"),
+        ("hw.ipynb", '{"cells": [{"cell_type": "code", "source": ["import otter"]}]}', "otter"),
         ("hw.ipynb", '{"cells": [{"metadata": {"nbgrader": {"solution": true}}}]}', "nbgrader"),
         ("lab.ok", "{}", "lab.ok"),
         ("checks/__init__.py", "import check50", "check50"),
