@@ -27,8 +27,8 @@ _LEFT_OUT = """
     report/notebook_parts.py sandbox/wasm base/lms_times.py base/signals.py
 """
 _ENGINE_NEEDS = """
-    charset-normalizer click ipython jinja2 msgspec nbformat packaging psutil py-landlock pyseccomp
-    pytest pytest-json-report ruff tomli
+    charset-normalizer click ipython jinja2 msgspec nbformat packaging pexpect psutil py-landlock
+    pyseccomp pytest pytest-json-report ruff tomli
 """
 
 

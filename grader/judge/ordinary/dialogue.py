@@ -25,7 +25,7 @@ from grader.judge.ordinary.imports import StudentImports
 from grader.judge.ordinary.shell import Ended, Step
 from grader.judge.ordinary.workfolder import WorkFolder
 from grader.judge.session.failed import CheckFailed
-from grader.sandbox.inside.messages import END_OF_INPUT, INTERRUPT, RESUME, Patch, Script, Typed
+from grader.sandbox.inside.messages import COMMAND, END_OF_INPUT, INTERRUPT, RESUME, Patch, Script, Typed
 from grader.sandbox.inside.surroundings import swap
 from grader.sandbox.process import Raised, Stopped
 from grader.scores.result import Failure
@@ -40,15 +40,17 @@ _STUCK = (
     "many, or for a line that is not printed or does not end."
 )
 
-# What a file is run as: a program in the sandbox, or the path of a script to run in the judge.
-Finder = Callable[[Path, list[str], Typed], Script | Path]
-
 
 class Progress(NamedTuple):
     code: int | None  # None while it waits for input
     out: str = ""
     errors: str = ""
     raised: Raised | None = None
+
+
+# What a file is run as: a program in the sandbox, the path of a script to run in the judge, or
+# what has come of it already.
+Finder = Callable[[Path, list[str], Typed], Script | Path | Progress]
 
 
 class Programs:
@@ -192,10 +194,13 @@ class Dialogue:
     def _run_script(self, path: Path, arguments: list[str], typed: Typed) -> Progress:
         script, lines = self._find(path, arguments, typed), self._link.lines
         mixes_errors = self._mixes_errors and self._can_wait
+        if isinstance(script, Progress):
+            return script
         if isinstance(script, Path):
             with self._programs.imports.anew():
                 return _run_own_script(script, arguments, typed, mixes_errors)
-        lines.runs_file(script.file, True, {}, arguments)
+        code = [script.source or ""] if script.file == COMMAND else []
+        lines.runs_file(script.file, True, {}, [*code, *arguments])
         lines.types(_as_lines(typed))
         operands = tuple(script), tuple(typed), tuple(arguments), mixes_errors
         return self._ask("program", *operands) or self._refuse_reply()

@@ -53,7 +53,7 @@ _ARGUMENT = "What the test compares is the argument that it passed, as that is a
 _CHANGED = (
     "What the test compares is something that the code has changed, such as a list or a file."
 )
-_NO_INPUT_LEFT = (
+NO_INPUT_LEFT = (
     "Your code asked for more input than the test types. Look for an input() too many, or for a "
     "loop that does not stop when it should."
 )
@@ -69,7 +69,7 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
     if raised := link.errors.get(id(error)):
         status, failure = link.session.explain.raised(raised)
         if link.has_no_input_left and isinstance(error, StopIteration | IndexError):
-            failure = replace(failure, reason=_NO_INPUT_LEFT, about_python=False)
+            failure = replace(failure, reason=NO_INPUT_LEFT, about_python=False)
         return CheckFailed(
             status, link.lines.with_call(failure), [f"{last} {raised.types[0]}"]
         ).verdict
@@ -81,7 +81,7 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
         failure = ending
     elif not isinstance(error, AssertionError | pytest.fail.Exception):
         reason = f"The test could not use this answer: {type(error).__name__}: {message}"
-        failure = Failure(reason, (), *contrast("", _shown(link.lines.last)))
+        failure = Failure(reason, (), *contrast("", shown(link.lines.last)))
     else:
         message = f"\n{message}".partition("\nassert ")[0].strip()
         if found or comparison:
@@ -89,8 +89,8 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
                 link, error, *(found or (cast(Comparison, comparison), message))
             )
         else:
-            failure = _refusal(link, message.replace("DID NOT RAISE", "It did not raise"))
-            answer = contrast("", _shown(link.lines.last) if last else "")[1]
+            failure = refusal(link, message.replace("DID NOT RAISE", "It did not raise"))
+            answer = contrast("", shown(link.lines.last) if last else "")[1]
     wrong = f"{last} {failure.actual if answer is None else answer}"
     return CheckFailed("failed", link.lines.with_call(failure), [wrong]).verdict
 
@@ -101,7 +101,7 @@ def _waited_in_vain(error: BaseException, link: Link) -> Failure | None:
     if kind.__module__ == "pexpect.exceptions" and (wanted := vars(error).get("grader_wanted")):
         return not_printed(link, *wanted)  # which `Terminal` has noted
     is_late = kind is subprocess.TimeoutExpired or kind.__name__ == "TIMEOUT"
-    return Failure(_NO_INPUT_LEFT) if is_late else None
+    return Failure(NO_INPUT_LEFT) if is_late else None
 
 
 def not_printed(link: Link, wanted: str, is_pattern: bool, unread: str) -> Failure:
@@ -120,7 +120,7 @@ def not_printed(link: Link, wanted: str, is_pattern: bool, unread: str) -> Failu
     return replace(failure, difference=difference or text_difference(wanted, unread.strip("\n")))
 
 
-def _refusal(link: Link, message: str) -> Failure:
+def refusal(link: Link, message: str) -> Failure:
     """For a test that says no more than that it is not content."""
     if printing := _missing_print(link, message):
         return printing
@@ -146,7 +146,7 @@ def _answer(link: Link) -> str:
     """What the last line gave. The run of a program gives nothing."""
     lines = link.lines
     is_call = lines.shown and not lines.shown[-1].startswith(("python ", "import "))
-    return _shown(lines.last) if is_call else ""
+    return shown(lines.last) if is_call else ""
 
 
 def _wrong_exit(error: BaseException, link: Link, comparison: Comparison | None) -> Failure | None:
@@ -193,7 +193,7 @@ def _message(error: BaseException) -> str:
     return shorten(tidy(str(error)), 600)
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     try:
         return repr(value)
     except (Exception, CheckFailed):  # the student's `__repr__` may be what is wrong
@@ -220,15 +220,15 @@ def _mismatch(
         wanted = _RELATIONS.get(_REVERSED.get(relation, relation), "")
         if relation.endswith("in"):
             wanted = "something with" if relation == "in" else "something without"
-    got = _shown(actual)
-    texts = [lines.placeless(text) for text in (f"{wanted} {_shown(expected)}".strip(), got)]
+    got = shown(actual)
+    texts = [lines.placeless(text) for text in (f"{wanted} {shown(expected)}".strip(), got)]
     values = contrast(*texts)
     is_direct = actual is lines.last and bool(lines.shown)
     if type(actual) is bool and not is_direct:  # as in `assertTrue(f(2) == 4)`
-        return _refusal(link, message), values[1]
+        return refusal(link, message), values[1]
     is_equality = relation in ("==", "is")
     odd = odd_answer(expected, actual, got, bool(lines.output)) if is_direct and is_equality else ""
-    is_alike = is_equality and tidy(_shown(expected)) == tidy(got)
+    is_alike = is_equality and tidy(shown(expected)) == tidy(got)
     advice = _look_alike(relation, actual) if is_alike else odd
     returned = ""
     if not (is_direct or lines.last is None or _was_printed(actual, printed)):
@@ -255,7 +255,7 @@ def _crash(link: Link) -> str:
     code, errors = link.lines.exit or (0, "")
     last = errors.strip().rpartition("\n")[2] if code and "Traceback" in errors else ""
     if last.startswith("EOFError"):
-        return _NO_INPUT_LEFT
+        return NO_INPUT_LEFT
     return last and f"The program stopped with an error: {shorten(tidy(last), 200)}"
 
 

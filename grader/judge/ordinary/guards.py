@@ -94,7 +94,7 @@ class Guards:
         is_reading = event == "open" and details[0] in self._reference
         if event == "exec":
             path = os.path.abspath(getattr(details[0], "co_filename", ""))
-            if path in self._folder.handed_in or path in self._reference:
+            if path in self._reference or not self._folder.may_run(path):
                 self._refuse("It runs the solution's file by its path.")
         elif event == "pickle.find_class" and threading.get_ident() == self._thread:
             self._refuse("It unpickles data, which could run the student's code.")
@@ -221,6 +221,11 @@ class Guards:
     def _seed(self, module: str, real: Any, caller: FrameType, *values: Any, **named: Any) -> None:
         self._around.seeded(module)
         real(*values, **named)
+
+
+def active_programs() -> Programs:
+    """Those of the suite that is running."""
+    return _active[-1].programs
 
 
 def _wrapping(guard: Any, real: Any) -> Any:

@@ -35,11 +35,17 @@ RunFilter = Callable[[list[str], str], Ended]
 
 def read_command(command: Any, is_shell: bool) -> list[Step]:
     """Empty unless it runs a Python file, and nothing else but the tools above."""
+    steps = read_steps(command, is_shell)
+    return steps if any(step.script for step in steps) else []
+
+
+def read_steps(command: Any, is_shell: bool) -> list[Step]:
+    """Empty if it runs anything but Python files and the tools above."""
     try:
         if isinstance(command, str | bytes | Path):
             steps = [*_steps(os.fsdecode(command))]
         elif is_shell:
-            return read_command(command[0], True)
+            return read_steps(command[0], True)
         else:
             steps = [Step(";", [os.fsdecode(word) for word in command])]
         for step in steps:
@@ -47,7 +53,7 @@ def read_command(command: Any, is_shell: bool) -> list[Step]:
                 step.script, *step.words = _python_words(step.words)
     except (ValueError, IndexError):
         return []
-    return steps if any(step.script for step in steps) else []
+    return steps
 
 
 def _steps(text: str) -> Iterator[Step]:

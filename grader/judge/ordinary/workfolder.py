@@ -25,12 +25,23 @@ class WorkFolder:
             for name, places in zip(exercise.solution_files, placed, strict=True)
             for place in places
         }
+        self.copy_at: Path | None = None  # a folder in which a test has those files too
         self._stamps: dict[str, tuple[int, int]] = {}
 
     def file_at(self, path: object) -> str | None:
         """The name of the file to hand in that lies there."""
-        is_a_path = isinstance(path, str | Path)
-        return self.handed_in.get(os.path.abspath(str(path))) if is_a_path else None
+        if not isinstance(path, str | Path):
+            return None
+        full = Path(os.path.abspath(path))
+        if self.copy_at and full.is_relative_to(self.copy_at):
+            full = self.path / full.relative_to(self.copy_at)
+        return self.handed_in.get(str(full))
+
+    def may_run(self, path: str) -> bool:
+        """In the judge. Beside copies of the student's files, only the instructor's own may."""
+        if self.copy_at and path.startswith(str(self.copy_at)) and os.path.isfile(path):
+            return not self.file_at(path) and Path(path).read_bytes() in self.files.values()
+        return not self.file_at(path)
 
     def reset(self, submission: Mapping[str, bytes]) -> None:
         """Undo what the last run did. The files to hand in are there to be read, never run."""

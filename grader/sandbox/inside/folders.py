@@ -48,6 +48,12 @@ class Folder:
                 del self._seen[found]
                 self.is_in_use = True
 
+    def withhold(self, names: list[str]) -> None:
+        """Keep these new files out of `changes`, until they are sent or written again."""
+        listing = self._listing() if names else {}
+        self._seen |= (found := {name: listing[name] for name in names if name in listing})
+        self.private |= found.keys()
+
     def apply(self, changes: Changes, keep_private: bool) -> None:
         """No code is ever written, and nothing outside the folder."""
         for name, content in sorted(changes, reverse=True)[:_MOST_FILES]:

@@ -34,6 +34,7 @@ class Answer(NamedTuple):
 
 
 END_OF_INPUT, INTERRUPT = 4, 3  # Ctrl+D and Ctrl+C at a terminal
+COMMAND = "-c"  # in place of a file's name, as in `python -c CODE`
 RESUME = "resume"  # the operation that gives a waiting program more input
 
 
