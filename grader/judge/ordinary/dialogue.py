@@ -260,6 +260,7 @@ def _run_own_script(path: Path, arguments: list[str], typed: Typed, mixes_errors
     stdin.run_out = lambda: waits.append(Progress(None, out.getvalue(), errors.getvalue()))
     patches: list[Patch] = [(sys, "stdout", out), (sys, "stderr", stderr)]
     patches += [(sys, "stdin", stdin), (sys, "argv", ["", *arguments])]
+    patches += [(sys, "path", [*sys.path, str(path.parent)])]
     with contextlib.ExitStack() as stack:
         stack.callback(swap, swap(patches))
         try:

@@ -88,18 +88,21 @@ class Place:
 
     def find(self, path: Path, arguments: list[str], typed: Typed) -> Script | Path:
         """What `python PATH` runs. A script that knows the answers stays in the judge."""
-        script = self.theirs(path)
-        if not script:
-            script = Script(path.name, _text(path.read_bytes()))
-            if holds_answers(script.source or ""):
-                if not self.programs.folder.may_run(str(path)):
-                    self.refuse("It runs a script that it has made, and that holds answers.")
-                return path
-        return self.with_files(script, " ".join([*arguments, *map(str, typed.keys)]))
+        words = " ".join([*arguments, *map(str, typed.keys)])
+        if script := self.theirs(path):
+            return self.with_files(script, words)
+        script = self.with_files(Script(path.name, _text(data := path.read_bytes())), words)
+        exercise = self.link.session.exercise
+        code = {data, *(content for name, content in script.beside if not self.theirs(Path(name)))}
+        has_solution = exercise.course and not code.isdisjoint(exercise.reference().values())
+        if not (has_solution or holds_answers(script.source or "")):
+            return self._sending_files(script)
+        if not self.programs.folder.may_run(str(path)):
+            self.refuse("It runs a script that it has made, and that holds answers.")
+        return path
 
     def with_files(self, script: Script, words: str) -> Script:
         """With the Python files that it needs. Other files go by way of the bridge."""
-        assert (around := self.link.around)
         code = f"{script.source or ''}\n{script.appended}"
         there, beside = self.link.session.exercise.with_given(self.link.session.files), {}
         for path in sorted(Path().rglob("*.py")):
@@ -108,10 +111,15 @@ class Place:
             is_imported = re.search(rf"\b{re.escape(path.parts[0].removesuffix('.py'))}\b", code)
             if is_changed or name in words or (is_imported and name not in there):
                 beside[name] = data
-        for name in self._included:
-            if name in code:
-                around.files.send(self._in_tests(name))
         return script._replace(beside=tuple(beside.items()))
+
+    def _sending_files(self, script: Script) -> Script:
+        """Those that the instructor's script names."""
+        assert (around := self.link.around)
+        for name in self._included:
+            if name in (script.source or ""):
+                around.files.send(self._in_tests(name))
+        return script
 
     def _withhold(self, names: Collection[str]) -> None:
         assert (around := self.link.around)
