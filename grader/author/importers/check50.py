@@ -111,7 +111,9 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
         scripts=[name for name in solution if name.endswith(".py")],
         head="\n".join(head).split("\n"),
         notes=notes,
-        own_runner=functools.partial(run_check50, program, theirs, base, own_files) if program else None,
+        own_runner=functools.partial(run_check50, program, theirs, base, own_files)
+        if program
+        else None,
     )
 
 
@@ -159,7 +161,8 @@ def _folders(files: Files) -> dict[str, Settings]:
         posixpath.normpath(posixpath.join(folder, path))
         for folder, one in found.items()
         for path in re.findall(
-            r"""import_checks\(\s*['"]([^'"]+)""", text_of(files, posixpath.join(folder, one.checks))
+            r"""import_checks\(\s*['"]([^'"]+)""",
+            text_of(files, posixpath.join(folder, one.checks)),
         )
     }
     if lacking := imported - found.keys():
@@ -188,7 +191,10 @@ def _handed_in(settings: Settings, code: bytes, others: Files) -> list[str]:
     """The files that the settings ask for, or else those that the checks use and do not bring."""
     brought, there = included_by(code, others), {*map(_plain_name, others)}
     spelt = [name for name in settings.included if not re.search(r"[*?\[]", name)]
-    found = [*settings.required, *(name for name in spelt if name.endswith(".py") and name in there)]
+    found = [
+        *settings.required,
+        *(name for name in spelt if name.endswith(".py") and name in there),
+    ]
     if not found:
         words = re.findall(r"(?<![\w./{}])(?:\./)?([\w-]+\.py)\b", code.decode("utf-8", "replace"))
         found = [n for n in words if n not in brought and n not in ("check50.py", "__init__.py")]

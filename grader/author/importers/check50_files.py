@@ -22,7 +22,9 @@ def named_in(source: bytes, names: Collection[str], but_included: bool = False) 
             case ast.Constant(value=str(text)):
                 words.update([text, *re.split(r"""[\s'"<>=]+""", text)])
             case ast.JoinedStr(values=parts):
-                marked = "".join(str(getattr(p, "value", "")) if _is_text(p) else "\0" for p in parts)
+                marked = "".join(
+                    str(getattr(p, "value", "")) if _is_text(p) else "\0" for p in parts
+                )
                 found = (w for w in marked.split() if "\0" in w and re.search(r"\.\w|\w/", w))
                 patterns += (_ANY.join(map(re.escape, word.split("\0"))) for word in found)
             case ast.alias(name=module) | ast.ImportFrom(module=str(module)):
@@ -56,7 +58,9 @@ def included_by(source: bytes, names: Collection[str]) -> set[str]:
 def without_checks(source: bytes, checks: Mapping[str, bool]) -> bytes:
     """Only the checks that are marked True, and the statements that those need."""
     tree = ast.parse(source)
-    functions = {n.name: n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name in checks}
+    functions = {
+        n.name: n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name in checks
+    }
     others = [node for node in tree.body if node not in functions.values()]
     kept: list[ast.stmt] = [node for name, node in functions.items() if checks[name]]
     kept += (node for node in others if _is_import(node))
@@ -97,9 +101,8 @@ def _set_by(node: ast.stmt) -> set[str]:
         match inner:
             case ast.Name(id=name, ctx=ast.Store()) | ast.alias(asname=str(name)) | ast.alias(name):
                 found.add(name.partition(".")[0])
-            case (
-                ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
-                | ast.Expr(ast.Call(ast.Attribute(ast.Name(id=name))))
+            case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()) | ast.Expr(
+                ast.Call(ast.Attribute(ast.Name(id=name)))
             ):
                 found.add(name)
     return found

@@ -25,7 +25,15 @@ from grader.judge.ordinary.imports import StudentImports
 from grader.judge.ordinary.shell import Ended, Step
 from grader.judge.ordinary.workfolder import WorkFolder
 from grader.judge.session.failed import CheckFailed
-from grader.sandbox.inside.messages import COMMAND, END_OF_INPUT, INTERRUPT, RESUME, Patch, Script, Typed
+from grader.sandbox.inside.messages import (
+    COMMAND,
+    END_OF_INPUT,
+    INTERRUPT,
+    RESUME,
+    Patch,
+    Script,
+    Typed,
+)
 from grader.sandbox.inside.surroundings import swap
 from grader.sandbox.process import Raised, Stopped
 from grader.scores.result import Failure

@@ -19,7 +19,9 @@ from grader.judge.ordinary.check50.running import Run, decimal
 from grader.judge.session.code import parse
 
 Function = Callable[..., Any]
-_EXPORTED = "check data exists hash import_checks include log regex run Failure Mismatch Missing EOF"
+_EXPORTED = (
+    "check data exists hash import_checks include log regex run Failure Mismatch Missing EOF"
+)
 
 
 @dataclass
@@ -44,7 +46,10 @@ class Library:
             "py": _module(import_=import_, compile=compile_, append_code=append_code),
             "regex": _module(decimal=decimal),
             "internal": _module(
-                check_dir=self.folder, register=register, import_file=_import_file, __getattr__=_state
+                check_dir=self.folder,
+                register=register,
+                import_file=_import_file,
+                __getattr__=_state,
             ),
             "c": _module(__getattr__=functools.partial(_lacking, "It is a check for C.")),
             "flask": _module(__getattr__=functools.partial(_lacking, "It tests a Flask site.")),

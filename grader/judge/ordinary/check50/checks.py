@@ -19,9 +19,7 @@ USUAL_FILE = "__init__.py"
 
 
 class Checks:
-    def __init__(
-        self, top: Path, files: Mapping[str, str], is_partial: bool = False
-    ) -> None:
+    def __init__(self, top: Path, files: Mapping[str, str], is_partial: bool = False) -> None:
         """`files` has the file of checks for each folder below `top`. The first is the one to run,
         and it may import the others. With `is_partial`, the hidden checks are taken out."""
         self._files = {top / folder: top / folder / file for folder, file in files.items()}
@@ -70,7 +68,9 @@ class Checks:
         exercise, files = programs.link.session.exercise, programs.link.session.files
         folder = self._library.folder
         given = {n: data for n, data in exercise.given.items() if not (folder / n).exists()}
-        return Left(given | {name: files[name] for name in exercise.solution_files if name in files})
+        return Left(
+            given | {name: files[name] for name in exercise.solution_files if name in files}
+        )
 
     def _load(self, folder: Path) -> ModuleType:
         path, module = self._files.get(folder, folder / USUAL_FILE), ModuleType(folder.name)

@@ -118,9 +118,14 @@ class Run:
     def _expect(self, pattern: Any, seconds: float) -> Any:
         """None if it is found. Otherwise EOF, or TIMEOUT for a program that waits for input."""
         link, endings = self._place.link, [None, EOF, TIMEOUT]
-        usual, link.limit = link.limit, lambda: link.session.call_limit(max(seconds, _LEAST_SECONDS))
+        usual, link.limit = (
+            link.limit,
+            lambda: link.session.call_limit(max(seconds, _LEAST_SECONDS)),
+        )
         try:
-            found = self.process.expect_list([pattern, *(e for e in endings[1:] if e is not pattern)])
+            found = self.process.expect_list(
+                [pattern, *(e for e in endings[1:] if e is not pattern)]
+            )
         finally:
             link.limit = usual
         self._place.crash = self.process.dialogue.so_far.raised
