@@ -64,7 +64,8 @@ TILL = {
             check50.include("prices.txt", "secret.txt", "driver.py", "judging.py", "unit.py")
         @check50.check(exists)
         def gives_change():
-            check50.run("python3 till.py").stdin("30").stdout("^Change: 70\\n", "Change: 70").exit(0)
+            program = check50.run("python3 till.py")
+            program.stdin("30").stdout("^Change: 70\\n", "Change: 70").exit(0)
         @check50.check(exists)
         def asks_again():
             check50.run("python3 till.py").stdin("0").reject().stdin("x").reject()
@@ -167,7 +168,9 @@ def test_students_get_all_but_the_hidden_check(grade):
     assert public_checks_problem(grade.exercise) == ""
     shipped = b"\n".join(starter_files(grade.exercise).values())
     assert b"gives_change" in shipped
-    assert not any(secret in shipped for secret in (b"HIDDEN_PRICE", b"Change: 23", b"paid - price"))
+    assert not any(
+        secret in shipped for secret in (b"HIDDEN_PRICE", b"Change: 23", b"paid - price")
+    )
     result = without_details(grade("paid - price", "paid - price + (price == 77)"), "full")
     assert check_of(result, "secret").failure.as_text() == "Try other prices."
 
@@ -187,7 +190,9 @@ def test_checks_may_import_those_of_another_folder():
     two = "import check50\nless = check50.import_checks('../less')\nfrom less import *\n"
     two += "@check50.check(less.first)\ndef second(): pass\n"
     files = {"less/__init__.py": one, "more/__init__.py": two, "more/till.py": "print(1)"}
-    found = check50.read(encoded(files | {f"{n}/.cs50.yml": SETTINGS for n in ("less", "more")}), ())
+    found = check50.read(
+        encoded(files | {f"{n}/.cs50.yml": SETTINGS for n in ("less", "more")}), ()
+    )
     assert [(test.part, test.needs) for test in found.tests] == [
         ("first", []),
         ("second", ["test_first"]),

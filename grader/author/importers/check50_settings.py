@@ -37,7 +37,7 @@ class _Loader(yaml.SafeLoader):
     pass
 
 
-_Loader.add_multi_constructor("!", lambda loader, tag, node: (tag, node.value))  # type: ignore[no-untyped-call]
+_Loader.add_multi_constructor("!", lambda loader, tag, node: (tag, node.value))
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ class Test:
     fixtures: Sequence[str] = ()  # its parameters
     needs: Sequence[str] = ()  # the ids of the earlier tests that have to pass first
     hint: str = ""
+    instead: str = ""  # all that students read of a hidden test's failure
     files: Files = field(default_factory=dict)  # for `checks/`. Students get a public test's
     head: Sequence[str] = ()  # lines for the top of its file, such as imports
 
@@ -42,6 +43,9 @@ class Assignment:
     head: Sequence[str] = ()  # lines for the top of each file of tests, such as imports
     cells: Mapping[str, Cells] = field(default_factory=dict)  # if tests run among a notebook's
     call_seconds: int = 10  # the other grader's limit for one statement or cell
+    packages: Collection[
+        str
+    ] = ()  # installed ones that are open to students, beyond the solution's
     apart_from: Collection[str] = ()  # the folder's files that are no part of the assignment
     left_out: Mapping[str, str] = field(default_factory=dict)  # by part: why, and its points
     rubric: Mapping[str, Fraction] = field(default_factory=dict)  # what people mark

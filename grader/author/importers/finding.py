@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.author.examples.supplying import examples_file
-from grader.author.importers import nbgrader, ok, otter
+from grader.author.importers import check50, nbgrader, ok, otter
 from grader.author.importers.draft import Assignment, Files
 from grader.author.importers.notebooks import notebooks_with
 from grader.author.suites.recognising import test_files
@@ -15,19 +15,20 @@ _WITHOUT_TESTS = {
     "nbgrader": r'"nbgrader":\s*\{',
     "ok": r"client\.api\.notebook",
 }
-_READERS = (otter.read, nbgrader.read, ok.read)
+_READERS = (otter.read, nbgrader.read, ok.read, check50.read)
 
 
 def find_assignment(
     source: Path, files: Files, submit: Sequence[str]
 ) -> tuple[Assignment, Files] | None:
     """With the files that it was read from. Ordinary tests and examples.txt go first."""
-    ordinary = (name for name in test_files(files) if not name.startswith("github/"))
+    files = _with_settings(source, files)
+    found = test_files(files, check50.files_of_checks(files))
+    ordinary = (name for name in found if not name.startswith("github/"))
     if examples_file(files) or any(
         n.endswith(".py") and b"@test_case" not in files[n] for n in ordinary
     ):
         return None
-    files = _with_settings(source, files)
     for read in _READERS:
         if assignment := read(files, submit):
             return assignment, files

@@ -73,7 +73,7 @@ class Writing:
         packages = packages_for(
             "\n".join(code.values()), code, text_of(self._original, "requirements.txt")
         )
-        packages -= _STOOD_IN_FOR
+        packages = (packages | {*assignment.packages}) - _STOOD_IN_FOR
         suite = Adopted(
             tuple(f"checks/{name}" for name in (PUBLIC, HIDDEN) if name in checks),
             left_out=dict(left_out),
@@ -151,3 +151,5 @@ def _function(order: int, test: Test) -> Iterator[str]:
     yield f"@check({', '.join(words)})"
     yield f"def {test.id}({', '.join(test.fixtures)}):"
     yield from (f"    {line}" for line in (repr(test.title), *test.body))
+    if test.instead:
+        yield from ("", "", f"{test.id}.__hide_errors__ = {test.instead!r}")

@@ -29,7 +29,7 @@ class Checks:
 
     @cached_property
     def functions(self) -> dict[str, Function]:
-        """By name, in order. As in check50, one is left out if it needs a check that is not here."""
+        """By name, in order. As in check50, none counts that needs a check which is not here."""
         with self._importable():
             module = self._load(self._library.folder)
         members = [value for value in vars(module).values() if inspect.isfunction(value)]
