@@ -3,11 +3,12 @@
 import textwrap
 
 import pytest
-from adopting import adopted, encoded, failed  # noqa: F401
+from adopting import adopt_quickly, adopted, encoded, failed  # noqa: F401
 
 from grader.author.importers import check50
 from grader.author.public_checks import public_checks_problem
 from grader.base.errors import UserError
+from grader.base.files import write_tree
 from grader.course.starter import starter_files
 from grader.scores.hiding import without_details
 
@@ -185,17 +186,16 @@ def test_checks_in_yaml_and_the_line_of_a_slip(adopted):  # noqa: F811
     assert (failed(result), [cause.line for cause in result.causes]) == (["test_2_words"], [2])
 
 
-def test_checks_may_import_those_of_another_folder():
+def test_checks_may_import_those_of_the_folder_beside_theirs(tmp_path):
     one = "import check50\n@check50.check()\ndef first():\n    check50.exists('till.py')\n"
     two = "import check50\nless = check50.import_checks('../less')\nfrom less import *\n"
-    two += "@check50.check(less.first)\ndef second(): pass\n"
+    two += "@check50.check(less.first)\ndef second(): check50.run('./till.py').stdout(1)\n"
     files = {"less/__init__.py": one, "more/__init__.py": two, "more/till.py": "print(1)"}
-    found = check50.read(
-        encoded(files | {f"{n}/.cs50.yml": SETTINGS for n in ("less", "more")}), ()
-    )
-    assert [(test.part, test.needs) for test in found.tests] == [
-        ("first", []),
-        ("second", ["test_first"]),
+    write_tree(tmp_path, encoded(files | {f"{n}/.cs50.yml": SETTINGS for n in ("less", "more")}))
+    adoption = adopt_quickly(tmp_path / "course", "till", tmp_path / "more", mutants=False)
+    assert [(check.id, check.needs) for check in adoption.checks] == [
+        ("test_first", ()),
+        ("test_second", ("test_first",)),
     ]
 
 

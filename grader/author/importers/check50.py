@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -26,14 +27,17 @@ from grader.author.suites.own_runner import run_command
 from grader.author.suites.recognising import text_of
 from grader.author.suites.surveying import packages_for
 from grader.base.errors import UserError
-from grader.base.files import write_tree
+from grader.base.files import read_tree, write_tree
 from grader.judge.ordinary.check50.api import Function
 from grader.judge.ordinary.check50.checks import Checks, dependency_of
+from grader.judge.ordinary.check50.scripts import holds_answers
 from grader.text import listed
 
 ALL, PUBLIC = "check50_checks", "check50_public"  # folders in `checks/`
 _SECONDS = 300
 _IMPORT = re.compile(r"(?m)^\s*(import|from) check50\b")
+_IMPORTED = re.compile(r"""import_checks\(\s*['"]([^'"]+)""")
+_DIFFERS = "Unlike in check50, a syntax error earns nothing, and an endless loop fails its check."
 _HEAD = ("from pathlib import Path", "from grader.judge.ordinary.check50 import Checks")
 
 
@@ -87,15 +91,31 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
             f"check50: {{checks: {settings.checks}}}".encode()
         )
     program = installed("check50")
-    drivers = "\n".join(text_of(others, name) for name in work.used if name.endswith(".py"))
+    scripts = (text_of(others, name) for name in work.used if name.endswith(".py"))
+    drivers = "\n".join(text for text in scripts if not holds_answers(text))
     return Assignment(
         *("check50", work.solution, [*tests.values()], work.starter, work.given),
         scripts=[name for name in work.solution if name.endswith(".py")],
         head=_HEAD,
         packages=packages_for(drivers, [*others, *work.solution], "\n".join(settings.packages)),
-        notes=notes,
+        notes=[*notes, _DIFFERS],
         own_runner=partial(run_check50, program, theirs, base, work.given) if program else None,
     )
+
+
+def with_settings(source: Path, files: Files) -> dict[str, bytes]:
+    """With the hidden settings. If the checks import those of a folder beside theirs: both
+    folders, as seen from above."""
+    source = source.resolve()
+    code = (text_of(files, n) for n in files if "/" not in n and _imports_check50(files, n))
+    paths = {(source / path).resolve() for text in code for path in _IMPORTED.findall(text)}
+    trees = {p: read_tree(p) for p in sorted(paths) if p.parent == source.parent and p.is_dir()}
+    top = source.parent if trees else source
+    found = {}
+    for folder, tree in {**trees, source: files}.items():
+        hidden = {path: path.read_bytes() for path in folder.rglob(".cs50.y*ml") if path.is_file()}
+        found |= hidden | {folder / name: data for name, data in tree.items()}
+    return {path.relative_to(top).as_posix(): data for path, data in found.items()}
 
 
 def files_of_checks(files: Files) -> set[str]:
@@ -140,10 +160,7 @@ def _folders(files: Files) -> dict[str, Settings]:
     imported = {
         posixpath.normpath(posixpath.join(folder, path))
         for folder, one in found.items()
-        for path in re.findall(
-            r"""import_checks\(\s*['"]([^'"]+)""",
-            text_of(files, posixpath.join(folder, one.checks)),
-        )
+        for path in _IMPORTED.findall(text_of(files, posixpath.join(folder, one.checks)))
     }
     if lacking := imported - found.keys():
         raise UserError(

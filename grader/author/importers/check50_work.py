@@ -36,7 +36,8 @@ def work_in(others: Files, settings: Settings, code: bytes, submit: Sequence[str
     used = all_named_in([code], plain | {name: others[name] for name in secrets})
     drivers = b"\n".join(others[name] for name in used if name.endswith(".py"))
     secrets |= named_in(drivers, versions - {*submit}) & {n for n in versions if "/" not in n}
-    return Work(solution, _starter(copies, others), given, used | secrets, secrets)
+    handout = {name: plain[name] for name in plain.keys() & {"README.md"}}
+    return Work(solution, _starter(copies, others) | handout, given, used | secrets, secrets)
 
 
 def _plain_name(name: str) -> str:

@@ -47,5 +47,4 @@ def _with_settings(source: Path, files: Files) -> dict[str, bytes]:
     above = [folder / nbgrader.SETTINGS for folder in source.resolve().parents[:2]]
     outside = [source / name for name in otter.settings_file(files) if name.startswith("../")]
     found = {path.name: path.read_bytes() for path in (*above, *outside) if path.is_file()}
-    hidden = (path for path in source.rglob(".cs50.y*ml") if path.is_file())
-    return found | {p.relative_to(source).as_posix(): p.read_bytes() for p in hidden} | dict(files)
+    return found | check50.with_settings(source, files)

@@ -87,10 +87,11 @@ def _failed(assignment: Assignment, outcome: JobResult) -> dict[str, str]:
             lost += test.points
     if 2 * lost > sum(test.points for test in assignment.tests):
         first, why = next(iter(found.items()))
+        cause = "They cannot all be run here." if outcome.unusable else _likely_cause(assignment)
         raise GraderError(
             f"The solution fails {plural(len(found), 'test')} of {len(assignment.tests)}, so "
             "nothing was made. "
-            f"{_likely_cause(assignment)} The first is {first.partition('::')[2]}. {why}"
+            f"{cause} The first is {first.partition('::')[2]}. {why}"
         )
     return found
 

@@ -115,6 +115,7 @@ def compile_(file: Any) -> None:
 
 def import_(path: Any) -> ModuleType:
     exists(path)
+    Place.now().crash = None
     try:
         return _import_file(Path(path).stem, path)
     except Exception as error:

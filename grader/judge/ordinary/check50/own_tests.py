@@ -14,7 +14,8 @@ from grader.sandbox.inside import NO_SETTINGS
 from grader.scores.result import Failure
 
 _OPTIONS = """--noconftest --import-mode=importlib --assert=plain --capture=sys --tb=no
-    -pno:cacheprovider -pno:faulthandler -pno:unraisableexception -pno:threadexception"""
+    -pno:cacheprovider -pno:faulthandler -pno:legacypath
+    -pno:unraisableexception -pno:threadexception"""
 
 
 class OwnTests:
@@ -35,6 +36,10 @@ class OwnTests:
         if fatal := self._place.link.fatal:
             raise fatal
         return Progress(int(code), out.getvalue())
+
+    def pytest_runtest_logstart(self) -> None:
+        if not self.failure:  # the report shows only the calls of the test that fails
+            self._place.link.lines.start_test()
 
     def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
         self._comparison = op, left, right
