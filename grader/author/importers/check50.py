@@ -35,7 +35,7 @@ from grader.text import listed
 
 ALL, PUBLIC = "check50_checks", "check50_public"  # folders in `checks/`
 _SECONDS = 300
-_IMPORT = re.compile(r"(?m)^\s*(import|from) check50\b")
+_IMPORT = re.compile(r"(?m)^\s*(import|from) check50\b|__import__\(.check50.\)")
 _IMPORTED = re.compile(r"""import_checks\(\s*['"]([^'"]+)""")
 _DIFFERS = "Unlike in check50, a syntax error earns nothing, and an endless loop fails its check."
 _HEAD = ("from pathlib import Path", "from grader.judge.ordinary.check50 import Checks")
@@ -111,7 +111,7 @@ def with_settings(source: Path, files: Files) -> dict[str, bytes]:
     paths = {(source / path).resolve() for text in code for path in _IMPORTED.findall(text)}
     trees = {p: read_tree(p) for p in sorted(paths) if p.parent == source.parent and p.is_dir()}
     top = source.parent if trees else source
-    found = {}
+    found: dict[Path, bytes] = {}
     for folder, tree in {**trees, source: files}.items():
         hidden = {path: path.read_bytes() for path in folder.rglob(".cs50.y*ml") if path.is_file()}
         found |= hidden | {folder / name: data for name, data in tree.items()}
