@@ -14,7 +14,7 @@ class Delivery(Struct, frozen=True, omit_defaults=True):
     columns: tuple[str, ...] = ()  # that have it
     time: float = 0  # when the last of them took it
     remark: str = ""  # on what the LMS made of it
-    problem: str = ""  # why the LMS refused what came after it
+    problem: str = ""  # why what came after it has not gone
 
 
 class Deliveries:
@@ -31,10 +31,11 @@ class Deliveries:
         query = "SELECT delivery FROM seats WHERE exercise = ? AND person = ?"
         return self._database.decoded(self._database.value(query, self._exercise, person), Delivery)
 
-    def refused(self) -> int:
-        query = "SELECT count(*) FROM seats WHERE exercise = ? AND unsent"
-        refused = f"{query} AND json_extract(delivery, '$.problem') NOTNULL"
-        return int(self._database.value(refused, self._exercise))
+    def failed(self) -> int:
+        """Of those who are in the class."""
+        query = "SELECT count(*) FROM seats JOIN people ON key = person WHERE exercise = ? "
+        query += "AND enrolled AND json_extract(delivery, '$.problem') NOTNULL"
+        return int(self._database.value(query, self._exercise))
 
     def unsent(self) -> dict[int, int]:
         """By person, a number that rises whenever their score may have changed."""

@@ -26,6 +26,11 @@ class Tokens:
             self._record.execute("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)", *row)
             return bool(self._record.value("SELECT changes()"))
 
+    def extend(self, token: str, seconds: float) -> None:
+        update = "UPDATE tokens SET expires = ? WHERE hash = ? AND kind = ?"
+        with self._record.transaction():
+            self._record.execute(update, time.time() + seconds, _hash(token), self._kind)
+
     def clear(self) -> None:
         with self._record.transaction():
             self._record.execute("DELETE FROM tokens WHERE kind = ?", self._kind)

@@ -50,7 +50,7 @@ class GradeOutbox:
         self._views: dict[int, object] = {}
         self._outages, self._lacks_accounts = 0, False
         self._resume_at = self._listed_at = self._matched_at = -float("inf")
-        self._eager_until = 0.0
+        self._eager_until, self._keys_at, self.listing_problem = 0.0, -float("inf"), ""
         self.problem = ""  # why nothing is going out
 
     def hurry(self) -> None:
@@ -74,7 +74,7 @@ class GradeOutbox:
 
     def _connect(self) -> Services | None:
         if not (course := self._current.lms_course):
-            self._services, self.problem = None, ""
+            self._services, self.problem, self.listing_problem = None, "", ""
             return None
         old, new = self._services, services_for(self._term, self._current.settings, course)
         if not old or (old.registration, old.course, old.key.id) != (
@@ -124,7 +124,7 @@ class GradeOutbox:
         kept = {seat: turn for seat, turn in self._turns.items() if unsent.get(seat) == turn.number}
         self._turns = kept | {seat: _Turn(n) for seat, n in unsent.items() if seat not in kept}
         if not self._turns:
-            self.problem = ""
+            self._outages, self.problem = 0, ""
         return records
 
     def _send(self, record: Record, person: int, turn: _Turn, services: Services) -> bool:
@@ -136,8 +136,8 @@ class GradeOutbox:
         old = record.deliveries.of(person)
         self._lacks_accounts |= grade.why_not == NO_ACCOUNT
         if not parcel.columns:
-            if old.problem:
-                record.deliveries.save(person, replace(old, problem=""))
+            if old.problem != (problem := NO_ACCOUNT if grade.why_not == NO_ACCOUNT else ""):
+                record.deliveries.save(person, replace(old, problem=problem))
             self._stop.wait(_REST * (time.thread_time() - started))
             return True
         if 0 <= time.time() - old.time < _APART_SECONDS:
@@ -152,17 +152,23 @@ class GradeOutbox:
                 raise
             return False
         self._outages, self.problem = 0, ""
-        return True
+        return parcel.score is not None  # one that was taken back may be due to another account
 
     def _read_lists(self, services: Services) -> None:
         """Launches tell of columns and accounts too, so grades go on if a list is refused."""
         now, gap = time.monotonic(), _LISTING_SECONDS
         if now >= self._listed_at + (_EAGER_SECONDS if now < self._eager_until else gap):
             self._listed_at = now
-            with suppress(LmsError):  # so that no launch has to wait for them
-                keys_at(services.registration.keys_url).fetch()
-            with suppress(LmsError):
+            try:
                 add_listed_columns(self._term, services.columns())
+                self.listing_problem = ""
+            except LmsError as error:
+                self._listed_at += error.wait if isinstance(error, Outage) else 0
+                self.listing_problem = f"The LMS's columns cannot be listed. {error}"
+        if now >= self._keys_at + gap:  # so that no launch has to wait for them
+            self._keys_at = now
+            with suppress(LmsError):
+                keys_at(services.registration.keys_url).fetch()
         if self._lacks_accounts and now >= self._matched_at + _LONGEST_PAUSE:
             self._matched_at = now
             with suppress(LmsError):

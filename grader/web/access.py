@@ -9,6 +9,7 @@ from flask import abort, g, redirect, request, session, url_for
 from werkzeug.wrappers import Response
 
 from grader.classroom.directory import Role, User
+from grader.classroom.lti.course import is_account_of
 from grader.web.context import stored, term
 from grader.web.routes import ACCESS, NOBODY
 
@@ -44,6 +45,15 @@ def start_session(holder: str) -> None:
     end_session()
     session["token"] = stored().sessions.issue(holder, SESSION_DAYS * 86400)
     session.permanent = True
+
+
+def start_from_lms(person: User, subject: str) -> None:
+    """One who is signed in already keeps their session, so the forms in other tabs still work."""
+    if (known := _from_session()) and known.holder == person.holder:
+        stored().sessions.extend(session["token"], SESSION_DAYS * 86400)
+    else:
+        start_session(person.holder)
+    session["subject"] = subject
 
 
 def end_session() -> None:
@@ -97,4 +107,6 @@ def _from_session() -> User | None:
         return None
     holder = stored().sessions.holder(token)
     found = None if holder is None else term().directory.holder(holder)
+    if found and found.key and (subject := session.get("subject")):
+        found = found if is_account_of(stored(), term().lms_course, subject, found.key) else None
     return replace(found, name=session["name"]) if found and session.get("name") else found

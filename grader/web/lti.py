@@ -18,15 +18,15 @@ from grader.base.errors import UserError
 from grader.classroom.changes import Asker
 from grader.classroom.directory import User
 from grader.classroom.lti import picking, setting_up
-from grader.classroom.lti.admitting import UnknownDeployment, admit
+from grader.classroom.lti.admitting import UnknownDeployment, admit, picker
 from grader.classroom.lti.course import record_for
 from grader.classroom.lti.tickets import LOGIN_SECONDS, keep_launch, kept_launch, spend_nonce
 from grader.course.settings import Registration
 from grader.lms.lti.calling import LmsError
 from grader.lms.lti.launch import AGAIN, TELL, Launch, Refusal, login_address, read_launch, tidy
 from grader.lms.lti.links import signed_links
-from grader.lms.lti.registering import Tool
-from grader.web.access import start_session
+from grader.lms.lti.registering import PICKING, Tool
+from grader.web.access import start_from_lms
 from grader.web.context import page, plain, site, stored, term, user
 from grader.web.routes import Routes
 
@@ -85,7 +85,7 @@ def login() -> str | Response:
         raise Refusal(_NO_LAUNCH, "Open the exercise from your course in the LMS.")
     registration = _registration(given["iss"], given.get("client_id", ""))
     is_framed = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "object", "embed")
-    if is_framed and given.get("target_link_uri") != tool().picking_url:
+    if is_framed and PICKING not in given.get("target_link_uri", ""):
         return _page("window", fields=given)
     nonce = secrets.token_urlsafe(24)
     state = _states().dumps([*registration.key, nonce])
@@ -133,8 +133,7 @@ def enter() -> Response:
             "cookies.",
         )
     person = _admit(launched)
-    if user().role != person.role or user().holder != person.holder:  # else other tabs stay valid
-        start_session(person.holder)
+    start_from_lms(person, launched.user.subject)
     response = redirect(_destination(launched.exercise, person), 303)
     response.delete_cookie(_cookie(nonce), path=url_for(".enter"))
     return response
@@ -144,7 +143,8 @@ def enter() -> Response:
 def pick() -> str | tuple[str, int]:
     launched, _ = kept_launch(stored(), ticket := request.form.get("ticket", ""), is_picking=True)
     assert launched.picking
-    asker, names = Asker(_admit(launched).name), request.form.getlist("exercise")
+    asker = Asker(picker(stored(), term().settings, launched).name)
+    names = request.form.getlist("exercise")
     try:
         if "cancel" in request.form:
             names = []

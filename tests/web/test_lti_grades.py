@@ -184,6 +184,16 @@ def test_lateness_is_deducted_by_one_side_only(cli, toy_course, percent, score, 
         assert [one["submission"]["submittedAt"][:4] for one in site.lms.posts] == [year, "2020"]
 
 
+@pytest.mark.slow
+def test_a_grade_for_an_unknown_account_is_shown_as_stuck(tied):
+    tied.lms.people["cy"]["email"] = "other@example.edu"
+    tied.person("cy").hand_in(RIGHT)
+    assert sent(tied) == [] and "1 grade that the LMS has not taken" in tied.prof.read("/staff/")
+    assert "Fetch the class list" in tied.prof.read(GRADES)
+    tied.prof.agree(tied.prof.submit(f"{LMS_PAGE}/class-list"))
+    assert sent(tied) == [10] and "has not taken" not in tied.prof.read("/staff/")
+
+
 def test_staff_are_never_graded(tied):
     """One who handed in as a student, and has since become an assistant."""
     lms = tied.lms

@@ -8,6 +8,7 @@ import jwt
 import pytest
 from launching import LMS_PAGE, begin, click, connected, enter
 from lms_platform import CLAIM, INSTRUCTOR, LEARNER, ROLE, key
+from mailserver import wait_until
 from serving import EXERCISE, STAFF, fields, words
 from toy import RIGHT
 
@@ -204,9 +205,11 @@ def test_a_doubtful_match_waits_for_the_instructor(site):
     assert "would get the work and grades of Cy Cee (003" in words(shown)
     site.prof.agree(shown)
     assert "no longer waits" in words(site.prof.agree(shown))
-    assert "10 of 10" in enter(site, "edited").read(EXERCISE)
+    assert "10 of 10" in (edited := enter(site, "edited")).read(EXERCISE)
+    wait_until(lambda: site.lms.grade("edited") == 10)
     with site.record() as term:
         site.prof.go_on(
             site.prof.submit("/staff/settings/undo", number=term.history.latest(1)[0].number)
         )
-    assert click(site, "edited").status_code == 403
+    assert click(site, "edited").status_code == 403 and not is_signed_in(edited)
+    wait_until(lambda: site.lms.grade("edited") is None)

@@ -40,6 +40,15 @@ def test_an_empty_term_is_closed_until_it_is_registered_and_then_needs_no_class_
         picked = {"ticket": ticket, "exercise": "shapes"}
         visitor.post("/lti/pick", data=picked)
         [item] = lms.take_links(fields(visitor.post("/lti/pick", data=picked))["JWT"])
+        for address in (
+            "",
+            "term",
+            "gradebook",
+            "late-work",
+            "exercises/shapes",
+            "lms/grades/shapes",
+        ):
+            assert (page := owner.get(f"/staff/{address}")).status_code == 200, words(page)
         assert item["custom"] == {"exercise": "shapes"} and item["lineItem"]["scoreMaximum"] == 10
         assert "Shapes" in words(click(site, "prof")) and "not open yet" in words(
             click(site, "ann")
@@ -131,12 +140,14 @@ def test_untying_frees_the_term_for_another_course_and_deployment(tied):
     lms, prof = tied.lms, tied.person("prof")
     enter(tied, "ann").hand_in(RIGHT)
     wait_until(lambda: lms.grade("ann") == 10)
+    old_tab = fields(click(tied, "prof", "pick")) | {"exercise": "out"}
     lms.course, lms.deployment, lms.grades = "c2", "2", {}
     prof.submit(f"{LMS_PAGE}/deployment", **lms.answers, deployment="2")
     assert "belongs to another course" in words(click(tied, "prof"))
     assert "Tick the box" in words(prof.submit(f"{LMS_PAGE}/untie", course="c1"))
     prof.submit(f"{LMS_PAGE}/untie", course="c1", sure="yes")
     assert tied.prof.get("/staff/").url.path == "/sign-in"
+    assert "out of date" in words(prof.post("/lti/pick", data=old_tab))
     ann, cy = lms.people["ann"], lms.people["cy"]
     ann["user_id"], cy["user_id"] = cy["user_id"], ann["user_id"]
     enter(tied, "prof")

@@ -20,7 +20,7 @@ from grader.classroom.lti.matching import match
 from grader.classroom.lti.setting_up import services_for
 from grader.course.settings import Settings
 from grader.lms.lti.calling import LmsError
-from grader.lms.lti.launch import TELL, Launch, Refusal
+from grader.lms.lti.launch import AGAIN, TELL, Launch, Refusal
 from grader.lms.lti.values import LmsCourse, LmsRole, LmsUser
 from grader.lms.roster.member import ClassMember, folded
 from grader.record.term import Term
@@ -56,6 +56,15 @@ def admit(term: Term, settings: Settings, launch: Launch, is_instructor: bool = 
         note_step(term, "student")
     if launch.column and not launch.picking and (record := record_for(term, launch.exercise)):
         add_column(record, launch.column)
+    return user
+
+
+def picker(term: Term, settings: Settings, launch: Launch) -> User:
+    """Who was let in to pick, if they still may. Their page may have been open for a while."""
+    tied, known = tied_course(term), identities(term, launch.course).of_subject(launch.user.subject)
+    is_tied = tied and tied.is_same(launch.course) and registration_of(tied, settings)
+    if not (is_tied and known and (user := lms_staff(known, settings.site)).is_instructor):
+        raise Refusal("This page is out of date", AGAIN)
     return user
 
 
@@ -101,21 +110,23 @@ def _admit_staff(term: Term, settings: Settings, launch: Launch, is_instructor: 
 def _staff_role(term: Term, settings: Settings, launch: Launch) -> LmsRole:
     """Moodle's assistants launch as instructors. Only its class list tells them apart."""
     user, site = launch.user, settings.site
+    if user.role == "instructor" and _is_among(user, site.instructors):
+        return "instructor"
     if user.role == "assistant" or _is_among(user, site.assistants):
-        return (
-            "instructor"
-            if user.role == "instructor" and _is_among(user, site.instructors)
-            else "assistant"
-        )
-    known = identities(term, launch.course).of_subject(user.subject)
-    if _is_among(user, site.instructors) or (known and known.user.role == "instructor"):
+        return "assistant"
+    known, is_first = (
+        identities(term, launch.course).of_subject(user.subject),
+        not tied_course(term),
+    )
+    if known and known.user.role == "instructor":
         return "instructor"
     with suppress(LmsError):
-        for member in services_for(term, settings, launch.course, _ASKING_SECONDS).members():
+        services = services_for(term, settings, launch.course, _ASKING_SECONDS)
+        for member in services.members(only_staff=not is_first):  # a class has many pages
             if member.subject == user.subject:
                 return "instructor" if member.role == "instructor" else "assistant"
     # Only those who may edit the course can pick, or make the first link.
-    return "instructor" if launch.picking or not tied_course(term) else "assistant"
+    return "instructor" if launch.picking or is_first else "assistant"
 
 
 def _is_among(user: LmsUser, addresses: tuple[str, ...]) -> bool:

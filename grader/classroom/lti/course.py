@@ -30,6 +30,12 @@ def identities(term: Term, course: LmsCourse) -> Identities:
     return Identities(term, course.platform)
 
 
+def is_account_of(term: Term, course: LmsCourse | None, subject: str, person: int) -> bool:
+    """A student's session from the LMS lasts only while this holds."""
+    known = identities(term, course).of_subject(subject) if course else None
+    return bool(known and known.person == person and known.user.role == "student")
+
+
 def tie(term: Term, course: LmsCourse) -> None:
     """Also keeps up with the course's title and services. Not every launch names them all."""
     old = tied_course(term) or course
@@ -68,6 +74,11 @@ def record_for(term: Term, name: str) -> Record | None:
 def columns_of(record: Record) -> list[str]:
     """Their addresses. An exercise that was picked twice has two."""
     return record.facts.get("_lms columns", list[str], [])
+
+
+def failed_count(record: Record) -> int:
+    """How many of its grades are stuck."""
+    return record.deliveries.failed() if columns_of(record) else 0
 
 
 def add_column(record: Record, column: str) -> None:

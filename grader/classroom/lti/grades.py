@@ -85,6 +85,8 @@ def parcel_for(record: Record, course: LmsCourse, student: ClassMember) -> tuple
     elif grade.score and not identity:
         grade = Grade(why_not=NO_ACCOUNT)
     subject = identity.user.subject if identity else ""
+    if old.score and old.subject != subject and not _is_overwritten(record, course, old.subject):
+        return grade, Parcel(old.subject, None, columns_of(record))  # it went to the wrong account
     if not (grade.score or (grade.takes_back and old.subject == subject != "")):
         return grade, Parcel(subject, None, [])
     have = old.columns if old.subject == subject and _is_same(old.score, grade.score) else ()
@@ -124,12 +126,20 @@ def standings(record: Record, course: LmsCourse) -> list[Standing]:
         state: Literal["sent", "waiting", "failed", "none"] = "none"
         if parcel.columns:
             state = "failed" if old.problem else "waiting"
+        elif grade.why_not == NO_ACCOUNT and columns_of(record):
+            state = "failed"
         elif grade.score and columns_of(record):
             state = "sent"
         elif grade.score:
             grade = Grade(why_not="The exercise has no column in the LMS.")
         found.append(Standing(student, old, grade, state))
     return sorted(found, key=lambda one: (one.state != "failed", not one.delivery.remark))
+
+
+def _is_overwritten(record: Record, course: LmsCourse, subject: str) -> bool:
+    """Whether that account has been sent the grade of the student whose it is now."""
+    known = identities(record.term, course).of_subject(subject)
+    return bool(known and known.person and record.deliveries.of(known.person).subject == subject)
 
 
 def _is_hidden(record: Record) -> bool:

@@ -10,7 +10,9 @@ from grader.course.settings import Registration
 from grader.lms.lti.calling import LmsError, call
 from grader.lms.lti.services import SCOPES
 
+PICKING = "pick=1"  # it tells the login that a launch has to stay in the LMS's frame
 _TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
+_PLATFORM = "https://purl.imsglobal.org/spec/lti-platform-configuration"
 _DESCRIPTION = "Python exercises that are graded at once."
 _PLACEMENTS = ["assignment_selection", "link_selection"]  # Canvas's names
 
@@ -35,8 +37,7 @@ class Tool(NamedTuple):
 
     @property
     def picking_url(self) -> str:
-        """It tells the login that this launch has to stay in the LMS's frame."""
-        return f"{self.launch_url}?pick=1"
+        return f"{self.launch_url}?{PICKING}"
 
     @property
     def keys_url(self) -> str:
@@ -60,8 +61,10 @@ class Tool(NamedTuple):
             ],
         }
 
-    def for_registering(self) -> dict[str, Any]:
-        picking = {"type": "LtiDeepLinkingRequest", "target_link_uri": self.picking_url}
+    def for_registering(self, is_canvas: bool) -> dict[str, Any]:
+        picking: dict[str, Any] = {"type": "LtiDeepLinkingRequest", "label": self.title}
+        picking |= {"target_link_uri": self.picking_url}
+        picking |= {"placements": _PLACEMENTS} if is_canvas else {}
         return {
             "application_type": "web",
             "client_name": self.title,
@@ -77,10 +80,14 @@ class Tool(NamedTuple):
                 "description": _DESCRIPTION,
                 "target_link_uri": self.launch_url,
                 "claims": ["iss", "sub", "name", "given_name", "family_name", "email"],
-                "messages": [picking | {"label": self.title, "placements": _PLACEMENTS}],
+                "messages": [picking],
                 "https://canvas.instructure.com/lti/privacy_level": "public",
             },
         }
+
+
+class _Product(Struct):
+    product_family_code: str | None = None
 
 
 class _Configuration(Struct):
@@ -90,6 +97,7 @@ class _Configuration(Struct):
     jwks_uri: str
     registration_endpoint: str
     authorization_server: str | None = None
+    product: _Product = field(name=_PLATFORM, default_factory=_Product)
 
 
 class _Deployed(Struct):
@@ -109,8 +117,8 @@ def register(tool: Tool, configuration_url: str, token: str) -> Registration:
     lms = call("GET", configuration_url, headers).read(_Configuration)
     urls = lms.authorization_endpoint, lms.token_endpoint, lms.jwks_uri
     _require_usable(tool, lms.registration_endpoint, *urls)
-    answer = call("POST", lms.registration_endpoint, headers, json=tool.for_registering())
-    done = answer.read(_Registered)
+    wanted = tool.for_registering(lms.product.product_family_code == "canvas")
+    done = call("POST", lms.registration_endpoint, headers, json=wanted).read(_Registered)
     if not (lms.issuer and str(done.client_id)):
         raise LmsError("The LMS gave no issuer or no client id. Register the tool by hand.")
     deployment = done.tool.deployment_id or done.deployment_id

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import Any
+from urllib.parse import quote
 
-import httpx
 import msgspec
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ _SCORES, _RESULTS = f"{_GRADEBOOK}score", f"{_GRADEBOOK}result.readonly"
 _COLUMNS, _READ_COLUMNS = f"{_GRADEBOOK}lineitem", f"{_GRADEBOOK}lineitem.readonly"
 _MEMBERS = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 SCOPES = (_SCORES, _RESULTS, _COLUMNS, _READ_COLUMNS, _MEMBERS)
+_INSTRUCTOR = quote("http://purl.imsglobal.org/vocab/lis/v2/membership#Instructor", safe="")
 _MOST_PAGES = 2000
 
 
@@ -61,16 +62,17 @@ class Services:
         self._end = time.monotonic() + (seconds or float("inf"))
         self._tokens: dict[str, tuple[str, float]] = {}  # by scope, each with its end
 
-    def members(self) -> list[LmsUser]:
-        """Everyone who is active in the course."""
+    def members(self, only_staff: bool = False) -> list[LmsUser]:
+        """Everyone who is active in the course. An LMS may give them all even with `only_staff`."""
         if not self.course.members_url:
             raise LmsError(
                 "The LMS does not offer its class list. Switch on Names and Roles for this tool "
                 "there, and open one of its links again."
             )
-        kind = "lti-nrps.v2.membershipcontainer"
+        url, kind = self.course.members_url, "lti-nrps.v2.membershipcontainer"
+        url = _with_query(url, f"role={_INSTRUCTOR}") if only_staff else url
         found: dict[str, _Member] = {}
-        for page in self._pages(self.course.members_url, _MEMBERS, kind):
+        for page in self._pages(url, _MEMBERS, kind):
             for one in page.read(_Members).members:
                 if (one.status or "Active").lower() == "active":  # once for each section, perhaps
                     found.setdefault(str(one.user_id), one).roles += one.roles
@@ -114,7 +116,7 @@ class Services:
 
     def share_held(self, column: str, subject: str) -> float | None:
         """The grade that the LMS holds, as a share of its maximum."""
-        url = str(httpx.URL(_below(column, "results")).copy_merge_params({"user_id": subject}))
+        url = _with_query(_below(column, "results"), f"user_id={quote(subject, safe='')}")
         for page in self._pages(url, _RESULTS, "lis.v2.resultcontainer"):
             for one in page.read(list[_Result]):
                 if str(one.user_id) == subject and one.result_score is not None:
@@ -179,6 +181,10 @@ def _below(column: str, name: str) -> str:
     """Moodle's addresses of columns end in a query."""
     path, mark, query = column.partition("?")
     return f"{path.rstrip('/')}/{name}{mark}{query}"
+
+
+def _with_query(url: str, part: str) -> str:
+    return f"{url}{'&' if '?' in url else '?'}{part}"
 
 
 def _stamp(moment: datetime) -> str:

@@ -15,6 +15,7 @@ from grader.classroom.current import CurrentExercise
 from grader.classroom.downloads.notices import notices
 from grader.classroom.exercise_state import State, feedback_of
 from grader.classroom.lti.class_list import waiting
+from grader.classroom.lti.course import failed_count
 from grader.classroom.marks.giving import unmarked
 from grader.classroom.opening import OpenRequest, open_exercise
 from grader.classroom.publishing import attention_count
@@ -72,7 +73,7 @@ class Summary:
             unmatched=len(notices(record)),
             attention=attention_count(record),
             unsent=len(record.mail.undelivered()),
-            refused=record.deliveries.refused() if term().lms_course else 0,
+            refused=failed_count(record) if term().lms_course else 0,
             has_older_rules=bool(settings.path) and live.rules.late != settings.late,
         )
 

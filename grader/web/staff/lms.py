@@ -11,7 +11,7 @@ from grader.base.addresses import is_local, is_secure
 from grader.base.errors import UserError
 from grader.classroom.changes import Asker
 from grader.classroom.lti import class_list, setting_up
-from grader.classroom.lti.course import columns_of, steps_done, tied_course, untie
+from grader.classroom.lti.course import columns_of, failed_count, steps_done, tied_course, untie
 from grader.classroom.lti.grades import standings
 from grader.course.settings import Registration
 from grader.lms.lti.values import LmsCourse
@@ -81,7 +81,7 @@ def show() -> str:
         refused=[(_moment(one.time), one) for one in list(refused_launches())],
         waiting=class_list.waiting(stored(), course) if course else [],
         columns={name: len(columns_of(record)) for name, record in records.items()},
-        failed={name: record.deliveries.refused() for name, record in records.items()},
+        failed={name: failed_count(record) for name, record in records.items()},
     )
 
 
