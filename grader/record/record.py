@@ -25,7 +25,7 @@ from grader.record.schema import CHANGED
 from grader.scores.hiding import Sight
 from grader.scores.lateness import lateness, own_deadline
 from grader.scores.marking import Item
-from grader.scores.result import Result
+from grader.scores.result import Points, Result, exact, rounded
 from grader.scores.rules import FIRST_WORK, Change, Rules
 
 if TYPE_CHECKING:
@@ -74,6 +74,11 @@ class Record:
     @cached_property
     def rules(self) -> Rules:
         return self.facts.get("rules", Rules, Rules())
+
+    @property
+    def full_marks(self) -> Points:
+        """Of the checks and the rubric together."""
+        return rounded(sum(map(exact, self.rules.rubric.values()), exact(self.blank.max_points)))
 
     def forget(self) -> None:
         """Read the rules anew when they are next needed."""

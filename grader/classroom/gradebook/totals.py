@@ -13,6 +13,7 @@ from grader.base.errors import UserError
 from grader.classroom.class_list import has_class_list
 from grader.classroom.exercise_state import counts_in_term
 from grader.classroom.gradebook.single import ZERO, read_grades
+from grader.classroom.lti.course import tied_course
 from grader.course.settings import Settings
 from grader.lms.gradebook.plain_csv import Grade
 from grader.lms.roster.member import ClassMember
@@ -181,9 +182,9 @@ def _columns(
     columns = []
     for record, name in zip(records, names, strict=True):
         grades, own = read_grades(record, choices.late_penalty, choices.zeros), settings.of(name)
-        if not grades:
+        if not (grades or tied_course(record.term)):
             raise UserError(f"Nobody is in the class of {record.out}. Run `grader batch` on it.")
-        most, weight = grades[0][1].max_points, weights[name]
+        most, weight = grades[0][1].max_points if grades else record.full_marks, weights[name]
         out_of = rounded(exact(choices.out_of or own.out_of or most))
         share = exact(out_of if weight is None else weight)
         columns.append(

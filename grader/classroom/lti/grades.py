@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from grader.classroom.exercise_state import opening_of
 from grader.classroom.lti.course import columns_of, drop_column, identities, note_step
-from grader.classroom.lti.picking import full_marks
 from grader.classroom.showing import shown_to
 from grader.classroom.timetable import sight_of
 from grader.lms.lti.calling import LmsError, Outage
@@ -69,7 +68,7 @@ def grade_for(record: Record, student: ClassMember) -> Grade:
         return Grade(why_not="The marks are not released.", takes_back=True)
     if result.status == "pending":
         return Grade(why_not="It waits for marks.")
-    if result.max_points < full_marks(record) and (
+    if result.max_points < record.full_marks and (
         result.max_points < record.result(student, for_student=True, summary=True).max_points
     ):
         return Grade(why_not="Some checks are not shown to students yet.", takes_back=True)

@@ -14,7 +14,6 @@ from grader.course.settings import Settings
 from grader.lms.lti.links import Link
 from grader.record.record import Record
 from grader.record.term import Term
-from grader.scores.result import Points, exact, rounded
 
 
 class Choice(NamedTuple):
@@ -46,10 +45,6 @@ def pick(
     return [_link(record, current.settings) for record in records]
 
 
-def full_marks(record: Record) -> Points:
-    return rounded(sum(map(exact, record.rules.rubric.values()), exact(record.blank.max_points)))
-
-
 def _in_term(term: Term, current: CurrentTerm, name: str, opens: bool, asker: Asker) -> Record:
     record = record_for(term, name)
     if record and not (opens and opening_of(record).state == "hidden"):
@@ -73,5 +68,5 @@ def _link(record: Record, settings: Settings) -> Link:
         name if first and first.id == record.id else record.name,
         record.blank.title,
         own.column or record.blank.title,
-        own.out_of or full_marks(record),
+        own.out_of or record.full_marks,
     )
