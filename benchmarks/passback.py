@@ -1,6 +1,7 @@
 """Grades going back to an LMS that answers in 100 ms, while a student reads pages."""
 
 import multiprocessing
+import runpy
 import statistics
 import subprocess
 import time
@@ -23,11 +24,11 @@ from grader.course.course import Course
 NAME = "bet"
 _READ = ("/", f"/exercises/{NAME}", f"/exercises/{NAME}/report", f"/exercises/{NAME}/handout")
 _ANSWER_SECONDS = 0.1
+_PLATFORM = Path(__file__).resolve().parents[1] / "tests/lms_platform.py"
 
 
 def lti(lab: Lab) -> Iterator[Row]:
-    from tests.lms_platform import running_lms
-
+    running_lms = runpy.run_path(str(_PLATFORM))["running_lms"]
     size, term = 4 if lab.quick else 1000, lab.folder()
     seconds = size * _ANSWER_SECONDS
     with running_lms() as lms:
@@ -48,7 +49,8 @@ def lti(lab: Lab) -> Iterator[Row]:
             _wait(term, lambda record: len(lms.grades) == size)
             took, first = time.monotonic() - started, len(lms.posts)
             _wait(term, lambda record: not record.deliveries.unsent())
-        with serving(term):
+        with serving(term), record_of(term) as stored:
+            lms.know(site_url(stored))
             _wait(term, lambda record: not record.deliveries.unsent())
     slow, calm = (statistics.quantiles(one, n=20, method="inclusive")[-1] for one in (busy, idle))
     what = f"Pages while {size:,} grades go to an LMS, against idle, at the 95th percentile"
@@ -58,15 +60,22 @@ def lti(lab: Lab) -> Iterator[Row]:
 
 
 def _grade_class(lab: Lab, term: Path, size: int, settings: str) -> None:
-    """All hand in the same work, since grading is not what is measured."""
+    """All share one graded attempt, since grading is not what is measured."""
     download, work = lab.folder(), Course.open().exercise(NAME).reference()
-    for number in range(size):
-        write_tree(download / f"s{number}", work)
+    write_tree(download / "s0", work)
     robot.write_roster(term, size)
     (term / "course.toml").write_text(settings, encoding="utf-8")
     for command in (["open", NAME, "--roster", "roster.csv"], ["batch", NAME, str(download)]):
         whole = [*GRADER, *command, "--out", NAME]
         subprocess.run(whole, cwd=term, env=environment(), check=True, capture_output=True)
+    with record_of(term) as stored, stored.transaction():
+        [record] = stored.records()
+        [first] = record.with_work()
+        attempt = record.attempts.counting(first)
+        assert attempt
+        for student in record.students():
+            record.attempts.share(attempt, student)
+            record.recount(student)
 
 
 def _launch(term: Path, lms: Any, number: int) -> None:
