@@ -1,7 +1,7 @@
 """Poker hands of five and of seven cards. README.md has the rules.
 
 A card is an int from 0 to 51. Its suit is `card % 4`, in the order ♠ ♣ ♥ ♦.
-Its rank is `card // 4`, where 0 is the ace, 1 the two and 12 the king.
+Its rank number is `card // 4`, where 0 is the ace, 1 the two and 12 the king.
 """
 
 from collections.abc import Sequence
