@@ -27,11 +27,9 @@ def command(out: Path, course: Path | None) -> None:
     added = add_solutions(out, course)
     right, total = plural(added.right, "right program"), added.before + added.new
     click.echo(one_line(f"Added {added.new} of {right} to {added.folder}."))
-    if added.named:
-        click.echo(f"Left out for holding a student's name, id or address: {added.named}.")
-    if added.failing:
-        click.echo(f"Left out for losing points once stripped: {added.failing}.")
-    click.echo(f"It holds {total} from classes, and takes {MOST} at most. Duplicates are left out.")
+    for reason, ids in added.left_out.items():
+        click.echo(one_line(f"Left out, since {reason}: {', '.join(ids)}."))
+    click.echo(f"It holds {total} from classes, and takes {MOST} at most.")
     if added.new:
         click.echo(
             "They help with work that is graded from now on. Restart a running site or robot."

@@ -1,5 +1,6 @@
 """`grader solutions`. All students are invented."""
 
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -51,7 +52,8 @@ def test_right_work_is_added_once_unnamed_and_stays_from_students(cli, out, toy_
     write_tree(correct, {"class-based/shapes.py": RIGHT.encode(), "z/shapes.py": RIGHT.encode()})
     digest = Course.open(toy_course).exercise("shapes").digest
     said = cli("solutions", out, "--course", toy_course).stdout
-    assert "Added 2 of 6" in said and "address: 1" in said and "stripped: 1" in said
+    assert "Added 2 of 6" in said and "address: dee." in said and "docstrings: eve." in said
+    assert re.search(r"that is there: (ann|ben), gus\.", said)
     exercise, files = Course.open(toy_course).exercise("shapes"), read_tree(correct)
     assert exercise.digest == digest
     assert [*exercise.authors_solutions()] == ["class-based", "z"]

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.author.learning import as_authored
@@ -29,29 +29,43 @@ class Added:
     right: int  # different programs that passed every check
     before: int  # in the folder, from classes
     new: int = 0
-    named: int = 0  # left out, since they name someone
-    failing: int = 0  # left out, since they lose points once they are stripped
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # by the reason: students' ids
 
 
 def add_solutions(out: Path, course: Path | None) -> Added:
     with open_out(out) as record:
         exercise = as_authored(exercise_of(record, course))
-        programs = {class_solution_name(one): one for one in _right_work(record, exercise)}
+        work = dict(_right_work(record, exercise))
         names = Names(record.term.people(None), _authors_code(exercise))
+    names_by_id = {id: class_solution_name(one) for id, one in work.items() if one}
+    programs = {names_by_id[id]: one for id, one in work.items() if one}
+    reasons: dict[str, str] = {}  # by the program's name
     added = Added(exercise.folder / "correct", len(programs), len(exercise.class_solutions()))
     variety, chosen = _Variety(exercise, programs), dict[str, dict[str, bytes]]()
     with Grader(exercise, Options(), jobs=1) as grader:
         while added.before + len(chosen) < MOST and (name := variety.most_different()):
             files = {file: text.encode("utf-8") for file, text in programs[name].items()}
             if names.occur_in("\n".join(programs[name].values())):
-                added.named += 1
+                reasons[name] = "it holds a student's name, id or address"
             elif not _gets_full_marks(grader, files):
-                added.failing += 1
+                reasons[name] = "it loses points without its tests, comments and docstrings"
             else:
                 chosen[name] = files
                 variety.keep(programs[name])
     _write(added.folder, chosen)
     added.new = len(chosen)
+    used = set()
+    for id in work:
+        name = names_by_id.get(id, "")
+        if name in chosen and name not in used:
+            used.add(name)
+            continue
+        reason = reasons.get(name, "it has the same structure as a solution that is there")
+        if not name:
+            reason = "a file is missing, or cannot be read as Python"
+        elif variety.is_waiting(name):
+            reason = f"the folder has {MOST} from classes"
+        added.left_out.setdefault(reason, []).append(id)
     return added
 
 
@@ -76,17 +90,22 @@ class _Variety:
         name = max(self._distances, key=self._distances.__getitem__, default=None)
         return name if name and self._distances.pop(name) else None
 
+    def is_waiting(self, name: str) -> bool:
+        """Whether it is no duplicate, and has not been given."""
+        return bool(self._distances.get(name))
+
     def _shapes_of(self, program: Program) -> set[int]:
         return {shape.key for shape in shapes(program, self._fixed)}
 
 
-def _right_work(record: Record, exercise: Exercise) -> Iterator[Program]:
+def _right_work(record: Record, exercise: Exercise) -> Iterator[tuple[str, Program | None]]:
+    """Each after its student's id."""
     for student in record.with_work():
         attempt = record.attempts.counting(student)
         grade = attempt and record.attempts.grade(attempt)
         statuses = {check.status for check in grade.result.checks} if grade else set()
-        if statuses == {"passed"} and (program := _program(exercise, record.files(student))):
-            yield program
+        if statuses == {"passed"}:
+            yield student.id, _program(exercise, record.files(student))
 
 
 def _program(exercise: Exercise, files: Mapping[str, bytes]) -> Program | None:
