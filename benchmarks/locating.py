@@ -26,6 +26,8 @@ from grader.scores.result import Result
 Setting = Literal["reference", "class"]
 
 TUNED, HELD_OUT = (1, 2, 3), (4, 5)
+_READ = {"question_4": 78, "question_5": 28}  # the first programs, which were tuned on too
+_HELD_OUT_SAMPLE = {4: 74, 5: 26}  # of those that follow, in the questions' proportion
 _TUNED_SAMPLE, _QUICK_SAMPLE, _CLASS_SIZE = 40, 2, 30
 _TARGETS: dict[Setting, int] = {"reference": 65, "class": 75}
 _NAMES: dict[Setting, str] = {"reference": "reference alone", "class": "with the class"}
@@ -47,9 +49,12 @@ class Outcome:
 
 def refactory(lab: Lab) -> Iterator[Row]:
     size = _QUICK_SAMPLE if lab.quick else None
+    sizes = {number: size or count for number, count in _HELD_OUT_SAMPLE.items()}
     for setting in _TARGETS:
-        mine = [one for number in HELD_OUT for one in ours(lab, number, setting, size)]
-        peer = [o for n in HELD_OUT for o in theirs(lab, n, setting, size)] if lab.brafar else []
+        mine = [one for number in HELD_OUT for one in ours(lab, number, setting, sizes[number])]
+        peer = (
+            [o for n in HELD_OUT for o in theirs(lab, n, setting, sizes[n])] if lab.brafar else []
+        )
         yield from held_out_rows(setting, mine, peer)
     for setting in _TARGETS:
         mine = [o for number in TUNED for o in ours(lab, number, setting, size or _TUNED_SAMPLE)]
@@ -157,7 +162,8 @@ def _failing(question: Path, size: int | None) -> list[str]:
     """Some `wrong` programs pass every example. A smaller sample is the start of a larger one."""
     rules, wrong = Rules.of(question), programs(question, "wrong")
     ids = (id for id in _shuffled(wrong) if not rules.passes(wrong[id].decode(), rules.examples))
-    return list(islice(ids, size))
+    start = _READ.get(question.name, 0)
+    return list(islice(ids, start, size and start + size))
 
 
 def _classmates(question: Path, setting: Setting) -> list[str]:
