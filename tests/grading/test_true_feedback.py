@@ -216,3 +216,30 @@ def test_steps_show_fields_and_end_in_the_answer(grade):
         [check] = (check for check in result.checks if check.id == cause.checks[0])
         wanted = "Pile(things=[1, 2], count=0)" if "without" in check.id else check.failure.actual
         assert f"returns {wanted}" in cause.walk[-1].text
+
+
+def test_slips_that_hide_each_other_are_found(grade):
+    source = RIGHT.replace("> best", "< best").replace("(best)", "(number)")
+    result = grade(source)
+    [cause] = result.causes
+    marked = [line.number for line in cause.code if line.marked]
+    assert marked == [line_of(source, text) for text in ("< best", "left.remove", "found.append")]
+
+
+def test_the_students_own_sort_is_kept(grade):
+    result = grade(with_ranked(["return numbers.sort(reverse=True)"]))
+    assert "numbers.sort(reverse=True); return numbers" in result.edits[0].after
+
+
+def test_no_edit_goes_round_the_helper_that_is_wrong(grade):
+    helper = "\n\ndef middle(numbers):\n    return sorted(str(numbers))[-1]\n"
+    source = RIGHT.replace("ranked(numbers)[len(numbers) // 2]", "middle(numbers)") + helper
+    [cause] = grade(source).causes
+    assert not (cause.proved and cause.line == line_of(source, "middle(numbers)"))
+
+
+def test_two_errors_of_one_function_are_one_cause(grade):
+    body = ["seen = {n: str(n) for n in numbers}", "if len(seen) % 2:", "    return seen[-7][99]"]
+    result = grade(with_ranked([*body, "return [divmod(n, 0) for n in seen]"]))
+    [cause] = result.causes
+    assert cause.function == "ranked" and cause.points == len(STEPS) - result.points

@@ -248,6 +248,72 @@ def test_a_test_that_needs_an_earlier_one_does_not_stop_the_search(adopted):  # 
     assert [(cause.line, cause.proved) for cause in grade("Notes", "notes").causes] == [(6, True)]
 
 
+def test_a_slip_that_only_a_test_after_another_shows_gets_its_line(adopted):  # noqa: F811
+    tests = """
+        from work import add, count
+
+        def test_add():
+            add("milk")
+            assert open("list.txt", encoding="utf-8").read() == "milk\\n"
+
+        def test_count(capsys):
+            count()
+            assert capsys.readouterr().out == "Things: 1\\n"
+    """
+    solution = """
+        def add(thing):
+            with open("list.txt", "a", encoding="utf-8") as file:
+                print(thing, file=file)
+
+        def count():
+            with open("list.txt", encoding="utf-8") as file:
+                print("Things:", len(file.readlines()))
+    """
+    grade = adopted({"work.py": solution, "test_work.py": tests}, locate=True, mutants=False)
+    [cause] = grade("Things", "things").causes
+    assert cause.proved and "text in quotes" in cause.explanation and not cause.walk
+
+
+def test_slips_in_a_decorator_get_their_line(adopted):  # noqa: F811
+    tests = """
+        from work import counted
+
+        def test_counted():
+            add = counted(lambda a, b: a + b)
+            assert (add(1, 2), add(3, b=4)) == ((1, 3), (2, 7))
+    """
+    solution = """
+        def counted(function):
+            calls = 0
+
+            def inner(*args, **named):
+                nonlocal calls
+                calls += 1
+                return calls, function(*args, **named)
+
+            return inner
+    """
+    grade = adopted({"work.py": solution, "test_work.py": tests}, locate=True, mutants=False)
+    for old, new in [("function(*args", "function(args"), ("nonlocal calls", "pass")]:
+        assert [cause.proved for cause in grade(old, new).causes] == [True]
+
+
+def test_a_program_that_needs_its_arguments_gets_no_note(adopted):  # noqa: F811
+    tests = """
+        import subprocess, sys
+
+        def test_shout():
+            done = subprocess.run([sys.executable, "work.py", "a"], capture_output=True, text=True)
+            assert done.stdout == "A\\n"
+    """
+    solution = (
+        "import sys\n\ndef loud(word):\n    return word.upper()\n\nprint(loud(sys.argv[1]))\n"
+    )
+    grade = adopted({"work.py": solution, "test_work.py": tests}, mutants=False)
+    result = grade("upper", "title")
+    assert not result.causes and not result.notes
+
+
 def test_assert_true_shows_what_the_call_gave(adopted, tmp_path):  # noqa: F811
     result, files = case(adopted, "assert-true")
     [cause] = result.causes

@@ -1,9 +1,8 @@
 """Saying which function is at fault, where no edit has proved a line."""
 
 import ast
-import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -13,7 +12,7 @@ from grader.judge.explain.swapping import swapped
 from grader.judge.locate.program import Line, Program
 from grader.judge.locate.proving import passes
 from grader.judge.locate.right_programs import Solutions
-from grader.judge.locate.versions import Version
+from grader.judge.locate.versions import Version, ochiai
 from grader.judge.session.code import Function
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 from grader.scores.result import Cause
@@ -28,14 +27,12 @@ class Blame:
         self._replays, self._solutions, self._searches = replays, solutions, searches
         self._code, self._swaps_left = replays.code, _MOST_SWAPS
 
-    def placed(self, cause: Cause, mistakes: Sequence[Program]) -> Cause:
-        """`mistakes` are the known ones that explain it, as the reference would make them."""
+    def placed(self, cause: Cause, known: Collection[str]) -> Cause:
+        """`known` names the functions in which the known mistakes that explain it are made."""
         check = cause.checks[0]
         run = self._replays.measure([check], WALK_STEPS).get(check)
-        heads = {(function.file, function.node.lineno) for function in self._code.functions}
-        lines = [line for line in (run.lines if run else ()) if line not in heads]
-        ran = [*dict.fromkeys(self._code.function_running(*line) for line in lines)]
-        weights = self._weights(cause, mistakes)
+        ran = self._code.functions_run(run.lines if run else ())
+        weights = self._weights(cause, known)
         suspects = sorted(filter(None, ran), key=lambda function: -weights[function.name])
         if not (run and suspects):
             return cause
@@ -44,7 +41,7 @@ class Blame:
             told = f"Of your functions, a failing example runs only `{first.name}`."
         elif mended := self._innermost_swap(suspects, check):
             which = "one of these checks" if cause.checks[1:] else "this check"
-            helpers = [f for f in self._called_by(mended, suspects) if not self._swaps(f)]
+            helpers = [f for f in self._called_by(mended, suspects) if not self._swap(f)]
             first, is_sure = next(f for f in suspects if f in (mended, *helpers)), True
             told = f"With a right `{mended.name}` in place of yours, {which} passes."
             if first != mended:
@@ -65,7 +62,7 @@ class Blame:
         cause = replace(cause, explanation=text.strip(), place="function", function=first.name)
         return replace(cause, file=first.file, line=first.node.lineno)
 
-    def _weights(self, cause: Cause, mistakes: Sequence[Program]) -> dict[str, float]:
+    def _weights(self, cause: Cause, known: Collection[str]) -> dict[str, float]:
         """How likely each function is, by the search's probes and edits, and the known mistakes."""
         weights: dict[str, float] = {}
         runs: dict[bool, Counter[Line]] = {True: Counter(), False: Counter()}
@@ -80,27 +77,15 @@ class Blame:
                 if function := self._code.function_at(edit.file, edit.line):
                     worth = fixed / max(len(failing), 1) * (0.1 if child.refuted else 1)
                     helped[function.name] = max(helped[function.name], worth)
-        most = max(runs[False].values(), default=1)
+        ratings = ochiai(runs[False], runs[True])
         for function in self._code.functions:
             numbers = range(function.node.lineno, (function.node.end_lineno or 0) + 1)
-            lines = [line for n in numbers if (line := (function.file, n)) in runs[False]]
-            ratings = (
-                runs[False][n] / math.sqrt(most * (runs[False][n] + runs[True][n])) for n in lines
-            )
+            rating = max(ratings.get((function.file, n), 0) for n in numbers)
             size = min(len(list(ast.walk(function.node))), 400) / 2000
-            weights[function.name] = (
-                max(ratings, default=0) + _HELPED * helped[function.name] + size
-            )
-        for name in {name for mistake in mistakes for name in self._changed_by(mistake)}:
+            weights[function.name] = rating + _HELPED * helped[function.name] + size
+        for name in known:
             weights[name] = weights.get(name, 0) + _KNOWN
         return weights
-
-    def _changed_by(self, mistake: Program) -> Iterator[str]:
-        known = self._solutions.words.solutions
-        for function in (f for source in mistake.sources for f in source.functions):
-            models = known.get(function.name, [])[:1]
-            if all(ast.dump(model.node) != ast.dump(function.node) for model in models):
-                yield function.name
 
     def _innermost_swap(self, suspects: Sequence[Function], check: str) -> Function | None:
         """A function whose swap makes the check pass, while that of none which it calls does."""
@@ -108,7 +93,7 @@ class Blame:
         if replays.run.verdicts[check].status == "timeout":  # each wrong guess would take as long
             return None
         for place, function in enumerate(suspects):
-            for program in self._swaps(function)[: min(self._swaps_left, 1)]:
+            if self._swaps_left and (program := self._swap(function)):
                 self._swaps_left -= 1
                 if passes(replays.suite, replays.run, program, [check]):
                     inner = self._called_by(function, suspects)
@@ -116,10 +101,11 @@ class Blame:
                     return self._innermost_swap(later, check) or function
         return None
 
-    def _swaps(self, function: Function) -> list[Program]:
+    def _swap(self, function: Function) -> Program | None:
         trees = (trees.get(function.file) for trees in self._solutions.words.trees[:_MODELS])
         found = (swapped(self._replays.program, function, tree) for tree in trees if tree)
-        return [*filter(None, found)] if function.file in self._replays.program.files else []
+        is_own = function.file in self._replays.program.files
+        return next(filter(None, found), None) if is_own else None
 
     def _called_by(self, function: Function, among: Sequence[Function]) -> list[Function]:
         """Those that it names, and those that they name."""

@@ -101,6 +101,30 @@ def find_causes(result: Result, clues: Clues) -> tuple[Cause, ...]:
     return tuple(sorted(causes, key=lambda cause: -cause.points))
 
 
+def joined(causes: Sequence[Cause], result: Result, points: Mapping[str, Fraction]) -> list[Cause]:
+    """Causes that nothing explains, and that have been placed in one function, become one."""
+    found: dict[object, Cause] = {}
+    hidden = {check.id for check in result.checks if check.hidden}
+    for cause in sorted(causes, key=lambda cause: cause.checks[0] in hidden):
+        is_open = cause.function and cause.kind in ("error", "unexplained")
+        first = found.setdefault(
+            key := (cause.file, cause.function) if is_open else cause.checks, cause
+        )
+        if first is not cause:
+            ids, told = (*first.checks, *cause.checks), first.explanation
+            lost = _lost([check for check in result.checks if check.id in ids], points)
+            told = told.replace("this check passes", "one of these checks passes")
+            told = told if _SEVERAL in told else told + _SEVERAL
+            found[key] = replace(first, checks=ids, points=lost, explanation=told)
+    order = [cause.checks[0] for cause in causes]
+    return sorted(found.values(), key=lambda cause: (-cause.points, order.index(cause.checks[0])))
+
+
+def _lost(checks: Iterable[CheckResult], points: Mapping[str, Fraction]) -> float:
+    lost = (points.get(c.id, exact(c.max_points)) - exact(c.points) for c in checks)
+    return rounded(sum(lost, Fraction(0)))
+
+
 def code_around(source: bytes, marked: Collection[int]) -> tuple[CodeLine, ...]:
     """The marked lines, and the two before and the one after each."""
     lines = source.decode("utf-8", "replace").expandtabs(4).split("\n")
@@ -167,8 +191,7 @@ def _waits_for(
 def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
     checks = sorted(group.checks, key=lambda c: (c.status == "not_run", c.failure is None))
     lead = checks[0]
-    lost = (clues.points.get(c.id, exact(c.max_points)) - exact(c.points) for c in checks)
-    cause = Cause(tuple(c.id for c in checks), rounded(sum(lost, Fraction(0))), "", kind=group.kind)
+    cause = Cause(tuple(c.id for c in checks), _lost(checks, clues.points), "", kind=group.kind)
     failure = (result.problem if group.kind != "tests" else None) or lead.failure or Failure()
     hint = lead.hints[0] if lead.hints and not failure.about_python else ""
     if group.repair:

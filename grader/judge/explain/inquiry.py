@@ -3,12 +3,11 @@
 import ast
 import contextlib
 import re
-from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from grader.course.mistakes import Mistake, load_mistakes, make_mistake
+from grader.course.mistakes import make_mistake
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.explain.blame import Blame
 from grader.judge.explain.causes import NoneGiver
@@ -17,14 +16,12 @@ from grader.judge.explain.nones import none_givers
 from grader.judge.explain.replays import Replays
 from grader.judge.explain.shrinking import shorter_example
 from grader.judge.explain.walking import with_steps
-from grader.judge.locate.edits.vocabulary import assigned
 from grader.judge.locate.program import Program
 from grader.judge.locate.repair import Repairer
 from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.stage import Task
 from grader.judge.locate.trials import OutOfTime
 from grader.judge.locate.versions import Version
-from grader.judge.session.code import parse
 from grader.judge.session.messages import Repair, Verdict
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 from grader.scores.result import Cause
@@ -44,26 +41,36 @@ class Knowledge:
 
     def mistake(self, id: str) -> Program:
         exercise = self._exercise
-        files = make_mistake(exercise, self._mistakes[id])
+        files = make_mistake(exercise, self.mistakes.by_id[id])
         return Program({n: files[n] for n in exercise.solution_files if n.endswith(".py")})
+
+    def functions_with(self, id: str) -> set[str]:
+        """Those of the reference that a known mistake changes."""
+        known = self.solutions.words.solutions
+        return {
+            function.name
+            for function in self.mistake(id).code.functions
+            if all(
+                ast.dump(f.node) != ast.dump(function.node)
+                for f in known.get(function.name, [])[:1]
+            )
+        }
 
     def wrong_answers(self, id: str) -> dict[str, frozenset[int]]:
         """The hashes of a known mistake's wrong answers, by check."""
         if id not in self._wrong_answers:
             skipped = {c.id: Verdict("passed") for c in self.suite.checks if c.uses_dataset}
-            run = self.suite.run(make_mistake(self._exercise, self._mistakes[id]), known=skipped)
+            run = self.suite.run(
+                make_mistake(self._exercise, self.mistakes.by_id[id]), known=skipped
+            )
             self._wrong_answers[id] = {check: v.answers for check, v in run.verdicts.items()}
         return self._wrong_answers[id]
 
-    @cached_property
-    def _mistakes(self) -> dict[str, Mistake]:
-        return {mistake.id: mistake for mistake in load_mistakes(self._exercise).mistake}
-
 
 class Inquiry:
-    def __init__(self, knowledge: Knowledge, run: SuiteRun, handed_in: Mapping[str, bytes]) -> None:
+    def __init__(self, knowledge: Knowledge, run: SuiteRun) -> None:
         self._knowledge, self._run = knowledge, run
-        self._after_a_skip = _after_a_skip(run, handed_in)
+        self._after_a_skip = _after_a_skip(run)
         self._replays = Replays(knowledge.suite, run, Program(_own_files(run)))
         self._repaired: Program | None = None
         self._searches: list[Version] = []
@@ -95,6 +102,10 @@ class Inquiry:
             for check, answers in self._knowledge.wrong_answers(mistake).items()
         )
 
+    def functions_with(self, mistake: str) -> set[str]:
+        """Without the names of their classes."""
+        return {name.rpartition(".")[2] for name in self._knowledge.functions_with(mistake)}
+
     def same_answers(self, checks: Sequence[str], mistakes: Collection[str]) -> dict[str, str]:
         """For each check, a known mistake that gives the same wrong answer to its failing call."""
         found, replays = {}, self._replays
@@ -109,9 +120,9 @@ class Inquiry:
 
     def functions(self, checks: Sequence[str]) -> dict[str, frozenset[str]]:
         """By check: those that its failing call runs."""
-        running = self._replays.code.function_running
+        code = self._replays.code
         return {
-            check: frozenset(f.name for line in run.lines if (f := running(*line)))
+            check: frozenset(f.name for f in code.functions_run(run.lines) if f)
             for check, run in self._replays.measure(checks, _GLANCE_STEPS).items()
         }
 
@@ -126,7 +137,7 @@ class Inquiry:
             return cause
         ids = [id for id, checks in named.items() if cause.checks[0] in checks]
         blame = Blame(self._replays, self._knowledge.solutions, self._searches)
-        return blame.placed(cause, [*map(self._knowledge.mistake, ids)])
+        return blame.placed(cause, set[str]().union(*map(self._knowledge.functions_with, ids)))
 
     def with_shorter_example(self, cause: Cause) -> Cause:
         with contextlib.suppress(OutOfTime):
@@ -139,20 +150,13 @@ class Inquiry:
         return with_steps(self._replays, causes, self._repaired)
 
 
-def _after_a_skip(run: SuiteRun, handed_in: Mapping[str, bytes]) -> set[str]:
-    """The checks that miss a name because a notebook's statement failed. A note names its line."""
-    lost: set[str] = set()
-    for file, data in run.files.items():
-        if (
-            data != handed_in.get(file, data)
-            and (old := parse(handed_in[file]))
-            and (new := parse(data))
-        ):
-            lost |= set(assigned(old)) - set(assigned(new))
-    reasons = {check: v.failure.reason for check, v in run.verdicts.items() if v.failure}
-    return {
-        c for c, text in reasons.items() if any(f"name '{name}' is not" in text for name in lost)
-    }
+def _after_a_skip(run: SuiteRun) -> set[str]:
+    """The checks that stopped at a name which a skipped statement sets. A note names its line."""
+    lost, code = run.session.skipped_names, run.session.explain.code
+    nodes = code.nodes() if lost else ()
+    uses = {(file, n.lineno) for file, n in nodes if isinstance(n, ast.Name) and n.id in lost}
+    errors = {c: v.failure for c, v in run.verdicts.items() if v.failure and v.status == "error"}
+    return {check for check, failure in errors.items() if (failure.file, failure.line) in uses}
 
 
 def _own_files(run: SuiteRun) -> dict[str, bytes]:

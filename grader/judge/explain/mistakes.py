@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 
 from grader.course.exercise import Exercise
-from grader.course.mistakes import load_mistakes
+from grader.course.mistakes import Mistake, load_mistakes
 from grader.judge.explain import diagnosis
 from grader.judge.session.messages import ExplainJob, Repair, Verdict
 
@@ -16,15 +16,15 @@ class KnownMistakes:
         self._exercise = exercise
 
     @cached_property
-    def explanations(self) -> dict[str, str]:
-        return {m.id: m.explanation for m in load_mistakes(self._exercise).mistake}
+    def by_id(self) -> dict[str, Mistake]:
+        return {mistake.id: mistake for mistake in load_mistakes(self._exercise).mistake}
 
     @cached_property
     def signatures(self) -> dict[str, diagnosis.Signature]:
         stored, free = diagnosis.load_signatures(self._exercise), self._exercise.overrides.free
         return {
             name: {check: wrong for check, wrong in stored[name].items() if check not in free}
-            for name in self.explanations
+            for name in self.by_id
             if name in stored
         }
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.bridge.pasting import NOT_FOR_PASTING
-from grader.judge.locate.live import LiveTrials
+from grader.judge.locate.live import trials_for
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Line, Program
 from grader.judge.locate.trials import Measured, OutOfTime, Trials
@@ -80,7 +80,5 @@ class Replays:
         for probe in (self.shown[check] for check in checks if check in self.shown):
             kinds.setdefault(probe.test and self.suite.is_ordinary(probe.test), []).append(probe)
         for probes in kinds.values() if self.program.files else ():
-            files, suite = self.run.files, self.suite
-            trials = LiveTrials(suite, files) if probes[0].test else Trials(suite.resources, files)
-            with contextlib.closing(trials):
+            with contextlib.closing(trials_for(probes[0], self.suite, self.run.files)) as trials:
                 yield trials, probes

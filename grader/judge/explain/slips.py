@@ -23,6 +23,9 @@ WORDS = {
     "name": "Look at the names on {}: is each the variable or attribute that you mean?",
     "function": "Look at which function or method is called on {}.",
     "arguments": "Look at the arguments of the call on {}.",
+    "parameters": "Look at the parameters on {}: how many arguments must it take?",
+    "decorator": "Look at the method at {}: does it need a decorator with `@`, and which?",
+    "swap": "Look at {}: the second uses a value that the first has just replaced.",
     "extra_call": "Look at the calls on {}: is each of them needed?",
     "order": "Two things on {} are in the wrong order.",
     "case_order": "The case on {} is tested too early. Which case has to come first?",
@@ -48,6 +51,7 @@ PYTHON_WORDS = {
     "self": "`self` is missing on {}.",
     "spelling": "A name on {} is misspelt.",
     "unknown_name": "A name on {} has not been given a value. Which variable do you mean?",
+    "never_set": "A name on {} has not been given a first value.",
     "import": "A name on {} has not been imported.",
     "not_called": "A function or method on {} is named, but not called.",
     "no_return": "The value on {} is worked out, but not returned.",
@@ -95,7 +99,7 @@ def explain_repair(repair: Repair, ids: Sequence[str], name_files: bool) -> str:
     claim = "one small change there makes"
     if repair.rivals:
         lines = " or ".join(place(edit) for edit in repair.rivals)
-        looks.append(f"The fault may be on {lines} instead.")
+        looks.append(f"You could also change {lines}. One is enough, and the rest may be right.")
         claim = (
             f"one change on {'any of these lines' if repair.rivals[1:] else 'either line'} makes"
         )

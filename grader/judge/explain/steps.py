@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from grader.judge.explain.causes import Clues, code_around, find_causes
+from grader.judge.explain.causes import Clues, code_around, find_causes, joined
 from grader.judge.explain.mistakes import KnownMistakes, Named
 from grader.judge.explain.slips import STATE
 from grader.judge.session.messages import OWN_TESTS, ExplainJob, Explanation, Repair
@@ -19,8 +19,7 @@ _MOST_STUDIED = 4  # causes that get a function, a shorter example and steps
 
 def open_checks(job: ExplainJob) -> list[str]:
     """Those that ran the student's code, and did not pass."""
-    failed = (id for id, v in job.verdicts.items() if v.status in ("failed", "error", "timeout"))
-    return [id for id in failed if id != OWN_TESTS]
+    return [id for id, verdict in job.verdicts.items() if verdict.went_wrong and id != OWN_TESTS]
 
 
 def explain(job: ExplainJob, mistakes: KnownMistakes, inquiry: "Inquiry | None") -> Explanation:
@@ -29,10 +28,11 @@ def explain(job: ExplainJob, mistakes: KnownMistakes, inquiry: "Inquiry | None")
     named = _name_mistakes(job, mistakes, inquiry, repairs)
     repairs = _without_half_repairs(repairs, named.values())
     named = _widen_mistakes(job, inquiry, repairs, named) if inquiry else named
-    told = {Diagnosis(id, mistakes.explanations[id]): checks for id, checks in named.items()}
+    told = {Diagnosis(id, mistakes.by_id[id].explanation): checks for id, checks in named.items()}
     causes = _group(job, inquiry, repairs, told)
     if inquiry:
         causes = _study(job, inquiry, causes, named, repairs)
+        causes = joined(causes, job.result, {check.id: check.points for check in job.checks})
     causes = [_with_code(cause, job, repairs) for cause in causes]
     return Explanation(tuple(causes), told, tuple(repairs))
 
@@ -59,7 +59,11 @@ def _name_mistakes(
 ) -> Named:
     if not inquiry:
         return mistakes.exact(job)
-    named = mistakes.exact(job, repairs, inquiry.repaired_verdicts)
+    named, before = mistakes.exact(job, repairs, inquiry.repaired_verdicts), mistakes.exact(job)
+    edited = {slip.function for repair in repairs for slip in repair.slips}
+    for id in named.keys() - before.keys():
+        if edited & inquiry.functions_with(id):  # our own edit may have made that mistake
+            del named[id]
     return named | mistakes.beside_another_bug(job, inquiry.includes, repairs, named)
 
 

@@ -1,5 +1,6 @@
 """Choosing the steps that a report shows of a failing call."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -51,6 +52,9 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
             if replays.run.verdicts[probe.check].status != "timeout":
                 return cause
             ending = []
+        raised = re.match(r"(?:\w+\(\): )?raises (\w+)", [(0, ""), *steps, *ending][-1][1])
+        if raised and probe.test and raised[1] not in failures[probe.check].as_text():
+            return cause  # it needs what an earlier test leaves behind
         shown = _shortened(steps, cause.line or 0, MAX_WALK_STEPS - len(ending))
         steps = [*shown, *ending]
         if cause.kind != "none" and "None" not in failures[probe.check].as_text():

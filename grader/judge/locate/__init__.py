@@ -5,9 +5,11 @@ so no text from those runs is ever shown: only the place and the kind of the edi
 
 A repair must be honest:
 
-- It changes at most three lines, or a third of the program.
+- It changes at most three lines, or a third of the program, unless it is one edit that borrows
+  nothing, such as moving a loop.
 - It leaves the student's code doing the work. It adds no `sorted`, `set` or the like unless the
-  reference has one, and the function's loops must still matter afterwards.
+  reference has one, and goes round none of the student's functions. If it adds such a call or a
+  `return`, the function's loops must still matter afterwards.
 - Where checks pass a few plain values, it must agree with the right solutions on 40 new calls.
 - "One small change" is said only of checks that this change fixes alone.
 

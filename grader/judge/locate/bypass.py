@@ -1,6 +1,7 @@
 """Telling whether a repair does the task itself, and leaves the student's code idle."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from grader.judge.locate.edits.expressions import operator_edits
@@ -8,6 +9,26 @@ from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.program import Program
 
 _OPPOSITES = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
+
+
+def is_fair(before: Program, edit: Candidate, after: Program) -> bool:
+    """Whether the edits are small, and this one does not go round a function of the student's.
+
+    The fault may well be in that function. Its only call stays, and borrowed code drops no call.
+    """
+    if (before is not before.original or edit.borrowed) and not after.is_modest:
+        return False
+    old = before.files[edit.file][edit.start : edit.end].decode("utf-8", "replace")
+    own = {function.node.name for function in before.code.functions}
+    if not (dropped := own & _words(old) - _words(edit.new)):
+        return True
+    text = "\n".join(after.texts.values())
+    is_idle = any(len(re.findall(rf"\b{name}\b", text)) == 1 for name in dropped)
+    return not (edit.borrowed or (is_idle and edit.kind not in ("extra", "function", "name")))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def damage(before: Program, edit: Candidate, repaired: Program) -> list[Candidate]:
@@ -20,13 +41,13 @@ def damage(before: Program, edit: Candidate, repaired: Program) -> list[Candidat
         return []
     line = before.line_in(before.original, edit.file, edit.line)
     line = before.original.line_in(repaired, edit.file, line)
+    if not (function := repaired.code.function_at(edit.file, line)):
+        return []
+    [source] = (one for one in repaired.sources if one.file == edit.file)
     found: list[Candidate] = []
-    for source in (one for one in repaired.sources if one.file == edit.file):
-        for function in source.functions:
-            if function.node.lineno <= line <= (function.node.end_lineno or 0):
-                for loop in (n for n in function.node.body if isinstance(n, ast.For | ast.While)):
-                    found.append(source.swap(loop, "pass", "extra", 0))
-                    found += _turned_round(loop, source) if is_shortcut else ()
+    for loop in (n for n in function.node.body if isinstance(n, ast.For | ast.While)):
+        found.append(source.swap(loop, "pass", "extra", 0))
+        found += _turned_round(loop, source) if is_shortcut else ()
     return found[:8]
 
 

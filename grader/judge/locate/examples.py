@@ -64,8 +64,10 @@ class Inputs:
         before, columns = len(found), [*zip(*self._seen, strict=True)]
         for _ in range(_TRIES):
             arguments = _with_a_match([_like(column, chance) for column in columns], chance)
-            if len(found) < before + count and self._allows(arguments):
+            if self._allows(arguments):
                 found.setdefault(repr(arguments), arguments)
+            if len(found) == before + count:
+                break
         return [self._model._replace(arguments=one) for one in [*found.values()][before:]]
 
     def shorter(self, example: Example, count: int) -> list[Example]:

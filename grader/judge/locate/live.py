@@ -21,6 +21,7 @@ from grader.judge.locate.program import Program
 from grader.judge.locate.trials import (
     KILL_STEPS,
     TOTAL_SECONDS,
+    UNFINISHED,
     Measured,
     OutOfTime,
     Steps,
@@ -94,27 +95,25 @@ class LiveTrials(Trials):
         probes: Sequence[Probe],
         limits: Sequence[int],
         total: int,
-    ) -> list[list[str]]:
-        results: list[list[str]] = [[]]
+    ) -> list[list[Measured]]:
+        results: list[list[Measured]] = [[]]
         until = self.steps + total
 
         def work(run: Run) -> None:
             if len(results[-1]) == len(probes):
                 results.append([])
-            outcomes, place = results[-1], len(results[-1])
+            runs, place = results[-1], len(results[-1])
             edit = edits[len(results) - 1]
-            outcomes.append(self._try(run, program, edit, probes[place], limits[place]).outcome)
-            if outcomes[-1] == OUT_OF_STEPS or (
-                outcomes[-1] != PASSED and not probes[place].failed
-            ):
-                outcomes += [OUT_OF_STEPS] * (len(probes) - len(outcomes))
+            runs.append(last := self._try(run, program, edit, probes[place], limits[place]))
+            if last.outcome == OUT_OF_STEPS or not (last.outcome == PASSED or probes[place].failed):
+                runs += [UNFINISHED] * (len(probes) - len(runs))
 
         def goes_on() -> bool:
             is_between = len(results[-1]) == len(probes)
             return not is_between or (len(results) < len(edits) and self.steps <= until)
 
         self._repeat(probes, work, goes_on)
-        return [(found + [OUT_OF_STEPS] * len(probes))[: len(probes)] for found in results]
+        return [(found + [UNFINISHED] * len(probes))[: len(probes)] for found in results]
 
     def observe(
         self, method: str, program: Program, probe: Probe, data: dict[str, Any], kind: type[T]
@@ -176,7 +175,7 @@ class LiveTrials(Trials):
             seen = self._seen("trials", _Seen)
         except Stopped:
             self.steps += _CALL_STEPS if self._session.process else KILL_STEPS // _SHARE
-            return Measured(OUT_OF_STEPS, 0, [], [])
+            return UNFINISHED
         self._load_steps = self._load_steps if edit else seen.load_steps
         self.steps += _TEST_STEPS + _CALL_STEPS * seen.operations
         self.steps += (seen.load_steps + seen.steps) // _SHARE
@@ -211,6 +210,10 @@ class LiveTrials(Trials):
         raise Stopped("bad_reply", [])
 
 
+def trials_for(probe: Probe, suite: SuiteRunner, files: dict[str, bytes]) -> Trials:
+    return LiveTrials(suite, files) if probe.test else Trials(suite.resources, files)
+
+
 @contextlib.contextmanager
 def _without_sleep() -> Iterator[None]:
     """A test's pause would be repeated for each of hundreds of edits."""
@@ -232,9 +235,3 @@ def _outcome(verdict: Verdict, operations: int) -> str:
         answer = zlib.crc32(ascii((failure.actual, failure.output)).encode())
         ending = {"value": None if failure.actual == "None" else answer}
     return json.dumps([operations, ending], separators=(",", ":"))
-
-
-def got_further(before: str, after: str) -> bool:
-    """Whether a test that still fails has made more calls than it did."""
-    counts = [outcome[1:].partition(",")[0] for outcome in (before, after)]
-    return all(map(str.isdigit, counts)) and int(counts[1]) > int(counts[0])

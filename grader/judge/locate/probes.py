@@ -12,6 +12,7 @@ from grader.judge.api.answers import matches
 from grader.judge.api.cases import spread
 from grader.judge.api.recording import Call, Expectation, Raises, TableRun
 from grader.judge.api.suite import CaseRun, SuiteRun
+from grader.judge.locate.nearness import likeness
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
@@ -35,6 +36,7 @@ class Probe:
     item: pytest.Function | None = None  # set if only the check's own code can judge the answers
     test: str = ""  # set if that test is run again, in place of `calls`
     judged: dict[str, bool] = field(default_factory=dict)  # by outcome
+    _near: dict[str, float] = field(default_factory=dict)
 
     def passes(self, outcome: str, play_back: "Callable[[Probe, Replies], bool]") -> bool:
         """Whether an outcome from the student process is right. It may be anything at all."""
@@ -50,6 +52,20 @@ class Probe:
                 self.judged[outcome] = all(map(self._is_expected, count(), replies))
         return self.judged[outcome]
 
+    def nearness(self, outcome: str) -> float:
+        """Of a wrong outcome, below 1. No end is worse than an error, and that than any answer."""
+        if is_crash(outcome):
+            return 0 if outcome == OUT_OF_STEPS else 0.1
+        if outcome not in self._near:
+            replies = read_replies(outcome, len(self.calls)) or []
+            found = [
+                likeness(expected, replies[place].get("value"))
+                for place, (expected, _) in self.expectations.items()
+                if place < len(replies)
+            ]
+            self._near[outcome] = 0.25 + 0.65 * sum(found) / max(len(found), 1)
+        return self._near[outcome]
+
     def _is_expected(self, place: int, reply: dict[str, Any]) -> bool:
         if place not in self.expectations:
             return "error" not in reply
@@ -57,6 +73,10 @@ class Probe:
         if isinstance(expected, Raises):
             return type(reply.get("error")) is list and expected.kind in reply["error"]
         return "value" in reply and matches(expected, reply["value"], same)
+
+
+def is_crash(outcome: str) -> bool:
+    return outcome == OUT_OF_STEPS or '{"error":' in outcome
 
 
 def probes_from(run: SuiteRun, checks: Collection[str]) -> list[Probe]:

@@ -11,14 +11,15 @@ from os.path import commonprefix
 from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
 from grader.judge.locate.edits.expressions import expression_edits
 from grader.judge.locate.edits.ideas import function_idea_edits, idea_edits, uncalled_edits
-from grader.judge.locate.edits.naturalness import only_uses
-from grader.judge.locate.edits.pairs import paired
+from grader.judge.locate.edits.moves import Place
+from grader.judge.locate.edits.naturalness import EditCosts
+from grader.judge.locate.edits.pairs import paired, repeated
 from grader.judge.locate.edits.source import Candidate, Source
-from grader.judge.locate.edits.statements import Place, statement_edits
+from grader.judge.locate.edits.statements import statement_edits
 from grader.judge.locate.edits.textchanges import TextChange
 from grader.judge.locate.edits.transplant import transplant_edits
 from grader.judge.locate.edits.vocabulary import SHORTCUTS, CourseWords, FileWords, Scope
-from grader.judge.session.code import Function, is_text, parse, script_of
+from grader.judge.session.code import Code, Function, is_text, script_of
 from grader.scores.result import Edit
 
 Line = tuple[str, int]  # file and number
@@ -40,9 +41,12 @@ class Program:
         return {name: data.decode("utf-8") for name, data in self.files.items()}
 
     @cached_property
+    def code(self) -> Code:
+        return Code(self.files)
+
+    @cached_property
     def sources(self) -> list[Source]:
-        trees = {name: parse(data) for name, data in self.files.items()}
-        return [Source(name, self.files[name], tree) for name, tree in trees.items() if tree]
+        return [Source(name, self.files[name], tree) for name, tree in self.code.trees.items()]
 
     def with_edit(self, edit: Candidate) -> "Program":
         changed = {edit.file: edit.applied_to(self.files[edit.file])}
@@ -93,17 +97,20 @@ class Program:
         """`suspicion` rates each line that the failing calls run, from 0 to 1."""
         found: dict[tuple[str, int, int, str], Candidate] = {}
         for source in self.sources:
-            read_once = only_uses(source)
-            for rating, edit in _edits_of(FileWords(source, course, texts), suspicion):
+            naturalness = EditCosts(course.naturalness, source)
+            words = FileWords(source, course, texts)
+            for rating, edit in _edits_of(words, suspicion, self is self.original):
                 cost = edit.cost + _DOUBT_COST * (1 - rating)
-                cost += course.naturalness.cost(source, edit, read_once) if edit.cost >= 0.8 else 0
+                cost += naturalness.of(edit) if edit.cost >= 0.8 else 0
                 known = found.get(key := edit[:4])
                 if known.cost > cost if known else source.cut(edit.start, edit.end) != edit.new:
-                    found[key] = edit._replace(cost=cost)
+                    found[key] = Candidate(*key, edit.line, edit.kind, cost, *edit[7:])
                 if len(found) > _MAX_EDITS:
                     break
         fair = (edit for edit in found.values() if not self.adds(edit) & course.shortcuts)
         edits = sorted(fair, key=lambda edit: edit.cost)
+        edits += [edit for source in self.sources for edit in repeated(source, edits)]
+        edits.sort(key=lambda edit: edit.cost)
         if self is self.original:
             edits += [pair for source in self.sources for pair in paired(source, edits)]
         return sorted(edits, key=lambda edit: edit.cost)
@@ -126,7 +133,7 @@ class Program:
         old = _SHORTCUT.findall(
             self.files[edit.file][edit.start : edit.end].decode("utf-8", "replace")
         )
-        return set(new) - set(old) if len(new) > len(old) else set()
+        return set(new) - set(old)
 
 
 def _code_lines(text: str) -> list[str]:
@@ -134,7 +141,7 @@ def _code_lines(text: str) -> list[str]:
 
 
 def _edits_of(
-    words: FileWords, suspicion: Mapping[Line, float]
+    words: FileWords, suspicion: Mapping[Line, float], is_first: bool
 ) -> Iterator[tuple[float, Candidate]]:
     source = words.source
     functions = {function.node: function for function in source.functions}
@@ -160,7 +167,12 @@ def _edits_of(
                 if (source.file, node.lineno) in suspicion:
                     yield from ((1, edit) for edit in uncalled_edits(functions[node], source))
                 if rating := best_rating(functions[node]):
-                    edits = [*function_idea_edits(functions[node], inner), *transplant_edits(inner)]
+                    edits = [
+                        *function_idea_edits(functions[node], inner),
+                        *transplant_edits(inner, is_first),
+                    ]
+                    for part in _expressions(node):  # its defaults and its decorators
+                        edits += expression_edits(part, inner)
                     yield from ((min(rating, 1), edit) for edit in edits)
                 yield from visit(functions[node].node.body, place, inner)
                 continue
@@ -206,12 +218,13 @@ def _edits_of(
 
 def _expressions(node: ast.AST) -> Iterator[ast.expr]:
     """The expressions of a statement itself, without its blocks and annotations."""
+    for default in node.args.defaults if isinstance(node, ast.FunctionDef) else ():
+        yield from (default, *_expressions(default))
     yield from (handler.type for handler in getattr(node, "handlers", ()) if handler.type)
     for field, value in ast.iter_fields(node):
         for child in value if isinstance(value, list) else [value]:
-            if (
-                isinstance(child, ast.expr | ast.comprehension | ast.keyword | ast.withitem)
-                and field != "annotation"
-            ):
+            if isinstance(
+                child, ast.expr | ast.comprehension | ast.keyword | ast.withitem
+            ) and field not in ("annotation", "returns"):
                 yield from [child] if isinstance(child, ast.expr) else []
                 yield from _expressions(child)

@@ -1,6 +1,7 @@
 """Running the real checks on edited code. Only they decide what a report may claim."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from grader.scores.result import Edit
 
 Stop = Callable[[Check, Verdict], bool]
 _MOST_RIVALS = 2
+_HABITS = {"default", "class_state", "print", "super", "input_text", "text_order", "alias", "self"}
 
 
 class Change(NamedTuple):
@@ -48,6 +50,23 @@ def passes(suite: SuiteRunner, base: SuiteRun, program: Program, checks: Collect
         return check.id in checks and verdict.status != "passed"
 
     return set(checks) <= suite.run(base.files | program.files, fails, known).passed
+
+
+def proved_with(
+    suite: SuiteRunner, start: Proved, edit: Candidate, wanted: str = ""
+) -> Proved | None:
+    """The next version, if the edit fixes a check and breaks none. It must fix the `wanted` one."""
+    edited, base = start.program.with_edit(edit), start.run
+    needed = {*base.passed, wanted}
+
+    def fails(check: Check, verdict: Verdict) -> bool:
+        return check.id in needed and verdict.status != "passed"
+
+    run = run_checks(suite, base, edited, base.verdicts.keys() - needed, fails)
+    is_whole = len(run.verdicts) == len(base.verdicts)
+    if is_whole and base.passed < run.passed and (not wanted or wanted in run.passed):
+        return Proved(edited, run, (*start.path, Change(start.program, edit)))
+    return None
 
 
 def repairs_of(suite: SuiteRunner, first: Proved, last: Proved) -> list[Repair]:
@@ -90,21 +109,31 @@ def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> tuple[list[_Grou
             run = run_checks(suite, first.run, edited, first.run.verdicts, lambda *_: False)
         if passed < run.passed <= last.run.passed:
             fixed = run.passed - passed
-            while _places(changes) & _places(c for group in groups for c in group[0]):
-                earlier, checks = groups.pop()  # one line is one cause
+            while any(_is_one_bug(a, b) for group in groups for a in group[0] for b in changes):
+                earlier, checks = groups.pop()
                 changes, fixed = [*earlier, *changes], checks | fixed
             groups.append((changes, fixed))
             changes, passed = [], run.passed
     return groups, changes
 
 
-def _places(changes: Iterable[Change]) -> set[tuple[str, int]]:
-    return {(change.edit.file, change.program.describe(change.edit).line) for change in changes}
+def _is_one_bug(one: Change, other: Change) -> bool:
+    """Whether they are on the same or neighbouring lines, or put right the same mistake."""
+    slips = [_slip(change.program, change.edit, "") for change in (one, other)]
+    lines = [(slip.edit.line, *slip.more_lines) for slip in slips]
+    is_near = any(abs(a - b) <= 1 for a, b in product(*lines))
+    texts = {
+        (c.edit.kind, c.program.files[c.edit.file][c.edit.start : c.edit.end], c.edit.new)
+        for c in (one, other)
+    }
+    is_same = len(texts) == 1 or one.edit.kind == other.edit.kind in _HABITS
+    return one.edit.file == other.edit.file and (is_near or is_same)
 
 
 def _slip(program: Program, edit: Candidate, check: str) -> Slip:
     more = (program.line_in(program.original, edit.file, line) for line in edit.more_lines)
-    owners = (f for source in program.sources if source.file == edit.file for f in source.functions)
-    names = [f.node.name for f in owners if f.node.lineno <= edit.line <= (f.node.end_lineno or 0)]
+    function = program.code.function_at(edit.file, edit.line)
     described = replace(program.describe(edit), check=check)
-    return Slip(edit.kind, described, edit.borrowed, "".join(names[:1]), tuple(more))
+    return Slip(
+        edit.kind, described, edit.borrowed, function.node.name if function else "", tuple(more)
+    )

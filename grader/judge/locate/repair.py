@@ -7,7 +7,7 @@ from grader.judge.api.suite import SuiteRun
 from grader.judge.locate.edits.ideas import state_edits
 from grader.judge.locate.live import LiveTrials
 from grader.judge.locate.program import Program
-from grader.judge.locate.proving import Change, Proved, repairs_of, run_checks
+from grader.judge.locate.proving import Proved, proved_with, repairs_of
 from grader.judge.locate.stage import LiveStage, Stage, Task
 from grader.judge.locate.trials import OutOfTime, Trials
 from grader.judge.locate.versions import Version
@@ -15,8 +15,8 @@ from grader.judge.session.messages import Repair
 from grader.sandbox.process import Stopped
 
 # The budget, in steps. A larger program has more edits, and dearer ones.
-_BASE_STEPS = 4_000_000
-_STEPS_A_LINE = 80_000
+_BASE_STEPS = 2_400_000
+_STEPS_A_LINE = 90_000
 _MOST_STEPS = 14_000_000
 _LIVE_STEPS = 2_500_000
 _SECOND_TRY = 5  # tests that were tried as recorded calls get this many times fewer steps
@@ -46,28 +46,17 @@ class Repairer:
         return repairs_of(suite, self._first, self.proved)
 
     def _failing(self) -> list[str]:
-        verdicts, failed = self.proved.run.verdicts, ("failed", "error", "timeout")
-        return [c for c, v in verdicts.items() if c in self._task.checks and v.status in failed]
+        verdicts = self.proved.run.verdicts
+        return [c for c, v in verdicts.items() if c in self._task.checks and v.went_wrong]
 
     def _try_state_edits(self) -> None:
         """What one call leaves behind shows only in the real checks, in their real order."""
         for number in range(_STATE_EDITS):
-            program, base, path = self.proved
+            program, _, path = self.proved
             edits = [edit for source in program.sources for edit in state_edits(source)]
             if not (self._failing() and (edits := edits[number - len(path) :])):
                 return
-            edited = program.with_edit(edits[0])
-            run = run_checks(
-                self._task.suite,
-                base,
-                edited,
-                base.verdicts,
-                lambda check, verdict: (
-                    check.id in self.proved.run.passed and verdict.status != "passed"
-                ),
-            )
-            if len(run.verdicts) == len(base.verdicts) and base.passed < run.passed:
-                self.proved = Proved(edited, run, (*path, Change(program, edits[0])))
+            self.proved = proved_with(self._task.suite, self.proved, edits[0]) or self.proved
 
     def _search(
         self, kind: type[Stage], trials: Trials, budget: int, failing: Collection[str]

@@ -8,10 +8,10 @@ from grader.judge.api.recording import Call, Expectation
 from grader.judge.api.suite import SuiteRunner
 from grader.judge.locate.edits.vocabulary import CourseWords
 from grader.judge.locate.examples import Example
-from grader.judge.locate.live import LiveTrials
+from grader.judge.locate.live import trials_for
 from grader.judge.locate.probes import FRESH, Probe, read_replies
 from grader.judge.locate.program import Program
-from grader.judge.locate.trials import Measured, Trials
+from grader.judge.locate.trials import Measured
 
 _AGREEING = 3  # solutions that are asked about a new call
 _CALL_STEPS = 20_000
@@ -45,10 +45,9 @@ class Solutions:
     ) -> dict[Probe, Measured]:
         if not (probes and self.files):
             return {}
-        files, suite = self.files[number], self._suite
+        files = self.files[number]
         program = Program({name: data for name, data in files.items() if name.endswith(".py")})
-        trials = LiveTrials(suite, files) if probes[0].test else Trials(suite.resources, files)
-        with contextlib.closing(trials):
+        with contextlib.closing(trials_for(probes[0], self._suite, files)) as trials:
             runs = trials.measure(program, probes, [limit] * len(probes), total)
         return dict(zip(probes, runs, strict=False))
 

@@ -2,26 +2,28 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
+from grader.judge.locate.bypass import is_fair
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.live import got_further
-from grader.judge.locate.probes import FRESH, Probe
+from grader.judge.locate.probes import FRESH, Probe, is_crash
 from grader.judge.locate.program import Line, Program
+from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, got_past
 from grader.judge.locate.trials import Measured, Trials
 from grader.judge.locate.versions import Version, suspicion
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 MAX_EDITS = 3
-_BRANCHES = (4, 2, 1)  # how many first, second and third edits are followed up
-_LIKELY = 3.0  # edits up to this cost are tried, and followed up, before any others
+_BRANCHES = 6  # edits of one version that may be followed up
+_A_PLACE = 0.3  # how much more doubtful each of those is than the one before
+_ALIKE = 2  # edits that are kept of those which only change the answers in the same way
 _TARGETS = 3  # failing probes that each edit is first tried on
 _TARGET_STEPS = 1500  # further targets are added only while they are this cheap
 _FIRM_PROBES = 12  # that must pass through an edited line, if some others there still fail
 _TRUSTED = 6  # probes passed, after which the real checks judge an edit that runs out of steps
-_RIVAL_COST = 2.5  # how much less likely than the best edit a rival may be
+_RIVAL_COST = 1.5  # how much less likely than the best edit a rival may be
 _RIVAL_PROBES = 40
-_CHUNK = 60  # edits in one request
+_FIRST_CHUNK, _CHUNK = 12, 80  # edits in one request
 _SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
 _MEASURE_STEPS = 250_000  # for measuring one version
 _CONFIRM_STEPS = 120_000  # for trying one promising edit on the other probes
@@ -53,21 +55,29 @@ class Search:
 
     def best(self) -> Version:
         """The best version that the budget can find. That is the root if no edit helps."""
-        best = self._deepen(self.root, _LIKELY, self.budget)
-        if best.failing and self._thorough:
-            best = self._better(best, self._deepen(self.root, math.inf, self.budget))
-        elif best.failing or len(best.path) > 1:  # one less likely edit may do it all
-            until = min(self.budget, self._trials.steps + self.budget // 5)
-            self._find_children(self.root, math.inf, until)
-            best = self._better(best, *self._ranked(self.root)[:1])
-        return best
+        root, trials = self.root, self._trials
+        while (best := self._best_below(root)).failing and trials.steps < self.budget:
+            if not (waiting := [*self._waiting(root, 0)]):
+                break
+            self._try_next(min(waiting, key=lambda pair: pair[0])[1], self.budget)
+        self._try_with_fewer(best)
+        best = self._best_below(root)
+        if len(best.path) > 1 or (best.failing and not self._thorough):
+            until = min(self.budget, trials.steps + self.budget // 5)
+            dearest = math.inf if best.failing else best.cost - 1
+            while trials.steps < until and root.next_cost < dearest:  # one edit may do it all
+                self._try_next(root, until)
+                if any(not child.failing for child in self._ranked(root)[:1]):
+                    break
+        return self._best_below(root)
 
     def rivals(self, best: Version, steps: int) -> Iterator[list[Version]]:
         """For each of its edits: likely ones on other lines that fix the same probes."""
         version = self.root
         for _, edit in best.path:
             until = self._trials.steps + steps // len(best.path)
-            yield [] if edit.kind in _CERTAIN else [*self._rivals(version, edit, until)]
+            is_certain = edit.kind in CERTAIN or edit.more_lines
+            yield [] if is_certain else [*self._rivals(version, edit, until)]
             version = version.children[edit]
 
     def _rivals(self, version: Version, edit: Candidate, until: int) -> Iterator[Version]:
@@ -76,15 +86,16 @@ class Search:
         wanted = [
             probe for probe, passes in best.passes.items() if passes and probe in version.passes
         ]
+        dearest = min(edit.cost + min(max(edit.cost, 0.5), _RIVAL_COST), max(edit.cost, LIKELY))
         waiting = [
             other
-            for other in version.edits or ()
-            if other.cost <= edit.cost + min(max(edit.cost, 0.5), _RIVAL_COST)
-            and other.file == edit.file
-            if other in version.children or other[:4] not in version.tried
+            for place, other in enumerate(version.edits or ())
+            if other.cost <= dearest and other.file == edit.file
+            if not version.program.adds(other)
+            if other in version.children or place >= version.tried
             if other.kind != "off_by_one"
             or other.line > edit.line  # a value's last step is likelier
-            if other.kind in _MOVES or not ("\n" in other.new or other.parts)
+            if other.kind in MOVES or not ("\n" in other.new or other.parts)
         ]
         waiting.sort(key=lambda other: other.cost - _RIVAL_COST * (other.kind == edit.kind))
         while targets and self._trials.steps < until:
@@ -94,13 +105,11 @@ class Search:
             results = self._trials.try_edits(
                 version.program, waiting[:_CHUNK], targets, limits, left
             )
-            for other, [outcome] in zip(waiting, results, strict=False):
-                if other.line not in lines and self._judge(targets[0], outcome):
-                    rival = Version(
-                        version.program.with_edit(other), (*version.path, (version.program, other))
-                    )
+            for other, [run] in zip(waiting, results, strict=False):
+                if other.line not in lines and self._judge(targets[0], run.outcome):
+                    rival = version.child(other)
                     self._try_on(version, {other: rival}, wanted[:_RIVAL_PROBES])
-                    if not rival.failing:
+                    if not rival.failing and is_fair(version.program, other, rival.program):
                         lines.add(other.line)
                         yield rival
             waiting = waiting[len(results) :]
@@ -137,31 +146,46 @@ class Search:
             ]
             right = sum(version.passes.get(probe, False) for probe in through)
             is_firm = right == len(through) >= 3 or right >= max(_FIRM_PROBES, 0.8 * len(through))
-            is_likely = edit.cost <= (_LIKELY if edit.borrowed else _LIKELY + 1)
-            if edit.kind not in _REPAIRS and not (is_likely and is_firm):
+            is_likely = edit.cost <= (LIKELY if edit.borrowed else LIKELY + 1)
+            if edit.kind not in REPAIRS and not (is_likely and is_firm):
                 return False
         return True
 
-    def _deepen(self, version: Version, dearest: float, until: int) -> Version:
-        depth = len(version.path)
-        if not version.failing or depth == MAX_EDITS:
-            return self._better(version)
-        # Some of the steps are kept for the edits that may have to follow.
-        share = 1 if depth == MAX_EDITS - 1 else 0.6
-        steps = self._trials.steps
-        self._find_children(version, dearest, steps + int(share * (until - steps)))
-        best, seen = self._better(version), set()
-        for child in self._ranked(version):
-            if (effect := (frozenset(child.failing), child.outcomes)) in seen:
-                continue
-            seen.add(effect)
-            best = self._better(best, self._deepen(child, dearest, until))
-            if not best.failing or len(seen) == _BRANCHES[depth]:
-                break
-        if best.failing and not seen:  # nothing to follow up, so the rest can be spent here
-            self._find_children(version, dearest, until)
-            best = self._better(best, *self._ranked(version)[:1])
-        return best
+    def _try_with_fewer(self, best: Version) -> None:
+        """An edit that seemed to help may not be needed. Its line would then be blamed wrongly."""
+        before = self.root
+        for place, (_, gone) in enumerate(best.path):
+            version = before
+            for edit in best.edits_without(place):
+                if edit not in version.children:
+                    self._confirm(version, {edit: version.child(edit)})
+                child = version.children[edit]
+                while not child.refuted and self._catch_up(version, child):
+                    pass
+                version = child
+            before = before.children[gone]
+
+    def _best_below(self, version: Version) -> Version:
+        edited = (
+            child for child in version.children.values() if child.children and not child.refuted
+        )
+        return self._better(version, *self._ranked(version)[:1], *map(self._best_below, edited))
+
+    def _waiting(self, version: Version, doubt: float) -> Iterator[tuple[float, Version]]:
+        """The versions that have edits left to try, each with how unlikely the next is to be right.
+
+        `doubt` is how unlikely the edits are that led here.
+        """
+        if not version.failing or len(version.path) == MAX_EDITS:
+            return
+        if version.next_cost < (math.inf if self._thorough else LIKELY):
+            yield doubt + version.next_cost, version
+        live = (child for child in version.children.values() if not child.refuted)
+        distinct: dict[object, Version] = {}
+        for child in sorted(live, key=_doubt):
+            distinct.setdefault(child.effect, child)
+        for place, child in enumerate([*distinct.values()][:_BRANCHES]):
+            yield from self._waiting(child, doubt + max(_doubt(child), 0) + _A_PLACE * place)
 
     def _ranked(self, version: Version) -> list[Version]:
         """The children that help, best first. The best is first tried on every probe."""
@@ -182,40 +206,24 @@ class Search:
             return True
         return bool(new)
 
-    def _find_children(self, version: Version, dearest: float, until: int) -> None:
-        """Try edits until one makes every probe pass, or the steps reach `until`."""
-        for chunk in self._chunks(version, dearest, until):
-            targets = version.targets
-            limits = [self.limits[probe] for probe in targets]
-            left = min(until - self._trials.steps, 200_000)
-            results = self._trials.try_edits(version.program, chunk, targets, limits, left)
-            hopeful = {}
-            for edit, outcomes in zip(chunk, results, strict=False):
-                version.tried.add(edit[:4])
-                if self._helps(version, edit, outcomes):
-                    child = Version(
-                        version.program.with_edit(edit), (*version.path, (version.program, edit))
-                    )
-                    child.outcomes = tuple(outcomes)
-                    self._record(version, child, targets, outcomes)
-                    child.refuted |= (
-                        bool(version.path) or edit.borrowed
-                    ) and not child.program.is_modest
-                    hopeful[edit] = child
-            self._confirm(version, hopeful)
-
-    def _chunks(self, version: Version, dearest: float, until: int) -> Iterator[list[Candidate]]:
-        while self._trials.steps < until and all(
-            child.failing for child in self._ranked(version)[:1]
-        ):
-            if version.edits is None:
-                self._prepare(version)
-            waiting = (
-                e for e in version.edits or () if e.cost <= dearest and e[:4] not in version.tried
-            )
-            if not (chunk := list(islice(waiting, _CHUNK))):
-                return
-            yield chunk
+    def _try_next(self, version: Version, until: int) -> None:
+        """Try some more of a version's edits, and keep those that help as its children."""
+        if version.edits is None:
+            return self._prepare(version)
+        targets, limits = version.targets, [self.limits[probe] for probe in version.targets]
+        chunk = version.edits[version.tried :][: min(_FIRST_CHUNK + version.tried // 2, _CHUNK)]
+        left = min(until - self._trials.steps, 200_000)
+        hopeful = {}
+        results = self._trials.try_edits(version.program, chunk, targets, limits, left)
+        for edit, runs in zip(chunk, results, strict=False):
+            version.tried += 1
+            if effect := self._effect(version, edit, runs):
+                version.effects[effect] += 1
+                child = hopeful[edit] = version.child(edit)
+                child.effect = effect
+                self._record(version, child, targets, runs)
+                child.refuted |= not is_fair(version.program, edit, child.program)
+        self._confirm(version, hopeful)
 
     def _prepare(self, version: Version) -> None:
         """Choose the probes to try first, and list the edits of the lines that they run."""
@@ -236,7 +244,7 @@ class Search:
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
         version.edits = self._edits(version.program, suspicion(version)) if failing else []
         for program, edit in version.path:
-            if edit.kind not in _REPAIRS:  # a second try at a line would only fit it to the probes
+            if edit.kind not in REPAIRS:  # a second try at a line would only fit it to the probes
                 done = version.program.changed_since(program, edit.file)
                 version.edits = [
                     e
@@ -246,23 +254,19 @@ class Search:
                 ]
         self._trials.steps += 100 * len(version.edits)
 
-    def _helps(self, version: Version, edit: Candidate, outcomes: list[str]) -> bool:
-        """Whether a target now passes, or has got past one bug and may be showing another."""
-        for probe, outcome in zip(version.targets, outcomes, strict=True):
-            before = version.measured[probe]
-            if outcome == before.outcome:
-                continue
-            if self._judge(probe, outcome):
-                return True
-            if len(version.path) == MAX_EDITS - 1 or outcome == OUT_OF_STEPS:
-                continue
-            if probe.test and got_further(before.outcome, outcome) and edit.cost < _LIKELY:
-                return True
-            if edit.kind in _RETURNS and not _is_crash(outcome):
-                return edit.kind == "return_in_loop" or before.outcome.endswith('{"value":null}]')
-            if (edit.file, edit.line) in before.error_at[-1:] and edit.kind not in _SKIPS:
-                return edit.kind in _REPAIRS or not _is_crash(outcome)
-        return False
+    def _effect(self, version: Version, edit: Candidate, runs: list[Measured]) -> object:
+        """None unless a target now passes, or has got past one bug and may be showing another."""
+        pairs = [
+            (p, version.measured[p], run) for p, run in zip(version.targets, runs, strict=True)
+        ]
+        effect = tuple((run.outcome, run.raised and run.steps) for run in runs)
+        if any(new.outcome != old.outcome and self._judge(p, new.outcome) for p, old, new in pairs):
+            return effect
+        if len(version.path) == MAX_EDITS - 1 or version.effects[effect] >= _ALIKE:
+            return None
+        gain = sum(p.nearness(new.outcome) - p.nearness(old.outcome) for p, old, new in pairs)
+        is_nearer = gain > 0.02 and edit.cost < LIKELY + 1.5 and edit.kind not in SKIPS
+        return effect if is_nearer or any(got_past(edit, *pair) for pair in pairs) else None
 
     def _confirm(self, version: Version, hopeful: dict[Candidate, Version]) -> None:
         """Try hopeful edits on more and more probes. Those that break one are dropped early."""
@@ -279,6 +283,8 @@ class Search:
             # Until a probe has been tried, it counts as it did before the edit.
             child.assumed = [probe for probe in mixed if probe not in child.passes]
             child.passes |= {probe: version.passes[probe] for probe in child.assumed}
+            gains = [near - version.nearness.get(p, near) for p, near in child.nearness.items()]
+            child.gain = sum(gains) / max(len(gains) - len(child.nearness.keys() & passing), 1)
             version.children[edit] = child
 
     def _try_on(
@@ -288,20 +294,22 @@ class Search:
         limits = [self.limits[probe] + _SPARE_STEPS for probe in probes]
         while edits:
             results = self._trials.try_edits(version.program, edits, probes, limits, _CONFIRM_STEPS)
-            for edit, outcomes in zip(edits, results, strict=False):
-                self._record(version, children[edit], probes, outcomes)
+            for edit, runs in zip(edits, results, strict=False):
+                self._record(version, children[edit], probes, runs)
             edits = edits[len(results) :]
 
     def _record(
-        self, version: Version, child: Version, probes: Sequence[Probe], outcomes: list[str]
+        self, version: Version, child: Version, probes: Sequence[Probe], runs: list[Measured]
     ) -> None:
+        outcomes = [run.outcome for run in runs]
         for place, (probe, outcome) in enumerate(zip(probes, outcomes, strict=True)):
             if outcome == OUT_OF_STEPS and not child.failing and len(child.passes) >= _TRUSTED:
                 # The limit comes from the wrong program, which may do far less than a right one.
                 child.passes |= dict.fromkeys(probes[place:], True)
                 break
             child.passes[probe] = not child.refuted and self._judge(probe, outcome)
-            child.crashes += not child.passes[probe] and _is_crash(outcome)
+            child.nearness[probe] = 1 if child.passes[probe] else probe.nearness(outcome)
+            child.crashes += not child.passes[probe] and is_crash(outcome)
             child.refuted |= version.passes[probe] and not child.passes[probe]
 
     def _measure(self, version: Version, probes: list[Probe]) -> None:
@@ -316,19 +324,11 @@ class Search:
         version.measured[probe] = measured
         if probe not in version.passes:
             version.passes[probe] = self._judge(probe, measured.outcome)
-            version.crashes += not version.passes[probe] and _is_crash(measured.outcome)
+            version.crashes += not version.passes[probe] and is_crash(measured.outcome)
+        version.nearness[probe] = 1 if version.passes[probe] else probe.nearness(measured.outcome)
 
 
-# Edits that may be right even if they only end an error, since a second bug can hide behind it.
-_REPAIRS = {"spelling", "unknown_name", "self", "not_called", "import", "none", "brackets"}
-_REPAIRS |= {"super", "input_text"}
-_RETURNS = {"no_return", "print", "none", "return_in_loop"}  # likewise, if they change the answer
-_SKIPS = {"extra", "returned", "jump", "missing_case", "condition", "placement", "indentation"}
-_MOVES = {"indentation", "return_in_loop", "placement", "case_order"}
-# These say by themselves that their line is at fault.
-_CERTAIN = _REPAIRS | _RETURNS | {"falls_off", "alias", "changed_in_loop", "invisible", "comma"}
-_CERTAIN |= {"never_called", "not_raised", "stuck", "unused", "assign", "text_order"}
-
-
-def _is_crash(outcome: str) -> bool:
-    return outcome == OUT_OF_STEPS or '{"error":' in outcome
+def _doubt(child: Version) -> float:
+    """How unlikely it is that the last edit is a step on the way."""
+    edit = child.path[-1][1]
+    return 0.2 + 0.4 * edit.cost + 0.6 * (edit.kind in SKIPS) - 2.5 * child.gain

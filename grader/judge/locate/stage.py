@@ -11,11 +11,11 @@ from grader.judge.locate.examples import examples_in, inputs_of
 from grader.judge.locate.playback import play_back
 from grader.judge.locate.probes import PASSED, Probe, Replies, probes_from, whole_tests
 from grader.judge.locate.program import Line, Program
-from grader.judge.locate.proving import Change, Proved, run_checks
+from grader.judge.locate.proving import Change, Proved, proved_with, run_checks
 from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.search import Search
 from grader.judge.locate.trials import Measured, Trials
-from grader.judge.locate.versions import Version
+from grader.judge.locate.versions import Version, suspicion
 from grader.judge.session.messages import Check, Verdict
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
@@ -28,6 +28,7 @@ _MAX_ROUNDS = 10  # of proposing edits
 _MAX_SUITES = 3  # the checks run in all those rounds add up to at most this many whole suites
 _FRESH_CALLS, _FRESH_ROUNDS = 40, 4  # of each function: in a round, and how many rounds
 _RIVALS_SHARE = 8  # one in this many steps of the budget is added for finding rivals
+_SUITE_EDITS = 16
 _MANY_PROBES = 100  # with this many, the checks themselves have inputs that the search has not used
 
 
@@ -109,7 +110,7 @@ class Stage:
         ]
         if not any(probe.failed and probe not in slow for probe in found):
             unknown += [probe for probe in slow if probe.failed][:12]
-        needs = self._needs(unknown)
+        needs = {probe: run.steps for probe, run in self._right_runs(unknown).items()}
         # Slow probes are used only where no quick one fails, and then the quickest of them.
         wanted = sorted((p for p in slow if p in needs), key=needs.__getitem__)[:3]
         wanted = wanted or [p for p in unknown if p in slow][:1]
@@ -131,13 +132,13 @@ class Stage:
         verdict = self._run.verdicts.get(probe.check)
         return not verdict or (probe.failed and verdict.status == "timeout")
 
-    def _needs(self, probes: list[Probe]) -> dict[Probe, int]:
-        """The steps that the reference takes."""
+    def _right_runs(self, probes: list[Probe]) -> dict[Probe, Measured]:
+        """The reference's, of those that it finishes."""
         if not (probes and self._task.solutions.files):
-            return dict.fromkeys(probes, _GUESSED_STEPS)
+            return dict.fromkeys(probes, Measured(PASSED, _GUESSED_STEPS))
         self._trials.close()
         runs = self._task.solutions.measure(probes, _SLOW_STEPS // 8, _SLOW_STEPS)
-        return {p: run.steps for p, run in runs.items() if run.outcome != OUT_OF_STEPS}
+        return {probe: run for probe, run in runs.items() if run.outcome != OUT_OF_STEPS}
 
     def _changes(self, version: Version) -> Iterator[Change]:
         rivals = self.search.rivals(version, self._budget // _RIVALS_SHARE)
@@ -211,6 +212,27 @@ class Stage:
 class LiveStage(Stage):
     """Works on whole tests."""
 
+    def __init__(self, task: Task, start: Proved, trials: Trials, budget: int) -> None:
+        super().__init__(task, start, trials, budget)
+        self._not_alone: dict[Probe, Measured] = {}  # they need what earlier tests leave behind
+
+    def find(self, failing: Collection[str]) -> Proved:
+        """Tests that cannot run alone get only the likeliest edits, each with the whole suite."""
+        found = super().find(failing)
+        if found is not self._start or not self._not_alone:
+            return found
+        self._trials.close()
+        root, first = self.search.root, [*self._not_alone][:1]
+        seen = Version(root.program, targets=first, measured=root.measured | self._not_alone)
+        seen.passes = root.passes | dict.fromkeys(self._not_alone, False)
+        ratings = suspicion(seen)
+        for function in filter(None, root.program.code.functions_run(ratings)):
+            numbers = range(function.node.body[0].lineno, (function.node.end_lineno or 0) + 1)
+            ratings = {(function.file, n): 1 for n in numbers} | ratings  # alone, it may stop early
+        edits = self._edits(root.program, ratings)[:_SUITE_EDITS]
+        proofs = (proved_with(self._suite, found, e, first[0].check) for e in edits if not e.parts)
+        return next(filter(None, proofs), found)
+
     def _probes(
         self, run: SuiteRun, failing: Collection[str], checks: Collection[str]
     ) -> list[Probe]:
@@ -221,19 +243,15 @@ class LiveStage(Stage):
 
     def _add(self, probes: list[Probe]) -> None:
         is_first = not self.search.limits
-        self._trials.close()
-        failed = [probe for probe in probes if probe.failed]
-        right = self._task.solutions.measure(failed, _SLOW_STEPS // 8, _SLOW_STEPS)
-        ended = {probe: run for probe, run in right.items() if run.outcome != OUT_OF_STEPS}
-        # A test that even the reference fails when it runs alone needs what earlier ones leave.
-        probes = [p for p in probes if p not in ended or ended[p].outcome == PASSED]
-        needs = {probe: run.steps for probe, run in ended.items()} if right else self._needs(failed)
+        right = self._right_runs([probe for probe in probes if probe.failed])
+        needs = {probe: run.steps for probe, run in right.items()}
         limit = min(100_000 + 10 * max(needs.values(), default=0), _SLOW_STEPS)
         for probe, run in self._measure(probes, limit, _SLOW_STEPS).items():
             has_ended = run.outcome != OUT_OF_STEPS
-            if is_first and (run.outcome == PASSED) == probe.failed:
-                continue  # it ends otherwise when it runs alone
-            if has_ended or (run.lines and probe in needs):
+            is_spoilt = probe in right and right[probe].outcome != PASSED
+            if is_spoilt or (is_first and (run.outcome == PASSED) == probe.failed):
+                self._not_alone |= {probe: run} if probe.failed else {}
+            elif has_ended or (run.lines and probe in needs):
                 steps = max(needs.get(probe, 0), run.steps * has_ended)
                 self.search.add_probe(probe, 10_000 + 5 * steps, run)
 

@@ -36,13 +36,16 @@ class Measured(Struct, array_like=True):
 
     outcome: str
     steps: Steps
-    lines: list[Line]
-    error_at: list[Line]  # the student's lines in the traceback, if it raised
+    lines: list[Line] = []
+    error_at: list[Line] = []  # the student's lines in the traceback, if it raised
     last_lines: list[Line] = []  # of a test: those of its last call
 
     @property
     def raised(self) -> bool:
         return '{"error":' in self.outcome
+
+
+UNFINISHED = Measured(OUT_OF_STEPS, 0)
 
 
 class _Measurements(Struct):
@@ -52,7 +55,7 @@ class _Measurements(Struct):
 
 class _Tried(Struct):
     outcomes: list[str]
-    results: list[list[Steps]]
+    results: list[list[tuple[Steps, Steps]]]
     steps: Steps
 
 
@@ -76,6 +79,7 @@ class Trials:
         self._process: StudentProcess | None = None
         self._seconds = 0.0
         self._load_steps = 0
+        self._announces = False  # each edit. That is slow, so it starts only after a kill
 
     def close(self) -> None:
         if self._process:
@@ -104,21 +108,28 @@ class Trials:
         probes: Sequence[Probe],
         limits: Sequence[int],
         total: int,
-    ) -> list[list[str]]:
-        """The outcome of each probe, for as many of the first edits as fit in `total` steps."""
-        data = {"probes": [probe.calls for probe in probes], "limits": limits, "total": total}
+    ) -> list[list[Measured]]:
+        """Each probe, without its lines, for as many of the first edits as fit in `total` steps."""
+        data: dict[str, Any] = {"probes": [probe.calls for probe in probes], "limits": limits}
         data |= {"edits": [edit[:4] for edit in edits], "load_limit": 2 * self._load_steps + 5000}
+        data |= {"total": total, "announce": self._announces}
         try:
             tried = self.ask("trials", "try_edits", program, data, _Tried, _EDIT_SECONDS)
-            results = [[tried.outcomes[n] for n in found] for found in tried.results[: len(edits)]]
+            results = [
+                [Measured(tried.outcomes[number], steps) for number, steps in found]
+                for found in tried.results[: len(edits)]
+            ]
             self.steps += tried.steps + EDIT_STEPS * len(results)
         except (Stopped, IndexError) as stop:
+            if not self._announces:
+                self._announces = True
+                return self.try_edits(program, edits, probes, limits, total)
             self.steps += KILL_STEPS
             beats = getattr(stop, "beats", None)
             fatal = min(max(beats[-1].step, 0), len(edits) - 1) if beats else 0
             results = self.try_edits(program, edits[:fatal], probes, limits, total) if fatal else []
             results += [[]] if len(results) == fatal else []
-        return [(found + [OUT_OF_STEPS] * len(probes))[: len(probes)] for found in results or [[]]]
+        return [(found + [UNFINISHED] * len(probes))[: len(probes)] for found in results or [[]]]
 
     def observe(
         self, method: str, program: Program, probe: Probe, data: dict[str, Any], kind: type[T]

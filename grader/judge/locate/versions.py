@@ -9,6 +9,8 @@ from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Line, Program
 from grader.judge.locate.trials import Measured
 
+_FIRST_COST = 1.5  # taken for a version's edits, until it is worth the time to list them
+
 
 @dataclass(eq=False)
 class Version:
@@ -16,12 +18,15 @@ class Version:
     path: "tuple[tuple[Program, Candidate], ...]" = ()  # each edit, with what it was made to
     passes: dict[Probe, bool] = field(default_factory=dict)
     measured: dict[Probe, Measured] = field(default_factory=dict)
+    nearness: dict[Probe, float] = field(default_factory=dict)  # 1 for a probe that passes
     crashes: int = 0  # probes that raise an error
     children: "dict[Candidate, Version]" = field(default_factory=dict)  # the edits that help
-    tried: set[tuple[str, int, int, str]] = field(default_factory=set)
-    edits: list[Candidate] | None = None
+    edits: list[Candidate] | None = None  # to try on it, the likeliest first
+    tried: int = 0  # of those
+    effects: Counter[object] = field(default_factory=Counter)  # of those that help
     targets: list[Probe] = field(default_factory=list)
-    outcomes: tuple[str, ...] = ()  # of the probes that it was first tried on
+    effect: object = None  # how the probes that it was first tried on ended
+    gain: float = 0  # in nearness, by its last edit
     assumed: list[Probe] = field(default_factory=list)  # in `passes`, but not tried yet
     refuted: bool = False  # its last edit makes a probe or a check fail
 
@@ -30,21 +35,58 @@ class Version:
         return [probe for probe, passes in self.passes.items() if not passes]
 
     @property
+    def next_cost(self) -> float:
+        """That of the next edit to try."""
+        if self.edits is None:
+            return _FIRST_COST
+        return self.edits[self.tried].cost if self.tried < len(self.edits) else math.inf
+
+    def child(self, edit: Candidate) -> "Version":
+        return Version(self.program.with_edit(edit), (*self.path, (self.program, edit)))
+
+    def edits_without(self, place: int) -> list[Candidate]:
+        """Those after one of its edits, as they would be without it. Empty if they build on it."""
+        program, gone = self.path[place]
+        old, new = program.files[gone.file][gone.start : gone.end], gone.new.encode("utf-8")
+        shift, rows = len(old) - len(new), old.count(b"\n") - new.count(b"\n")
+        start, found = gone.start, []
+        for _, edit in self.path[place + 1 :]:
+            if edit.file != gone.file:
+                found.append(edit)
+            elif edit.end <= start:
+                start += len(edit.new.encode("utf-8")) - (edit.end - edit.start)
+                found.append(edit)
+            elif edit.start >= start + len(new):
+                edit = edit._replace(start=edit.start + shift, end=edit.end + shift)
+                more = tuple(line + rows for line in edit.more_lines)
+                found.append(edit._replace(line=edit.line + rows, more_lines=more))
+            else:
+                return []
+        return found
+
+    @property
+    def cost(self) -> float:
+        return sum(edit.cost + 1 for _, edit in self.path)
+
+    @property
     def rank(self) -> tuple[int, int, float]:
         """The lower, the better."""
-        return len(self.failing), self.crashes, sum(edit.cost + 1 for _, edit in self.path)
+        return len(self.failing), self.crashes, self.cost
+
+
+def ochiai(failing: Counter[Line], passing: Counter[Line]) -> dict[Line, float]:
+    """Rate lines from 0 to 1, by how many failing and passing probes run each."""
+    most = max(failing.values(), default=1)
+    return {n: count / math.sqrt(most * (count + passing[n])) for n, count in failing.items()}
 
 
 def suspicion(version: Version) -> dict[Line, float]:
-    """Rate each line that a target runs, by the share of failing and passing probes that run it.
-
-    This is the Ochiai measure, scaled so that the most suspicious line has 1.
-    """
+    """Rate each line that a target runs. The most suspicious has 1, or more if it raised."""
     runs: dict[bool, Counter[Line]] = {True: Counter(), False: Counter()}
     for probe, measured in version.measured.items():
         runs[version.passes[probe]].update(measured.lines)
     lines = {line for probe in version.targets for line in version.measured[probe].lines}
-    ratings = {n: runs[False][n] / math.sqrt(runs[False][n] + runs[True][n]) for n in lines}
+    ratings = {n: rating for n, rating in ochiai(runs[False], runs[True]).items() if n in lines}
     top = max(ratings.values(), default=1)
     errors = {line for probe in version.targets for line in version.measured[probe].error_at}
     last = {line for probe in version.targets for line in version.measured[probe].last_lines}

@@ -4,7 +4,7 @@ import ast
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -111,10 +111,13 @@ class Code:
             None,
         )
 
-    def function_running(self, file: str, line: int) -> Function | None:
-        """As `function_at`, but a `def` line alone is no sign that its function was called."""
-        found = self.function_at(file, line)
-        return found if found and line >= found.node.body[0].lineno else None
+    def functions_run(self, lines: Iterable[tuple[str, int]]) -> list[Function | None]:
+        """Those that hold these lines, with None for the top of a file.
+
+        A `def` line alone is no sign that its function was called.
+        """
+        found = ((self.function_at(file, line), line) for file, line in lines)
+        return [*dict.fromkeys(f for f, line in found if not f or line >= f.node.body[0].lineno)]
 
     def invisible_character(self) -> tuple[str, int, str] | None:
         """The file, line and name of the first one inside a text that the code uses."""

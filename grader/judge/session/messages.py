@@ -79,6 +79,11 @@ class Verdict(Struct, frozen=True):
     )
     answers: frozenset[int] = frozenset()  # the hashes behind `symptom`; they stay in the judge
 
+    @property
+    def went_wrong(self) -> bool:
+        """Whether the check ran the student's code, and did not pass."""
+        return self.status in ("failed", "error", "timeout")
+
 
 def earned(check: Check, verdict: Verdict) -> Fraction:
     if verdict.points is not None:

@@ -15,7 +15,13 @@ from grader.judge.session.handovers import Handovers
 from grader.judge.session.messages import Verdict
 from grader.judge.session.pace import Pace
 from grader.judge.session.resources import JudgeResources
-from grader.judge.session.skipping import Skipped, reported, skipped_note, without_statements
+from grader.judge.session.skipping import (
+    Skipped,
+    names_lost,
+    reported,
+    skipped_note,
+    without_statements,
+)
 from grader.judge.session.unused_imports import dropped_note, without_unused_import
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.process import Frames, Raised, Reply, Stopped, StudentProcess
@@ -77,6 +83,7 @@ class Session:
         self._cuts: dict[str, int] = {}  # file: the line from which it is not run
         self._dropped: list[str] = []  # the places of imports that are left out
         self._skips = 0
+        self.skipped_names: set[str] = set()  # that only a notebook's failing statements define
         self._unfinished: set[str] = set()
         self._printing: set[str] = set()
         self._loaded_once = False
@@ -168,6 +175,7 @@ class Session:
             self.notes += [
                 f"{file} stopped while it was being imported.\n{failure.as_text()}\n{_MAIN_GUARD}"
                 for file, failure in errors.items()
+                if file in self._asked.values()  # else checks only run it, perhaps with arguments
             ]
         self._loaded_once, self._unfinished = True, set(errors)
         self._load_seconds = self._process.seconds if self._process else 0
@@ -300,6 +308,7 @@ class Session:
         if source == self.files[file]:
             return False
         self._skips += 1
+        self.skipped_names |= names_lost(self.files[file], source)
         if self._skips <= _FAILURES_SHOWN:
             self.notes.append(skipped_note(file, failure, found[1:]))
         self._rewrite(file, source)
@@ -313,11 +322,17 @@ class Session:
         seconds = self.limits.import_seconds
         return self._run(f"__tools__.{call}", seconds, self._deadline, fresh=True)
 
-    def _note_missing(self, lacking: list[Any], errors: dict[str, Failure]) -> None:
+    @property
+    def _asked(self) -> dict[str, str]:
+        """The names that the student has to define, each with its file."""
         asked: dict[str, str] = {}
         for file in self.exercise.solution_files:
             prefix = f"from {module_name(file)} import "
             asked |= {n: file for n, line in self.exercise.names.items() if line.startswith(prefix)}
+        return asked
+
+    def _note_missing(self, lacking: list[Any], errors: dict[str, Failure]) -> None:
+        asked = self._asked
         self.missing = {n: self.explain.undefined(f, n) for n, f in asked.items() if n in lacking}
         needed = self.exercise.stubbed_names & set(asked)
         if needed and needed <= set(self.missing):

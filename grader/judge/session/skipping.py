@@ -73,3 +73,13 @@ def _without(cell: bytes, places: set[tuple[int, int | None]]) -> bytes:
                 last - first
             )
     return b"\n".join(lines)
+
+
+def names_lost(before: bytes, after: bytes) -> set[str]:
+    """The variables that the code no longer sets."""
+
+    def names(source: bytes) -> set[str]:
+        nodes = ast.walk(tree) if (tree := parse(source)) else ()
+        return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+
+    return names(before) - names(after)

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import importlib.util
 import sys
+import warnings
 from functools import lru_cache
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
@@ -27,7 +28,8 @@ class File:
 
     def __init__(self, path: str, text: str, flags: int = 0) -> None:
         self._path, self._text, self._flags = path, text.encode("utf-8"), flags
-        self.code = compile(self._text, path, "exec", flags)
+        self.code = _compiled(self._text, path, flags)
+        tree: Any = _compiled(self._text, path, flags | ast.PyCF_ONLY_AST)
         starts = [0]
         for line in self._text.splitlines(keepends=True):
             starts.append(starts[-1] + len(line))
@@ -40,7 +42,7 @@ class File:
                 node.name,
                 min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)]),
             )
-            for top in ast.parse(self._text).body
+            for top in tree.body
             for node in (top.body if isinstance(top, ast.ClassDef) else [top])
             if isinstance(node, ast.FunctionDef) and node.body[0].lineno > node.lineno
         ]
@@ -52,15 +54,22 @@ class File:
             if function.body <= start and end <= function.end and not is_below:
                 before, after = self._text[function.start : start], self._text[end : function.end]
                 text = function.header + before + new.encode("utf-8") + after
-                code = _find(compile(text, self._path, "exec"), function.name, None)
+                code = _find(_compiled(text, self._path), function.name, None)
                 old = _find(self.code, function.name, function.first_line)
                 if code and old and code.co_freevars == old.co_freevars:
                     return _swapped(self.code, old, code), len(text)
         text = self._text[:start] + new.encode("utf-8") + self._text[end:]
-        return compile(text, self._path, "exec", self._flags), len(text)
+        return _compiled(text, self._path, self._flags), len(text)
 
 
 file_of = lru_cache(maxsize=16)(File)
+
+
+def _compiled(text: bytes, path: str, flags: int = 0) -> CodeType:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        code: CodeType = compile(text, path, "exec", flags)
+    return code
 
 
 def _find(code: CodeType, name: str, line: int | None) -> CodeType | None:
@@ -100,7 +109,7 @@ class Loader:
         for name in modules:
             if name not in sys.modules:
                 module = sys.modules[name] = ModuleType(name)
-                module.__file__ = tools.path(self._files[name])
+                module.__file__ = tools.edited[self._files[name]].co_filename
                 with contextlib.suppress(BaseException):
                     self.exec_module(module)
         tools.names = {}

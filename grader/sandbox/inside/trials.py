@@ -8,7 +8,6 @@ import random
 import sys
 import time
 import traceback
-import warnings
 from collections.abc import Callable
 from functools import cache
 from types import FrameType, SimpleNamespace
@@ -17,7 +16,7 @@ from typing import Any
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.cells import Cells
 from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
-from grader.sandbox.inside.programs import Loader, file_of
+from grader.sandbox.inside.programs import File, Loader, file_of
 from grader.sandbox.inside.tools import Tools
 
 Tracer = Callable[[FrameType, str, Any], Any]
@@ -49,6 +48,8 @@ class Runner:
         self.paths: dict[str, str] = {}  # the student's files, by the path that their code has
         self.error_at: list[list[Any]] = []  # their lines in the first error's traceback
         self._result: Callable[[], Any] = lambda: None
+        self._request: object = None
+        self._files: dict[str, File] = {}
 
     def load(self, request: dict[str, Any], edit: Any = None, limit: int = LOAD_STEPS) -> int:
         """Import the request's files, with an edit if there is one. Returns the steps used."""
@@ -57,15 +58,15 @@ class Runner:
         if request["cell_mark"]:
             tools.be_like_jupyter(request["cell_mark"])
         tools.edited_texts = {n: _edited(n, request["files"][n], edit) for n in request["by_cells"]}
-        self.paths = {tools.path(name): name for name in request["files"]}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            files = {
-                n: file_of(tools.path(n), text, tools.flags) for n, text in request["files"].items()
+        if request is not self._request:
+            self._request, self.paths = request, {tools.path(n): n for n in request["files"]}
+            texts = request["files"]
+            self._files = {
+                n: file_of(path, texts[n], tools.flags) for path, n in self.paths.items()
             }
-            tools.edited = {name: file.code for name, file in files.items()}
-            if edit:
-                tools.edited[edit[0]], size = files[edit[0]].edited(*edit[1:])
+        tools.edited = {name: file.code for name, file in self._files.items()}
+        if edit:
+            tools.edited[edit[0]], size = self._files[edit[0]].edited(*edit[1:])
         tools.console.reset()
         tracer, steps = self.counter(limit)
         sys.settrace(tracer)
@@ -201,23 +202,24 @@ class Trials(Runner):
     def try_edits(self) -> dict[str, Any]:
         """Run the probes on each edit. Each different outcome is sent once, and then by number.
 
-        An edit whose probe runs out of steps is not tried on the rest.
+        Each comes with its steps. An edit whose probe runs out of them is not tried on the rest.
         """
         request, spent = self.tools.data, 0
-        results: list[list[int]] = []
+        results: list[list[tuple[int, int]]] = []
         numbers: dict[str, int] = {}
         self.tools.step = lambda: len(results)
         for edit in request["edits"]:
             if spent > request["total"]:
                 break
-            self.tools.beat()  # so that the judge knows which edit to blame for a kill
+            if request["announce"]:  # so that the judge knows which edit to blame for a kill
+                self.tools.beat()
             found = []
             with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
                 spent += self.load(request, edit, request["load_limit"])
                 for calls, limit in zip(request["probes"], request["limits"], strict=True):
                     outcome, steps = self._try(calls, limit)
                     spent += steps
-                    found.append(numbers.setdefault(outcome, len(numbers)))
+                    found.append((numbers.setdefault(outcome, len(numbers)), steps))
                     if outcome == OUT_OF_STEPS:
                         break
             results.append(found)

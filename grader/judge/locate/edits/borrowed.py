@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from grader.judge.locate.edits.moves import Place
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.statements import Place
 from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters, unique
 from grader.judge.session.code import Function, is_text
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, product
 
+from grader.judge.locate.edits.calls import call_edits
 from grader.judge.locate.edits.names import (
     attribute_edits,
     constant_edits,
@@ -68,7 +69,7 @@ def expression_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
             kind = "condition" if isinstance(node.op, ast.Not) else "operator"
             yield source.swap(node, source.operand(node.operand), kind, 1.8)
         case ast.Call():
-            yield from _call_edits(node, scope)
+            yield from call_edits(node, scope)
         case ast.Subscript():
             yield from _index_edits(node, scope)
         case ast.IfExp():
@@ -116,6 +117,11 @@ def _comparison_edits(node: ast.Compare, scope: Scope) -> Iterator[Candidate]:
             for sign, step in product(("==", "!="), (-1, 1)):
                 new = f"{source.text(left)} {sign} {right.value + step}"
                 yield source.swap(node, new, "comparison", 2.7)
+        for part, whole in (sides, sides[::-1]):  # a part is compared with a whole
+            if isinstance(part, ast.Subscript) and not isinstance(whole, ast.Constant):
+                index = f"[{source.text(part.slice)}]"
+                if isinstance(part.slice, ast.Constant) and not source.text(whole).endswith(index):
+                    yield source.swap(whole, source.operand(whole) + index, "index", 1.4)
         for both in ("{}[0]", "{}[1]", "len({})", "sorted({})", "set({})"):
             first, second = (both.format(source.operand(side)) for side in sides)
             gap = source.span(left)[1], source.span(right)[0]
@@ -194,73 +200,10 @@ def _logic_edits(node: ast.BoolOp, source: Source) -> Iterator[Candidate]:
             yield source.swap(node, new, "condition", 2.5)
 
 
-def _call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
-    source, arguments = scope.source, node.args
-    function = source.text(node.func)
-    name, parts = (
-        function.rpartition(".")[2],
-        [*map(source.text, arguments), *map(source.text, node.keywords)],
-    )
-    if any(isinstance(argument, ast.GeneratorExp) for argument in arguments):
-        parts = [part if part[0] == "(" else f"({part})" for part in parts]
-
-    def calling(new: list[str], cost: float) -> Candidate:
-        return source.swap(node, f"{function}({', '.join(new)})", "arguments", cost)
-
-    for first, second in list(combinations(arguments, 2))[:6]:
-        yield source.exchange(first, second, "order", 1.8)
-    for index in range(len(parts)):
-        is_keyword = index >= len(arguments)
-        yield calling(
-            parts[:index] + parts[index + 1 :], 1.5 if is_keyword or name == "range" else 3
-        )
-    named = {keyword.arg for keyword in node.keywords}
-    for fixed in [*scope.file.course.habits.arguments.get(name, ())][:6]:
-        is_named = re.match(r"(\w+)=", fixed)
-        if fixed not in parts and (is_named[1] not in named if is_named else not named):
-            yield calling([*parts, fixed], 1.8 if is_named or len(parts) < 2 else 3)
-    if name == "write" and len(parts) == 1 and arguments:
-        yield calling([f'{source.operand(arguments[0])} + "\\n"'], 1.6)
-    if name == "split" and parts and isinstance(node.func, ast.Attribute):
-        stripped = f"{source.operand(node.func.value)}.strip()"
-        yield source.swap(node.func.value, stripped, "conversion", 1.6)
-    if name == "print":
-        for option in ("end=''", "end=' '", "sep=''"):
-            yield calling([*parts, option], 2.8)
-    if name in ("sorted", "sort", "max", "min"):
-        orders = ["", "reverse=True"] if "reverse" not in named and name[0] == "s" else [""]
-        keys = ["", "key=lambda item: item[1]", "key=lambda item: item[0]", "key=len"]
-        for order, key in product(orders, keys[:1] if "key" in named else keys):
-            yield calling([*parts, *filter(None, [key, order])], 2.4 if key else 1)
-    elif name == "range" and len(parts) == 1:
-        yield calling(["1", *parts], 2)
-        for value in scope.variables[:8]:
-            yield from (calling([start, *parts], 3.4) for start in (value, f"{value} + 1"))
-        yield calling([f"{parts[0]} - 1", "-1", "-1"], 3.6)
-    elif not named:
-        for value in [*scope.values[:12], "0", "1"]:
-            yield calling([*parts, value], 4 if parts else 3.4)
-            yield calling([value, *parts], 4.6)
-    if not parts:
-        yield source.swap(node, function, "extra_call", 2.6)
-    if arguments:
-        yield source.swap(node, source.operand(arguments[0]), "extra_call", 2.8)
-    if len(parts) == 1 and arguments:
-        yield source.swap(node, f"{function}[{parts[0]}]", "brackets", 3.2)
-    if isinstance(node.func, ast.Attribute):
-        owner = source.operand(node.func.value)
-        yield source.swap(node, owner, "extra_call", 3)
-        if name in ("sort", "reverse") and not isinstance(source.parents[node], ast.Expr):
-            new = f"sorted({', '.join([owner, *parts])})" if name == "sort" else f"{owner}[::-1]"
-            yield source.swap(node, new, "none", 0.5)
-        if name in ("len", "max", "min", "sum", "sorted"):  # a function, used as a method
-            yield source.swap(node, f"{name}({', '.join([owner, *parts])})", "function", 1.5)
-
-
 def _index_edits(node: ast.Subscript, scope: Scope) -> Iterator[Candidate]:
     source, index = scope.source, node.slice
     value = source.operand(node.value)
-    yield source.swap(node, value, "index", 3)
+    yield source.swap(node, value, "index", 2.6)
     if not isinstance(index, ast.Slice):
         inside = source.text(index)
         yield source.swap(node, f"{value}({inside})", "brackets", 1 if "." in value else 3.5)

@@ -32,7 +32,7 @@ def idea_edits(node: ast.AST, scope: Scope) -> Iterator[Candidate]:
     source = scope.source
     match node:
         case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Subscript() as value):
-            changed = _changed(scope.function.node) if scope.function else {}
+            changed = changed_in(scope.function.node) if scope.function else {}
             is_changed = ast.unparse(node.targets[0]) in changed and not isinstance(
                 value, ast.Subscript
             )
@@ -40,7 +40,7 @@ def idea_edits(node: ast.AST, scope: Scope) -> Iterator[Candidate]:
         case ast.Return(value=ast.Attribute(value=owner) as value) if is_self(owner):
             yield from _copies(value, source, "alias", 1.6)
         case ast.For(iter=ast.Name() | ast.Attribute() as value):
-            if ast.unparse(value) in _changed(node):
+            if ast.unparse(value) in changed_in(node):
                 yield from _copies(value, source, "changed_in_loop", 0.6)
         case ast.BinOp(ast.List([ast.List() | ast.BinOp(ast.List()) as row]), ast.Mult(), count):
             new = f"[{source.text(row)} for _ in range({source.text(count)})]"
@@ -70,7 +70,7 @@ def function_idea_edits(function: Function, scope: Scope) -> Iterator[Candidate]
             call = f"super().__init__({', '.join(given)})"
             yield source.insert_before(first, call, "super", 0.3)
     yield from _all_prints(node, source)
-    for name, line in _changed(node).items():
+    for name, line in changed_in(node).items():
         if name in scope.parameters:
             copy = f"{name} = {name}.copy()"
             yield source.insert_before(first, copy, "argument", 1.8)._replace(line=line)
@@ -128,7 +128,7 @@ def _copies(value: ast.expr, source: Source, kind: str, cost: float) -> Iterator
 
 
 @lru_cache(maxsize=64)
-def _changed(tree: ast.AST) -> dict[str, int]:
+def changed_in(tree: ast.AST) -> dict[str, int]:
     """What the code changes in place, with the first line that does."""
     found: list[ast.expr] = []
     for node in ast.walk(tree):
@@ -171,7 +171,7 @@ def _class_state_edits(owner: ast.ClassDef, source: Source) -> Iterator[Candidat
         name = target.id
         shared = rf"\b(?:{owner.name}|type\(self\)|self\.__class__)\.{name}\b"
         is_set = re.search(rf"{shared}\s*[-+*/|]?=(?!=)", source.text(owner))
-        is_changed = any(text.endswith(f".{name}") for text in _changed(source.tree))
+        is_changed = any(text.endswith(f".{name}") for text in changed_in(source.tree))
         if not (is_set or (is_changed and _is_mutable(value))):
             continue
         start, end = source.lines(owner)

@@ -10,6 +10,7 @@ from itertools import pairwise
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, is_self, unique
+from grader.judge.session.code import is_text
 from grader.judge.session.python_errors import closest
 
 # Functions and methods that are easily taken for each other.
@@ -46,8 +47,11 @@ def name_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
             yield source.swap(node, other, "name", 1.5)
     elif is_called:
         for other in _alike(name):
-            yield source.swap(node, other, "function", 1.5 if other in ("min", "max") else 3)
+            is_common = other in ("min", "max") or {name, other} <= {"int", "float", "round"}
+            yield source.swap(node, other, "function", 1.5 if is_common else 3)
         for other in scope.file.functions if name in scope.file.functions else ():
+            yield source.swap(node, other, "function", 2)
+        for other in scope.parameters if name in scope.inner_functions else ():
             yield source.swap(node, other, "function", 2)
         classes = [owner.name for owner in scope.file.classes]
         for other in classes if name in classes else ():
@@ -61,6 +65,8 @@ def name_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
             if name == "self" and other not in scope.parameters:
                 continue
             yield source.swap(node, other, "name", 2.5 if is_local and "." not in other else 3.2)
+        for other in scope.inner_functions:
+            yield source.swap(node, other, "name", 1.5 if isinstance(parent, ast.Return) else 3.5)
         if name in scope.parameters and scope.fields:
             yield source.swap(node, "self", "name", 2.5)
         for other in scope.file.variables[:12] if scope.function and not scope.is_script else ():
@@ -93,6 +99,11 @@ def _unknown_name_edits(node: ast.Name, scope: Scope, is_called: bool) -> Iterat
             start, end = source.span(node)[0], source.span(scope.function.node)[1]
             new = re.sub(rf"(?<![\w.]){re.escape(name)}\b", other, source.cut(start, end))
             yield source.edit((start, end), new, node.lineno, kind, cost + 0.1)
+    if scope.function and not (is_called or scope.is_script):
+        first = next((n for n in scope.function.node.body if not is_text(n)), scope.function.node)
+        for value in ("[]", "0", "''", "{}") if source.indent(first) else ():
+            start_value = source.insert_before(first, f"{name} = {value}", "never_set", 0.9)
+            yield start_value._replace(line=node.lineno)
     imports = [f"import {name}"] if name in sys.stdlib_module_names else []
     for module in ("collections", "itertools", "math", "functools", "fractions"):
         imports += [f"from {module} import {name}"] if hasattr(__import__(module), name) else []
@@ -158,8 +169,13 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
                 yield source.swap(node, text, "number", cost)
         for text in unique(repr(v) for v in scope.file.course.constants if type(v) is not str)[:16]:
             yield source.swap(node, text, "number", 4.6)
+        for text in scope.file.lacking_numbers:
+            yield source.swap(
+                node, text, "number", 3 if value in scope.file.course.constants else 1
+            )
         if type(value) is int and isinstance(source.parents[node], ast.Compare):
-            yield source.swap(node, repr(str(value)), "type", 3)
+            is_text_too = str(value) in scope.file.course.habits.texts
+            yield source.swap(node, repr(str(value)), "type", 1.5 if is_text_too else 3)
         for other_name in scope.values:
             yield source.swap(node, other_name, "value", 4.2)
     elif isinstance(value, str):

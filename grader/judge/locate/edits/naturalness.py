@@ -4,8 +4,10 @@ import ast
 import builtins
 import keyword
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 from grader.judge.locate.edits.source import Candidate, Source
 
@@ -14,45 +16,67 @@ _KEPT = {*keyword.kwlist, *vars(builtins), "self"} - {"id", "type", "dir"}
 _A_PHRASE = 0.3  # what each phrase that the solutions lack adds to the cost
 _MOST_SAVED, _MOST_ADDED = 0.9, 0.6
 _LAST_USE = 1.5  # added for leaving a variable that is never read
+_FIRST_USE = 1.2  # saved by reading one that was not
+_A_LINE = 0.5  # saved by making a line that a solution has too
+
+
+Phrase = tuple[str, ...]
+
+
+class _Line(NamedTuple):
+    phrases: frozenset[Phrase]  # each three words in a row. All texts look alike here
+    whole: Phrase
+
+
+def _read(line: str) -> _Line:
+    """Names of variables all look alike."""
+    whole = [word for word in map(_general, _WORD.findall(line)) if word]
+    words = ["", *("text" if word[0] == "'" else word for word in whole), ""]
+    return _Line(frozenset(zip(words, words[1:], words[2:], strict=False)), tuple(whole))
 
 
 @lru_cache(maxsize=4096)
-def _phrases(line: str) -> frozenset[tuple[str, str, str]]:
-    """Each three words in a row. Names of variables, and texts, all look alike."""
-    found = (word for word in _WORD.findall(line) if word[0] != "#")
-    words = ["", *(_general(word) for word in found), ""]
-    return frozenset(zip(words, words[1:], words[2:], strict=False))
-
-
 def _general(word: str) -> str:
-    if word[0] in "'\"":
-        return "text"
+    if word[0] in "'\"#":
+        return "" if word[0] == "#" else f"'{word[1:-1]}"
     return "name" if word.isidentifier() and word not in _KEPT else word
 
 
 class Naturalness:
     def __init__(self, trees: Iterable[ast.Module]) -> None:
-        lines = (line for tree in trees for line in ast.unparse(tree).split("\n"))
-        self._known = frozenset[tuple[str, str, str]]().union(*map(_phrases, lines))
+        lines = [_read(line) for tree in trees for line in ast.unparse(tree).split("\n")]
+        self._phrases = frozenset[Phrase]().union(*(line.phrases for line in lines))
+        self._lines = {line.whole for line in lines}
+        self.oddness = lru_cache(maxsize=50_000)(self._oddness)
 
-    def cost(self, source: Source, edit: Candidate, read_once: frozenset[int]) -> float:
-        """What to add to the edit's own. `read_once` is from `only_uses`."""
-        data = source.data
-        cost = _LAST_USE * (edit.kind == "name" and edit.start in read_once)
-        if not self._known or "\n" in edit.new or b"\n" in data[edit.start : edit.end]:
+    def _oddness(self, text: str) -> tuple[int, bool]:
+        """How many of a line's phrases the solutions lack, and whether they lack the line."""
+        line = _read(text)
+        return len(line.phrases - self._phrases) * bool(self._lines), line.whole not in self._lines
+
+
+class EditCosts:
+    """What to add to the costs of one file's edits."""
+
+    def __init__(self, naturalness: Naturalness, source: Source) -> None:
+        self._oddness, self._source = naturalness.oddness, source
+        names = [node for node in source.parents if isinstance(node, ast.Name)]
+        read = [node for node in names if isinstance(node.ctx, ast.Load)]
+        reads = Counter(node.id for node in read)
+        self._read_once = {source.span(node)[0] for node in read if reads[node.id] == 1}
+        given = {node.arg for node in source.parents if isinstance(node, ast.arg)}
+        self._never_read = {*given, *(node.id for node in names)} - {*reads, "self", "_"}
+
+    def of(self, edit: Candidate) -> float:
+        source, data = self._source, self._source.data
+        cost = _LAST_USE * (edit.kind == "name" and edit.start in self._read_once)
+        cost -= _FIRST_USE * (edit.new in self._never_read and edit.kind in ("name", "value"))
+        if "\n" in edit.new or b"\n" in data[edit.start : edit.end]:
             return cost
         start, end = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
-        new = source.cut(start, edit.start) + edit.new + source.cut(edit.end, end)
-        more = len(_phrases(new) - self._known) - len(
-            _phrases(source.cut(start, end)) - self._known
-        )
-        return cost + max(-_MOST_SAVED, min(_A_PHRASE * more, _MOST_ADDED))
-
-
-def only_uses(source: Source) -> frozenset[int]:
-    """The places of the variables that the file reads only once."""
-    uses: dict[str, list[ast.Name]] = {}
-    for node in source.parents:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            uses.setdefault(node.id, []).append(node)
-    return frozenset(source.span(nodes[0])[0] for nodes in uses.values() if len(nodes) == 1)
+        old, was_odd = self._oddness(source.cut(start, end))
+        text = source.cut(start, edit.start) + edit.new + source.cut(edit.end, end)
+        new, is_odd = self._oddness(text)
+        cost += max(-_MOST_SAVED, min(_A_PHRASE * (new - old), _MOST_ADDED))
+        is_whole = was_odd and not is_odd and edit.kind not in ("returned", "extra", "jump")
+        return max(cost - _A_LINE * is_whole, 0.3 - edit.cost)

@@ -1,12 +1,16 @@
-"""Two likely edits at once, for two slips of which each hides that the other has been put right."""
+"""Several edits at once, for slips of which each hides that the other has been put right."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
+from os.path import commonprefix
 
 from grader.judge.locate.edits.source import Candidate, Source
 
 _LIKELIEST = 48  # edits that are paired
 _PAIR_COST = 1.6
+_REPEATED = {"name", "index", "number", "comparison", "operator", "function", "conversion"}
+_REPEAT_COST, _DEAREST_REPEAT = 0.2, 4.6
 
 
 def paired(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -18,3 +22,29 @@ def paired(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
             cost = _PAIR_COST + max(first.cost, 0.8) + max(second.cost, 0.8)
             both = source.edit((first.start, second.end), new, first.line, "lines", cost)
             yield both._replace(more_lines=(second.line,), parts=(second, first))
+
+
+def repeated(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
+    """The same change all along a line, or on two lines in a row: a slip is often made twice."""
+    alike: dict[object, dict[int, Candidate]] = defaultdict(dict)
+    for edit in edits:
+        if edit.cost < _DEAREST_REPEAT and edit.kind in _REPEATED and edit.file == source.file:
+            old, new = source.cut(edit.start, edit.end), edit.new
+            kept = len(commonprefix([old, new])) if edit.kind in ("index", "conversion") else 0
+            alike[edit.kind, old[kept:], new[kept:]].setdefault(edit.start, edit)
+    for places in (places for places in alike.values() if len(places) > 1):
+        lines: dict[int, list[Candidate]] = defaultdict(list)
+        for edit in sorted(places.values()):
+            lines[edit.line].append(edit)
+        for line, own in lines.items():
+            for some in (own, own + lines[line + 1] if line + 1 in lines else []):
+                if some[1:] and all(a.end <= b.start for a, b in pairwise(some)):
+                    yield _joined(source, some)
+
+
+def _joined(source: Source, edits: Sequence[Candidate]) -> Candidate:
+    first, last = edits[0], edits[-1]
+    new = first.new + "".join(source.cut(a.end, b.start) + b.new for a, b in pairwise(edits))
+    more = (last.line,) if last.line != first.line else ()
+    cost = max(edit.cost for edit in edits) + _REPEAT_COST
+    return first._replace(end=last.end, new=new, cost=cost, more_lines=more)

@@ -19,8 +19,8 @@ from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters
 from grader.judge.session.code import Function, is_text
 
-_MODELS = 24
-_EDITS_A_MODEL = 60
+_MODELS, _LATER_MODELS = 32, 6
+_EDITS_A_MODEL, _LATER_EDITS = 60, 12
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
 
@@ -38,13 +38,11 @@ class _Change(NamedTuple):
     start: int  # among the student's rows
     end: int
     rows: Sequence[_Row]
-
-    @property
-    def size(self) -> int:
-        return max(self.end - self.start, len(self.rows))
+    size: int = 1  # the more of the rows that go, and those that come
 
 
-def transplant_edits(scope: Scope) -> Iterator[Candidate]:
+def transplant_edits(scope: Scope, is_first: bool) -> Iterator[Candidate]:
+    """After a first edit there are many versions, so each gets only the likeliest."""
     assert scope.function
     source, node = scope.source, scope.function.node
     body = [line for line in node.body if not is_text(line)]
@@ -52,13 +50,14 @@ def transplant_edits(scope: Scope) -> Iterator[Candidate]:
         return
     own = _rows(source.cut(*source.lines(body[0], body[-1])), body[0].lineno)
     most, seen = max(3, (len(own) + 1) // 3), set()
-    for rank, model in enumerate(scope.models[:_MODELS] if 0 < len(own) <= _LONGEST else ()):
+    models = scope.models[: _MODELS if is_first else _LATER_MODELS]
+    for rank, model in enumerate(models if 0 < len(own) <= _LONGEST else ()):
         for rows in _with_own_names(model, scope.function, own):
             if (key := tuple(row[:2] for row in rows)) in seen:
                 continue
             seen.add(key)
-            changes = _changes(own, rows)
-            for chosen in islice(_choices(changes, most), _EDITS_A_MODEL):
+            changes, count = _changes(own, rows), _EDITS_A_MODEL if is_first else _LATER_EDITS
+            for chosen in islice(_choices(changes, most), count):
                 if _cuts_off(chosen, len(own)):
                     continue
                 size = sum(change.size for change in chosen)
@@ -76,8 +75,10 @@ def _choices(changes: list[_Change], most: int) -> Iterator[tuple[_Change, ...]]
 
 def _cuts_off(chosen: Sequence[_Change], length: int) -> bool:
     """Whether a borrowed `return` would leave some of the student's lines out of reach."""
+    returning = [c for c in chosen if any(r[0] == 0 and r.words[0] == "return" for r in c.rows)]
+    if not returning:
+        return False
     kept = set(range(length)).difference(*(range(c.start, c.end) for c in chosen))
-    returning = (c for c in chosen if any(r[0] == 0 and r.words[0] == "return" for r in c.rows))
     return any(place >= change.end for change in returning for place in kept)
 
 
@@ -158,7 +159,8 @@ def _changes(own: list[_Row], rows: list[_Row]) -> list[_Change]:
             pairs = min(end - start, last - first)
             found += [_Change(start + n, start + n + 1, [rows[first + n]]) for n in range(pairs)]
             if end - start != last - first:
-                found.append(_Change(start + pairs, end, rows[first + pairs : last]))
+                size = max(end - start, last - first) - pairs
+                found.append(_Change(start + pairs, end, rows[first + pairs : last], size))
     return found
 
 
@@ -190,7 +192,8 @@ def _indent(scope: Scope, above: list[_Row], depth: int) -> str:
     return line[: len(line) - len(line.lstrip())] + "    " * (depth - row.depth)
 
 
-def _text(words: Sequence[str]) -> str:
+@lru_cache(maxsize=4096)
+def _text(words: tuple[str, ...]) -> str:
     text = last = ""
     for word in words:
         is_call = (

@@ -72,6 +72,17 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         yield source.swap(node, f"{text}.{getter}()", "value", 3.8)
     for field in scope.fields[:6] if isinstance(node, ast.Name) else ():
         yield source.swap(node, f"{text}.{field}", "value", 3.8)
+    is_bare = isinstance(node, ast.Name) and not isinstance(parent, ast.Attribute)
+    for field in scope.file.fields_read.get(text, [])[:4] if is_bare else ():
+        yield source.swap(node, f"{text}.{field}", "value", 1.6 + extra)
+    if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add):
+        sides = [
+            side.value for side in (parent.left, parent.right) if isinstance(side, ast.Constant)
+        ]
+        if any(isinstance(side, str) for side in sides):
+            yield source.swap(node, f"str({source.text(node)})", "conversion", 1.8)
+    if isinstance(node, ast.Name) and node.id in scope.places:  # a place, in place of its item
+        yield source.swap(node, f"{scope.places[node.id]}[{text}]", "index", 2.2)
     for value in scope.parameters if isinstance(parent, ast.Return) else ():
         yield source.swap(node, f"{text}[:{value}]", "index", 4)
     for value in (

@@ -114,6 +114,22 @@ class FileWords:
         return unique([*used, *(f.node.name for f in self.source.functions if f.owner)])
 
     @cached_property
+    def fields_read(self) -> dict[str, list[str]]:
+        """By variable: the attributes that are taken from it and not called."""
+        found: dict[str, list[str]] = {}
+        for node, parent in self.source.parents.items():
+            match node:
+                case ast.Attribute(ast.Name(name), field) if getattr(parent, "func", 0) is not node:
+                    found[name] = unique([*found.get(name, ()), field])
+        return found
+
+    @cached_property
+    def lacking_numbers(self) -> list[str]:
+        """Those that the reference has, and this file has not."""
+        numbers = (value for value in self.course.constants if type(value) is not str)
+        return unique(repr(value) for value in numbers if value not in self.constants)[:6]
+
+    @cached_property
     def getters(self) -> list[str]:
         """The student's methods that take no argument."""
         methods = (f.node for f in self.source.functions if f.owner)
@@ -176,6 +192,39 @@ class Scope:
         """The variables and fields that a line could have meant."""
         names = [name for name in self.variables if name not in ("self", "cls", "_")]
         return [*names, *(f"self.{field}" for field in self.fields)][:24]
+
+    @cached_property
+    def starred(self) -> list[str]:
+        """Such as `*args`, of the function and of those inside it."""
+        nodes = ast.walk(self.function.node) if self.function else ()
+        lists = [node for node in nodes if isinstance(node, ast.arguments)]
+        found = [f"*{one.vararg.arg}" for one in lists if one.vararg]
+        return unique([*found, *(f"**{one.kwarg.arg}" for one in lists if one.kwarg)])
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        """The variables that are used as an index or a key, each with its container."""
+        found: dict[str, str] = {}
+        for node in ast.walk(self.function.node) if self.function else ():
+            match node:
+                case ast.Subscript(container, ast.Name(name)) | ast.For(
+                    ast.Name(name), ast.Call(args=[*_, ast.Call(ast.Name("len"), [container])])
+                ):
+                    found.setdefault(name, self.source.text(container))
+        return found
+
+    @cached_property
+    def set_once(self) -> dict[str, ast.expr]:
+        """The variables that only one `=` sets, each with its value."""
+        nodes = [*ast.walk(self.function.node)] if self.function else []
+        names = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        values = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
+        return {name: value for name, value in values.items() if names.count(name) == 1}
+
+    @cached_property
+    def inner_functions(self) -> list[str]:
+        nodes = [*ast.walk(self.function.node)][1:] if self.function else []
+        return [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
 
     @cached_property
     def models(self) -> list[Function]:

@@ -1,0 +1,50 @@
+"""Edits of a `def` line, and of its decorators."""
+
+import ast
+from collections.abc import Iterator
+
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.vocabulary import Scope, parameters
+from grader.judge.session.python_errors import closest
+
+_DECORATORS = ("property", "staticmethod", "classmethod")
+
+
+def header_edits(node: ast.FunctionDef, scope: Scope) -> Iterator[Candidate]:
+    source, names = scope.source, scope.file.course.names
+    if node.name == "__int__" and parameters(node)[1:]:
+        yield renamed(node, scope, "__init__")
+    elif node.name not in names:
+        used = {n.id for n in ast.walk(source.tree) if isinstance(n, ast.Name)}
+        if other := closest(node.name, {*names, *scope.file.attributes, *used}):
+            yield renamed(node, scope, other)
+    elif node.name == "__int__":
+        yield renamed(node, scope, "__init__")._replace(cost=2)
+    start = source.data.index(b"(", source.span(node)[0]) + 1
+    is_method = isinstance(source.parents[node], ast.ClassDef)
+    if is_method and parameters(node)[:1] != ["self"]:
+        yield source.edit((start, start), "self, ", node.lineno, "self", 0.2)
+    arguments = node.args.args
+    for first, second in zip(arguments, arguments[1:], strict=False):
+        if first.arg != "self":
+            yield source.exchange(first, second, "order", 3)
+    for decorator in node.decorator_list:
+        span = source.span(decorator)
+        yield source.edit((span[0] - 1, span[1]), "", decorator.lineno, "extra", 3)
+        is_cache = "cache" in source.text(decorator)
+        for other in _DECORATORS if is_method else ():
+            yield source.swap(decorator, other, "decorator", 1 if is_cache else 2.6)
+    if is_method and not node.decorator_list and node.name[:2] != "__":
+        own = [*parameters(node), ""][0]
+        fitting = {"self": "property", "cls": "classmethod"}.get(own, "staticmethod")
+        if own != "self" or len(arguments) == 1:
+            yield source.insert_before(node, f"@{fitting}", "decorator", 3 if own == "self" else 1)
+    for argument in arguments[-1:] if not (node.args.vararg or is_method) else ():
+        cost = 0.8 if argument.arg == "args" else 4
+        yield source.swap(argument, f"*{source.text(argument)}", "parameters", cost)
+
+
+def renamed(node: ast.FunctionDef | ast.ClassDef, scope: Scope, name: str) -> Candidate:
+    source, old = scope.source, node.name.encode()
+    start = source.data.index(old, source.span(node)[0] + len("def "))
+    return source.edit((start, start + len(old)), name, node.lineno, "spelling", 0.3)

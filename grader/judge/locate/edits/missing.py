@@ -1,0 +1,135 @@
+"""Edits that add a statement which was left out."""
+
+import ast
+from collections.abc import Iterator
+from itertools import permutations
+
+from grader.judge.locate.edits.ideas import changed_in
+from grader.judge.locate.edits.moves import JUMP, LOOP, Place
+from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.vocabulary import Scope, assigned
+from grader.judge.session.code import is_init
+
+
+def results(scope: Scope) -> list[str]:
+    """What a function might return."""
+    if scope.is_script:
+        return []
+    values = [*scope.values[:12], *(f"len({name})" for name in scope.parameters)]
+    return [*scope.inner_functions, "0", "False", "True", "[]", *values, "-1", "1"]
+
+
+def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candidate]:
+    node, source = place.node, scope.source
+    assert scope.function
+    is_top = bool(place.outer and isinstance(place.outer.node, ast.FunctionDef))
+    if is_top and place.before is None:
+        for name in scope.parameters:  # a guard for empty input
+            for value in ["0", "[]", "False", "True", name, "None", "-1", "1", "''"]:
+                guard = f"if not {name}:\n    return {value}"
+                yield source.insert_before(node, guard, "missing_case", 2.7)
+            yield source.insert_before(node, f"{name} = list({name})", "missing_before", 3.6)
+        for name in assigned(scope.function.node):
+            if name in scope.file.variables:
+                yield source.insert_before(node, f"global {name}", "missing_before", 3)
+        if place.outer and place.outer.node is not scope.function.node:
+            for name in assigned(place.outer.node):
+                yield source.insert_before(node, f"nonlocal {name}", "missing_before", 1.5)
+    if isinstance(node, LOOP):  # a total or a list that was never started, or started again
+        used = (n.id for n in ast.walk(node) if isinstance(n, ast.Name))
+        changed = [*assigned(node), *(name for name in used if not scope.knows(name))]
+        for name in list(dict.fromkeys(changed))[:6]:
+            for value in ("0", "[]"):
+                yield source.insert_before(node, f"{name} = {value}", "missing_before", 3.4)
+    if node is place.block[-1]:
+        for text in _missing_steps(place, scope):
+            if isinstance(node, JUMP):
+                yield source.insert_before(node, text, "missing_before", 2.2)
+            else:
+                yield source.insert_after(node, text, "missing_after", 2.2)
+    if isinstance(node, ast.While):
+        yield from _repeated_start(node, place, scope)
+    if node is place.block[-1] and not isinstance(node, JUMP):
+        for value in results(scope):
+            if is_top:
+                yield source.insert_after(node, f"return {value}", "falls_off", 1.6)
+            elif not hasattr(node, "body"):
+                yield source.insert_after(node, f"return {value}", "missing_after", 4.4)
+        for word in ("break", "continue") if in_loop else ():
+            yield source.insert_after(node, word, "missing_after", 2.8)
+        if in_loop and not (scope.is_script or scope.function.owner):  # one round is not enough
+            again = f"return {scope.function.name}({', '.join(scope.parameters)})"
+            yield source.insert_after(node, again, "missing_after", 3.2)
+        for outer in place.ancestors():
+            if isinstance(outer.node, ast.While):  # a counter that does not move
+                names = (n.id for n in ast.walk(outer.node.test) if isinstance(n, ast.Name))
+                for name in dict.fromkeys(n for n in names if n in scope.variables):
+                    for sign in "+-":
+                        yield source.insert_after(node, f"{name} {sign}= 1", "missing_after", 2.6)
+                yield from _missing_in_while(node, outer.node, outer, scope)
+    if isinstance(node, ast.If) and not node.orelse and len(node.body) == 1:  # its mirror image
+        yield from _mirrored_case(node, scope)
+
+
+def _missing_in_while(
+    node: ast.stmt, loop: ast.While, around: Place, scope: Scope
+) -> Iterator[Candidate]:
+    """A count that has to start again, or a container that the loop never empties."""
+    source = scope.source
+    for start in around.block[: around.block.index(loop)][-4:]:
+        if isinstance(start, ast.Assign) and isinstance(start.value, ast.Constant):
+            yield source.insert_after(node, source.text(start), "missing_after", 2.6)
+    tested = (n.id for n in ast.walk(loop.test) if isinstance(n, ast.Name))
+    for name in dict.fromkeys(n for n in tested if n in scope.variables):
+        if name not in (*assigned(loop), *changed_in(loop)):
+            for call in (*(f"remove({item})" for item in assigned(loop)[:6]), "pop(0)", "pop()"):
+                yield source.insert_after(node, f"{name}.{call}", "missing_after", 1.6)
+
+
+def _repeated_start(loop: ast.While, place: Place, scope: Scope) -> Iterator[Candidate]:
+    """What sets the loop's variable before it, such as an `input`, may belong at its end too."""
+    source = scope.source
+    tested = {n.id for n in ast.walk(loop.test) if isinstance(n, ast.Name)} & {*scope.variables}
+    if tested.isdisjoint(assigned(loop)) and source.indent(loop.body[-1]) is not None:
+        for start in place.block[: place.block.index(loop)][-4:]:
+            if isinstance(start, ast.Assign) and tested.intersection(assigned(start)):
+                yield source.insert_after(loop.body[-1], source.text(start), "stuck", 0.4)
+
+
+def _mirrored_case(node: ast.If, scope: Scope) -> Iterator[Candidate]:
+    """After `if a < b: return True`, the case `if a > b: return False` may be missing."""
+    source = scope.source
+    if isinstance(test := node.test, ast.Compare) and isinstance(node.body[0], ast.Return):
+        left, right = source.text(test.left), source.text(test.comparators[0])
+        for sign in "<>":
+            for value in ("False", "True", "1", "-1"):
+                case = f"if {left} {sign} {right}:\n    return {value}"
+                yield source.insert_after(node, case, "missing_after", 3.4)
+
+
+def _missing_steps(place: Place, scope: Scope) -> Iterator[str]:
+    """Statements for what is begun and then left: a total that stays 0, a file that stays open."""
+    assert scope.function
+    function = scope.function.node
+    if is_init(scope.function) and place.block is function.body:
+        yield from (
+            f"self.{name} = {name}" for name in scope.parameters if name not in scope.fields
+        )
+    loops = [outer.node.target for outer in place.ancestors() if isinstance(outer.node, ast.For)]
+    near = [name for node in (*place.block[::-1], *loops) for name in assigned(node)]
+    near = list(dict.fromkeys([*near, *scope.variables]))[:4]
+    for name, value in scope.set_once.items():
+        if name in changed_in(function) or value.lineno > place.node.lineno:
+            continue
+        others = [other for other in near if other != name]
+        match ast.unparse(value):
+            case "0" | "0.0" | "''":
+                yield from (f"{name} += {other}" for other in ("1", *others))
+            case "[]" | "set()" as empty:
+                yield from (f"{name}.{'append' if empty == '[]' else 'add'}({o})" for o in others)
+            case "{}":
+                yield from (f"{name}[{key}] = {item}" for key, item in permutations(others, 2))
+            case "False" | "True" as flag:
+                yield f"{name} = {flag == 'False'}"
+            case text if text.startswith("open(") and not scope.file.calls["close"]:
+                yield f"{name}.close()"
