@@ -26,9 +26,9 @@ from grader.scores.result import Result
 Setting = Literal["reference", "class"]
 
 TUNED, HELD_OUT = (1, 2, 3), (4, 5)
-_READ = {"question_4": 78, "question_5": 28}  # the first programs, which were tuned on too
-_HELD_OUT_SAMPLE = {4: 74, 5: 26}  # of those that follow, in the questions' proportion
-_TUNED_SAMPLE, _QUICK_SAMPLE, _CLASS_SIZE = 40, 2, 30
+# Places among the shuffled failing programs. Those before them were tuned on.
+_KEPT_APART = {4: range(78, 152), 5: range(28, 54)}
+_TUNED_SAMPLE, _QUICK_SAMPLE, _CLASS_SIZE = range(40), 2, 30
 _TARGETS: dict[Setting, int] = {"reference": 65, "class": 75}
 _NAMES: dict[Setting, str] = {"reference": "reference alone", "class": "with the class"}
 
@@ -49,26 +49,26 @@ class Outcome:
 
 def refactory(lab: Lab) -> Iterator[Row]:
     size = _QUICK_SAMPLE if lab.quick else None
-    sizes = {number: size or count for number, count in _HELD_OUT_SAMPLE.items()}
+    apart = {number: places[:size] for number, places in _KEPT_APART.items()}
     for setting in _TARGETS:
-        mine = [one for number in HELD_OUT for one in ours(lab, number, setting, sizes[number])]
+        mine = [one for number in HELD_OUT for one in ours(lab, number, setting, apart[number])]
         peer = (
-            [o for n in HELD_OUT for o in theirs(lab, n, setting, sizes[n])] if lab.brafar else []
+            [o for n in HELD_OUT for o in theirs(lab, n, setting, apart[n])] if lab.brafar else []
         )
         yield from held_out_rows(setting, mine, peer)
     for setting in _TARGETS:
-        mine = [o for number in TUNED for o in ours(lab, number, setting, size or _TUNED_SAMPLE)]
+        mine = [o for number in TUNED for o in ours(lab, number, setting, _TUNED_SAMPLE[:size])]
         yield from _our_rows(f"Tuned on, {_NAMES[setting]}: ", mine)
     yield _full_marks(lab)
 
 
-def ours(lab: Lab, number: int, setting: Setting, size: int | None = None) -> list[Outcome]:
-    """Grade a question's failing programs: all of them, or a seeded sample."""
+def ours(lab: Lab, number: int, setting: Setting, places: range = _TUNED_SAMPLE) -> list[Outcome]:
+    """Grade a question's failing programs at these places of a seeded order."""
     question = _question(lab, number)
     right, wrong = programs(question, "correct"), programs(question, "wrong")
     classmates = [right[id] for id in _classmates(question, setting)]
     exercise = write_exercise(question, lab.folder(), correct=classmates)
-    graded = search(lab, exercise, {id: {FILE: wrong[id]} for id in _failing(question, size)})
+    graded = search(lab, exercise, {id: {FILE: wrong[id]} for id in _failing(question, places)})
     rules, seconds, outcomes = Rules.of(question), graded.seconds / len(graded.results), []
     for id, result in graded.results.items():
         text, repaired = wrong[id].decode("utf-8"), _repaired(graded.files[id], result)
@@ -79,10 +79,10 @@ def ours(lab: Lab, number: int, setting: Setting, size: int | None = None) -> li
     return outcomes
 
 
-def theirs(lab: Lab, number: int, setting: Setting, size: int | None = None) -> list[Outcome]:
+def theirs(lab: Lab, number: int, setting: Setting, places: range = _TUNED_SAMPLE) -> list[Outcome]:
     """Give BRAFAR the same programs as `ours` gets."""
     question = _question(lab, number)
-    wrong = [question / f"code/wrong/{id}.py" for id in _failing(question, size)]
+    wrong = [question / f"code/wrong/{id}.py" for id in _failing(question, places)]
     right = [question / f"code/correct/{id}.py" for id in _classmates(question, setting)]
     rules, outcomes = Rules.of(question), []
     repairs = brafar.repairs(lab, question, wrong, right)
@@ -158,12 +158,11 @@ def _question(lab: Lab, number: int) -> Path:
 
 
 @cache
-def _failing(question: Path, size: int | None) -> list[str]:
-    """Some `wrong` programs pass every example. A smaller sample is the start of a larger one."""
+def _failing(question: Path, places: range) -> list[str]:
+    """Some `wrong` programs pass every example."""
     rules, wrong = Rules.of(question), programs(question, "wrong")
     ids = (id for id in _shuffled(wrong) if not rules.passes(wrong[id].decode(), rules.examples))
-    start = _READ.get(question.name, 0)
-    return list(islice(ids, start, size and start + size))
+    return list(islice(ids, places.start, places.stop))
 
 
 def _classmates(question: Path, setting: Setting) -> list[str]:

@@ -24,7 +24,7 @@ def reference(name):
         ("bet", "You may start `vig` as the float `0.05`"),
         ("craps_player", "self.table.game.pointOutcome()"),
         ("craps_player", "len(self.table)"),
-        ("hands", "The ace has rank 0"),
+        ("hands", "The ace has rank number 0"),
         ("hands", "You need not write `<` or `==`"),
     ],
 )
