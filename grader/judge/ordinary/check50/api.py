@@ -152,10 +152,11 @@ def _state(name: str) -> Any:
     raise AttributeError(f"check50.internal.{name} is not available here")
 
 
-def _lacking(why: str, name: str) -> Function:
+def _lacking(why: str, name: str) -> type:
+    """A class, since checks may derive from it."""
     if name.startswith("__"):
         raise AttributeError(name)
-    return lambda *values, **named: Place.now().refuse(why)
+    return type(name, (), {"__init__": lambda *values, **named: Place.now().refuse(why)})
 
 
 def _nothing(*values: Any, **named: Any) -> None:

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -20,8 +20,8 @@ class Left(NamedTuple):
     """What a check leaves to those that depend on it."""
 
     files: dict[str, bytes]
-    folders: Collection[str] = ()
-    included: Collection[str] = ()
+    folders: Set[str] = frozenset()
+    included: Set[str] = frozenset()
     value: Any = None
 
 
@@ -30,6 +30,7 @@ class Place:
     or if a command, a typed line or the instructor's script names it."""
 
     current: "Place | None" = None
+    _last: "Place | None" = None  # its folder is still there, since most checks change nothing
 
     def __init__(self, programs: Programs, left: Left) -> None:
         self.programs, self.link = programs, programs.link
@@ -46,19 +47,23 @@ class Place:
 
     def __enter__(self) -> "Place":
         self._before = os.getcwd()
-        for name in ("", *self._left.folders):
-            (self.path / name).mkdir(parents=True, exist_ok=True)
-        write_tree(self.path, self._left.files)
-        self._withhold(self._left.included)
+        if (last := Place._last) and last.link is self.link and last._is_still(self._left):
+            self.path, self._included = last.path, {*last._included}
+        else:
+            if last and last.link is self.link:
+                shutil.rmtree(last.path, ignore_errors=True)
+            for name in ("", *self._left.folders):
+                (self.path / name).mkdir(parents=True, exist_ok=True)
+            write_tree(self.path, self._left.files)
+            self._withhold(self._left.included)
         self.programs.folder.copy_at = self.path
         os.chdir(self.path)
-        Place.current = self
+        Place.current = Place._last = self
         return self
 
     def __exit__(self, *error: object) -> None:
         Place.current = self.programs.folder.copy_at = None
         os.chdir(self._before)
-        shutil.rmtree(self.path, ignore_errors=True)
 
     def left(self, value: Any) -> Left:
         paths = {path.relative_to(self.path).as_posix(): path for path in self.path.rglob("*")}
@@ -120,6 +125,13 @@ class Place:
             if name in (script.source or ""):
                 around.files.send(self._in_tests(name))
         return script
+
+    def _is_still(self, left: Left) -> bool:
+        """Whether the folder is as that check left it, with nothing more shown to the program."""
+        assert (around := self.link.around)
+        withheld = self._included - self.link.session.exercise.given.keys()
+        is_private = around.files.private.issuperset(map(self._in_tests, withheld))
+        return is_private and self.path.is_dir() and self.left(None)[:3] == left[:3]
 
     def _withhold(self, names: Collection[str]) -> None:
         assert (around := self.link.around)
