@@ -5,6 +5,7 @@ from pathlib import Path
 
 from grader.author.bundle import student_bundle
 from grader.author.gradescope import autograder_zip
+from grader.author.importers.comparing import compare_again
 from grader.author.leaks import answers_given
 from grader.author.public_checks import require_public_checks_work
 from grader.author.suites.comparing import compare
@@ -66,7 +67,8 @@ def _not_accepted(exercise: Exercise) -> str:
     if not exercise.manifest.suite:
         return ""
     with Grader(exercise, Options(sandbox="preferred")) as grader:
-        comparison = compare(grader, USUAL_MUTANTS)
+        is_imported = exercise.manifest.suite.imported_from
+        comparison = (compare_again if is_imported else compare)(grader, USUAL_MUTANTS)
     if not (findings := comparison.open_findings(exercise)):
         return ""
     return (
