@@ -4,8 +4,14 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from grader.author.importers.draft import Files
-from grader.author.suites.recognising import is_marked, without_solution_mark, without_starter_mark
+from grader.author.importers.draft import Files, Test
+from grader.author.suites.recognising import (
+    is_marked,
+    text_of,
+    without_solution_mark,
+    without_starter_mark,
+)
+from grader.author.suites.surveying import imported_files
 from grader.base.errors import UserError
 from grader.base.ipynb import is_ipynb
 from grader.text import listed
@@ -31,6 +37,17 @@ def support_files(files: Files, apart_from: Collection[str] = ()) -> dict[str, b
         for name, data in files.items()
         if not (name in apart_from or is_ipynb(name) or is_marked(name) or _OF_GRADERS.search(name))
     }
+
+
+def code_in_use(solution: Files, tests: Sequence[Test], given: Files) -> str:
+    """The text of the solution and the tests, and of the given modules that those import."""
+    files = {**solution, **{name: data for test in tests for name, data in test.files.items()}}
+    used = {n: text_of(files, n) for n in files if n.endswith(".py") or n.startswith("cases/")}
+    for name in (waiting := [*used]):
+        for other in imported_files(name, used[name], [n for n in given if n not in used]):
+            used[other] = text_of(given, other)
+            waiting.append(other)
+    return "\n".join(used.values())
 
 
 def only_to_look_at(files: Files, code: str) -> dict[str, bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grader.author.importers.draft import Assignment, Files, Test
-from grader.author.importers.folders import as_code, only_to_look_at
+from grader.author.importers.folders import as_code, code_in_use, only_to_look_at
 from grader.author.importers.notebooks import Notebook
 from grader.author.importers.placing import Placing
 from grader.course.suite import Cells
@@ -47,13 +47,8 @@ def assignment(
             given = {n: d for n, d in given.items() if n != name}
             given |= {name: text.encode("utf-8")} if is_given else {}
     given = {name: data for name, data in given.items() if name not in solution}
-    texts = [*given.items(), *(pair for test in tests for pair in test.files.items())]
-    code = [
-        data.decode("utf-8", "replace")
-        for name, data in texts
-        if name.startswith("cases/") or name.endswith(".py")
-    ]
-    pictures = only_to_look_at(given, "\n".join([*solution.values(), *code]))
+    files = {name: text.encode("utf-8") for name, text in solution.items()}
+    pictures = only_to_look_at(given, code_in_use(files, tests, given))
     # A test that needs one of the files which students lack cannot be theirs to run.
     secret = [posixpath.basename(name).removesuffix(".py").encode() for name in beside.for_tests]
     tests = [
@@ -64,7 +59,7 @@ def assignment(
     ]
     return Assignment(
         grader,
-        {name: text.encode("utf-8") for name, text in solution.items()},
+        files,
         tests,
         starter={work.starter.name: work.starter.saved() for work in works} | pictures,
         given={name: data for name, data in given.items() if name not in pictures},

@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.author.importers.draft import Assignment, Files, Test, unique_id
-from grader.author.importers.folders import below, only_to_look_at, support_files, the_one, versions
+from grader.author.importers.folders import (
+    below,
+    code_in_use,
+    only_to_look_at,
+    support_files,
+    the_one,
+    versions,
+)
 from grader.author.importers.in_notebook import Beside, Work, assignment
 from grader.author.importers.notebooks import indent_of, marked_lines, read_notebook
 from grader.author.importers.ok_files import read_json
@@ -18,7 +25,7 @@ from grader.base.errors import UserError
 from grader.base.ipynb import is_ipynb
 from grader.base.tomlfile import convert
 from grader.course.suite import Cells
-from grader.judge.ordinary.imported.transcripts import ok_suite
+from grader.judge.ordinary.imported.transcripts import ok_cases
 from grader.judge.session.code import parse
 from grader.text import decode
 
@@ -60,8 +67,7 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
         made = assignment("ok", [work], _checks(tests, helpers, work), Beside(support, {}))
         return replace(made, left_out=left_out)
     checks = _checks(tests, helpers, None)
-    code = (d for n, d in {**support, **solution}.items() if n.endswith(".py"))
-    pictures = only_to_look_at(support, b"\n".join(code).decode("utf-8", "replace"))
+    pictures = only_to_look_at(support, code_in_use(solution, checks, support))
     starter = {
         name: blank or _without_answers(solution[name]) for name, (_, blank) in pairs.items()
     }
@@ -137,7 +143,7 @@ def _checks(tests: Sequence[OkTest], helpers: Files, work: Work | None) -> list[
                     needs,
                 )
                 check = replace(check, files={file: text.encode("utf-8"), **used})
-                code = "\n".join(e.source for _, examples in ok_suite(text) for e in examples)
+                code = "\n".join(e.source for case in ok_cases(text) for e in case)
                 checks.append(work.placing.placed(check, test.name, code) if work else check)
                 needs = [id]
     return checks

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from grader.author.importers.draft import Assignment, Files, Test
+from grader.author.importers.folders import code_in_use
 from grader.author.suites.drafting import as_toml, title_of
 from grader.author.suites.recognising import text_of
 from grader.author.suites.starters import parsed, public_names
@@ -66,13 +67,9 @@ class Writing:
         points: dict[str, Fraction] = defaultdict(Fraction)
         for test in (test for test in assignment.tests if name_in_pytest(test) not in left_out):
             points[test.category] += test.points
-        code = {
-            **self._code,
-            **{n: text_of(self._given, n) for n in self._given if n[-3:] == ".py"},
-        }
-        packages = packages_for(
-            "\n".join(code.values()), code, text_of(self._original, "requirements.txt")
-        )
+        code = code_in_use(assignment.solution, (), self._given)
+        wished = text_of(self._original, "requirements.txt")
+        packages = packages_for(code, [*self._code, *self._given], wished)
         packages = (packages | {*assignment.packages}) - _STOOD_IN_FOR
         suite = Adopted(
             tuple(f"checks/{name}" for name in (PUBLIC, HIDDEN) if name in checks),
@@ -109,7 +106,7 @@ class Writing:
 
     def _limits(self, seconds: float | None, has_packages: bool) -> dict[str, int]:
         call = max(self._assignment.call_seconds, _ROOM * (60 if seconds is None else seconds))
-        wanted = {"call_seconds": call, "check_seconds": 2 * call, "total_seconds": 4 * call}
+        wanted = {"call_seconds": call, "check_seconds": 3 * call, "total_seconds": 8 * call}
         wanted["memory_mb"] = 2048 * has_packages
         wanted["scratch_mb"] = 16 + 3 * (sum(map(len, self._given.values())) // 2**20)
         return {name: math.ceil(n) for name, n in wanted.items() if n > getattr(Limits(), name)}

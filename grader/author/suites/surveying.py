@@ -121,7 +121,7 @@ class _Uses:
     def used_by(self, name: str) -> list[str]:
         text = text_of(self._layout.files, name)
         known = self.code if not self._seen or self._started else self._seen
-        found = [*_imported(name, text, known)]
+        found = [*imported_files(name, text, known)]
         found += [n for reader, n in self._layout.run.read if reader == name and n in self.code]
         if name in self.tests or _RUNS_OTHERS.search(text):
             found += self._started
@@ -340,7 +340,7 @@ def _is_mentioned(name: str, text: str) -> bool:
     )
 
 
-def _imported(name: str, text: str, code: Collection[str]) -> Iterator[str]:
+def imported_files(name: str, text: str, code: Collection[str]) -> Iterator[str]:
     """The files of `code` that a file imports, wherever in the folder they are."""
     here = posixpath.dirname(name)
     for found in imports_in(re.sub(r"(?m)^[ \t]*>>> ", "", text)):

@@ -48,7 +48,8 @@ class SuiteRun:
 
     @property
     def needing_models(self) -> list[CaseRun]:
-        return [c for cases in self.cases.values() for c in cases if c.name and not c.passed]
+        failed = (c for cases in self.cases.values() for c in cases if c.name and not c.passed)
+        return [case for case in failed if not case.recording.model]
 
     @property
     def all_passed(self) -> bool:

@@ -78,11 +78,6 @@ class Lines:
         self.can_repeat = True  # whether those lines alone do what the test did
         self.has_operations = False  # whether any was done to a stand-in, and not sent as source
 
-    def start_case(self) -> None:
-        """A test of many separate cases keeps only the last one's lines, once they grow long."""
-        if len(self.shown) > _MOST_CALLS // 2:
-            self.start_test()
-
     @property
     def all_output(self) -> str:
         return "".join(self._printed.values())[: 4 * _MOST_OUTPUT]

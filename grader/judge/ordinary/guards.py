@@ -15,6 +15,7 @@ import signal
 import subprocess
 import sys
 import threading
+import trace
 import typing
 from collections.abc import Iterator
 from importlib.machinery import SourceFileLoader
@@ -71,6 +72,7 @@ class Guards:
             (typing, "get_type_hints", functools.partial(self._asking, "hints")),
             (inspect, "get_annotations", self._annotations),
         ]
+        guarded.append((trace.Trace, "runfunc", self._trace))
         if hasattr(signal, "alarm"):
             guarded += [(signal, "alarm", self._alarm), (signal, "setitimer", self._timer)]
         if pexpect := sys.modules.get("pexpect"):
@@ -207,6 +209,14 @@ class Guards:
         if named.get("eval_str"):
             return self._link.ask("hints", value)
         return dict(getattr(value, "__annotations__", {}))
+
+    def _trace(
+        self, real: Any, caller: FrameType, tracer: Any, function: Any, *values: Any, **named: Any
+    ) -> Any:
+        if not (is_stand_in(function) and tracer.trace):
+            return real(tracer, function, *values, **named)
+        self._link.lines.can_repeat = False
+        return self._link.ask("traced", function, values, (*named.items(),))
 
     def _alarm(self, real: Any, caller: FrameType, seconds: float) -> int:
         self._link.set_alarm(seconds)

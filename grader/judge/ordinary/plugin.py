@@ -93,7 +93,9 @@ class SuitePlugin:
         unusable = self._skipped or (link.unsafe if verdict.status != "passed" else "")
         is_partly = verdict.status != "passed" and verdict.points
         return Outcome(
-            verdict, recording_of(link.lines), unusable or (_PARTLY if is_partly else "")
+            verdict,
+            self._runner.recording or recording_of(link.lines),
+            unusable or (_PARTLY if is_partly else ""),
         )
 
     def run_anew(self, file: Path, name: str) -> Verdict:

@@ -8,12 +8,14 @@ import threading
 import types
 import typing
 from collections.abc import Callable, Container, Iterator
+from functools import partial
 from itertools import islice
 from os import chdir
 from typing import Any
 
 from grader.sandbox.inside.cells import Cells
 from grader.sandbox.inside.crossing import CannotCross, Crossing
+from grader.sandbox.inside.examples import run_case
 from grader.sandbox.inside.folders import Folder, is_writing
 from grader.sandbox.inside.keyboard import Abandoned
 from grader.sandbox.inside.main_program import MainProgram, Progress
@@ -64,6 +66,8 @@ class Bridge(Crossing):
             "source": lambda value: importlib.import_module("inspect").getsource(value),
             "signature": signature_parts,
             "hints": lambda value: typing.get_type_hints(value),
+            "case": partial(run_case, tools, describe_error),
+            "traced": _traced,
             "notebook": cells.begin,
             "cell": cells.run,
             "import": running.imported,
@@ -218,6 +222,17 @@ class Bridge(Crossing):
 def _subclass(name: str, bases: tuple[type, ...], fields: tuple[Any, ...]) -> type:
     body = {key: wrap(*parts) if wrap else parts[0] for key, wrap, parts in fields}
     return types.new_class(name, bases, exec_body=lambda names: names.update(body))
+
+
+def _traced(function: Any, values: tuple[Any, ...], named: tuple[tuple[str, Any], ...]) -> Any:
+    """A test may count calls in what the module `trace` prints."""
+    import trace
+
+    before = sys.gettrace()
+    try:
+        return trace.Trace(count=False).runfunc(function, *values, **dict(named))
+    finally:
+        sys.settrace(before)
 
 
 def _next_items(iterator: Iterator[Any], count: int) -> tuple[Any, ...]:

@@ -12,8 +12,10 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
+from grader.judge.api.recording import Call, Expectation, Raises, Recording
 from grader.judge.bridge.link import Link
 from grader.judge.bridge.pasting import for_pasting, names_in
 from grader.judge.bridge.standins import is_stand_in
@@ -25,6 +27,7 @@ from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.python_errors import odd_answer
 from grader.sandbox.inside.unpatched import BUILTINS
+from grader.sandbox.process import Raised, Stopped
 from grader.scores.result import Failure
 from grader.text import shorten
 
@@ -34,52 +37,100 @@ _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(True|False)_|(?:u?int|float|str_)\d*\((.*
 
 
 class _Ending(NamedTuple):
-    printed: str  # with the value's repr
-    error: BaseException | None
+    printed: str
+    shown: str = ""  # the repr of its value
+    kind: str = ""  # of its error
+    said: str = ""  # the last line of that traceback
 
 
 class Examples:
     """One case: a series of examples that share their variables."""
 
-    def __init__(self, link: Link, file: str, names: dict[str, Any], as_ok: bool) -> None:
-        self._link, self._file, self._names, self._as_ok = link, file, names, as_ok
+    def __init__(self, link: Link, file: str, as_ok: bool) -> None:
+        self._link, self._file, self._as_ok = link, file, as_ok
         self._done: list[Example] = []
 
-    def run(self, examples: Sequence[Example], compares: bool = True) -> None:
-        """Raises the first error that was not expected, or `CheckFailed` for wrong output."""
+    def run_here(self, examples: Sequence[Example], names: dict[str, Any]) -> None:
+        """In the judge. Raises the first error that was not expected, or else `CheckFailed`."""
+        lines = self._link.lines
         for example in examples:
-            made = len(self._link.lines.shown)
-            ending = self._end(example)
-            is_right = self._is_right(example, ending) if compares else not ending.error
-            if not is_right:
-                if ending.error and not (example.error and id(ending.error) in self._link.errors):
-                    self._link.lines.asked = example.source
-                    raise ending.error
-                raise self._failure(example, ending, len(self._link.lines.shown) > made)
+            made, (ending, error) = len(lines.shown), self._end(example, names)
+            if not self._is_right(example, ending):
+                if error and not (example.error and id(error) in self._link.errors):
+                    lines.asked = example.source
+                    raise error
+                has_asked = len(lines.shown) > made or not lines.has_operations
+                raise self._failure(example, ending, "".join(lines.shown[-1:]) * has_asked)
             self._done.append(example)
 
-    def _end(self, example: Example) -> _Ending:
+    def run_there(self, examples: Sequence[Example]) -> None:
+        """In the student's process, which gets their lines and not their answers."""
+        link, sources = self._link, tuple(example.source for example in examples)
+        link.lines.shown = [line for source in sources for line in source.split("\n")]
+        texts = link.ask("case", sources, quietly=True)
+        try:
+            texts = msgspec.convert(texts, list[str])
+            errors = [
+                msgspec.json.decode(text, type=Raised) if text else None for text in texts[2::3]
+            ]
+            endings = [*zip(examples, texts[::3], texts[1::3], errors, strict=True)]
+        except ValueError:
+            raise link.fail(*link.session.explain.stopped(Stopped("bad_reply", []), 0)) from None
+        for example, printed, shown, raised in endings:
+            kind, text = (raised.types[0], raised.text) if raised else ("", "")
+            ending = _Ending(printed, shown, kind, f"{kind}: {text}\n")
+            if not self._is_right(example, ending):
+                if raised and not example.error:
+                    status, failure = link.session.explain.raised(raised)
+                    failure = replace(failure, call=self._lines(example))
+                    raise CheckFailed(status, failure, [f"{example.source} {kind}"])
+                raise self._failure(example, ending, "")
+            self._done.append(example)
+
+    def recording(self, examples: Sequence[Example], with_failed: bool) -> Recording:
+        """The lines that have run, with their answers, for the search to try edits on."""
+        run = examples[: len(self._done) + with_failed]
+        expected: dict[int, Any] = {
+            n: Raises(e.error.partition(":")[0].strip()) for n, e in enumerate(run) if e.error
+        }
+        expected |= {n: _value(example.want) for n, example in enumerate(run) if example.want}
+        if any(
+            type(value) is object for value in expected.values()
+        ):  # it is printed, or no plain value
+            return Recording()
+        answers = {
+            n: Expectation(value, lambda a, b: repr(a) == repr(b)) for n, value in expected.items()
+        }
+        return Recording([Call(example.source) for example in run], answers)
+
+    def _end(self, example: Example, names: dict[str, Any]) -> tuple[_Ending, BaseException | None]:
         screen, hook = io.StringIO(), sys.displayhook
         sys.displayhook = lambda value: None if value is None else print(repr(value))
         try:
             with contextlib.redirect_stdout(screen):
-                code = _compiled(example.source, self._file, example.line, self._as_ok)
-                sys.displayhook(eval(code, self._names))
+                value = eval(
+                    _compiled(example.source, self._file, example.line, self._as_ok), names
+                )
+                return _Ending(screen.getvalue(), "" if value is None else repr(value)), None
         except (Exception, SystemExit) as error:
-            return _Ending(screen.getvalue(), error)
+            kind, said = type(error).__name__, traceback.format_exception_only(error)[-1]
+            said = f"{kind}: {error}\n" if self._as_ok else said
+            return _Ending(screen.getvalue(), "", kind, said), error
         finally:
             sys.displayhook = hook
-        printed = screen.getvalue()
-        if self._as_ok:
-            printed = re.sub(r"(?m)^DEBUG:.*\n?", "", printed)
-        return _Ending(printed, None)
+
+    def _output(self, ending: _Ending) -> str:
+        printed = re.sub(r"(?m)^DEBUG:.*\n?", "", ending.printed) if self._as_ok else ending.printed
+        return printed + (ending.shown and f"{ending.shown}\n")
 
     def _is_right(self, example: Example, ending: _Ending) -> bool:
-        if error := ending.error:
-            if self._as_ok and example.want.strip() == type(error).__name__:
-                return True
-            return bool(example.error) and self._matches(example, example.error, self._said(error))
-        return not example.error and self._matches(example, example.want, ending.printed)
+        if not example.is_compared:
+            return not ending.kind
+        if not ending.kind:
+            return not example.error and self._matches(example, example.want, self._output(ending))
+        if self._as_ok and example.want.strip() == ending.kind:
+            return True
+        return bool(example.error) and self._matches(example, example.error, ending.said)
 
     def _matches(self, example: Example, want: str, got: str) -> bool:
         """numpy 2 writes `np.True_` for what was `True`. Either is right."""
@@ -91,31 +142,35 @@ class Examples:
             return any(one.splitlines() == other.splitlines() for one, other in pairs)
         return any(doctest.OutputChecker().check_output(*pair, example.flags) for pair in pairs)
 
-    def _said(self, error: BaseException) -> str:
-        if self._as_ok:
-            return f"{type(error).__name__}: {error}\n"
-        return traceback.format_exception_only(type(error), error)[-1]
-
-    def _failure(self, example: Example, ending: _Ending, has_asked: bool) -> CheckFailed:
-        lines = self._link.lines
-        want = (example.error or example.want).rstrip("\n")
-        got = (self._said(ending.error) if ending.error else ending.printed).rstrip("\n")
-        want, got = _without_numpy(want), _without_numpy(got)
+    def _failure(self, example: Example, ending: _Ending, asked: str) -> CheckFailed:
+        """`asked` is the last thing that the example took from the student's code, if any."""
+        want = _without_numpy(example.error or example.want).rstrip("\n")
+        got = _without_numpy(ending.said if ending.kind else self._output(ending)).rstrip("\n")
         failure = Failure("", self._lines(example), *contrast(want or "nothing", got or "nothing"))
+        last = self._link.lines.last
         if example.error:
             failure = replace(failure, reason="This should raise the error that is expected.")
+        elif odd := self._odd(want, ending, asked in ("", example.source)):
+            failure = replace(failure, reason=odd, about_python=True)
+        elif got in ("True", "False"):
+            if asked not in ("", example.source) and not is_stand_in(last):
+                value = shorten(_without_numpy(repr(last)), 200)
+                failure = replace(failure, reason=tidy(f"`{shorten(asked, 200)}` is {value}."))
         elif want and got:
-            failure = with_difference(failure, want, got)
-        last = lines.shown[-1] if lines.shown and (has_asked or not lines.has_operations) else ""
-        if last == example.source and not example.error and want:
-            odd = odd_answer(
-                _value(want), lines.last, got or "None", bool(got and lines.last is None)
-            )
-            failure = replace(failure, reason=odd, about_python=bool(odd))
-        elif last and got in ("True", "False") and not is_stand_in(lines.last):
-            value = shorten(_without_numpy(repr(lines.last)), 200)
-            failure = replace(failure, reason=tidy(f"`{shorten(last, 200)}` is {value}."))
+            failure = with_difference(failure, *_comparable(want, got))
         return CheckFailed("failed", failure, [f"{example.source} {got} {failure.reason}"])
+
+    def _odd(self, want: str, ending: _Ending, is_direct: bool) -> str:
+        """A call with no value may be meant to print, so only a list, a text and so on can tell."""
+        expected = _value(want)
+        if (
+            not is_direct
+            or type(expected) is object
+            or (ending.printed and type(expected) in (int, float))
+        ):
+            return ""
+        actual = _value(ending.shown) if ending.shown else None
+        return odd_answer(expected, actual, ending.shown, bool(ending.printed))
 
     def _lines(self, failed: Example) -> tuple[str, ...]:
         """With the earlier lines that it may rest on."""
@@ -145,8 +200,14 @@ def _without_numpy(text: str) -> str:
     return _NUMPY_SCALAR.sub(lambda found: found[1] or found[2], text)
 
 
+def _comparable(want: str, got: str) -> tuple[object, object]:
+    """As values where both are plain, so that a number's digits are not called a text."""
+    values = _value(want), _value(got)
+    return (want, got) if object in map(type, values) or str in map(type, values) else values
+
+
 def _value(text: str) -> object:
     try:
-        return ast.literal_eval(text)
-    except (SyntaxError, ValueError):
+        return ast.literal_eval(text[:20_000].strip())
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return object()

@@ -17,22 +17,23 @@ import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
 from msgspec.structs import replace
 
+from grader.judge.api.recording import Recording
 from grader.judge.bridge.link import Link
 from grader.judge.ordinary.declaring import as_points
 from grader.judge.ordinary.imported.examples import Examples
 from grader.judge.ordinary.imported.kernel import Kernel
 from grader.judge.ordinary.imported.names import Names, with_nose
+from grader.judge.ordinary.imported.placement import for_sandbox
 from grader.judge.ordinary.imported.transcripts import (
-    CASE,
-    SET_UP,
-    TEAR_DOWN,
+    Example,
     doctest_examples,
-    ok_suite,
+    ok_cases,
 )
 from grader.judge.session.explain import tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
 from grader.sandbox.inside.crossing import CannotCross
+from grader.sandbox.inside.tools import module_name
 from grader.sandbox.inside.unpatched import BUILTINS
 from grader.scores.result import Failure
 from grader.text import shorten
@@ -53,9 +54,10 @@ class Runner:
         self._done: set[str] = set()  # the tests that have run in this run of the notebook
         self._test, self._is_replaying = "", False
         self._score: Fraction | None = None
+        self.recording: Recording | None = None  # of a case that ran in the student's process
 
     def start_test(self, name: str) -> None:
-        self._test, self._score = name, None
+        self._test, self._score, self.recording = name, None, None
 
     def start_over(self) -> None:
         self._kernel = None
@@ -130,22 +132,28 @@ class Runner:
         """otter's case."""
         names = self._names.copy()
         with self._running(file, names) as (path, text):
-            Examples(self._link, path, names, as_ok=False).run(doctest_examples(text))
+            Examples(self._link, path, as_ok=False).run_here(doctest_examples(text), names)
 
     def ok(self, file: str) -> None:
-        """ok's suite. Each case starts afresh, with the set-up."""
-        with self._running(file) as (path, text):
-            parts = ok_suite(text)
-        before, after = (
-            [e for h, found in parts if h == p for e in found] for p in (SET_UP, TEAR_DOWN)
-        )
-        for case in (examples for heading, examples in parts if heading == CASE):
-            self._link.lines.start_case()
-            with (names := self._names.copy()).as_main(path):
-                examples = Examples(self._link, path, names, as_ok=True)
-                examples.run(before, compares=False)
-                examples.run(case)
-                examples.run(after, compares=False)
+        """ok's suite. Each case starts afresh."""
+        link, exercise, path = self._link, self._link.session.exercise, Path(self._link.tests, file)
+        own = (name for name in (*exercise.solution_files, *exercise.given) if name[-3:] == ".py")
+        modules = frozenset(module_name(name).partition(".")[0] for name in own)
+        for case, there in _placed_cases(path.read_text(encoding="utf-8-sig"), modules):
+            examples = Examples(link, str(path), as_ok=True)
+            link.lines.start_test()
+            if self._kernel or there is None:
+                self.recording = None
+                with (names := self._names.copy()).as_main(str(path)):
+                    examples.run_here(case, names)
+                continue
+            try:
+                examples.run_there(there)
+            except CheckFailed:
+                self.recording = examples.recording(there, with_failed=True)
+                self.recording.model = examples.recording(there, with_failed=True)
+                raise
+            self.recording = self.recording or examples.recording(there, with_failed=False)
 
     def reworded(self, verdict: Verdict, points: float | Fraction) -> Verdict:
         """With partial credit, or with what in the notebook is behind a failure."""
@@ -234,6 +242,13 @@ def _cell(text: str, path: str) -> CodeType:
     rewrite_asserts(tree, text.encode("utf-8"), path)
     code: CodeType = compile(tree, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     return code
+
+
+@lru_cache(maxsize=256)
+def _placed_cases(
+    text: str, modules: frozenset[str]
+) -> list[tuple[list[Example], list[Example] | None]]:
+    return [(case, for_sandbox(case, modules)) for case in ok_cases(text)]
 
 
 def in_order(items: list[pytest.Item]) -> list[pytest.Item]:

@@ -17,6 +17,7 @@ class Example(NamedTuple):
     want: str = ""  # what it prints, and its value
     error: str = ""  # the end of the traceback, if it should raise
     flags: int = 0  # doctest's
+    is_compared: bool = True  # ok does not look at what a set-up prints
 
 
 @lru_cache(maxsize=1024)
@@ -59,11 +60,14 @@ def _with_answer(example: Example, line: str) -> Example:
 
 
 @lru_cache(maxsize=256)
-def ok_suite(text: str) -> list[tuple[str, list[Example]]]:
-    """The parts of a file that has each below its heading, with those headings."""
+def ok_cases(text: str) -> list[list[Example]]:
+    """Of a file that has each part below its heading. Every case has the set-up and tear-down."""
     parts = re.split(f"(?m)^({SET_UP}|{CASE}|{TEAR_DOWN})\n", text)
-    found, above = [], parts[0].count("\n")
+    found: dict[str, list[list[Example]]] = {SET_UP: [], CASE: [], TEAR_DOWN: []}
+    above = parts[0].count("\n")
     for heading, part in zip(parts[1::2], parts[2::2], strict=True):
-        found.append((heading, ok_examples(part, above + 1)))
+        examples = ok_examples(part, above + 1)
+        found[heading].append([one._replace(is_compared=heading == CASE) for one in examples])
         above += 1 + part.count("\n")
-    return found
+    before, after = ([one for part in found[key] for one in part] for key in (SET_UP, TEAR_DOWN))
+    return [[*before, *case, *after] for case in found[CASE]]
