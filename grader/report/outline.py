@@ -127,6 +127,7 @@ def _heading(cause: Cause, number: int, count: int) -> str:
         line = f"{'stopped at ' if cause.place == 'stop' else ''}line {cause.line}"
         place = f"look in {cause.function}" if cause.function else line
         where = f"{cause.file}{f', cell {cause.cell}' if cause.cell else ''}, {place}"
+        where = where.removesuffix(f", {place}") if cause.cell and cause.place == "cell" else where
     name = f"Cause {number} of {count}" if count > 1 else "One cause"
     if count == 1 and cause.kind in ("unexplained", "not_implemented"):
         name = "Cause"  # there may be more than one

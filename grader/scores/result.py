@@ -156,8 +156,8 @@ class Cause(Struct, frozen=True):
     code: tuple[CodeLine, ...] = ()  # the student's lines around `line`
     walk: tuple[Step, ...] = ()  # steps of the failing call
     cell: int | None = None  # if `file` is a notebook. `line` then counts within that cell
-    # What `line` is: the wrong line, only where the code stopped, or the start of a function.
-    place: Literal["line", "stop", "function"] = "line"
+    # What `line` is: the wrong line, only where the code stopped, or in the function or cell.
+    place: Literal["line", "stop", "function", "cell"] = "line"
     function: str = ""  # that is at fault, or likeliest to be, if no line is known to be wrong
     example: Failure | None = None  # a shorter call that goes wrong too
 

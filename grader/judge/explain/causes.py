@@ -42,6 +42,15 @@ class NoneGiver(NamedTuple):
     how: str  # a key of `_GAVE_NONE`
 
 
+class InCell(NamedTuple):
+    """A notebook's cell that is at fault."""
+
+    file: str
+    line: int  # of the student's first statement there that matters
+    told: str
+    is_line: bool  # whether that line is known to be the wrong one
+
+
 @dataclass(frozen=True)
 class Clues:
     """What is known about a result's failures, beside the result itself."""
@@ -53,6 +62,7 @@ class Clues:
     needs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     points: Mapping[str, Fraction] = field(default_factory=dict)  # by check, before rounding
     name_files: bool = False  # whether there is more than one that a line could be in
+    cells: Mapping[str, InCell] = field(default_factory=dict)  # by check
 
 
 @dataclass
@@ -83,6 +93,8 @@ def find_causes(result: Result, clues: Clues) -> tuple[Cause, ...]:
         if repaired:
             repaired[0].explanation = f"{repaired[0].explanation} {explanation}".strip()
         groups.append(_Group("known_mistake", take(checks), explanation))
+    for cell in dict.fromkeys(clues.cells.values()):
+        groups.append(_Group("unexplained", take(c for c in clues.cells if clues.cells[c] == cell)))
     for name in dict.fromkeys(giver.function for giver in clues.nones.values()):
         groups.append(
             _Group("none", take(c for c in clues.nones if clues.nones[c].function == name))
@@ -207,6 +219,9 @@ def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
             small_slip=len(slips) == 1 and not slips[0].borrowed,
             hint="" if is_about_python else hint,
         )
+    if group.kind == "unexplained" and (cell := clues.cells.get(lead.id)):
+        cause = replace(cause, file=cell.file, line=cell.line, explanation=cell.told, hint=hint)
+        return replace(cause, place="line" if cell.is_line else "cell")
     if group.kind == "none":
         file, name, line, how = clues.nones[lead.id]
         cause = replace(cause, file=file, line=line, place="stop", function=name)

@@ -11,6 +11,7 @@ from grader.course.mistakes import make_mistake
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.explain.blame import Blame
 from grader.judge.explain.causes import NoneGiver
+from grader.judge.explain.cells import CellBlame
 from grader.judge.explain.mistakes import KnownMistakes, Named
 from grader.judge.explain.nones import none_givers
 from grader.judge.explain.replays import Replays
@@ -72,6 +73,7 @@ class Inquiry:
         self._knowledge, self._run = knowledge, run
         self._after_a_skip = _after_a_skip(run)
         self._replays = Replays(knowledge.suite, run, Program(_own_files(run)))
+        self.cells = CellBlame(knowledge.suite, run)
         self._repaired: Program | None = None
         self._searches: list[Version] = []
         self.repaired_verdicts: dict[str, Verdict] = {}  # only their symptoms may be used
@@ -82,7 +84,8 @@ class Inquiry:
         """The arguments are those of a `Task`."""
         if not (program := self._replays.program).files:
             return []
-        checks = [check for check in checks if check not in self._after_a_skip]
+        apart = {*self._after_a_skip, *self.cells.without_functions}
+        checks = [check for check in checks if check not in apart]
         task = Task(self._knowledge.suite, self._knowledge.solutions, checks, thorough, explained)
         repairer = Repairer(task, self._run, program)
         repairs, self._searches = repairer.find(), repairer.roots
@@ -133,7 +136,7 @@ class Inquiry:
         """Where no line is known to be wrong, say which function is."""
         if cause.line and cause.checks[0] in self._after_a_skip:
             return replace(cause, place="stop")
-        if cause.kind == "none" or (cause.line and cause.place == "line"):
+        if cause.kind == "none" or (cause.line and cause.place in ("line", "cell")):
             return cause
         ids = [id for id, checks in named.items() if cause.checks[0] in checks]
         blame = Blame(self._replays, self._knowledge.solutions, self._searches)

@@ -91,6 +91,8 @@ def _group(
 ) -> list[Cause]:
     shown, fixed = _shown_checks(job), {check for repair in repairs for check in repair.checks}
     left = [check for check in open_checks(job) if check in shown - fixed]
+    cells = inquiry.cells.blamed(left, with_swaps=job.locate) if inquiry else {}
+    left = [check for check in left if check not in cells]
     edited = {slip.edit.file for repair in repairs for slip in repair.slips}
     clues = Clues(
         repairs,
@@ -100,6 +102,7 @@ def _group(
         {check.id: check.needs for check in job.checks},
         {check.id: check.points for check in job.checks},
         name_files=len({*job.submit, *edited}) > 1,
+        cells=cells,
     )
     return list(find_causes(job.result, clues))
 
@@ -113,6 +116,7 @@ def _study(
 ) -> list[Cause]:
     """Give the costliest causes a place if they have none, a shorter example, and steps."""
     leads = set(open_checks(job)) & _shown_checks(job)
+    leads -= set(inquiry.cells.without_functions)
     for repair in repairs:  # alone, such a call would not end in the answer that is shown
         leads -= set(repair.checks) if repair.slips[0].kind in STATE else set()
     chosen = [cause for cause in causes if cause.checks[0] in leads][:_MOST_STUDIED]
@@ -125,7 +129,7 @@ def _study(
 
 
 def _with_code(cause: Cause, job: ExplainJob, repairs: Sequence[Repair]) -> Cause:
-    if cause.kind == "not_implemented" or cause.place == "function":
+    if cause.kind == "not_implemented" or cause.place in ("function", "cell"):
         return cause
     if not (cause.line and cause.file and cause.file in job.files):
         return cause

@@ -41,5 +41,12 @@ def changed(code: ast.AST) -> set[str]:
     return found
 
 
+def read_by(statement: ast.stmt) -> set[str]:
+    """The names whose values it needs as it runs."""
+    nodes = () if isinstance(statement, ast.FunctionDef) else ast.walk(statement)
+    read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    return read | (bound(statement) if isinstance(statement, ast.AugAssign) else set())
+
+
 def mentioned(code: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}

@@ -3,7 +3,7 @@
 import copy
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -41,6 +41,15 @@ _MAIN_GUARD = (
 )
 
 
+class LookedUp(NamedTuple):
+    """What a check has taken from a notebook."""
+
+    file: str
+    place: int  # how many cells had run
+    values: tuple[str, ...]  # by name
+    functions: tuple[str, ...]
+
+
 class Session:
     is_playback = False  # whether it only repeats answers that were given before
 
@@ -61,6 +70,7 @@ class Session:
         self.problem: tuple[CheckStatus, Failure] | None = None  # why nothing can be checked
         self.missing: dict[str, Failure] = {}  # a name that the student lacks: why
         self.stuck: dict[tuple[str, int], Verdict] = {}  # by file and index: cells that did not end
+        self.looked_up: dict[str, LookedUp] = {}  # by check
         self.notes: list[str] = []
         self.requests = 0
         self.handovers, self.packages = Handovers(), resources.for_checks.packages

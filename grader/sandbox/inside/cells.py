@@ -15,6 +15,7 @@ from grader.sandbox.inside.unpatched import BUILTINS
 
 __builtins__ = BUILTINS
 
+_PLOTTING = re.compile(r"\b(plt|plots|sns|ax|axs|axes|fig)[.\[]|\.(plot|hist|scatter|barh?|show)\(")
 _DEFERRING = "\nfrom __future__ import annotations\n"
 
 
@@ -53,8 +54,11 @@ class Cells:
         elif index is not None:
             text = tools.text(file)
             flags = tools.flags | __future__.annotations.compiler_flag * (_DEFERRING in text)
+            is_a_trial = file in tools.edited_texts
             cells = split(text, tools.cell_mark)[index : index + 1]
-            self._rest = (c for cell in cells for c in _compiled(*cell, tools.path(file), flags))
+            self._rest = (
+                c for cell in cells for c in _compiled(*cell, tools.path(file), flags, is_a_trial)
+            )
         try:
             for code in self._rest:
                 notebook.run(code, vars(module))
@@ -77,9 +81,19 @@ class Cells:
 
 
 @lru_cache(maxsize=1024)
-def _compiled(above: int, text: str, path: str, flags: int) -> list[CodeType]:
-    statements = (statement for _, statement in notebook.statements("\n" * above + text))
+def _compiled(
+    above: int, text: str, path: str, flags: int, is_a_trial: bool = False
+) -> list[CodeType]:
+    """The search for the line runs a notebook very often, so it leaves the plots out."""
+    statements = [statement for _, statement in notebook.statements("\n" * above + text)]
+    if is_a_trial:
+        statements = [one for one in statements if not _is_a_plot(one)]
     return [compile(ast.Module([one], []), path, "exec", flags) for one in statements]
+
+
+def _is_a_plot(node: ast.stmt) -> bool:
+    is_plain = isinstance(node, ast.Expr | ast.Assign)
+    return is_plain and bool(_PLOTTING.search(ast.unparse(node)))
 
 
 def _end(node: ast.stmt) -> int:

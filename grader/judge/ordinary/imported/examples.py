@@ -13,6 +13,7 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 import msgspec
+from _pytest.assertion.rewrite import rewrite_asserts
 from msgspec.structs import replace
 
 from grader.judge.api.recording import Call, Expectation, Raises, Recording
@@ -154,7 +155,7 @@ class Examples:
             failure = replace(failure, reason=odd, about_python=True)
         elif got in ("True", "False"):
             if asked not in ("", example.source) and not is_stand_in(last):
-                value = shorten(_without_numpy(repr(last)), 200)
+                value = shorten(" ".join(_without_numpy(repr(last)).split()), 200)
                 failure = replace(failure, reason=tidy(f"`{shorten(asked, 200)}` is {value}."))
         elif want and got:
             failure = with_difference(failure, *_comparable(want, got))
@@ -191,6 +192,8 @@ def _compiled(source: str, file: str, line: int, as_ok: bool) -> CodeType:
     tree = ast.parse(text, file)
     if len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr):
         return compile(ast.Expression(tree.body[0].value), file, "eval", dont_inherit=True)
+    if "assert" in source:  # pytest's keeps both sides of a comparison
+        rewrite_asserts(tree, text.encode("utf-8"), file)
     if as_ok or not tree.body:
         return compile(tree, file, "exec", dont_inherit=True)
     return compile(ast.Interactive(tree.body), file, "single", dont_inherit=True)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from grader.base.cells import CELL_MARK, TEST_MARK
 from grader.judge.bridge.link import Link
 from grader.judge.ordinary.failures import verdict_of
-from grader.judge.session.bindings import bound, changed, mentioned
+from grader.judge.session.bindings import bound, changed, mentioned, read_by
 from grader.judge.session.code import parse
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
@@ -157,7 +157,7 @@ class Kernel:
         """These statements have given names a value that owes nothing to an earlier error."""
         for statement in run:
             for stop in self._stops:
-                stop.lost.difference_update(bound(statement) - _read_by(statement))
+                stop.lost.difference_update(bound(statement) - read_by(statement))
 
     def _tell(self, line: int) -> None:
         """Only the place: the error's message could carry a hidden input out."""
@@ -179,12 +179,6 @@ class Kernel:
                     reason = failure.reason.partition("\n")[0]
                     return Verdict(status, Failure(reason, file=self.file, line=failure.line))
         return None
-
-
-def _read_by(statement: ast.stmt) -> set[str]:
-    nodes = () if isinstance(statement, ast.FunctionDef) else ast.walk(statement)
-    read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-    return read | (bound(statement) if isinstance(statement, ast.AugAssign) else set())
 
 
 def _syntax_error(code: str) -> SyntaxError | None:

@@ -32,6 +32,7 @@ from grader.judge.ordinary.imported.transcripts import (
 from grader.judge.session.explain import tidy
 from grader.judge.session.failed import CheckFailed
 from grader.judge.session.messages import Verdict
+from grader.judge.session.session import LookedUp
 from grader.sandbox.inside.crossing import CannotCross
 from grader.sandbox.inside.tools import module_name
 from grader.sandbox.inside.unpatched import BUILTINS
@@ -158,6 +159,11 @@ class Runner:
     def reworded(self, verdict: Verdict, points: float | Fraction) -> Verdict:
         """With partial credit, or with what in the notebook is behind a failure."""
         kernel, failure = self._kernel, verdict.failure
+        if kernel:
+            functions = tuple(name for name, value in kernel.read.items() if callable(value))
+            values = tuple(name for name in kernel.read if name not in functions)
+            found = LookedUp(kernel.file, kernel.position, values, functions)
+            self._link.session.looked_up[self._test] = found
         if verdict.status == "passed":
             if self._score is None or not 0 <= self._score < Fraction(str(points)):
                 return verdict
@@ -168,7 +174,9 @@ class Runner:
             return verdict
         if kernel and (behind := self._in_notebook(kernel, verdict)):
             return behind
-        if (asked := self._link.lines.asked) and not (failure.expected or failure.line):
+        if (asked := self._link.lines.asked) and (
+            failure.returned or not (failure.expected or failure.line)
+        ):
             reason = f"{failure.reason}\nThe test's line is: {shorten(tidy(asked), 400)}"
             return replace(verdict, failure=replace(failure, reason=reason))
         return verdict
