@@ -124,7 +124,7 @@ def test_the_class_list_comes_in_pages_and_is_shown_first(tied):
         "Col League is not",
     ):
         assert text in words(shown)
-    assert "is taken to be Cy Cee (003, cy), though" in words(shown)
+    assert "(cy.cee@example.edu) is taken to be Cy Cee (003, cy, cy@example.edu)" in words(shown)
     prof.agree(shown)
     assert names() == {"001": "Ann Able", "003": "Cy Cee", "last@example.edu": "Lee Last"}
     assert "10 of 10" in enter(tied, "cy").read(EXERCISE)

@@ -137,7 +137,7 @@ def _require_may_tie(term: Term, settings: Settings, user: LmsUser, is_instructo
     """Where the whole campus has the tool, another course's instructor could be the first."""
     if user.role != "instructor":
         raise _not_tied()
-    is_spoken_for = settings.site.instructors or term.with_work()
+    is_spoken_for = settings.site.instructors or term.with_data()
     if is_spoken_for and not (is_instructor or _is_among(user, settings.site.instructors)):
         address = user.email or "the address that the LMS has for you"
         raise Refusal(

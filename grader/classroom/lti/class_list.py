@@ -11,7 +11,7 @@ from grader.classroom.changes import Account, Asker, change
 from grader.classroom.class_list import set_class
 from grader.classroom.groups import regroup
 from grader.classroom.lti.course import identities, note_step
-from grader.classroom.lti.matching import Match, match
+from grader.classroom.lti.matching import Match, match, with_all_ids
 from grader.course.settings import SiteSettings
 from grader.lms.lti.values import LmsCourse, LmsUser
 from grader.lms.roster.member import ClassMember, folded
@@ -90,9 +90,8 @@ def confirm(term: Term, course: LmsCourse, number: int, key: int | None, asker: 
         person = next((one for one in term.people(None) if one.key == key), None)
         if key and not person:
             raise UserError("Choose one of the students who are offered.")
-        account.what = (
-            f"{user.member.label} in the LMS is {person.label if person else 'new here'}."
-        )
+        here = with_all_ids(person) if person else "new here"
+        account.what = f"{with_all_ids(user.member)} in the LMS is {here}."
         account.lines.append(account.what)
         if person and (other := known.of_person(person.key)) and other.number != number:
             account.questions.append(
@@ -183,7 +182,8 @@ def _members(term: Term, users: Sequence[LmsUser], keys: dict[str, int]) -> list
 
 
 def _question(user: LmsUser, found: Match) -> str:
-    text = f"{user.member.label} is taken to be {found.person.label if found.person else 'new'}"
-    if others := [one.label for one in found.rivals if one != found.person]:
+    here = with_all_ids(found.person) if found.person else "new"
+    text = f"{with_all_ids(user.member)} is taken to be {here}"
+    if others := [with_all_ids(one) for one in found.rivals if one != found.person]:
         return f"{text}, but resembles {listed(others, 3)}."
     return f"{text}, though their ids or names do not plainly agree."

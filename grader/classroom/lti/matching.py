@@ -41,6 +41,12 @@ def match(term: Term, course: LmsCourse, users: Sequence[LmsUser]) -> list[Match
     return found
 
 
+def with_all_ids(member: ClassMember) -> str:
+    """A label that shows where two who look alike differ."""
+    ids = dict.fromkeys(filter(None, [member.student_id, member.username, member.email]))
+    return f"{member.name} ({', '.join(ids)})".strip() if ids else member.label
+
+
 def _ids(member: ClassMember) -> set[str]:
     return {loose(id) for id in (member.email, member.username, member.student_id) if id}
 

@@ -13,6 +13,7 @@ from grader.classroom.changes import Asker
 from grader.classroom.lti import class_list, setting_up
 from grader.classroom.lti.course import columns_of, failed_count, steps_done, tied_course, untie
 from grader.classroom.lti.grades import standings
+from grader.classroom.lti.matching import with_all_ids
 from grader.course.settings import Registration
 from grader.lms.lti.values import LmsCourse
 from grader.text import plural
@@ -75,6 +76,7 @@ def show() -> str:
         days=setting_up.INVITATION_DAYS,
         is_begun=bool(term().settings.lti) or setting_up.is_setting_up(stored()),
         offer=setting_up.offer(stored()),
+        with_all_ids=with_all_ids,
         host=lambda url: urlsplit(url).netloc,
         tied=tied_course(stored()),
         steps=steps_done(stored()),
