@@ -185,6 +185,7 @@ def test_a_student_is_never_staff_and_staff_are_never_students(site):
 
 
 def test_a_doubtful_match_waits_for_the_instructor(site):
+    site.lms.people["cy"]["status"] = "Inactive"  # or the site would find Cy's own account
     site.person("cy").hand_in(RIGHT)
     typed_in = {f"{CLAIM}lis": {"person_sourcedid": "003"}}
     site.lms.add("namesake", "Cy Cee")
