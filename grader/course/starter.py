@@ -40,6 +40,8 @@ def starter_files(exercise: Exercise, python: str | None = None) -> dict[str, by
     if manifest.suite:
         cells = {file: replace(one, before_each="") for file, one in exercise.by_cells.items()}
         suite = replace(manifest.suite, accepted=(), copies={}, unsure=(), cells=cells)
+        if suite.imported_from:  # a reason may quote a hidden test
+            suite = replace(suite, left_out=dict.fromkeys(suite.left_out, ""))
         manifest = replace(manifest, suite=suite)
     copied = {name: (folder / name).read_bytes() for name in manifest.public_checks}
     copied |= exercise.given
