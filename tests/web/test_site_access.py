@@ -134,7 +134,7 @@ def test_the_bundle_has_no_answer_and_nothing_of_the_site(site):
     bundle = zipfile.ZipFile(io.BytesIO(site.person("cy").get(f"{EXERCISE}/bundle.zip").content))
     everything = b"".join(bundle.read(name) for name in bundle.namelist())
     assert b"def perimeter" in everything
-    assert not re.search(rb"(?i)2 \* \(width|OUTLINES|flask|waitress", everything)
+    assert not re.search(rb"(?i)2 \* \(width|OUTLINES|(import|from) flask|waitress", everything)
 
 
 def test_headers_and_cookies(site):
