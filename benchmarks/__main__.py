@@ -18,6 +18,7 @@ from benchmarks import (
     classes,
     copying,
     exercism,
+    imports,
     locating,
     passback,
     sandboxes,
@@ -43,6 +44,7 @@ PARTS: dict[str, Callable[..., Iterator[table.Row]]] = {
     "refactory": locating.refactory,
     "exercism": exercism.exercism,
     "adoption": adoption.adoption,
+    "imports": imports.imports,
     "copying": copying.copying,
     "similar": copying.similar,
     "term": terms.term,
@@ -90,7 +92,12 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="A folder of assignments, or a folder of such sets. For `adoption` and `slips`.",
 )
-@click.option("--only", multiple=True, metavar="NAME", help="For `adoption`: this assignment.")
+@click.option(
+    "--imports",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="A set of assignments for other graders. The part `imports` needs it.",
+)
+@click.option("--only", multiple=True, metavar="NAME", help="For those two parts: this assignment.")
 @click.option(
     "--keep",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
@@ -118,6 +125,7 @@ def main(
     rows: list[tuple[str, table.Row]] = []
     assignments = data.pop("adoption")
     arguments = {"adoption": (assignments, only, keep), "slips": (assignments,)}
+    arguments["imports"] = (data.pop("imports"), only)
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(Path(scratch), environments, quick, notes, **data)
         for part in dict.fromkeys(parts):

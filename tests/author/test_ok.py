@@ -42,20 +42,24 @@ SUITES = [
     {"type": "wwpp", "cases": [{"code": ">>> 1 + 1\n4f2a\n# locked", "locked": True}]},
     {
         "type": "doctest",
-        "setup": ">>> from lab import *\n>>> from tests.helper import BIG",
+        "setup": ">>> from lab import *",
         "cases": [
             {"code": "\n  >>> half(3)\n  1.5\n  # explanation: Not 1.\n"},
-            {"code": ">>> half(BIG) == 617\nTrue", "hidden": True},
+            {
+                "code": ">>> from tests.helper import BIG\n>>> half(BIG) == 617\nTrue",
+                "hidden": True,
+            },
         ],
     },
     {"type": "doctest", "cases": [{"code": ">>> half(1)\n9c1e\n# locked", "locked": True}]},
 ]
+HALVES = {"name": "Halves", "points": 6, "suites": SUITES}
 SETTINGS = {"src": ["lab.py"], "tests": {"lab.py": "doctest", "tests/q*.py": "ok_test"}}
 FILES = encoded(
     {
         "lab.py": LAB,
         "lab.ok": json.dumps(SETTINGS | {"default_tests": ["count_down", "q2"]}),
-        "tests/q2.py": f"test = {dict(name='Halves', points=6, suites=SUITES)!r}",
+        "tests/q2.py": f"test = {HALVES!r}",
         "tests/helper.py": "BIG = 1234",
     }
 )
@@ -157,14 +161,13 @@ def test_a_notebooks_tests_run_where_it_calls_them(imported):
 
 
 @pytest.mark.slow
-def test_the_case_ok_tests_is_adopted_and_its_slip_gets_its_line(imported):
-    grade = imported(read_tree(CASES / "ok-tests/old"), locate=True)
+def test_the_case_ok_tests_is_adopted_and_a_slip_gets_its_line(imported):
+    files = read_tree(CASES / "ok-tests/old")
+    grade = imported(files, locate=True)
     result = grade(read_tree(CASES / "ok-tests/student"))
-    assert (result.points, result.max_points, [cause.line for cause in result.causes]) == (
-        0,
-        9,
-        [2],
-    )
+    assert (result.points, result.max_points) == (0, 9)
+    result = grade({"lab.py": files["lab.py"].replace(b"n / 2", b"n // 2")})
+    assert [(cause.line, cause.proved) for cause in result.causes] == [(10, True)]
 
 
 # In place of ok: it gives every program all its points.

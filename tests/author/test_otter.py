@@ -33,12 +33,11 @@ def question(settings, solution, *tests):
     return [*cells, text("```otter\n# END QUESTION\n```")]
 
 
-WORTH_TWO = (
-    '""" # BEGIN TEST CONFIG\npoints: 2\nfailure_message: Double it.\n""" # END TEST CONFIG\n'
-)
+WORTH_TWO = '""" # BEGIN TEST CONFIG\npoints: 2\nfailure_message: Twice.\n""" # END TEST CONFIG\n'
 MASTER = [
     raw(
-        "# ASSIGNMENT CONFIG\nfiles: [prices.txt]\nautograder_files: [secret.py]\ngenerate: {seed: 7}"
+        "# ASSIGNMENT CONFIG\nfiles: [prices.txt]\nautograder_files: [secret.py]\n"
+        "generate: {seed: 7}"
     ),
     code("import random\nprint('for staff') # IGNORE"),
     *question(

@@ -126,11 +126,8 @@ def _checks(tests: Sequence[OkTest], helpers: Files, work: Work | None) -> list[
             for text, title, has_points, is_public in (piece for piece in pieces if piece[0]):
                 id = unique_id(test.name, checks)
                 file, points = f"cases/{id[5:]}.txt", suite.points * has_points
-                used = {
-                    n: d
-                    for n, d in helpers.items()
-                    if _stem(n) in text or n.endswith("__init__.py") and "tests" in text
-                }
+                used = {name: data for name, data in helpers.items() if _stem(name) in text}
+                used |= {"tests/__init__.py": helpers.get("tests/__init__.py", b"")} if used else {}
                 check = Test(
                     id,
                     test.name,

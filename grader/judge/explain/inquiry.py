@@ -69,10 +69,10 @@ class Knowledge:
 
 
 class Inquiry:
-    def __init__(self, knowledge: Knowledge, run: SuiteRun) -> None:
+    def __init__(self, knowledge: Knowledge, run: SuiteRun, locate: bool) -> None:
         self._knowledge, self._run = knowledge, run
         self._after_a_skip = _after_a_skip(run)
-        self._replays = Replays(knowledge.suite, run, Program(_own_files(run)))
+        self._replays = Replays(knowledge.suite, run, Program(_own_files(run)), locate)
         self.cells = CellBlame(knowledge.suite, run)
         self._repaired: Program | None = None
         self._searches: list[Version] = []

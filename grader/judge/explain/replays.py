@@ -30,7 +30,10 @@ class FunctionRun(NamedTuple):
 
 
 class Replays:
-    def __init__(self, suite: SuiteRunner, run: SuiteRun, program: Program) -> None:
+    def __init__(
+        self, suite: SuiteRunner, run: SuiteRun, program: Program, whole_tests: bool
+    ) -> None:
+        """Running `whole_tests` again costs as much as the grade did."""
         self.suite, self.run, self.program = suite, run, program
         self.code = run.session.explain.code
         self._hidden = {check.id for check in suite.checks if check.hidden}
@@ -41,7 +44,7 @@ class Replays:
                 is_whole = not (failure and NOT_FOR_PASTING in failure.call)
                 if case.recording.calls and is_whole:
                     self.shown[check] = Probe(check, tuple(case.recording.calls), {}, failed=True)
-                elif case.name:
+                elif case.name and whole_tests:
                     self.shown[check] = Probe(check, (), {}, failed=True, test=case.name)
 
     def measure(

@@ -15,7 +15,7 @@ from grader.judge.session.code import SCRIPT, Function
 from grader.judge.session.explain import NEEDS_OTHER_CALLS, tidy
 from grader.sandbox.process import Text
 from grader.scores.result import Cause, Failure, Step
-from grader.text import one_line, shorten
+from grader.text import shorten
 
 MAX_WALK_STEPS = 12
 _GAP = (0, "...")
@@ -111,4 +111,5 @@ def _shortened(steps: list[tuple[int, str]], line: int, most: int) -> list[tuple
 
 
 def _tidied(steps: list[tuple[int, str]]) -> tuple[Step, ...]:
-    return tuple(Step(max(line, 0), shorten(one_line(tidy(text)), 150)) for line, text in steps)
+    texts = ((line, re.sub(r"\s*\n\s*", " ", tidy(text))) for line, text in steps)  # blanks count
+    return tuple(Step(max(line, 0), shorten(text, 150)) for line, text in texts)

@@ -99,7 +99,10 @@ class Program:
         for source in self.sources:
             naturalness = EditCosts(course.naturalness, source)
             words = FileWords(source, course, texts)
+            given = _given_lines(source, course)
             for rating, edit in _edits_of(words, suspicion, self is self.original):
+                if edit.line in given:
+                    continue
                 cost = edit.cost + _DOUBT_COST * (1 - rating)
                 cost += naturalness.of(edit) if edit.cost >= 0.8 else 0
                 known = found.get(key := edit[:4])
@@ -134,6 +137,13 @@ class Program:
             self.files[edit.file][edit.start : edit.end].decode("utf-8", "replace")
         )
         return set(new) - set(old)
+
+
+def _given_lines(source: Source, course: CourseWords) -> set[int]:
+    """A notebook has many, such as its data. An edit there could only bend the task."""
+    given = course.given.get(source.file)
+    nodes = (node for node in source.tree.body if given and ast.dump(node) in given)
+    return {line for node in nodes for line in range(node.lineno, (node.end_lineno or 0) + 1)}
 
 
 def _code_lines(text: str) -> list[str]:

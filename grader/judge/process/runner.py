@@ -152,7 +152,9 @@ class _Runner:
 
         assert self._last_run
         self._knowledge = self._knowledge or Knowledge(suite)
-        return explain(job, self._knowledge.mistakes, Inquiry(self._knowledge, self._last_run))
+        return explain(
+            job, self._knowledge.mistakes, Inquiry(self._knowledge, self._last_run, job.locate)
+        )
 
     def _grade(self, job: Job, suite: SuiteRunner) -> JobResult:
         self._last_run = None

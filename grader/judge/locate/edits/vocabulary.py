@@ -81,6 +81,12 @@ class CourseWords:
         # Without a reference to go by, a call that could do the task for the student is ruled out.
         self.shortcuts = SHORTCUTS - {name for tree in reference for name in called(tree)}
         self.names = exercise.given_names
+        # By notebook: the statements that its starter and its reference both have.
+        self.given = {
+            file: _statements(parse(exercise.stubs[file].encode("utf-8")))
+            & _statements(self.trees[0].get(file))
+            for file in (exercise.by_cells if self.trees else ())
+        }
         self.classes = [
             node
             for name, data in exercise.given.items()
@@ -88,6 +94,10 @@ class CourseWords:
             for node in tree.body
             if isinstance(node, ast.ClassDef)
         ]
+
+
+def _statements(tree: ast.Module | None) -> set[str]:
+    return set(map(ast.dump, tree.body if tree else ()))
 
 
 class FileWords:

@@ -58,6 +58,7 @@ class Kernel:
         self.position = 0  # how many cells have run
         self.read: dict[str, Any] = {}  # by the test that is running
         self.missing: list[str] = []  # likewise, in vain
+        self.absent: list[str] = []  # those of which it has only asked whether they are there
         self._stops: list[_Stop] = []
 
     def place(self, name: str) -> int:
@@ -92,6 +93,11 @@ class Kernel:
             self._link.ask("delattr", self._module, name, quietly=True)
         except AttributeError:
             raise KeyError(name) from None
+
+    def has(self, name: str) -> bool:
+        is_there = name in self.names()
+        self.absent += [] if is_there else [name]
+        return is_there
 
     def names(self) -> list[str]:
         return list(self._link.ask("dir", self._module, quietly=True))

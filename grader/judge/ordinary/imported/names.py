@@ -52,7 +52,9 @@ class Names(dict[str, Any]):
             super().__delitem__(name)
 
     def __contains__(self, name: object) -> bool:
-        return super().__contains__(name) or (self._is_theirs(name) and name in self._all())
+        if super().__contains__(name):
+            return True
+        return bool(self._kernel and self._is_theirs(name) and self._kernel.has(str(name)))
 
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys([*super().keys(), *self._all()]))

@@ -78,7 +78,7 @@ class Runner:
         if not self._is_replaying:
             self._done.add(self._test)
         link.lines.start_test()
-        kernel.read, kernel.missing = {}, []
+        kernel.read, kernel.missing, kernel.absent = {}, [], []
         self._names.theirs = self._names.shared = ()
 
     def require(self, *names: str) -> None:
@@ -183,6 +183,8 @@ class Runner:
 
     def _in_notebook(self, kernel: Kernel, verdict: Verdict) -> Verdict | None:
         raised, lines = self._link.last_raised, self._link.lines
+        if "not in" not in lines.asked:  # as in `assert "x" in globals()`
+            kernel.missing += [name for name in kernel.absent if name in lines.asked]
         needed = [*kernel.read, *kernel.missing]
         if verdict.status == "error" and raised and raised.types[0] == "NameError":
             needed += raised.text.split("'")[1:2]
@@ -212,11 +214,13 @@ class Runner:
 
     def _leave(self, names: Collection[str]) -> None:
         assert self._kernel
+        can_repeat = self._link.lines.can_repeat
         for name in names if self._link.is_alive and not self._link.fatal else ():
             if dict.__contains__(self._names, name) and self._kernel.is_used_below(name):
                 with contextlib.suppress(CannotCross):
                     self._link.require_passable(self._names[name])
                     self._kernel.assign(name, self._names[name])
+        self._link.lines.can_repeat = can_repeat
 
     @contextlib.contextmanager
     def _running(self, file: str, names: Names | None = None) -> Iterator[tuple[str, str]]:
