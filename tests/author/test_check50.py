@@ -5,7 +5,7 @@ import textwrap
 import pytest
 from adopting import adopt_quickly, adopted, encoded, failed  # noqa: F401
 
-from grader.author.importers import check50
+from grader.author.importers.check50 import reading as check50
 from grader.author.public_checks import public_checks_problem
 from grader.base.errors import UserError
 from grader.base.files import write_tree

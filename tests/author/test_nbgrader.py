@@ -176,6 +176,19 @@ def test_a_slip_gets_its_line_in_a_function_and_in_a_variable(imported):
 
 
 @pytest.mark.slow
+def test_a_test_can_look_at_a_plot_and_at_a_table_too_large_to_copy(imported):
+    looks = "draw()\nassert len(plt.gca().lines) == 1\nassert isinstance(df, pd.DataFrame)\n"
+    looks += "assert df.shape == (500_000, 2) and df['a'].max() == 499_999"
+    start = "import pandas as pd, matplotlib.pyplot as plt\nplt.plot([3, 4])"
+    solution = "df = pd.DataFrame({'a': range(500_000), 'b': 1})\ndef draw(): plt.plot([1, 2])"
+    made = [start, answer("a", "", solution), cell("t", looks, grade=True, points=1)]
+    grade = imported({"hw.ipynb": notebook(*made)})
+    assert (grade.adoption.points, grade.adoption.left_out) == (1, {})
+    for wrong in (solution.replace("plot(", "bar([1, 2], "), solution.replace("e(5", "e(1, 5")):
+        assert grade({"hw.ipynb": notebook(start, wrong)}).points == 0
+
+
+@pytest.mark.slow
 def test_the_case_graded_cells_is_adopted(tmp_path):
     adoption = import_quickly(tmp_path, CASES / "graded-cells/old")
     assert (adoption.points, adoption.exercise.to_hand_in) == (2, ("lab.ipynb",))

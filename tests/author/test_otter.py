@@ -9,7 +9,7 @@ import pytest
 from importing import filled_in, import_quickly, imported, lost, saved  # noqa: F401
 from notebooks import code, notebook, text
 
-from grader.author.importers.otter_tests import Case, Question, case_points
+from grader.author.importers.otter.questions import Case, Question, case_points
 from grader.base.errors import UserError
 from grader.base.files import write_tree
 from grader.course.starter import starter_files

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.author.examples.supplying import examples_file
-from grader.author.importers import check50, nbgrader, ok, otter
+from grader.author.importers.check50 import reading as check50
 from grader.author.importers.draft import Assignment, Files
+from grader.author.importers.nbgrader import reading as nbgrader
 from grader.author.importers.notebooks import notebooks_with
+from grader.author.importers.ok import reading as ok
+from grader.author.importers.otter import reading as otter
 from grader.author.suites.recognising import test_files
 from grader.base.errors import UserError
 
@@ -36,8 +39,7 @@ def find_assignment(
         for name in notebooks_with(files, words):
             raise UserError(
                 f"{name} is a notebook for {grader}, but the folder has none of its tests. Adopt "
-                "the "
-                "folder that has your own version of the assignment. Nothing was made."
+                "the folder that has your own version of the assignment. Nothing was made."
             )
     return None
 

@@ -47,6 +47,7 @@ class Lender:
 
     def require_lendable(self, value: Any) -> None:
         is_simple = type(value) is object or type(value) in _VIEWS or _is_mock(value)
+        is_simple |= type(value).__module__ == "datascience.predicates"  # such as `are.above(3)`
         kind = value if isinstance(value, type) else type(value)
         is_ours = self._is_from_tests(kind) and not issubclass(kind, TestCase)
         if not (

@@ -112,7 +112,8 @@ class Values(Crossing):
 
     def _odd_object(self, kind: type, plain: Any) -> Any:
         """An object of a class that the judge has too, but that does not cross by value."""
-        looks_like = kind if kind.__module__ in self.given else None
+        is_a_table = kind.__module__.startswith(("numpy", "pandas"))  # and too large to be copied
+        looks_like = kind if kind.__module__ in self.given or is_a_table else None
         shape = standins.Shape(
             kind.__module__, kind.__name__, False, protocols_of(kind), looks_like
         )

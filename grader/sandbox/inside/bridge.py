@@ -30,6 +30,7 @@ from grader.sandbox.inside.unpatched import BUILTINS
 
 __builtins__ = BUILTINS
 
+_MOST_COPIED = 300_000  # items
 Message = dict[str, Any]  # the fields of `sandbox.process.Crossed`
 
 
@@ -68,6 +69,9 @@ class Bridge(Crossing):
             "hints": lambda value: typing.get_type_hints(value),
             "case": partial(run_case, tools, describe_error),
             "traced": _traced,
+            "pyplot": lambda name, *values: getattr(
+                importlib.import_module("matplotlib.pyplot"), name
+            )(*values),
             "notebook": cells.begin,
             "cell": cells.run,
             "import": running.imported,
@@ -150,6 +154,13 @@ class Bridge(Crossing):
                 is_built_in = kind.__module__ == "builtins"
                 return kind(*arguments) if is_built_in else kind.__new__(kind, *arguments)
         return remote(self._ask, *description[1:])
+
+    def _library_value(self, value: Any) -> tuple[str, list[Any]] | None:
+        """A notebook's data may be too large to copy. Then a test gets a stand-in for it."""
+        is_a_table = type(value).__name__ in ("DataFrame", "Series", "ndarray")
+        if self._tools.cell_mark and is_a_table and getattr(value, "size", 0) > _MOST_COPIED:
+            return None
+        return super()._library_value(value)
 
     def _hint(self, value: Any) -> Any:
         """A type hint such as `list[int]`, as what stands before the brackets and inside them."""

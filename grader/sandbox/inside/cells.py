@@ -63,6 +63,10 @@ class Cells:
             for code in self._rest:
                 notebook.run(code, vars(module))
         finally:
+            if pyplot := sys.modules.get(
+                "matplotlib.pyplot"
+            ):  # as Jupyter does, once it has shown them
+                pyplot.close("all")
             tools.bind([module_name(file)], {})
 
     def run_all(self, file: str) -> None:

@@ -5,10 +5,11 @@ import asyncio
 import contextlib
 import inspect
 import io
+import sys
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -42,6 +43,7 @@ from grader.text import shorten
 __builtins__ = BUILTINS
 
 Earlier = Callable[["Runner"], None]  # a test
+_ON_FIGURES = ("gca", "gcf", "get_fignums", "close", "clf")  # which are in the student's process
 _VALUE = "__value__"  # of a cell's last expression
 
 
@@ -228,6 +230,10 @@ class Runner:
         text = path.read_text(encoding="utf-8-sig")
         with contextlib.ExitStack() as stack:
             stack.enter_context((self._names if names is None else names).as_main(str(path)))
+            if self._kernel and (pyplot := sys.modules.get("matplotlib.pyplot")):
+                patch = stack.enter_context(pytest.MonkeyPatch.context())
+                for name in _ON_FIGURES:
+                    patch.setitem(vars(pyplot), name, partial(self._link.ask, "pyplot", name))
             if "nose" in text:
                 stack.enter_context(with_nose())
             try:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from typing import NamedTuple
 
-from grader.author.importers.check50_files import all_named_in, included_by, named_in
-from grader.author.importers.check50_settings import Settings
+from grader.author.importers.check50.files import all_named_in, included_by, named_in
+from grader.author.importers.check50.settings import Settings
 from grader.author.importers.draft import Files
 from grader.author.suites.recognising import without_solution_mark, without_starter_mark
 from grader.base.errors import UserError

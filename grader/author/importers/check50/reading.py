@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from grader.author.importers.check50_files import (
+from grader.author.importers.check50.files import (
     all_named_in,
     without_checks,
 )
-from grader.author.importers.check50_settings import SETTINGS, Settings, read_settings
-from grader.author.importers.check50_work import work_in
+from grader.author.importers.check50.settings import SETTINGS, Settings, read_settings
+from grader.author.importers.check50.work import work_in
 from grader.author.importers.draft import Assignment, Files, Test, unique_id
 from grader.author.importers.running import folder_of, installed
 from grader.author.suites.own_runner import run_command

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import msgspec
 
 from grader.author.importers.draft import Files, OwnRunner
-from grader.author.importers.ok_tests import OkTest, Settings
+from grader.author.importers.ok.suites import OkTest, Settings
 from grader.author.importers.running import folder_of, installed, run
 
 

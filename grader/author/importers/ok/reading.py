@@ -16,9 +16,9 @@ from grader.author.importers.folders import (
 )
 from grader.author.importers.in_notebook import Beside, Work, assignment
 from grader.author.importers.notebooks import indent_of, marked_lines, read_notebook
-from grader.author.importers.ok_files import read_json
-from grader.author.importers.ok_itself import own_runner
-from grader.author.importers.ok_tests import OkTest, Settings, read_tests
+from grader.author.importers.ok.files import read_json
+from grader.author.importers.ok.itself import own_runner
+from grader.author.importers.ok.suites import OkTest, Settings, read_tests
 from grader.author.importers.stubbing import with_stubs
 from grader.author.suites.recognising import is_marked, text_of
 from grader.base.errors import UserError

@@ -11,11 +11,11 @@ from grader.author.importers.draft import Assignment, Files, Test, unique_id
 from grader.author.importers.folders import below, support_files, the_one
 from grader.author.importers.in_notebook import Beside, Work, assignment
 from grader.author.importers.notebooks import Notebook, notebooks_with, read_notebook
-from grader.author.importers.otter_generated import read_generated
-from grader.author.importers.otter_itself import own_runner
-from grader.author.importers.otter_master import read_master, read_yaml, settings_of, starter_of
-from grader.author.importers.otter_parts import Parts, Settings
-from grader.author.importers.otter_tests import Question, case_points, for_students
+from grader.author.importers.otter.generated import read_generated
+from grader.author.importers.otter.itself import own_runner
+from grader.author.importers.otter.master import read_master, read_yaml, settings_of, starter_of
+from grader.author.importers.otter.parts import Parts, Settings
+from grader.author.importers.otter.questions import Question, case_points, for_students
 from grader.author.suites.recognising import text_of
 from grader.base.errors import UserError
 from grader.base.tomlfile import convert

@@ -9,8 +9,8 @@ import yaml
 from grader.author.importers.draft import Files, OwnRunner
 from grader.author.importers.in_notebook import Work
 from grader.author.importers.notebooks import new_cell
-from grader.author.importers.otter_master import is_settings, unfenced
-from grader.author.importers.otter_parts import Parts
+from grader.author.importers.otter.master import is_settings, unfenced
+from grader.author.importers.otter.parts import Parts
 from grader.author.importers.running import folder_of, installed, run
 
 

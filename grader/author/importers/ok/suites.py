@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from grader.author.importers.draft import Files
-from grader.author.importers.ok_files import read_test_dict
+from grader.author.importers.ok.files import read_test_dict
 from grader.author.suites.leaving_out import in_points
 from grader.author.suites.recognising import text_of
 from grader.author.suites.starters import parsed

@@ -11,10 +11,10 @@ from grader.author.importers.draft import Files
 from grader.author.importers.folders import below, support_files, the_one, versions
 from grader.author.importers.in_notebook import Beside
 from grader.author.importers.notebooks import Notebook, notebooks_with, read_notebook
-from grader.author.importers.ok_files import read_json
-from grader.author.importers.otter_master import starter_of
-from grader.author.importers.otter_parts import Parts, Settings
-from grader.author.importers.otter_tests import read_question
+from grader.author.importers.ok.files import read_json
+from grader.author.importers.otter.master import starter_of
+from grader.author.importers.otter.parts import Parts, Settings
+from grader.author.importers.otter.questions import read_question
 from grader.author.importers.stubbing import with_stubs
 from grader.author.suites.recognising import text_of
 from grader.base.errors import UserError

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from grader.author.importers.in_notebook import Beside
 from grader.author.importers.notebooks import Notebook
-from grader.author.importers.otter_tests import Number, Question
+from grader.author.importers.otter.questions import Number, Question
 
 
 class Settings(Struct, frozen=True):

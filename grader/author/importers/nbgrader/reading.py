@@ -12,7 +12,7 @@ from typing import Any
 from grader.author.importers.draft import Assignment, Files, Test, unique_id
 from grader.author.importers.folders import as_code, below, support_files, the_one
 from grader.author.importers.in_notebook import Beside, Work, assignment
-from grader.author.importers.nbgrader_itself import own_runner
+from grader.author.importers.nbgrader.itself import own_runner
 from grader.author.importers.notebooks import (
     Notebook,
     indent_of,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from grader.author.importers.notebooks import Notebook, indent_of, marked_lines, new_cell
-from grader.author.importers.otter_tests import Case, Question
+from grader.author.importers.otter.questions import Case, Question
 from grader.base.errors import UserError
 from grader.base.ipynb import SavedCell, output_text
 from grader.base.tomlfile import convert

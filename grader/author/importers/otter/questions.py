@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from grader.author.importers.ok_files import read_test_dict
+from grader.author.importers.ok.files import read_test_dict
 from grader.base.errors import UserError
 from grader.base.tomlfile import convert
 from grader.judge.session.bindings import bound, mentioned

@@ -1,0 +1,1 @@
+"""Assignments for check50. `reading.py` makes the draft."""

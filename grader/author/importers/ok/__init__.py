@@ -1,0 +1,1 @@
+"""Assignments for ok. `reading.py` makes the draft."""

@@ -1,0 +1,1 @@
+"""Assignments for otter. `reading.py` makes the draft."""
