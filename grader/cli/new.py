@@ -105,9 +105,11 @@ def _tell(adoption: Adoption, course: Path) -> None:
     exercise, comparison = adoption.exercise, adoption.comparison
     manifest, findings = exercise.manifest, comparison.findings
     visible = sum(not check.hidden for check in adoption.checks)
+    is_imported = manifest.suite and manifest.suite.imported_from
     starter = (
         "A starter with stubs" if exercise.stubs == exercise.made_stubs else "Your own starter"
     )
+    starter = "The starter" if is_imported else starter
     optional = manifest.suite.optional_packages if manifest.suite else ()
     lines = [
         f"Made {course / 'solutions' / exercise.name}.",

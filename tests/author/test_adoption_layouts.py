@@ -7,8 +7,10 @@ import pytest
 from adopting import adopted, encoded, failed  # noqa: F401
 
 from grader.author.adopting import adopt
+from grader.author.suites.starters import public_names
 from grader.base.errors import GraderError, UserError
 from grader.base.files import write_tree
+from grader.course.stubs import stub_of
 from grader.intake.submission import prepare
 
 RIGHT = "def double(n):\n    return 2 * n\n"
@@ -253,3 +255,12 @@ def test_tests_that_convert_the_notebook_themselves(adopted):
     wrong = grade.upload({"hw.ipynb": notebook.replace("2 *", "3 *").encode()})
     assert (grade.upload({"hw.ipynb": notebook.encode()}).points, wrong.points) == (1, 0)
     assert not grade.adoption.comparison.findings
+
+
+def test_a_starter_keeps_the_fields_that_its_signatures_need():
+    source = "class Link:\n    empty = ()\n    size: int\n    answer = 42\n"
+    source += "    def __init__(self, rest=empty):\n        self.rest = rest\n"
+    public = public_names({"hw.py": ast.parse(source)}, "from hw import Link")["hw.py"]
+    names = {}
+    exec(stub := stub_of(Path("hw.py"), source, public), names)
+    assert names["Link"].empty == () and "size: int" in stub and "42" not in stub

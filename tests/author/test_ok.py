@@ -8,6 +8,7 @@ from adopting import adopt_quickly, encoded
 from importing import CASES, import_quickly, imported, lost  # noqa: F401
 from notebooks import notebook
 
+from grader.author.importers.ok.starter import without_answers
 from grader.author.verify import verify_exercise
 from grader.base.errors import GraderError, UserError
 from grader.base.files import read_tree, write_tree
@@ -125,6 +126,13 @@ def test_lines_are_compared_as_ok_does(grade, old, new, losses):
 def test_no_case_that_may_hold_its_answer_goes_to_the_student(lines, is_there):
     case = ok_examples(f">>> from lab import f\n{lines}")
     assert (for_sandbox(case, {"lab"}) == case) is is_there
+
+
+def test_unmarked_questions_marked_lines_and_answers_helpers_leave_the_starter():
+    solution = b"def a(x):\n    'Doc.'\n    return x + 11\ndef b(x):\n    return c(x) # SOLUTION\n"
+    solution += b"def c(x):\n    return x + 22\ndef given(x):\n    return x + 33\n"
+    starter = without_answers(solution, {"a", "b"})
+    assert [word in starter for word in (b"11", b"c(x)", b"22", b"33", b"Doc.")] == [0, 0, 0, 1, 1]
 
 
 def test_any_case_is_read_back_as_it_was_written():

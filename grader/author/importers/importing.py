@@ -29,6 +29,7 @@ from grader.course.exercise import Exercise
 from grader.grading.cells import text_in_cells
 from grader.judge.session.messages import Job, JobResult
 from grader.sandbox.inside.frontend import PACKAGES
+from grader.scores.result import Failure
 from grader.text import listed, one_line, plural, shorten
 
 
@@ -77,8 +78,7 @@ def _failed(assignment: Assignment, outcome: JobResult) -> dict[str, str]:
     lost = Fraction(0)
     for test in assignment.tests:
         if (verdict := outcome.verdicts[test.id]).status != "passed":
-            told = verdict.failure.as_text() if verdict.failure else ""
-            told = shorten(one_line(text_in_cells(told, assignment.solution)), 400)
+            told = text_in_cells(_summary(verdict.failure or Failure()), assignment.solution)
             why = (
                 outcome.unusable.get(name_in_pytest(test)) or f"The solution fails it here: {told}"
             )
@@ -90,10 +90,19 @@ def _failed(assignment: Assignment, outcome: JobResult) -> dict[str, str]:
         cause = "They cannot all be run here." if outcome.unusable else _likely_cause(assignment)
         raise GraderError(
             f"The solution fails {plural(len(found), 'test')} of {len(assignment.tests)}, so "
-            "nothing was made. "
-            f"{cause} The first is {first.partition('::')[2]}. {why}"
+            f"nothing was made. {cause} The first is {first.partition('::')[2]}. {why}"
         )
     return found
+
+
+def _summary(failure: Failure) -> str:
+    """On one line."""
+    parts = [f"At `{shorten(line, 100)}`:" for line in failure.call[-1:]]
+    parts += [f"expected `{failure.expected}`,"] * bool(failure.expected)
+    parts += [f"got `{failure.actual}`."] * bool(failure.actual)
+    parts += [f"{failure.file}, line {failure.line}:"] * bool(failure.line)
+    text = " ".join(parts).replace("\n", "\\n")
+    return one_line(f"{shorten(text, 300)} {shorten(failure.reason, 300)}").rstrip(".") + "."
 
 
 def _likely_cause(assignment: Assignment) -> str:

@@ -64,6 +64,9 @@ def _public(
                 is_class = isinstance(node, ast.ClassDef)
                 stubs += [node.name, f"{node.name}.*"] if is_class and methods else [node.name]
                 needed.update(_in_headers([node, *methods] if is_class else [node]))
+                for field in _fields(node, needed | words, safe) if is_class and methods else ():
+                    keep.append(f"{node.name}.{_assigned(field)}")
+                    needed.update(_names(field))
         elif name := _assigned(node):
             uses = _names(node) - {name}
             is_constant = name.isupper() and uses <= safe and not uses & {"input", "open"}
@@ -74,6 +77,16 @@ def _public(
                 stubs.append(name)
             safe.update([name] if is_constant else [])
     return Public(tuple(dict.fromkeys(stubs)), tuple(dict.fromkeys(keep)))
+
+
+def _fields(node: Definition, used: set[str], safe: set[str]) -> Iterator[ast.stmt]:
+    """A class's annotated fields, and those of its constants that a signature or a test uses."""
+    headers = set(_in_headers([method for method in node.body if isinstance(method, _FUNCTION)]))
+    for field in node.body:
+        name = _assigned(field)
+        is_constant = name in used and name.isupper() and _names(field) <= safe
+        if name and (isinstance(field, ast.AnnAssign) or name in headers or is_constant):
+            yield field
 
 
 def _in_headers(nodes: list[Definition]) -> Iterator[str]:

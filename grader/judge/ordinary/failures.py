@@ -285,9 +285,10 @@ def _is_written_down(value: Any, error: BaseException, tests: str) -> bool:
 
 
 def _has_only(value: Any, constants: tuple[Any, ...]) -> bool:
-    """Python keeps the items of a list as a tuple. A text may have been stripped."""
+    """Python keeps a list's items as a tuple, or singly if few. A text may have been stripped."""
     if type(value) is list and all(type(item) in (str, int, float) for item in value):
-        return bool(value) and tuple(value) in constants
+        is_short = len(value) < 3 and all(item in constants for item in value)
+        return bool(value) and (is_short or tuple(value) in constants)
     return type(value) is str and any(type(c) is str and c.strip() == value for c in constants)
 
 

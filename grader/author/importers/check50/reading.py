@@ -82,6 +82,7 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
             is_public=public[name],
             body=[f"CHECKS.run({name!r})"],
             needs=[tests[before].id] if before in tests else [],
+            hint=vars(function).get("_check_hidden", ""),
             instead=vars(function).get("_check_hidden", ""),
             **(for_students if public[name] else whole),
         )

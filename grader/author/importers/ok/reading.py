@@ -15,9 +15,10 @@ from grader.author.importers.folders import (
     versions,
 )
 from grader.author.importers.in_notebook import Beside, Work, assignment
-from grader.author.importers.notebooks import indent_of, marked_lines, read_notebook
+from grader.author.importers.notebooks import read_notebook
 from grader.author.importers.ok.files import read_json
 from grader.author.importers.ok.itself import own_runner
+from grader.author.importers.ok.starter import without_answers
 from grader.author.importers.ok.suites import OkTest, Settings, read_tests
 from grader.author.importers.stubbing import with_stubs
 from grader.author.suites.recognising import is_marked, text_of
@@ -26,8 +27,6 @@ from grader.base.ipynb import is_ipynb
 from grader.base.tomlfile import convert
 from grader.course.suite import Cells
 from grader.judge.ordinary.imported.transcripts import ok_cases
-from grader.judge.session.code import parse
-from grader.text import decode
 
 _A_TEST = re.compile(r"""(?ms)^test\s*=\s*\{.*['"]suites['"]""")
 
@@ -68,8 +67,10 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
         return replace(made, left_out=left_out)
     checks = _checks(tests, helpers, None)
     pictures = only_to_look_at(support, code_in_use(solution, checks, support))
+    named = [*settings.default_tests, *(key.partition(":")[2] for key in settings.tests)]
+    asked = {name.rpartition(".")[2] for name in named}
     starter = {
-        name: blank or _without_answers(solution[name]) for name, (_, blank) in pairs.items()
+        name: blank or without_answers(solution[name], asked) for name, (_, blank) in pairs.items()
     }
     return Assignment(
         *("ok", solution, checks),
@@ -148,25 +149,3 @@ def _checks(tests: Sequence[OkTest], helpers: Files, work: Work | None) -> list[
 
 def _stem(name: str) -> str:
     return posixpath.splitext(posixpath.basename(name))[0]
-
-
-def _without_answers(solution: bytes) -> bytes:
-    """Empty unless the file marks its answers, and is still Python without them."""
-    try:
-        lines = [
-            *marked_lines(
-                decode(solution)[0],
-                r"# *BEGIN (PROBLEM|SOLUTION|Q)",
-                r"# *END (PROBLEM|SOLUTION|Q)",
-            )
-        ]
-    except ValueError:
-        return b""
-    blank = '"*** YOUR CODE HERE ***"'
-    kept = (
-        f"{line}\n{indent_of(line)}{blank}" if role == "begin" else line
-        for role, line in lines
-        if role != "inside"
-    )
-    starter = "\n".join(kept).encode("utf-8")
-    return starter if "inside" in dict(lines) and parse(starter) else b""

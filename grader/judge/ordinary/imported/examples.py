@@ -50,6 +50,7 @@ class Examples:
     def __init__(self, link: Link, file: str, as_ok: bool) -> None:
         self._link, self._file, self._as_ok = link, file, as_ok
         self._done: list[Example] = []
+        self.is_about_no_call = False  # whether it failed in an example that called nothing
 
     def run_here(self, examples: Sequence[Example], names: dict[str, Any]) -> None:
         """In the judge. Raises the first error that was not expected, or else `CheckFailed`."""
@@ -60,6 +61,7 @@ class Examples:
                 if error and not (example.error and id(error) in self._link.errors):
                     lines.asked = example.source
                     raise error
+                self.is_about_no_call = len(lines.shown) == made
                 has_asked = len(lines.shown) > made or not lines.has_operations
                 raise self._failure(example, ending, "".join(lines.shown[-1:]) * has_asked)
             self._done.append(example)
@@ -68,6 +70,7 @@ class Examples:
         """In the student's process, which gets their lines and not their answers."""
         link, sources = self._link, tuple(example.source for example in examples)
         link.lines.shown = [line for source in sources for line in source.split("\n")]
+        link.lines.shown[:0] = ["# It stopped in one of these lines."] * (len(sources) > 2)
         texts = link.ask("case", sources, quietly=True)
         try:
             texts = msgspec.convert(texts, list[str])
@@ -79,11 +82,12 @@ class Examples:
             raise link.fail(*link.session.explain.stopped(Stopped("bad_reply", []), 0)) from None
         for example, printed, shown, raised in endings:
             kind, text = (raised.types[0], raised.text) if raised else ("", "")
-            ending = _Ending(printed, shown, kind, f"{kind}: {text}\n")
+            ending = _Ending(printed, shown, kind, f"{kind}: {text}".removesuffix(": ") + "\n")
             if not self._is_right(example, ending):
                 if raised and not example.error:
                     status, failure = link.session.explain.raised(raised)
-                    failure = replace(failure, call=self._lines(example))
+                    wanted = example.want.strip() if _is_an_error(example.want) else ""
+                    failure = replace(failure, call=self._lines(example), expected=wanted)
                     raise CheckFailed(status, failure, [f"{example.source} {kind}"])
                 raise self._failure(example, ending, "")
             self._done.append(example)
@@ -98,11 +102,12 @@ class Examples:
         if any(
             type(value) is object for value in expected.values()
         ):  # it is printed, or no plain value
-            return Recording()
+            return Recording([Call(e.source) for e in run] * with_failed, model=Recording())
         answers = {
             n: Expectation(value, lambda a, b: repr(a) == repr(b)) for n, value in expected.items()
         }
-        return Recording([Call(example.source) for example in run], answers)
+        calls = [Call(example.source) for example in run]
+        return Recording(calls, answers, model=Recording(calls, answers) if with_failed else None)
 
     def _end(self, example: Example, names: dict[str, Any]) -> tuple[_Ending, BaseException | None]:
         screen, hook = io.StringIO(), sys.displayhook
@@ -115,7 +120,7 @@ class Examples:
                 return _Ending(screen.getvalue(), "" if value is None else repr(value)), None
         except (Exception, SystemExit) as error:
             kind, said = type(error).__name__, traceback.format_exception_only(error)[-1]
-            said = f"{kind}: {error}\n" if self._as_ok else said
+            said = f"{kind}: {error}".removesuffix(": ") + "\n" if self._as_ok else said
             return _Ending(screen.getvalue(), "", kind, said), error
         finally:
             sys.displayhook = hook
@@ -131,7 +136,9 @@ class Examples:
             return not example.error and self._matches(example, example.want, self._output(ending))
         if self._as_ok and example.want.strip() == ending.kind:
             return True
-        return bool(example.error) and self._matches(example, example.error, ending.said)
+        return bool(example.error) and self._matches(
+            example, example.error.replace(": \n", "\n"), ending.said
+        )
 
     def _matches(self, example: Example, want: str, got: str) -> bool:
         """numpy 2 writes `np.True_` for what was `True`. Either is right."""
@@ -149,7 +156,7 @@ class Examples:
         got = _without_numpy(ending.said if ending.kind else self._output(ending)).rstrip("\n")
         failure = Failure("", self._lines(example), *contrast(want or "nothing", got or "nothing"))
         last = self._link.lines.last
-        if example.error:
+        if example.error or _is_an_error(want):
             failure = replace(failure, reason="This should raise the error that is expected.")
         elif odd := self._odd(want, ending, asked in ("", example.source)):
             failure = replace(failure, reason=odd, about_python=True)
@@ -201,6 +208,11 @@ def _compiled(source: str, file: str, line: int, as_ok: bool) -> CodeType:
 
 def _without_numpy(text: str) -> str:
     return _NUMPY_SCALAR.sub(lambda found: found[1] or found[2], text)
+
+
+def _is_an_error(want: str) -> bool:
+    """ok takes the bare name of one as an answer."""
+    return bool(re.fullmatch(r"[A-Z]\w*(Error|Iteration|Exception)\s*", want))
 
 
 def _comparable(want: str, got: str) -> tuple[object, object]:

@@ -18,7 +18,7 @@ import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
 from msgspec.structs import replace
 
-from grader.judge.api.recording import Recording
+from grader.judge.api.recording import Call, Recording
 from grader.judge.bridge.link import Link
 from grader.judge.ordinary.declaring import as_points
 from grader.judge.ordinary.imported.examples import Examples
@@ -147,14 +147,17 @@ class Runner:
             link.lines.start_test()
             if self._kernel or there is None:
                 self.recording = None
-                with (names := self._names.copy()).as_main(str(path)):
-                    examples.run_here(case, names)
+                try:
+                    with (names := self._names.copy()).as_main(str(path)):
+                        examples.run_here(case, names)
+                finally:
+                    if examples.is_about_no_call and not self._kernel:  # so no call's steps show
+                        self.recording = Recording([Call("pass")], model=Recording())
                 continue
             try:
                 examples.run_there(there)
             except CheckFailed:
                 self.recording = examples.recording(there, with_failed=True)
-                self.recording.model = examples.recording(there, with_failed=True)
                 raise
             self.recording = self.recording or examples.recording(there, with_failed=False)
 
