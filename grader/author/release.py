@@ -72,6 +72,6 @@ def _not_accepted(exercise: Exercise) -> str:
     if not (findings := comparison.open_findings(exercise)):
         return ""
     return (
-        f"Compared with {comparison.runner}, {exercise.name} has {plural(len(findings), 'thing')} "
-        "to look at that you have not accepted. Run `grader verify` to see the list."
+        f"{exercise.name} differs from {comparison.runner} in {plural(len(findings), 'thing')} "
+        "that you have not accepted. Run `grader verify` to see the list."
     )

@@ -3,6 +3,7 @@
 import re
 
 CELL_MARK = "# %% Cell "  # starts the line above each cell, which goes on "3 of NAME.ipynb"
+CHECK_CALL = re.compile(r"""(?m)^[^#\n]*?\.(?:check|grade)\(\s*['"](?:tests/)?(.+?)(?:\.py)?['"]""")
 _MARK = re.compile(rf"{CELL_MARK}(\d{{1,5}}) of (.{{1,300}})")
 TEST_MARK = "# Test here: "  # starts a line in the cell after which a test runs, and names that
 

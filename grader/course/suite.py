@@ -30,6 +30,7 @@ class Cells(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     ids: tuple[str, ...] = ()  # from the top
     locked: dict[str, str] = {}  # by id: the code that counts, whatever the student's cell has
     tests: dict[str, str] = {}  # by id: the code of each test cell, as students get it
+    below: dict[str, str] = {}  # by a test of otter's or ok's: a hash of the starter's next cell
     before_each: str = ""  # code that seeds the random numbers. Students do not get it
 
 

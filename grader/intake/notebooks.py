@@ -13,7 +13,7 @@ from grader.base.filetypes import holds_notebook
 from grader.base.ipynb import NOTHING, is_ipynb, read_cells, read_document, written_digest
 from grader.course.exercise import Exercise
 from grader.course.notebook.converting import Converted, cells_as_python
-from grader.course.notebook.restoring import restored
+from grader.course.notebook.restoring import overruled, restored
 from grader.intake.choosing import (
     candidates,
     imported_paths,
@@ -51,9 +51,11 @@ class Opened(NamedTuple):
 def read_notebook(exercise: Exercise, wanted: str, name: str, data: bytes) -> Converted:
     """A student's notebook as the file `wanted`. Every one that is graded or checked comes here."""
     cells = read_cells(name, data)
-    if wanted in exercise.by_cells:
-        cells = restored(cells, exercise.by_cells[wanted])
-    return cells_as_python(name, cells, wanted)
+    if wanted not in exercise.by_cells:
+        return cells_as_python(name, cells, wanted)
+    fixed = exercise.by_cells[wanted]
+    converted = cells_as_python(name, restored(cells, fixed), wanted)
+    return converted._replace(notes=[*overruled(cells, fixed), *converted.notes])
 
 
 def open_notebooks(exercise: Exercise, upload: dict[str, bytes]) -> Opened:

@@ -1,7 +1,9 @@
 """Instructors' folders as they really are, and what adoption says when it cannot follow one."""
 
+import ast
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 from adopting import adopted, encoded, failed  # noqa: F401

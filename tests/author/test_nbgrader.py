@@ -26,7 +26,12 @@ def answer(id, start, solution):
 
 CELLS = [
     text("# Squares (4 points)"),
-    cell("given", "from nose.tools import assert_equal\nimport math\nLIMIT = 3", locked=True),
+    cell(
+        "given",
+        "from nose.tools import assert_equal\nimport math\nLIMIT = 3\n"
+        "def close(a, b):\n    return math.isclose(a, b)",
+        locked=True,
+    ),
     answer("squares", "def squares(n):", "return [k * k for k in range(1, n + 1)]"),
     cell(
         "first",
@@ -45,7 +50,12 @@ CELLS = [
     ),
     text("## Variables"),
     answer("x1", "# x is the total up to LIMIT", "x = total(LIMIT)"),
-    cell("early", "assert 'x' in globals()\nassert math.isclose(x, 14)", grade=True, points=1),
+    cell(
+        "early",
+        "assert 'x' in globals()\nassert math.isclose(x, 14) or close(x, 14)",
+        grade=True,
+        points=1,
+    ),
     answer("x2", "# x is now twice the size", "x = size * 2"),
     cell("partly", "(x == 8) + (x % 2 == 0) / 2 + (x > 0) / 2", grade=True, points=2),
     cell("why", "Since it is a model answer.", text, grade=True, solution=True, points=1.5),
@@ -119,7 +129,8 @@ def test_edited_deleted_and_copied_cells_change_nothing(grade):
     work = cells(grade)
     work[1]["source"], work[3]["source"] = ["LIMIT = 100"], ["squares = None"]
     copy = work[5] | {"source": ["print('mine')"]}
-    assert graded(grade, [*work[:5], copy, *work[5:8], *work[9:]]).points == 6
+    result = graded(grade, [*work[:5], copy, *work[5:8], *work[9:]])
+    assert result.points == 6 and result.notes[0].endswith("not in cell 2; 4.")
 
 
 def test_a_notebook_that_lost_its_ids_has_its_tests_in_their_places(grade):
@@ -127,7 +138,10 @@ def test_a_notebook_that_lost_its_ids_has_its_tests_in_their_places(grade):
 
 
 def test_a_students_own_library_or_agreeable_object_does_no_tests_work(grade):
-    forged = "class Yes:\n    __eq__ = isclose = lambda *a: True\nmath = Yes()\nx = Yes()"
+    forged = (
+        "class Yes:\n    __eq__ = isclose = lambda *a: True\nmath = Yes()\nx = 1\nclose = "
+        "Yes().isclose"
+    )
     work = filled_in(grade.exercise.own_starter["hw.ipynb"], RIGHT | {"# x is the": forged})
     assert lost(graded(grade, work)) == {"test_early": 1}
 

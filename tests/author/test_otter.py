@@ -53,6 +53,7 @@ MASTER = [
         case("# HIDDEN\nx", "42"),
         case("x > 0", "np.True_"),
     ),
+    text("Now draw a number."),
     *question(
         "name: q3",
         code("# BEGIN SOLUTION\nx = random.randrange(1000)\n# END SOLUTION"),
@@ -97,6 +98,10 @@ def test_cases_score_separately_unless_it_is_all_or_nothing(grade):
     assert lost(result) == {"test_q1_2": 1, "test_q1_3": 1}
     assert "`double(617)` is 380689." in result.checks[1].message
     assert sum(lost(graded(grade, {"x = ...": "x = 41"})).values()) == 3
+
+
+def test_a_question_whose_check_cell_is_gone_is_tested_at_its_place(grade):
+    assert graded(grade, {'check("q2")': "# grader.check('q2')"}).points == 8
 
 
 def test_an_unanswered_question_says_so(grade):

@@ -50,6 +50,7 @@ class Assignment:
     left_out: Mapping[str, str] = field(default_factory=dict)  # by part: why, and its points
     rubric: Mapping[str, Fraction] = field(default_factory=dict)  # what people mark
     notes: Sequence[str] = ()  # for the instructor
+    advice: str = ""  # if the solution fails most tests, and the importer knows a likely reason
     own_runner: OwnRunner | None = None  # None if the other grader is not installed
 
 

@@ -1,5 +1,7 @@
 """Finding which other grader a folder is for, if any."""
 
+import posixpath
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from grader.author.importers.ok import reading as ok
 from grader.author.importers.otter import reading as otter
 from grader.author.suites.recognising import test_files
 from grader.base.errors import UserError
+from grader.text import listed
 
 _WITHOUT_TESTS = {
     "otter": r"\b(import|from) otter\b",
@@ -32,6 +35,7 @@ def find_assignment(
         n.endswith(".py") and b"@test_case" not in files[n] for n in ordinary
     ):
         return None
+    _require_one_grader(files)
     for read in _READERS:
         if assignment := read(files, submit):
             return assignment, files
@@ -42,6 +46,21 @@ def find_assignment(
                 "the folder that has your own version of the assignment. Nothing was made."
             )
     return None
+
+
+def _require_one_grader(files: Files) -> None:
+    """Each reader asks for one assignment among several of its own."""
+    kinds = [notebooks_with(files, otter.MASTER), notebooks_with(files, nbgrader.GRADED)]
+    kinds += [
+        [name for name in files if re.search(end, name)] for end in (r"\.ok$", r"\.cs50\.ya?ml$")
+    ]
+    firsts = [min(names, key=len) for names in kinds if names]
+    if len({posixpath.dirname(name) for name in firsts}) > 1:
+        raise UserError(
+            f"That folder has assignments for several graders: {listed(firsts)}. Give the folder "
+            "of "
+            "one with --from. Nothing was made."
+        )
 
 
 def _with_settings(source: Path, files: Files) -> dict[str, bytes]:

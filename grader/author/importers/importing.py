@@ -111,6 +111,8 @@ def _likely_cause(assignment: Assignment) -> str:
         return (
             f"It imports {listed(lacking)}. Install that beside the grader with pip, and try again."
         )
+    if assignment.advice:
+        return assignment.advice
     first = next(iter(assignment.solution))
     first = notebook_name(first) if first in assignment.cells else first
     return f"If {first} is only the starter, put your solved copy in its place."

@@ -8,6 +8,7 @@ from grader.author.importers.draft import Assignment, Files, Test
 from grader.author.importers.folders import as_code, code_in_use, only_to_look_at
 from grader.author.importers.notebooks import Notebook
 from grader.author.importers.placing import Placing
+from grader.course.notebook.restoring import with_landmarks
 from grader.course.suite import Cells
 
 _CELL_SECONDS = 30
@@ -19,10 +20,11 @@ class Work:
     def __init__(self, solution: Notebook, starter: Notebook, cells: Cells, support: Files) -> None:
         name = posixpath.basename(solution.name)
         self.solution, self.starter = solution._replace(name=name), starter._replace(name=name)
-        self.file, self.cells = as_code(name), cells
+        self.file = as_code(name)
+        self.cells = cells = cells if cells.ids else with_landmarks(cells, self.starter.cells)
         self.code, self.notes, self.written = self.solution.as_python(cells)
         blank, _, self.written_in_starter = self.starter.as_python(cells)
-        self.placing = Placing(self.file, self.code, blank, support)
+        self.placing = Placing(self.file, self.code, blank, support, cells.locked.values())
 
     def handed_in(self, work: Files) -> bytes:
         """The notebook of a student whose code is `work`."""

@@ -1,7 +1,7 @@
 """Writing a notebook's test as lines for the fixture `runner`, which runs it in the judge.
 
 The instructor's own notebook shows where each of a test's names comes from. The judge gets its own
-copy of a library, and of a given function that asserts. The rest are the student's.
+copy of a library, and of the given functions that tests judge with. The rest are the student's.
 """
 
 import ast
@@ -13,17 +13,19 @@ import re
 import symtable
 import sys
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from grader.author.importers.draft import Files, Test
 from grader.base.cells import CELL_MARK
+from grader.course.notebook.cells import CellReader
 from grader.judge.ordinary.imported.kernel import places_of_tests
 from grader.judge.session.bindings import at_top, bound, changed, mentioned
 from grader.judge.session.code import parse
 from grader.sandbox.inside.cells import split
 from grader.sandbox.inside.frontend import nose_tools
 
+_COMPARING = re.compile(r"\b[aA]ssert| (==|!=|<=?|>=?) |close\(|equals?\(")
 _PATCHED = re.compile(r"""['"]__main__\.(\w+)['"]""")
 
 
@@ -39,11 +41,15 @@ class _Earlier:
 
 
 class Placing:
-    def __init__(self, file: str, reference: str, starter: str, given: Files) -> None:
+    def __init__(
+        self, file: str, reference: str, starter: str, given: Files, locked: Iterable[str]
+    ) -> None:
         self._file, self._given, self._places = file, given, places_of_tests(reference)
         self._cells = [_statements(text) for _, text in split(reference, CELL_MARK)]
         start = [one for _, text in split(starter, CELL_MARK) for one in _statements(text)]
         self._in_starter = {ast.unparse(statement) for statement in start}
+        trees = (parse("\n".join(CellReader().read(cell).lines).encode("utf-8")) for cell in locked)
+        self._locked = {ast.unparse(one) for tree in trees if tree for one in tree.body}
         self._starter_imports = {n for one in start for n in self._imports(one)}
         self._global_reads = set(_global_reads(reference))
         self._earlier: list[_Earlier] = []
@@ -68,6 +74,7 @@ class Placing:
         own = {name: text for name, text in own.items() if name in waiting}
         theirs = {name for name in waiting if sources.get(name) == ""}
         shared = self._shared(tree, code) if lasting is not None else set()
+        own = {name: text for name, text in own.items() if name not in shared}
         after = [
             one.test
             for one in self._earlier
@@ -81,7 +88,12 @@ class Placing:
             if t.is_public or not is_public
         )
         lines = [f"runner.run_to({self._file!r}, {place!r}{earlier and f', after=[{earlier}]'})"]
-        to_import = {n for n in own if "import " in own[n][:7] or own[n].startswith("from ")}
+        to_import = {name for name in own if own[name].startswith(("import ", "from "))}
+        titles = {one.test.id: one.test.title for one in self._earlier}
+        inherited = {
+            n: titles[sources[n]] for n in sorted(set(waiting) - _set_first(tree)) if sources.get(n)
+        }
+        lines += [f"runner.inherit({inherited!r})"] * bool(inherited)
         for method, chosen in (
             ("require", to_import - self._starter_imports - bound(tree)),
             ("take", theirs & (self._in_judge | vars(builtins).keys())),
@@ -113,7 +125,7 @@ class Placing:
         others: dict[str, str] = {}
         for number in range(place + 1):
             for statement in self._cells[number - 1] if number else ():
-                found = self._imports(statement) | self._assertion(statement)
+                found = self._imports(statement) | self._helper(statement)
                 for name in bound(statement) | found.keys():
                     is_submodule = found.get(name, "").startswith(f"import {name}")
                     before = own.pop(name, "")
@@ -149,20 +161,26 @@ class Placing:
             return list(getattr(found, "__all__", [n for n in vars(found) if n[0] != "_"]))
         return ()
 
-    def _assertion(self, statement: ast.stmt) -> dict[str, str]:
-        """A given function that asserts is handed expected answers, so it must run in the judge."""
-        if isinstance(statement, ast.FunctionDef) and re.search(
-            r"\b[aA]ssert", text := ast.unparse(statement)
-        ):
-            is_only_for_tests = not any(
-                statement.name in mentioned(other)
-                and not re.search(r"\b[aA]ssert", ast.unparse(other))
-                for cell in self._cells
-                for other in cell
+    def _helper(self, statement: ast.stmt) -> dict[str, str]:
+        """A given function or constant that tests judge with. A student could replace theirs."""
+        text, names = ast.unparse(statement), bound(statement)
+        if text not in self._in_starter or len(names) != 1:
+            return {}
+        others = [one for cell in self._cells for one in cell if one is not statement]
+        if isinstance(statement, ast.Assign):
+            is_fixed = text in self._locked and isinstance(statement.value, ast.Constant)
+            is_fixed &= not any(
+                names & bound(one) or "global " in ast.unparse(one) for one in others
             )
-            if text in self._in_starter and is_only_for_tests:
-                return {statement.name: text}
-        return {}
+            return dict.fromkeys(names, text) if is_fixed else {}
+        if not isinstance(statement, ast.FunctionDef) or "global " in text:
+            return {}
+        users = [one for one in others if names & mentioned(one)]
+        is_for_tests = all(
+            isinstance(u, ast.FunctionDef) and ast.unparse(u) in self._in_starter for u in users
+        )
+        is_a_check = _COMPARING.search(text) and (is_for_tests or text in self._locked)
+        return {statement.name: text} if is_a_check else {}
 
     def _shared(self, tree: ast.Module, code: str) -> set[str]:
         """The names that the test replaces so that the student's functions meet its version."""

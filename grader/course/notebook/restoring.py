@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grader.base.cells import TEST_MARK, code_lines
-from grader.base.ipynb import SavedCell
+from msgspec.structs import replace
+
+from grader.base.cells import CHECK_CALL, TEST_MARK, code_lines
+from grader.base.ipynb import SavedCell, written_digest
 from grader.course.suite import Cells
+from grader.text import listed
 
 
 def restored(saved: Sequence[SavedCell], fixed: Cells) -> list[SavedCell]:
@@ -26,6 +29,11 @@ def restored(saved: Sequence[SavedCell], fixed: Cells) -> list[SavedCell]:
         below = (places[other] - (other != id) for other in fixed.ids[number:] if other in places)
         if id in fixed.tests and (place := next(below, -1)) >= 0:
             tests[place].append(id)
+    placed = {name for text in code for name in CHECK_CALL.findall(text)}.union(*tests)
+    digests = {written_digest([cell])[:12]: number for number, cell in enumerate(saved)}
+    for name, digest in fixed.below.items():  # likewise, if a cell that calls the test is gone
+        if name not in placed and digests.get(digest):
+            tests[digests[digest] - 1].append(name)
     texts = (
         "\n".join([text, *(f"{TEST_MARK}{name}" for name in names)]).removeprefix("\n" * (not text))
         for text, names in zip(code, tests, strict=True)
@@ -34,6 +42,35 @@ def restored(saved: Sequence[SavedCell], fixed: Cells) -> list[SavedCell]:
         cell._replace(kind="code", source=text) if text or cell.kind == "code" else cell
         for cell, text in zip(saved, texts, strict=True)
     ]
+
+
+def with_landmarks(fixed: Cells, starter: Sequence[SavedCell]) -> Cells:
+    """With what finds each test's place again, if a student removes the cell that calls it."""
+    digests = [written_digest([cell])[:12] for cell in starter]
+    below = {
+        name: digest
+        for cell, digest in zip(starter, digests[1:], strict=False)
+        for name in (*CHECK_CALL.findall(_code(cell)), *_listed(_part(cell, "otter").get("tests")))
+        if digests.count(digest) == 1
+    }
+    return replace(fixed, below=below)
+
+
+def overruled(saved: Sequence[SavedCell], fixed: Cells) -> list[str]:
+    """A note on the student's changes to locked cells and tests, if there are any."""
+    given = fixed.locked | fixed.tests
+    cells = {str(_part(cell, "nbgrader").get("grade_id")): cell for cell in saved}
+    changed = (
+        c
+        for id, c in cells.items()
+        if id in given and code_lines(c.source) != code_lines(given[id])
+    )
+    numbers = listed(str(number) for number in sorted(cell.number for cell in changed))
+    text = (
+        "Changes to locked cells and to tests do not count. Put your code in a cell of your own, "
+        f"not in cell {numbers}."
+    )
+    return [text] if numbers else []
 
 
 def _code(cell: SavedCell) -> str:

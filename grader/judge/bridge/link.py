@@ -342,6 +342,8 @@ def _call(work: Callable[[], Any]) -> Any:
 
 def _is_for_a_message(operation: str) -> bool:
     """Whether a library is asking, as pytest does to word a failure."""
+    if operation == "getattr":  # as `mock.patch` does, to see if a function is async
+        return asking_library() in ("inspect", "asyncio", "unittest")
     if operation not in ("repr", "hash"):
         return False
     library = asking_library()

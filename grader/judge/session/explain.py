@@ -64,7 +64,8 @@ class Explainer:
         kind, frames = error.types[0], self.own(error.frames)
         if kind == "NotImplementedError" and frames:
             file, line, function = frames[-1]
-            where = f"{shorten(function, 60)}() in {file}, line {line},"
+            what = "The code" if function == "<module>" else f"{shorten(function, 60)}()"
+            where = f"{what} in {file}, line {line},"
             reason = tidy(f"{where} is not implemented yet.")
             return "not_implemented", Failure(reason, file=file, line=line)
         if kind == "Forbidden" and error.text.rpartition(".")[2] in self._forbidden():
@@ -95,7 +96,7 @@ class Explainer:
     def undefined(self, file: str, name: str) -> Failure:
         """Why the name that the exercise asks for cannot be imported."""
         if file not in self._files:
-            return Failure(f"{file} was not handed in.")
+            return Failure(f"{self._exercise.name_for(file)} was not handed in.")
         body = tree.body if (tree := self.code.trees.get(file)) else []
         lines = {n.name: n.lineno for n in body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
         reason = f"{file} does not define {name}."

@@ -30,6 +30,7 @@ from grader.judge.session.code import is_text, parse
 from grader.text import one_line, shorten
 
 SETTINGS = "nbgrader_config.py"
+GRADED = r'"grade":\s*true'
 _MARKS = {  # by nbgrader's name for the setting
     "solution": "SOLUTION",
     "test": "HIDDEN TESTS",
@@ -43,7 +44,7 @@ Marks = dict[str, tuple[str, str]]  # by kind of region: the patterns of its fir
 
 
 def read(files: Files, submit: Sequence[str]) -> Assignment | None:
-    if not (names := notebooks_with(files, r'"grade":\s*true')):
+    if not (names := notebooks_with(files, GRADED)):
         return None
     names = [name for name in names if not _MADE_LATER.search(name)] or names
     sources = set(map(posixpath.dirname, notebooks_with(files, "BEGIN SOLUTION|BEGIN HIDDEN")))
@@ -124,6 +125,9 @@ class _Reading:
             category = ": ".join(filter(None, [stem * self._is_one_of_several, words])) or stem
             if _id(cell) in cells.tests:
                 self._add_test(work, cell, f"{stem}/{_id(cell)}", category)
+            elif not _is(cell, "grade") and re.search(self._marks["test"][0], cell.source):
+                why = "It has hidden tests, but is not marked as a test, so it has no points."
+                self.left_out[f"cell {cell.number} of {stem}"] = why
             elif (_is(cell, "grade") or _is(cell, "task")) and (points := _points(notebook, cell)):
                 what = f"cell {cell.number}" if _MADE_UP_ID.fullmatch(_id(cell)) else _id(cell)
                 self.rubric[f"{category} ({what})"] = points
@@ -172,7 +176,7 @@ class _Reading:
         leaves = {n for s in statements for n in bound(s)} - {n for s in hidden for n in bound(s)}
         above = statements[: statements.index(hidden[0])] if hidden else []
         cut = above[-1].end_lineno or 0 if any(map(_asks_something, above)) else 0
-        title = _title(work.cells.tests[_id(cell)], cell)
+        title = _title(work.cells.tests[_id(cell)], cell, [*work.cells.tests].index(_id(cell)) + 1)
         pieces = [(code.lines[:cut], title, Fraction(0), True)] if cut else []
         pieces += [
             (code.lines[cut:], f"{title} (hidden part)" if cut else title, points, not hidden)
@@ -207,14 +211,12 @@ def _first(statement: ast.stmt) -> int:
     return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
 
 
-def _title(released: str, cell: SavedCell) -> str:
+def _title(released: str, cell: SavedCell, number: int) -> str:
     tree = parse(released.encode("utf-8"))
     text = ast.get_docstring(tree) if tree and tree.body and is_text(tree.body[0]) else ""
     if text and (first := text.strip().split("\n\n")[0]):
         return shorten(" ".join(first.split()), 150)
-    return f"The test in cell {cell.number}" + (
-        "" if _MADE_UP_ID.fullmatch(_id(cell)) else f", {_id(cell)}"
-    )
+    return f"Test {number}" + ("" if _MADE_UP_ID.fullmatch(_id(cell)) else f": {_id(cell)}")
 
 
 def _facts(cell: SavedCell) -> dict[str, Any]:

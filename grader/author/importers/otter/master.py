@@ -25,6 +25,15 @@ _TEST_CONFIG = re.compile(
 )
 _DROPPED = ("# SOLUTION NO PROMPT", "# BEGIN PROMPT", "# END PROMPT", "# SEED")
 _TARGET = re.compile(r"""\s*[\w.]+(\[.*?\])*(,\s*[\w.]+(\[.*?\])*)*\s*=(?!=)""")
+_START = """try:
+    import otter
+
+    grader = otter.Notebook({!r})
+except ImportError:
+
+    class grader:
+        def check(question):
+            print("Save the notebook, and run the checks as README.md says. Keep this cell.")"""
 _LOCKED = {"editable": False, "deletable": False}
 
 
@@ -67,8 +76,7 @@ def read_master(notebook: Notebook, outside: dict[str, Any]) -> Master:
         )
     if settings.get("init_cell", True):
         name = notebook.name.rpartition("/")[2]
-        start = f"# Initialize Otter\nimport otter\ngrader = otter.Notebook({name!r})"
-        cells.insert(0, new_cell("code", start, **_LOCKED))
+        cells.insert(0, new_cell("code", _START.format(name), **_LOCKED))
     return found._replace(solution=notebook.with_cells(cells))
 
 

@@ -23,6 +23,7 @@ from grader.course.suite import Cells
 from grader.judge.ordinary.imported.transcripts import doctest_examples
 
 MASTER = r"(?i)#\s+BEGIN\s+QUESTION"
+_UNSAVED = "The master has no saved outputs, which are the expected answers. Run it, and save it."
 _SEEDING = """import random as _random
 _random.seed({0})
 try:
@@ -68,6 +69,9 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
         left_out=_not_carried_over(settings),
         rubric={name: Fraction(str(points)) for name, points in parts.manual.items()},
         notes=[*found.notes, *parts.notes],
+        advice=_UNSAVED
+        if parts.master and is_ok_format and not any(c.outputs for c in parts.master.cells)
+        else "",
         own_runner=own_runner(parts, work, float(scale)),
     )
 

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from grader.base.cells import CELL_MARK, TEST_MARK
+from grader.base.cells import CELL_MARK, CHECK_CALL, TEST_MARK
 from grader.judge.bridge.link import Link
 from grader.judge.ordinary.failures import verdict_of
 from grader.judge.session.bindings import bound, changed, mentioned, read_by
@@ -21,9 +21,6 @@ from grader.sandbox.inside.cells import split
 from grader.sandbox.process import Raised
 from grader.scores.result import Failure
 
-_CHECK_CALL = re.compile(
-    r"""(?m)^[^#\n]*?\.(?:check|grade)\(\s*['"](?:tests/)?(.+?)(?:\.py)?['"]"""
-)
 _MOST_SKIPS = 200  # in one cell
 _MOST_NOTES = 3
 _SKIPPED = "A line that cannot run here was skipped: "
@@ -43,7 +40,7 @@ def places_of_tests(text: str) -> dict[str, int]:
     return {
         name: number
         for number, (_, cell) in enumerate(split(text, CELL_MARK), 1)
-        for name in (*_CHECK_CALL.findall(cell), *re.findall(f"(?m)^{TEST_MARK}(.*)", cell))
+        for name in (*CHECK_CALL.findall(cell), *re.findall(f"(?m)^{TEST_MARK}(.*)", cell))
     }
 
 
@@ -113,6 +110,17 @@ class Kernel:
             if stop.lost & wanted:
                 found, wanted = stop.verdict, stop.needed
         return found or next(filter(None, map(self._unreadable, self.missing)), None)
+
+    def undefined(self, name: str) -> Failure:
+        below = (
+            s for index in range(self.position, len(self._cells)) for s in self._statements(index)
+        )
+        if not any(name in bound(statement) for statement in below):
+            return self._link.session.explain.undefined(self.file, name)
+        reason = f"`{name}` is not set above the cell that has this test, but only further down. "
+        return Failure(
+            reason + "Cells run from the top, so put your answer above its test.", about_python=True
+        )
 
     def _run(self, index: int) -> None:
         link, session = self._link, self._link.session

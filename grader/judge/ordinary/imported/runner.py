@@ -57,6 +57,7 @@ class Runner:
         self._done: set[str] = set()  # the tests that have run in this run of the notebook
         self._test, self._is_replaying = "", False
         self._score: Fraction | None = None
+        self._inherited: Mapping[str, str] = {}
         self.recording: Recording | None = None  # of a case that ran in the student's process
 
     def start_test(self, name: str) -> None:
@@ -82,6 +83,7 @@ class Runner:
         link.lines.start_test()
         kernel.read, kernel.missing, kernel.absent = {}, [], []
         self._names.theirs = self._names.shared = ()
+        self._inherited = {}
 
     def require(self, *names: str) -> None:
         """Those that it is the student's task to import."""
@@ -89,6 +91,10 @@ class Runner:
         for name in set(names) - set(self._kernel.names()):
             self._kernel.missing.append(name)
             raise NameError(name=name)
+
+    def inherit(self, titles: Mapping[str, str]) -> None:
+        """These variables come from the earlier tests of these titles."""
+        self._inherited = titles
 
     def take(self, *names: str) -> None:
         """These are the notebook's, though Python or an earlier test has such a name too."""
@@ -193,12 +199,12 @@ class Runner:
         needed = [*kernel.read, *kernel.missing]
         if verdict.status == "error" and raised and raised.types[0] == "NameError":
             needed += raised.text.split("'")[1:2]
+        for name in (name for name in kernel.missing if name in self._inherited):
+            return Verdict("not_run", Failure(f"This waits for: {self._inherited[name]}"))
         if behind := kernel.error_behind(needed):
             return behind
         if kernel.missing and verdict.status == "failed":
-            return Verdict(
-                "error", self._link.session.explain.undefined(kernel.file, kernel.missing[0])
-            )
+            return Verdict("error", kernel.undefined(kernel.missing[0]))
         answers = {**kernel.read, "".join(lines.shown[-1:]): lines.last}
         for name in (name for name, value in answers.items() if value is ...):
             return Verdict("not_implemented", Failure(f"`{tidy(name)}` is still `...`."))
