@@ -146,7 +146,7 @@ def test_from_adoption_to_release(tmp_path):
     assert "a copy of your instructions.md" in said
     said = run(build)
     assert "your own starter" in said and "stubs" not in said and "diagnoses" not in said
-    assert "1 thing to look at that you have not accepted" in run(release, "hw", "--to", bundle)
+    assert "1 thing that you have not accepted" in run(release, "hw", "--to", bundle)
     with zipfile.ZipFile(bundle) as archive:
         handout = archive.read("README.md").decode()
     assert "Double it." in handout and "no public checks" in handout and "hint" not in handout
