@@ -1,14 +1,19 @@
 """Instructors' folders as they really are, and what adoption says when it cannot follow one."""
 
 import ast
+import contextlib
 import json
+import sys
+import time
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 from adopting import adopted, encoded, failed  # noqa: F401
 
 from grader.author.adopting import adopt
+from grader.author.suites.own_runner import run_command
 from grader.author.suites.starters import public_names
 from grader.base.errors import GraderError, UserError
 from grader.base.files import write_tree
@@ -266,3 +271,16 @@ def test_a_starter_keeps_the_fields_that_its_signatures_need():
     names = {}
     exec(stub := stub_of(Path("hw.py"), source, public), names)
     assert names["Link"].empty == () and "size: int" in stub and "42" not in stub
+
+
+def test_a_program_that_the_own_runner_leaves_behind_is_stopped(tmp_path):
+    start = "import subprocess, sys\n"
+    start += "print(subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)']).pid)"
+    pid = int(run_command([sys.executable, "-c", start], b"", tmp_path, tmp_path, 60))
+    with contextlib.suppress(psutil.NoSuchProcess):
+        left = psutil.Process(pid)
+        for _ in range(300):
+            if left.status() == psutil.STATUS_ZOMBIE:
+                break
+            time.sleep(0.1)
+        assert left.status() == psutil.STATUS_ZOMBIE

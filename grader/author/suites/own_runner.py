@@ -3,6 +3,7 @@
 Only programs made from the instructor's own code are run this way, so there is no sandbox.
 """
 
+import contextlib
 import json
 import os
 import subprocess
@@ -142,10 +143,10 @@ def run_command(
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
     """With any program that a test has started, since a mutant may loop for ever."""
-    if process.poll() is None:
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        else:
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):  # its group outlasts it while such a program runs
             os.killpg(process.pid, 9)
-        process.kill()
-        process.wait()
+    elif process.poll() is None:
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    process.kill()
+    process.wait()
