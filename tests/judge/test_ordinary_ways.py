@@ -348,3 +348,20 @@ def test_values_and_settings_of_the_standard_library_cross(adopted):
     grade = adopted({"work.py": solution, "test_work.py": tests})
     assert (grade().points, grade.adoption.comparison.findings) == (4, [])
     assert failed(grade("n and 1 + depth(n - 1)", "n")) == ["test_code"]
+
+
+def test_a_program_needs_none_of_the_functions_that_the_solution_is_divided_into(adopted):
+    files = {
+        "hw.py": "def main():\n    print(2 * int(input()))\nmain()",
+        "test_hw.py": """
+            import importlib
+            def test_main(monkeypatch, capsys):
+                "The function main is not asked for."
+                monkeypatch.setattr("builtins.input", lambda: "4")
+                importlib.reload(importlib.import_module("hw"))
+                assert capsys.readouterr().out.endswith("8\\n")
+        """,
+    }
+    grade = adopted(files, mutants=False)
+    assert grade.upload({"hw.py": b"print(int(input()) * 2)"}).points == 1
+    assert grade.upload({"hw.py": b"print(int(input()) * 3)"}).points == 0

@@ -96,7 +96,7 @@ class Session:
         self.skipped_names: set[str] = set()  # that only a notebook's failing statements define
         self._unfinished: set[str] = set()
         self._printing: set[str] = set()
-        self._loaded_once = False
+        self._loaded_once = self._asks_for_input = False
 
     @property
     def all_seconds(self) -> float:
@@ -248,6 +248,7 @@ class Session:
                 if (reply := self._tool(call)).output:
                     self._printing.add(file)
                 if error := reply.error:
+                    self._asks_for_input |= error.types[0] == "InputRequested"
                     if self._drop_unused_import(error):
                         return False
                     if self._skip_failing(file, error):
@@ -345,7 +346,9 @@ class Session:
         asked = self._asked
         self.missing = {n: self.explain.undefined(f, n) for n, f in asked.items() if n in lacking}
         needed = self.exercise.stubbed_names & set(asked)
-        if needed and needed <= set(self.missing):
+        # Ordinary tests may run such a file as a program, and ask for none of its functions.
+        is_a_program = self.exercise.manifest.suite and (self._asks_for_input or self._printing)
+        if needed and needed <= set(self.missing) and not is_a_program:
             if errors:
                 self._set_problem("error", *next(iter(errors.items())))
             else:
