@@ -32,12 +32,14 @@ def imported(tmp_path_factory):
     """Gives `grade(files) -> Result`, with the `adoption` and the `exercise` on it."""
     with contextlib.ExitStack() as graders:
 
-        def make(files, locate=False):
+        def make(files, locate=False, **options):
             source, course = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("course")
             write_tree(source, files)
             adoption = import_quickly(course, source)
             exercise = adoption.exercise
-            grader = graders.enter_context(Grader(exercise, Options(locate=locate), jobs=1))
+            grader = graders.enter_context(
+                Grader(exercise, Options(locate=locate, **options), jobs=1)
+            )
 
             def grade(files):
                 result = grader.grade(prepare(exercise, files), Person("invented"))

@@ -4,11 +4,12 @@ import ast
 import copy
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from grader.author.claim import Claim
 from grader.author.core import has_core_rows, loses_points
+from grader.base.cells import written_back
 from grader.course.mistakes import load_mistakes
 from grader.course.stubs import Definition
 from grader.grading.grader import Grader
@@ -92,10 +93,13 @@ def mutate(grader: Grader) -> Claim:
     return Claim(claim, problems, remarks)
 
 
-def mutants(file: str, source: str) -> Iterator[Mutant]:
+def mutants(file: str, source: str, lines: Container[int] | None = None) -> Iterator[Mutant]:
+    """With `lines`, only of the statements that start there."""
     tree = ast.parse(source)
     seen: Counter[str] = Counter()
     for parent, field, index, scope, statement in list(_places(tree, file, tree)):
+        if lines is not None and getattr(statement, "lineno", 1) not in lines:
+            continue
         holder = getattr(parent, field)
         node = holder if index is None else holder[index]
         # A bare constant is named with what surrounds it, so that it can be found.
@@ -106,7 +110,7 @@ def mutants(file: str, source: str) -> Iterator[Mutant]:
             name = f"{scope}: {before} -> {_brief(change if context is node else parent)}"
             seen[name] += 1
             name += f" ({seen[name]})" if seen[name] > 1 else ""
-            yield Mutant(name, file, getattr(statement, "lineno", 1), ast.unparse(tree))
+            yield Mutant(name, file, getattr(statement, "lineno", 1), written_back(tree, source))
         _put(parent, field, index, node)
 
 

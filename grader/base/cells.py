@@ -1,5 +1,6 @@
 """The cells of a notebook, in the Python file that is made from it."""
 
+import ast
 import re
 
 CELL_MARK = "# %% Cell "  # starts the line above each cell, which goes on "3 of NAME.ipynb"
@@ -26,3 +27,13 @@ def marked_cells(source: bytes) -> dict[int, tuple[str, int]]:
 def line_name(line: int | None, cell: int | None) -> str:
     """As in "line 2" or "cell 3, line 2"."""
     return f"cell {cell}, line {line}" if cell else f"line {line}"
+
+
+def written_back(tree: ast.Module, source: str) -> str:
+    """A changed tree as text. A notebook keeps the lines that mark its cells and its tests."""
+    if not source.startswith(CELL_MARK):
+        return ast.unparse(tree)
+    lines = enumerate(source.split("\n"), 1)
+    parts = [(number, line) for number, line in lines if line.startswith((CELL_MARK, TEST_MARK))]
+    parts += [(getattr(node, "lineno", 1), ast.unparse(node)) for node in tree.body]
+    return "\n".join(text for _, text in sorted(parts, key=lambda part: part[0]))

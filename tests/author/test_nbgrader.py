@@ -7,11 +7,13 @@ from importing import CASES, filled_in, import_quickly, imported, lost, saved  #
 from notebooks import code, notebook, text
 
 from grader.author.bundle import student_bundle
+from grader.author.mutate import mutants
 from grader.author.public_checks import public_checks_problem
 from grader.base.errors import GraderError, UserError
 from grader.base.files import read_tree, write_tree
 from grader.course.settings import Settings
 from grader.course.starter import starter_files
+from grader.judge.ordinary.imported.kernel import places_of_tests
 
 
 def cell(id, source, make=code, **flags):
@@ -200,6 +202,19 @@ def test_a_test_can_look_at_a_plot_and_at_a_table_too_large_to_copy(imported):
     assert (grade.adoption.points, grade.adoption.left_out) == (1, {})
     for wrong in (solution.replace("plot(", "bar([1, 2], "), solution.replace("e(5", "e(1, 5")):
         assert grade({"hw.ipynb": notebook(start, wrong)}).points == 0
+
+
+@pytest.mark.slow
+def test_it_works_in_webassembly(imported):
+    grade = imported({"hw.ipynb": notebook(*CELLS)}, sandbox="wasm")
+    assert graded(grade, cells(grade)).points == 6
+    assert lost(graded(grade, cells(grade, def_total="total = lambda n: 14"))) == {"test_uses": 1}
+
+
+def test_a_mutant_keeps_the_places_of_the_tests(grade):
+    source = grade.exercise.reference()["hw.py"].decode()
+    places = [places_of_tests(mutant.source) for mutant in mutants("hw.py", source)]
+    assert places and all(one == places_of_tests(source) for one in places)
 
 
 @pytest.mark.slow

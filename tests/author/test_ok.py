@@ -178,6 +178,13 @@ def test_the_case_ok_tests_is_adopted_and_a_slip_gets_its_line(imported):
     assert [(cause.line, cause.proved) for cause in result.causes] == [(10, True)]
 
 
+@pytest.mark.slow
+def test_it_works_in_webassembly(imported):
+    grade = imported(FILES, sandbox="wasm")
+    wrong = FILES["lab.py"].replace(b"print(k)", b"pass")
+    assert lost(grade({"lab.py": wrong})) == {"test_count_down": 1}
+
+
 # In place of ok: it gives every program all its points.
 GENEROUS = b"print('Point breakdown\\n    count_down: 1.0/1\\n    q2: 6.0/6')"
 

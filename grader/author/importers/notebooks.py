@@ -1,5 +1,6 @@
 """An instructor's notebook: reading it, and writing the students' version of it."""
 
+import ast
 import copy
 import json
 import re
@@ -39,7 +40,11 @@ class Notebook(NamedTuple):
     def with_code(self, work: bytes, reference: str) -> "Notebook":
         """With the cells that differ between two Python files that were made from it."""
         new, old = _by_number(work.decode("utf-8")), _by_number(reference)
-        changed = {number: code for number, code in new.items() if code != old.get(number)}
+        changed = {
+            number: code
+            for number, code in new.items()
+            if _plain(code) != _plain(old.get(number, ""))
+        }
         return self.with_cells(
             [c._replace(source=changed.get(c.number, c.source)) for c in self.cells]
         )
@@ -106,6 +111,10 @@ def _as_json(cell: SavedCell, with_outputs: bool) -> dict[str, Any]:
     elif used := {n: data for n, data in cell.attachments.items() if n in cell.source}:
         found["attachments"] = used
     return found | {"source": cell.source.splitlines(keepends=True)}
+
+
+def _plain(code: str) -> str:
+    return ast.dump(ast.parse(code))
 
 
 def _by_number(code: str) -> Mapping[int, str]:

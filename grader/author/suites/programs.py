@@ -1,16 +1,15 @@
 """The programs on which the judge and a suite's own runner are compared."""
 
 import ast
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from grader.author.mutate import mutants
-from grader.base.cells import CELL_MARK, TEST_MARK
+from grader.author.mutate import Mutant, mutants
+from grader.base.cells import written_back
 from grader.course.exercise import Exercise
 from grader.course.stubs import Definition
+from grader.grading.cells import text_in_cells
 from grader.judge.api.cases import spread
-from grader.sandbox.inside.cells import split
 
-T = TypeVar("T")
 NONSENSE = 'code that answers "banana"'
 MOST_MUTANTS, USUAL_MUTANTS, FEWEST_MUTANTS = 12, 6, 2
 
@@ -42,7 +41,7 @@ def wrong_programs(exercise: Exercise, most_mutants: int) -> list[Program]:
     ]
 
 
-def _some(made: list[T], count: int) -> list[T]:
+def _some(made: list[Mutant], count: int) -> list[Mutant]:
     """Fewer mutants are always some of the same ones, so what `verify` accepts covers them."""
     places = spread(range(len(made)), MOST_MUTANTS)
     places = list(dict.fromkeys([*places[1::6], *places[1::2], *places]))
@@ -50,50 +49,28 @@ def _some(made: list[T], count: int) -> list[T]:
 
 
 def _wrong_notebooks(exercise: Exercise, most_mutants: int) -> list[Program]:
-    """Only the cells with answers change, and every cell keeps its marks."""
-    reference, nonsense, made = exercise.reference(), {}, []
+    """Only the statements that the starter lacks are changed."""
+    reference, nonsense, made = exercise.reference(), {}, list[Mutant]()
     for file in exercise.by_cells:
-        cells = [text for _, text in split(reference[file].decode("utf-8"), CELL_MARK)]
-        starter = [text for _, text in split(exercise.stubs[file], CELL_MARK)]
-        given = {ast.dump(node) for text in starter for node in ast.parse(text).body}
-        answers = {
-            n: t for n, t in enumerate(cells) if set(map(ast.dump, ast.parse(t).body)) - given
-        }
-        nonsense[file] = _with_cells(
-            cells, {n: _bananas(text, given) for n, text in answers.items()}
-        )
-        made += [
-            (file, cells, n, one) for n, text in answers.items() for one in mutants(file, text)
-        ]
+        tree = ast.parse(source := reference[file].decode("utf-8"))
+        given = set(map(ast.dump, ast.parse(exercise.stubs[file]).body))
+        answers = [node for node in tree.body if ast.dump(node) not in given]
+        lines = {n for node in answers for n in range(node.lineno, (node.end_lineno or 0) + 1)}
+        made += mutants(file, source, lines)
+        for node in (node for answer in answers for node in ast.walk(answer)):
+            if isinstance(node, ast.FunctionDef) and not node.name.startswith("__"):
+                node.body = [ast.Return(ast.Constant("banana"))]
+            elif isinstance(node, ast.Assign):
+                node.value = ast.Constant("banana")
+        nonsense[file] = written_back(tree, source).encode("utf-8")
     programs = [Program(NONSENSE, reference | nonsense)]
-    for file, cells, number, mutant in _some(made, most_mutants):
-        where = cells[number].partition("\n")[0].removeprefix(CELL_MARK)
-        name = (
-            f"the solution with one change (cell {where}: {mutant.name.removeprefix(f'{file}: ')})"
+    for mutant in _some(made, most_mutants):
+        change = (
+            f"{mutant.file}, line {mutant.line}: {mutant.name.removeprefix(f'{mutant.file}: ')}"
         )
-        programs.append(
-            Program(name, reference | {file: _with_cells(cells, {number: mutant.source})})
-        )
+        name = f"the solution with one change ({text_in_cells(change, reference)})"
+        programs.append(Program(name, reference | {mutant.file: mutant.source.encode("utf-8")}))
     return programs
-
-
-def _with_cells(cells: list[str], changes: dict[int, str]) -> bytes:
-    def changed(old: str, new: str) -> str:
-        first, *others = old.split("\n")
-        return "\n".join([first, new, *(line for line in others if line.startswith(TEST_MARK)), ""])
-
-    texts = (changed(text, changes[n]) if n in changes else text for n, text in enumerate(cells))
-    return "".join(texts).encode("utf-8")
-
-
-def _bananas(cell: str, given: set[str]) -> str:
-    tree = ast.parse(cell)
-    for node in (node for top in tree.body if ast.dump(top) not in given for node in ast.walk(top)):
-        if isinstance(node, ast.FunctionDef) and not node.name.startswith("__"):
-            node.body = [ast.Return(ast.Constant("banana"))]
-        elif isinstance(node, ast.Assign):
-            node.value = ast.Constant("banana")
-    return ast.unparse(tree)
 
 
 def _nonsense(exercise: Exercise, file: str) -> str:

@@ -5,6 +5,7 @@ through the statements that make it, and puts the reference's cell in place of e
 """
 
 import ast
+import contextlib
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -26,6 +27,7 @@ class _Statement(NamedTuple):
     cell: int  # its index
     line: int  # in the file
     node: ast.stmt
+    dump: str
 
 
 class _Notebook:
@@ -33,11 +35,11 @@ class _Notebook:
         self.cells = split(source.decode("utf-8", "replace"), CELL_MARK)
         trees = (parse(text.encode("utf-8")) for _, text in self.cells)
         self.statements = [
-            _Statement(index, self.cells[index][0] + node.lineno, node)
+            _Statement(index, self.cells[index][0] + node.lineno, node, ast.dump(node))
             for index, tree in enumerate(trees)
             for node in (tree.body if tree else ())
         ]
-        self.dumps = {ast.dump(one.node) for one in self.statements}
+        self.dumps = {one.dump for one in self.statements}
         imports = (
             one.node for one in self.statements if isinstance(one.node, ast.Import | ast.ImportFrom)
         )
@@ -63,7 +65,9 @@ class CellBlame:
         self._suite, self._run, self._swaps_left = suite, run, _MOST_SWAPS
         exercise = suite.resources.exercise
         files = [file for file in exercise.by_cells if file in run.files] if not run.problem else []
-        self._theirs = {file: _Notebook(run.files[file]) for file in files}
+        self._theirs: dict[str, _Notebook] = {}
+        with contextlib.suppress(RecursionError):  # code that is nested too deeply to be followed
+            self._theirs = {file: _Notebook(run.files[file]) for file in files}
         self._given = {file: _Notebook(exercise.stubs[file].encode("utf-8")) for file in files}
         reference = exercise.reference() if exercise.course and files else {}
         self._right = {file: _Notebook(reference[file]) for file in files if file in reference}
@@ -73,7 +77,7 @@ class CellBlame:
         """The checks whose values come from the student's own statements outside any function."""
         return [
             check
-            for check in self._run.session.looked_up
+            for check in (self._run.session.looked_up if self._theirs else ())
             if any(
                 not isinstance(one.node, Definition) for one in self._own(check, only_values=True)
             )
@@ -93,7 +97,7 @@ class CellBlame:
         for check in failing:
             file, own = self._run.session.looked_up[check].file, self._own(check)
             right = self._right[file].dumps if file in self._right else set()
-            own = [one for one in own if ast.dump(one.node) not in right] or own
+            own = [one for one in own if one.dump not in right] or own
             if with_swaps and check not in found:
                 found |= self._by_swaps(file, own, [c for c in failing if c not in found])
             found.setdefault(check, InCell(file, own[-1].line, _FROM_HERE, is_line=False))
@@ -122,7 +126,7 @@ class CellBlame:
         statements = self._theirs[file].behind(
             {*values, *(() if only_values else functions)}, place
         )
-        return [one for one in statements if ast.dump(one.node) not in self._given[file].dumps]
+        return [one for one in statements if one.dump not in self._given[file].dumps]
 
     def _replacement(self, file: str, statements: list[_Statement]) -> list[_Statement]:
         """The nearest cell of the reference that sets the same names, with what that needs."""
@@ -130,7 +134,7 @@ class CellBlame:
             return []
         theirs, given = self._theirs[file], self._given[file].dumps
         names = {name for one in statements for name in theirs.sets(one)}
-        answers = (one for one in right.statements if ast.dump(one.node) not in given)
+        answers = (one for one in right.statements if one.dump not in given)
         if not (alike := [one.cell for one in answers if right.sets(one) & names]):
             return []
         model = min(alike, key=lambda cell: abs(cell - statements[0].cell))

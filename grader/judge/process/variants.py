@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from grader.base.cells import written_back
 from grader.course.exercise import Exercise
 from grader.judge.process.set_order import Sets
 from grader.judge.session.code import Code, is_text, parse
@@ -37,7 +38,8 @@ class Difference:
         changed = {}
         for name, tree in code.trees.items():
             with contextlib.suppress(ValueError):  # Python 3.11 cannot write every f-string back
-                text = ast.unparse(ast.fix_missing_locations(changer.visit(tree)))
+                ast.fix_missing_locations(changer.visit(tree))
+                text = written_back(tree, files[name].decode("utf-8", "replace"))
                 changed[name] = text.encode("utf-8")
         return changed
 
