@@ -32,6 +32,7 @@ from grader.scores.result import Result
 
 MOST_CPU = {"otter": 0.1, "nbgrader": 0.2, "ok": 1.0, "check50": 0.3}
 _CLASS = 60
+_SLOW_SECONDS, _SLOW_CLASS = 8, 6  # for work whose own code takes long
 
 
 class Trial(NamedTuple):
@@ -84,7 +85,8 @@ def _trial(lab: Lab, others: OtherGraders, assignment: Path) -> Trial:
     if not (place / "course/solutions/task").exists():
         return Trial(format)
     theirs, their_cpu = others.points(format, assignment / "folder", works, lab.folder())
-    size = len(WORK) if lab.quick else _CLASS
+    first = measure([([*GRADER, "grade", "task", str(works[0]), "--no-locate", *course], place)])
+    size = len(WORK) if lab.quick else _CLASS if first.cpu < _SLOW_SECONDS else _SLOW_CLASS
     for number in range(size):
         write_tree(place / f"class/s{number}", _own(read_tree(works[number % len(WORK)]), number))
     batch = [*GRADER, "batch", "task", *course]
