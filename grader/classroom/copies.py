@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.base.errors import UserError
 from grader.classroom.changes import Account, Asker, NotMade
+from grader.classroom.lti.course import tied_course
 from grader.classroom.terms import open_used
 from grader.record.backups import backups_of
 from grader.record.ledger import ledger_of
@@ -84,6 +85,10 @@ def restore(folder: Path, copy: Path | None, asker: Asker) -> list[str]:
         recovered = term.recovered
         term.history.add(asker.name, f"Restored the record as it was at {when}.")
         term.score_changed()
+        is_tied = bool(tied_course(term))
+        if not has_ledger:  # which would tell whose grades have gone to the LMS since
+            for record in term.records():
+                record.deliveries.forget()
     lines = [
         f"The record is as it was at {when}."
         + (f" The one before is kept as {kept.name}." if kept else "")
@@ -104,6 +109,11 @@ def restore(folder: Path, copy: Path | None, asker: Asker) -> list[str]:
     if copy and not has_ledger:
         lines.append(
             f"This folder had no ledger, so nothing is known of hand-ins or emails after {when}."
+        )
+    if is_tied:
+        lines.append(
+            f"When the site starts, it sends the LMS {'each changed' if has_ledger else 'every'} "
+            "grade again. If students have joined since then, fetch the class list."
         )
     return [*lines, "Marks, downloads and other changes by staff since then have to be made again."]
 

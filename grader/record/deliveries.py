@@ -5,6 +5,8 @@ from msgspec import Struct
 from grader.lms.lti.values import Score
 from grader.record.database import Database, as_json
 
+_NOWHERE = "json_remove(delivery, '$.columns')"  # no column is known to have the score
+
 
 class Delivery(Struct, frozen=True, omit_defaults=True):
     """One student's."""
@@ -60,9 +62,16 @@ class Deliveries:
             update = "UPDATE seats SET unsent = unsent + 1 WHERE exercise = ?"
             self._database.execute(update, self._exercise)
 
+    def note_sent(self, person: int, time: float) -> None:
+        """The LMS took a score at that time. If that is news, theirs is sent again."""
+        update = f"UPDATE seats SET delivery = {_NOWHERE}, unsent = unsent + 1 WHERE exercise = ? "
+        update += "AND person = ? AND json_extract(delivery, '$.time') < ?"
+        with self._database.transaction():  # SQLite may read a float's last digit differently
+            self._database.execute(update, self._exercise, person, time - 0.001)
+
     def forget(self, everything: bool = False) -> None:
         """Have every score sent again. With `everything`, none is known to have gone at all."""
-        kept = "'{}'" if everything else "json_remove(delivery, '$.columns')"
+        kept = "'{}'" if everything else _NOWHERE
         with self._database.transaction():
             update = f"UPDATE seats SET delivery = {kept} WHERE exercise = ?"
             self._database.execute(update, self._exercise)

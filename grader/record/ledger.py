@@ -1,7 +1,7 @@
-"""The ledger: a file beside the record that only grows, with a line for each hand-in and email.
+"""The ledger: a file beside the record that only grows, with a line for each hand-in and message.
 
 A backup lacks what came after it. From the ledger, a restored record gets back the work that has
-a receipt, and learns which emails have gone.
+a receipt, and learns which emails have gone, and whose grades have gone to an LMS.
 """
 
 import contextlib
@@ -36,11 +36,17 @@ class Mailing(Struct, tag="mail"):
     state: MailState
 
 
+class Passback(Struct, tag="grade"):
+    """An LMS has taken the student's grade."""
+
+    time: float
+
+
 class Line(Struct):
     term: str
     out: str
     student: ClassMember
-    what: HandIn | Mailing
+    what: HandIn | Mailing | Passback
     format: int = FORMAT
 
 
@@ -61,7 +67,7 @@ class Ledger:
         self._database, self._facts, self._path = database, facts, ledger_of(database.path)
         self.is_replaying = False
 
-    def add(self, out: str, student: ClassMember, what: HandIn | Mailing) -> None:
+    def add(self, out: str, student: ClassMember, what: HandIn | Mailing | Passback) -> None:
         """Within the transaction that stores the same in the record."""
         if self.is_replaying:
             return

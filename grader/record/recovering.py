@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from grader.lms.roster.member import ClassMember
 from grader.lms.roster.people import recognise
-from grader.record.ledger import HandIn, Mailing, Recovered
+from grader.record.ledger import HandIn, Mailing, Passback, Recovered
 from grader.record.mail_log import RECOVERED
 from grader.record.queue import Task
 from grader.record.record import Record
@@ -41,6 +41,8 @@ def _replay(term: Term, everything: bool, done: Recovered) -> None:
         student = people[known]
         if isinstance(line.what, Mailing):
             mailings[line.what.about] = record, student, line.what
+        elif isinstance(line.what, Passback):
+            record.deliveries.note_sent(student.key, line.what.time)
         elif not record.attempts.find(line.what.attempt):
             attempt = replace(line.what.attempt, by=student.key, state="waiting", task=Task.HAND_IN)
             record.attempts.add(attempt, line.what.files, line.what.signature)

@@ -121,8 +121,8 @@ class Rules(Struct, frozen=True, kw_only=True, dict=True):
         """Read a date and time in the class's zone."""
         if self.zone is None:
             raise UserError(
-                f"{text!r} needs a named time zone. Give `grader batch` one, as in "
-                '--timezone America/Los_Angeles, or set timezone = "..." in course.toml.'
+                f"{text!r} needs a named time zone. Give `grader batch` or `grader open` one, as "
+                'in --timezone America/Los_Angeles, or set timezone = "..." in course.toml.'
             )
         return parse_time(text, self.zone)
 

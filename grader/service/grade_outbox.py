@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from grader.base.errors import UserError
 from grader.classroom.current import CurrentTerm
 from grader.classroom.lti.class_list import add_sure_identities
-from grader.classroom.lti.course import add_listed_columns, columns_of
+from grader.classroom.lti.course import add_early_columns, add_listed_columns, columns_of
 from grader.classroom.lti.grades import NO_ACCOUNT, deliver, parcel_for, view_of
 from grader.classroom.lti.setting_up import services_for
 from grader.lms.lti.calling import LmsError, Outage
@@ -111,6 +111,7 @@ class GradeOutbox:
 
     def _look(self) -> dict[int, Record]:
         """Give a turn to each score that may have changed. Return the exercises with a column."""
+        add_early_columns(self._term)
         records = {record.id: record for record in self._term.records() if columns_of(record)}
         for id, record in records.items():
             if self._views.get(id) != (view := view_of(record)):

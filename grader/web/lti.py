@@ -56,6 +56,9 @@ def refused_launches() -> "deque[Refused]":
 @routes.blueprint.before_request
 def _require_lms() -> None:
     is_for_setting_up = request.endpoint in ("lti.keys", "lti.register")
+    if request.endpoint == "lti.login" and _waits_for_acceptance():
+        text = "On this site, the instructor has to accept it, under Settings, LMS."
+        raise Refusal("The registration is not finished", f"{text} After that: {AGAIN}")
     if not (term().settings.lti or (is_for_setting_up and setting_up.is_setting_up(stored()))):
         abort(404)
 
@@ -85,7 +88,7 @@ def login() -> str | Response:
         raise Refusal(_NO_LAUNCH, "Open the exercise from your course in the LMS.")
     registration = _registration(given["iss"], given.get("client_id", ""))
     is_framed = request.headers.get("Sec-Fetch-Dest") in ("iframe", "frame", "object", "embed")
-    if is_framed and PICKING not in given.get("target_link_uri", ""):
+    if is_framed and not _is_for_picking(given):
         return _page("window", fields=given)
     nonce = secrets.token_urlsafe(24)
     state = _states().dumps([*registration.key, nonce])
@@ -188,6 +191,20 @@ def register(token: str) -> str | tuple[str, int]:
 def _page(template: str, **values: object) -> str:
     g.is_for_lms = True
     return page(f"lti/{template}", **values)
+
+
+def _waits_for_acceptance() -> bool:
+    """Whether the LMS that is calling has registered, and no instructor has accepted that yet."""
+    if not (offer := setting_up.offer(stored())) or request.values.get("iss") != offer.issuer:
+        return False
+    is_known = any(one.key == offer.key for one in term().settings.lti)
+    return not is_known and request.values.get("client_id") == offer.client_id
+
+
+def _is_for_picking(login: dict[str, str]) -> bool:
+    """Moodle's hint tells, even if the tool has been given no address for picking."""
+    is_moodles = "ContentItemSelectionRequest" in login.get("lti_message_hint", "")
+    return is_moodles or PICKING in login.get("target_link_uri", "")
 
 
 def _states() -> URLSafeTimedSerializer:

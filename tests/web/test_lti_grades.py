@@ -73,6 +73,25 @@ def test_a_kill_between_grading_and_sending_and_a_second_run(tied):
 
 
 @pytest.mark.slow
+def test_after_a_restore_the_grades_that_changed_since_go_again(tied):
+    """The others do not, since the LMS may have a typed grade in their place."""
+    copy = tied.folder.with_name("copy")
+    enter(tied, "ann").hand_in(WRONG)
+    enter(tied, "cy").hand_in(RIGHT)
+    settle(tied)
+    tied.run("backup", ".", "--to", copy)
+    tied.adjust("ann", "--points", "+2", "--reason", "By mistake")
+    assert sent(tied) == [6, 10, 8]
+    tied.stop()
+    assert "each changed grade again" in tied.run("restore", ".", "--from", copy, "--yes")
+    assert sent(start(tied)) == [6, 10, 8, 6]
+    tied.stop()
+    (tied.folder / "term.ledger").unlink()
+    assert "every grade again" in tied.run("restore", ".", "--from", copy, "--yes")
+    assert sorted(sent(start(tied))[4:]) == [6, 10]
+
+
+@pytest.mark.slow
 def test_an_lms_that_is_down_limits_us_or_refuses_loses_no_grade(tied):
     lms, ann, times = tied.lms, enter(tied, "ann"), []
     answers = [("", 502), ("", 429, {"Retry-After": "3"}), ("", 401), ("", 409)]
@@ -99,7 +118,7 @@ def test_an_lms_that_is_down_limits_us_or_refuses_loses_no_grade(tied):
     enter(tied, "cy").hand_in(RIGHT)
     ann.hand_in(RIGHT)
     wait_until(lambda: lms.grade("ann") == 10)
-    assert "1 sent, 0 waiting, 1 failed" in tied.prof.read(GRADES)
+    wait_until(lambda: "1 sent, 0 waiting, 1 failed" in tied.prof.read(GRADES))
 
 
 @pytest.mark.slow

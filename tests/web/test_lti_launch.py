@@ -20,7 +20,8 @@ def site(cli, built_toy_course, tmp_path_factory):
     course = shutil.copytree(built_toy_course, tmp_path_factory.mktemp("lti") / "course")
     with connected(cli, course) as site:
         site.lms.add("stranger", "Sam Stranger", INSTRUCTOR)
-        site.early = [words(click(site, who)) for who in ("ann", "stranger")]
+        site.lms.add("private", "No Address", INSTRUCTOR, email="")
+        site.early = [words(click(site, who)) for who in ("ann", "stranger", "private")]
         site.prof = enter(site, "prof")
         yield site
 
@@ -32,6 +33,7 @@ def is_signed_in(person):
 def test_only_the_sites_own_instructor_ties_the_term(site):
     assert "An instructor has to open this link once" in site.early[0]
     assert "put stranger@example.edu among the instructors" in site.early[1]
+    assert "have the LMS share addresses" in site.early[2]
     assert "tied it to Course c1 Worked" in site.prof.read(LMS_PAGE)
 
 
@@ -142,6 +144,9 @@ def test_a_frame_gets_a_button_and_only_the_lms_pages_may_be_framed(site):
     assert 'target="_blank"' in page.text and fields(page) == site.lms.login("ann", 1)
     assert "frame-ancestors *" in page.headers["content-security-policy"]
     assert "x-frame-options" not in page.headers and not framed.cookies
+    hint = {"lti_message_hint": '{"launchid":"ltilaunch_ContentItemSelectionRequest64"}'}
+    picking = site.lms.login("prof", 0) | hint  # from Moodle, with no address for picking
+    assert framed.post("/lti/login", data=picking, follow_redirects=False).status_code == 303
     inside = click(site, "ann")
     assert "frame-ancestors 'none'; " in inside.headers["content-security-policy"]
     assert "form-action 'self'" in inside.headers["content-security-policy"]

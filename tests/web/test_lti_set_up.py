@@ -29,6 +29,8 @@ def test_an_empty_term_is_closed_until_it_is_registered_and_then_needs_no_class_
         assert "Registered" in words(visitor.post(link, params=query))
         assert visitor.post(link, params=query).status_code == 410
         assert visitor.get("/lti/login").status_code == 404
+        early = visitor.post("/lti/login", data=lms.login("prof", "pick"))
+        assert "has to accept it" in words(early) and "x-frame-options" not in early.headers
         named = fields(owner.get(LMS_PAGE))
         owner.post(f"{LMS_PAGE}/offer", data=named | {"accept": ""})
         assert "no longer waits" in words(owner.post(f"{LMS_PAGE}/offer", data=named))
@@ -132,6 +134,43 @@ def test_the_class_list_comes_in_pages_and_is_shown_first(tied):
     assert "The class has 3 students" in words(prof.submit(address))
     lms.trouble = lambda: ("", 503) if lms.calls[-3:] == ["/members"] * 3 else None
     assert "503" in words(prof.submit(address)) and len(names()) == 3
+
+
+def test_one_whom_the_lms_dropped_comes_back_by_a_click(tied):
+    """One whom only the instructor took off the list has to ask."""
+    lms, prof, address = tied.lms, tied.prof, f"{LMS_PAGE}/class-list"
+    (cy := enter(tied, "cy")).hand_in(RIGHT)
+    lms.people["cy"]["status"] = "Inactive"
+    prof.agree(prof.submit(address))
+    assert cy.get(EXERCISE).url.path == "/sign-in"
+    lms.people["cy"]["status"] = "Active"
+    assert "10 of 10" in enter(tied, "cy").read(EXERCISE)
+    with tied.record() as term:
+        term.save_person(next(one for one in term.people() if one.id == "003"), enrolled=False)
+    assert "has to confirm who you are" in words(click(tied, "cy"))
+
+
+def test_a_hand_written_registration_and_a_link_that_comes_before_its_exercise(site):
+    with running_lms() as lms:
+        site.lms = lms
+        site.write("course.toml", lms.settings)
+        lms.know(site.start().url)
+        del lms.columns[lms.add_link("shapes")]["resourceId"]  # a column that was made by hand
+        assert "not in this term" in words(click(site, "prof"))
+        ann = enter(site, "ann")
+        site.run("open", "shapes", "--out", "out", "--course", site.course)
+        wait_until(lambda: ann.get(EXERCISE).status_code == 200)
+        ann.hand_in(RIGHT)
+        wait_until(lambda: lms.grade("ann") == 10)
+
+
+def test_moodles_class_list_comes_with_a_word_on_its_assistants(tied):
+    claim = "https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
+    assert "non-editing" not in words(tied.prof.submit(f"{LMS_PAGE}/class-list"))
+    tied.lms.has_members = False
+    members = {"context_memberships_url": f"{tied.lms.url}/members?at=/mod/lti/"}
+    tied.lms.people["prof"]["claims"] = {claim: members}
+    assert "non-editing" in words(enter(tied, "prof").submit(f"{LMS_PAGE}/class-list"))
 
 
 @pytest.mark.slow

@@ -8,10 +8,9 @@ from grader.classroom.changes import Asker, change
 from grader.classroom.directory import Role, User, lms_staff
 from grader.classroom.lti.class_list import enrol
 from grader.classroom.lti.course import (
-    add_column,
     identities,
+    note_column,
     note_step,
-    record_for,
     registration_of,
     tie,
     tied_course,
@@ -54,8 +53,8 @@ def admit(term: Term, settings: Settings, launch: Launch, is_instructor: bool = 
         student = _admit_student(term, launch)
         user = User(Role.STUDENT, student.name or student.id, student.email, student.key)
         note_step(term, "student")
-    if launch.column and not launch.picking and (record := record_for(term, launch.exercise)):
-        add_column(record, launch.column)
+    if launch.column and not launch.picking:
+        note_column(term, launch.exercise, launch.column)
     return user
 
 
@@ -139,11 +138,15 @@ def _require_may_tie(term: Term, settings: Settings, user: LmsUser, is_instructo
         raise _not_tied()
     is_spoken_for = settings.site.instructors or term.with_data()
     if is_spoken_for and not (is_instructor or _is_among(user, settings.site.instructors)):
-        address = user.email or "the address that the LMS has for you"
+        fix = (
+            f"put {user.email} among the instructors, under its Settings"
+            if user.email
+            else "have the LMS share addresses with this tool, or sign in to the site as an "
+            "instructor in this browser"
+        )
         raise Refusal(
             "This site does not know you yet",
-            f"If it is yours, put {address} among the instructors, under its Settings. Then click "
-            "the link in the LMS again.",
+            f"If it is yours, {fix}. Then click the link in the LMS again.",
         )
 
 
@@ -179,6 +182,10 @@ def _student(term: Term, course: LmsCourse, user: LmsUser) -> ClassMember | None
             f"The LMS shows you as a student. Switch back to your own role. {_PREVIEW}",
         )
     key = old and old.person
+    if old and key and old.user.role == "other" and not term.is_enrolled(key):
+        person = term.person(key)  # the LMS had dropped them, and has them again
+        with change(term, _THE_LMS, f"{person.label} is back in the LMS's course.") as account:
+            return enrol(term, course, user, person, account)
     if not key and (found := match(term, course, [user])[0]).is_sure:
         if found.person is None:
             with change(term, _THE_LMS, f"{user.member.label} joined from the LMS.") as account:

@@ -20,6 +20,11 @@ from grader.record.identities import Identity
 from grader.record.term import Term
 from grader.text import listed, plural
 
+_MOODLES_ASSISTANTS = (
+    "Moodle lists non-editing teachers as students. Each leaves the class at their first click. "
+    "To leave them out now, first put their addresses among the assistants, under Settings."
+)
+
 
 class Waiting(NamedTuple):
     identity: Identity
@@ -47,8 +52,11 @@ def take_class_list(
         for user, person in zip(users, people, strict=True):
             known.save(user, person.key)
         here = {user.subject for user in users}
-        for one in (one for one in known.waiting() if one.user.subject not in here):
-            known.save(one.user, one.person)
+        for one in known.all():
+            if one.user.role == "student" and one.user.subject not in here:
+                known.save(replace(one.user, role="other"), one.person)
+        if strangers and "/mod/lti/" in course.members_url:
+            account.lines.append(_MOODLES_ASSISTANTS)
         if count := sum(bool(found.person) for found in matches):
             account.lines.append(f"The LMS accounts of {plural(count, 'student')} are now known.")
     note_step(term, "class list")

@@ -62,6 +62,7 @@ def untie(term: Term, asker: Asker) -> None:
             record.deliveries.forget(everything=True)
         term.facts.set("lms course", None)
         term.facts.set("_lms steps", {})
+        term.facts.set("_lms early columns", {})
         term.history.add(asker.name, f"Untied the term from {course.title or course.id}.")
 
 
@@ -107,6 +108,24 @@ def add_listed_columns(term: Term, listed: Mapping[str, str]) -> None:
             add_column(record, column)
 
 
+def note_column(term: Term, name: str, column: str) -> None:
+    """A launch has named both. A link that was made by hand may come before its exercise."""
+    if record := record_for(term, name):
+        add_column(record, column)
+    elif name:
+        with term.transaction():
+            term.facts.set("_lms early columns", _early_columns(term) | {column: name})
+
+
+def add_early_columns(term: Term) -> None:
+    """Those whose exercise has been added since."""
+    if any(record_for(term, name) for name in _early_columns(term).values()):
+        with term.transaction():
+            add_listed_columns(term, early := _early_columns(term))
+            left = {column: name for column, name in early.items() if not record_for(term, name)}
+            term.facts.set("_lms early columns", left)
+
+
 def steps_done(term: Term) -> dict[str, str]:
     """When each first worked."""
     return term.facts.get("_lms steps", dict[str, str], {})
@@ -116,6 +135,10 @@ def note_step(term: Term, step: Step) -> None:
     if step not in steps_done(term):
         with term.transaction():
             term.facts.set("_lms steps", {step: now()} | steps_done(term))
+
+
+def _early_columns(term: Term) -> dict[str, str]:
+    return term.facts.get("_lms early columns", dict[str, str], {})
 
 
 def _path(column: str) -> str:

@@ -16,6 +16,7 @@ from grader.lms.lti.services import Services
 from grader.lms.lti.values import LmsCourse, Score
 from grader.lms.roster.member import ClassMember
 from grader.record.deliveries import Delivery
+from grader.record.ledger import Passback
 from grader.record.record import Record
 from grader.scores.lateness import latest
 from grader.scores.result import Result
@@ -103,7 +104,9 @@ def deliver(record: Record, student: ClassMember, parcel: Parcel, services: Serv
                 done.append(column)
                 sent = Delivery(parcel.subject, parcel.score, tuple(done), time.time())
                 remark = _capping(column, parcel, services)
-                record.deliveries.save(student.key, replace(sent, remark=remark))
+                with record.term.transaction():
+                    record.deliveries.save(student.key, replace(sent, remark=remark))
+                    record.term.ledger.add(record.name, student, Passback(sent.time))
                 note_step(record.term, "grade")
         except LmsError as error:
             errors.append(error)
