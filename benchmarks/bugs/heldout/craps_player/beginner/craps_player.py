@@ -23,7 +23,7 @@ class Player(ABC):
 
     @abstractmethod
     def placeBets(self) -> bool:
-        """Place any bet that is due, and return whether one was placed."""
+        """Place the bets for this round."""
 
     def win(self, bet: Bet) -> None:
         """Collect a bet that has won.
@@ -40,7 +40,7 @@ class Player(ABC):
 
     def lose(self, bet: Bet) -> None:
         """Take note of a lost bet. The stake stays the same: the bet was paid for when placed."""
-        return
+        pass
 
 
 class CrapsPlayer(Player):
@@ -156,20 +156,17 @@ class CrapsMartingale(CrapsPlayerPass):
         point = self.table.game.pointOutcome()
         if point is None:
             return super().placeBets()
-        has_line = False
-        has_odds = False
-        on_table = 0
+        line_amount = 0
         for bet in self.table:
-            on_table = on_table + bet.amount
-            if bet.outcome == PASS_LINE:
-                has_line = True
-            else:
-                has_odds = True
-        if not has_line or has_odds:
+            if bet.outcome != PASS_LINE:
+                return False
+            line_amount += bet.amount
+        if line_amount == 0:
             return False
         amount = self.table.minimum * self.betMultiple
-        if amount > self.table.limit - on_table:
-            amount = self.table.limit - on_table
+        room = self.table.limit - line_amount
+        if amount > room:
+            amount = room
         if amount > self.stake:
             amount = int(self.stake)
         return self._tryBet(amount, point)
@@ -182,5 +179,6 @@ class CrapsMartingale(CrapsPlayerPass):
 
     def lose(self, bet: Bet) -> None:
         """Count one more loss."""
-        self.lossCount = self.lossCount + 1
-        self.betMultiple = 2**self.lossCount
+        super().lose(bet)
+        self.lossCount += 1
+        self.betMultiple = 2 ** self.lossCount

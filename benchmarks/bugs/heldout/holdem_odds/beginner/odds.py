@@ -10,22 +10,21 @@ from evaluator import strength
 
 
 def unseen_cards(hole, board):
-    """Return the 45 cards that an opponent can hold."""
-    cards = []
+    left = []
     for card in range(52):
         if card not in hole and card not in board:
-            cards.append(card)
-    return cards
+            left.append(card)
+    return left
 
 
-def record(counts, mine, theirs):
-    """Add one to the wins, the ties or the losses."""
+def outcome(mine, theirs):
+    """0 is a win, 1 a tie and 2 a loss."""
     if mine > theirs:
-        counts[0] += 1
+        return 0
     elif mine == theirs:
-        counts[1] += 1
+        return 1
     else:
-        counts[2] += 1
+        return 2
 
 
 def exact_odds(hole: Sequence[int], board: Sequence[int], opponents: int) -> tuple[int, int, int]:
@@ -41,26 +40,26 @@ def exact_odds(hole: Sequence[int], board: Sequence[int], opponents: int) -> tup
     >>> tuple(exact_odds(parse("9♠ 9♥"), board, 1))
     (987, 0, 3)
     """
-    unseen = unseen_cards(hole, board)
-    mine = strength(hole + board)
-    pairs = []
-    scores = []
-    for i in range(len(unseen)):
-        for j in range(i + 1, len(unseen)):
-            pair = [unseen[i], unseen[j]]
-            pairs.append(pair)
-            scores.append(strength(pair + board))
-    counts = [0, 0, 0]
+    mine = strength(list(hole) + list(board))
+    deck = unseen_cards(hole, board)
+    hands = []
+    for i in range(len(deck)):
+        for j in range(i + 1, len(deck)):
+            score = strength([deck[i], deck[j]] + list(board))
+            hands.append((deck[i], deck[j], score))
+
+    results = [0, 0, 0]
     if opponents == 1:
-        for score in scores:
-            record(counts, mine, score)
+        for hand in hands:
+            results[outcome(mine, hand[2])] += 1
     else:
-        for a in range(len(pairs)):
-            for b in range(a + 1, len(pairs)):
-                if pairs[a][0] in pairs[b] or pairs[a][1] in pairs[b]:
+        for first in range(len(hands)):
+            a, b, score1 = hands[first]
+            for c, d, score2 in hands[first + 1:]:
+                if a == c or a == d or b == c or b == d:
                     continue
-                record(counts, mine, max(scores[a], scores[b]))
-    return (counts[0], counts[1], counts[2])
+                results[outcome(mine, max(score1, score2))] += 1
+    return results[0], results[1], results[2]
 
 
 def estimate_odds(
@@ -78,17 +77,16 @@ def estimate_odds(
     >>> tuple(estimate_odds(parse("4♠ 2♦"), parse("A♥ K♥ Q♥ J♥ T♥"), 9, 50, Random(1)))
     (0, 50, 0)
     """
-    deck = unseen_cards(hole, board)
-    my_score = strength(hole + board)
-    results = [0, 0, 0]
-    for _ in range(trials):
-        rng.shuffle(deck)
-        best = 0
+    my_score = strength(list(hole) + list(board))
+    cards = unseen_cards(hole, board)
+    tally = [0, 0, 0]
+    for trial in range(trials):
+        rng.shuffle(cards)
+        best = -1
         for player in range(opponents):
-            first = deck[2 * player]
-            second = deck[2 * player + 1]
-            score = strength([first, second] + board)
-            if score > best:
-                best = score
-        record(results, my_score, best)
-    return (results[0], results[1], results[2])
+            two = cards[2 * player:2 * player + 2]
+            their_score = strength(two + list(board))
+            if their_score > best:
+                best = their_score
+        tally[outcome(my_score, best)] += 1
+    return tuple(tally)

@@ -5,16 +5,8 @@ from collections.abc import Sequence
 RANKS = "23456789TJQKA"
 SUITS = "♠♣♥♦"
 NAMES = [
-    "high card",
-    "one pair",
-    "two pair",
-    "three of a kind",
-    "straight",
-    "flush",
-    "full house",
-    "four of a kind",
-    "straight flush",
-    "royal flush",
+    "high card", "one pair", "two pair", "three of a kind", "straight",
+    "flush", "full house", "four of a kind", "straight flush", "royal flush",
 ]
 
 
@@ -37,41 +29,66 @@ class PokerHand:
         (True, False)
         """
         self.cards = list(cards)
-
-    def values(self):
-        """Return the ranks as numbers, highest first."""
-        values = []
+        self.values = []
         for card in self.cards:
-            values.append(RANKS.index(card[0]) + 2)
-        values.sort(reverse=True)
-        if values == [14, 5, 4, 3, 2]:
-            values = [5, 4, 3, 2, 1]
-        return values
+            self.values.append(RANKS.index(card[0]) + 2)
+        self.values.sort(reverse=True)
+        if self.values == [14, 5, 4, 3, 2]:
+            self.values = [5, 4, 3, 2, 1]
+        self.category = self.find_category()
+        self.score = [self.category] + self.tie_breakers()
 
     def is_flush(self):
-        """Return whether all the cards have one suit."""
         for card in self.cards:
             if card[1] != self.cards[0][1]:
                 return False
         return True
 
     def is_straight(self):
-        """Return whether the ranks are five in a row."""
-        values = self.values()
         for i in range(4):
-            if values[i] - values[i + 1] != 1:
+            if self.values[i] != self.values[i + 1] + 1:
                 return False
         return True
 
-    def score(self):
-        """Return the category and then the ranks that break a tie."""
-        values = self.values()
-        score = [int(self)]
+    def count_values(self):
+        counts = {}
+        for value in self.values:
+            if value in counts:
+                counts[value] += 1
+            else:
+                counts[value] = 1
+        return counts
+
+    def find_category(self):
+        sizes = list(self.count_values().values())
+        if self.is_straight() and self.is_flush():
+            if self.values[0] == 14:
+                return 9
+            return 8
+        if 4 in sizes:
+            return 7
+        if 3 in sizes and 2 in sizes:
+            return 6
+        if self.is_flush():
+            return 5
+        if self.is_straight():
+            return 4
+        if 3 in sizes:
+            return 3
+        if sizes.count(2) == 2:
+            return 2
+        if 2 in sizes:
+            return 1
+        return 0
+
+    def tie_breakers(self):
+        counts = self.count_values()
+        order = []
         for size in [4, 3, 2, 1]:
-            for value in values:
-                if values.count(value) == size:
-                    score.append(value)
-        return score
+            for value in counts:
+                if counts[value] == size:
+                    order.append(value)
+        return order
 
     def __contains__(self, card: str) -> bool:
         """Return whether the hand holds a card with this rank and this suit.
@@ -82,10 +99,7 @@ class PokerHand:
         >>> "A♠" in hand
         False
         """
-        for mine in self.cards:
-            if mine == card:
-                return True
-        return False
+        return card in self.cards
 
     def __repr__(self) -> str:
         """Return Python source that makes a PokerHand with the same cards.
@@ -106,35 +120,7 @@ class PokerHand:
         >>> int(PokerHand(["2♦", "9♦", "J♦", "4♦", "Q♦"]))
         5
         """
-        values = self.values()
-        pairs = 0
-        three = False
-        four = False
-        for value in range(2, 15):
-            count = values.count(value)
-            if count == 2:
-                pairs = pairs + 1
-            elif count == 3:
-                three = True
-            elif count == 4:
-                four = True
-        straight = self.is_straight()
-        flush = self.is_flush()
-        if straight and flush:
-            if values[0] == 14:
-                return 9
-            return 8
-        if four:
-            return 7
-        if three and pairs == 1:
-            return 6
-        if flush:
-            return 5
-        if straight:
-            return 4
-        if three:
-            return 3
-        return pairs
+        return self.category
 
     def describe(self) -> str:
         """Return the name of the hand's category, spelled as in README.md.
@@ -144,7 +130,7 @@ class PokerHand:
         >>> PokerHand(["7♠", "7♦", "Q♣", "7♥", "2♠"]).describe()
         'three of a kind'
         """
-        return NAMES[int(self)]
+        return NAMES[self.category]
 
     def __str__(self) -> str:
         """Return the cards in the order given, then the category's name in parentheses.
@@ -154,10 +140,7 @@ class PokerHand:
         >>> str(PokerHand(["2♦", "9♦", "J♦", "4♦", "Q♦"]))
         '2♦ 9♦ J♦ 4♦ Q♦ (flush)'
         """
-        text = ""
-        for card in self.cards:
-            text = text + card + " "
-        return text + "(" + self.describe() + ")"
+        return " ".join(self.cards) + " (" + self.describe() + ")"
 
     def __eq__(self, other: object) -> bool:
         """Return whether the two hands tie. Python answers `!=` with the opposite.
@@ -169,7 +152,7 @@ class PokerHand:
         >>> nines == jacks, nines != jacks
         (False, True)
         """
-        return self.score() == other.score()
+        return self.score == other.score
 
     def __lt__(self, other: "PokerHand") -> bool:
         """Return whether this hand loses to the other.
@@ -179,7 +162,7 @@ class PokerHand:
         >>> pair < two_pair, two_pair < pair
         (True, False)
         """
-        return self.score() < other.score()
+        return self.score < other.score
 
     def __gt__(self, other: "PokerHand") -> bool:
         """Return whether this hand beats the other.
@@ -189,7 +172,7 @@ class PokerHand:
         >>> pair > two_pair, two_pair > pair
         (False, True)
         """
-        return self.score() > other.score()
+        return self.score > other.score
 
     def __le__(self, other: "PokerHand") -> bool:
         """Return whether this hand loses to the other or ties with it.
@@ -199,7 +182,7 @@ class PokerHand:
         >>> pair <= two_pair, two_pair <= pair
         (True, False)
         """
-        return self.score() <= other.score()
+        return self.score <= other.score
 
     def __ge__(self, other: "PokerHand") -> bool:
         """Return whether this hand beats the other or ties with it.
@@ -209,4 +192,4 @@ class PokerHand:
         >>> pair >= two_pair, two_pair >= pair
         (False, True)
         """
-        return self.score() >= other.score()
+        return self.score >= other.score

@@ -1,11 +1,8 @@
 """Bets, with and without a commission. README.md has the rules."""
 
-import math
 from fractions import Fraction
 
 from outcome import Outcome
-
-DEFAULT_VIG = Fraction(5, 100)
 
 
 class Bet:
@@ -13,12 +10,8 @@ class Bet:
 
     def __init__(self, amount: int, outcome: Outcome) -> None:
         """Keep both as fields, `amount` and `outcome`. They can change later."""
-        self.amount, self.outcome = amount, outcome
-
-    @property
-    def profit(self) -> Fraction:
-        """The exact profit on a win."""
-        return self.outcome.winAmount(self.amount)
+        self.amount = amount
+        self.outcome = outcome
 
     def price(self) -> int:
         """Return what it costs to place this bet.
@@ -39,7 +32,8 @@ class Bet:
         >>> print(Bet(5, Outcome("Five", Fraction(3, 2))).winAmount())
         25/2
         """
-        return self.amount + self.profit
+        profit = self.outcome.winAmount(self.amount)
+        return self.amount + profit
 
     def loseAmount(self) -> int:
         """Return what the house takes from the table on a loss: the amount.
@@ -48,7 +42,8 @@ class Bet:
         >>> Bet(15, Outcome("Four", 2)).loseAmount()
         15
         """
-        return self.amount
+        lost = self.amount
+        return lost
 
     def setOutcome(self, outcome: Outcome) -> None:
         """Move this bet to another outcome. The amount stays.
@@ -68,7 +63,7 @@ class CommissionBet(Bet):
     def __init__(self, amount: int, outcome: Outcome) -> None:
         """Set up a bet with one more field: `vig`, which starts at 5% (5/100, not 5)."""
         super().__init__(amount, outcome)
-        self.vig = DEFAULT_VIG
+        self.vig = Fraction(5, 100)
 
     def price(self) -> int:
         """Return the amount plus the commission, rounded up to a whole dollar.
@@ -85,9 +80,12 @@ class CommissionBet(Bet):
         >>> CommissionBet(25, Outcome("Buy 4", 2)).price()
         27
         """
-        return super().price() + self._commission()
-
-    def _commission(self) -> int:
-        """Return the fee in whole dollars."""
-        base = self.profit if self.outcome.odds < 1 else self.amount
-        return math.ceil(self.vig * base)
+        if self.outcome.odds >= 1:
+            commission = self.amount * self.vig
+        else:
+            winnings = self.amount * self.outcome.odds
+            commission = winnings * self.vig
+        dollars = int(commission)
+        if dollars < commission:
+            dollars += 1
+        return self.amount + dollars

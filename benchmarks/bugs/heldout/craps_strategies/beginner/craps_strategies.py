@@ -1,6 +1,5 @@
 """Three betting systems, and one player who can follow any. README.md has the rules."""
 
-import math
 from collections.abc import Sequence
 
 from betting import BettingStrategy
@@ -16,23 +15,24 @@ class OneThreeTwoSix(BettingStrategy):
     [1, 3, 2, 1, 3]
     """
 
-    MULTIPLES = (1, 3, 2, 6)
-
     def __init__(self) -> None:
         """Start at the first of the four multiples."""
-        self._wins = 0
+        self.steps = [1, 3, 2, 6]
+        self.position = 0
 
     def multiple(self) -> int:
         """Return the multiple for the next bet, and change nothing."""
-        return self.MULTIPLES[self._wins % len(self.MULTIPLES)]
+        return self.steps[self.position]
 
     def win(self) -> None:
         """Move on to the next multiple. After the last, start again."""
-        self._wins += 1
+        self.position += 1
+        if self.position == len(self.steps):
+            self.position = 0
 
     def lose(self) -> None:
         """Start again."""
-        self._wins = 0
+        self.position = 0
 
 
 class Fibonacci(BettingStrategy):
@@ -45,23 +45,25 @@ class Fibonacci(BettingStrategy):
 
     def __init__(self) -> None:
         """Start at the first 1."""
-        self._pair = (1, 1)
+        self.place = 0
 
     def multiple(self) -> int:
         """Return the multiple for the next bet, and change nothing."""
-        return self._pair[0]
+        current = 1
+        following = 1
+        for _ in range(self.place):
+            current, following = following, current + following
+        return current
 
     def win(self) -> None:
         """Move two places back, but no further than the first 1."""
-        for _ in range(2):
-            now, after = self._pair
-            if after > now:
-                self._pair = (after - now, now)
+        self.place -= 2
+        if self.place < 0:
+            self.place = 0
 
     def lose(self) -> None:
         """Move one place on."""
-        now, after = self._pair
-        self._pair = (after, now + after)
+        self.place += 1
 
 
 class Cancellation(BettingStrategy):
@@ -79,27 +81,31 @@ class Cancellation(BettingStrategy):
 
         Raise ValueError if there are no numbers, or if any of them is below 1.
         """
-        self._start = tuple(numbers)
-        if not self._start or min(self._start) < 1:
-            raise ValueError(f"need one or more numbers, all at least 1: {numbers!r}")
-        self._line = list(self._start)
+        if len(numbers) == 0:
+            raise ValueError("There must be at least one number.")
+        for number in numbers:
+            if number < 1:
+                raise ValueError("Every number must be 1 or more.")
+        self.start = list(numbers)
+        self.numbers = list(numbers)
 
     def multiple(self) -> int:
         """Return the first number plus the last, or the only number. Change nothing."""
-        first, *rest = self._line
-        return first + rest[-1] if rest else first
+        if len(self.numbers) == 1:
+            return self.numbers[0]
+        return self.numbers[0] + self.numbers[-1]
 
     def win(self) -> None:
         """Cross out what was bet. If no number is left, start again with the starting numbers."""
-        self._line = self._line[1:-1] or list(self._start)
+        self.numbers.pop(0)
+        if len(self.numbers) > 0:
+            self.numbers.pop()
+        if len(self.numbers) == 0:
+            self.numbers = self.start.copy()
 
     def lose(self) -> None:
         """Write the multiple that was lost at the end of the list."""
-        self._line.append(self.multiple())
-
-
-def _is_odds(bet: Bet) -> bool:
-    return bet.outcome != PASS_LINE
+        self.numbers.append(self.multiple())
 
 
 class StrategyPlayer(CrapsPlayerPass):
@@ -126,25 +132,26 @@ class StrategyPlayer(CrapsPlayerPass):
 
     def placeBets(self) -> bool:
         """Make the line bet or the odds bet, if one is due. Return whether a bet was placed."""
-        odds = self.table.game.pointOutcome()
-        if odds is None:
+        point = self.table.game.pointOutcome()
+        if point is None:
             return super().placeBets()
-        due = self._hasBetOn(PASS_LINE) and not self._hasBetOn(odds)
-        return due and self._tryBet(self._oddsAmount(), odds)
+        if not self._hasBetOn(PASS_LINE) or self._hasBetOn(point):
+            return False
+        on_table = 0
+        for bet in self.table:
+            on_table += bet.amount
+        wanted = self.table.minimum * self.strategy.multiple()
+        amount = min(wanted, int(self.stake), self.table.limit - on_table)
+        return self._tryBet(amount, point)
 
     def win(self, bet: Bet) -> None:
         """Collect the bet, as any player does. If it is an odds bet, tell the strategy."""
         super().win(bet)
-        if _is_odds(bet):
+        if bet.outcome != PASS_LINE:
             self.strategy.win()
 
     def lose(self, bet: Bet) -> None:
         """If the lost bet is an odds bet, tell the strategy."""
         super().lose(bet)
-        if _is_odds(bet):
+        if bet.outcome != PASS_LINE:
             self.strategy.lose()
-
-    def _oddsAmount(self) -> int:
-        wanted = self.table.minimum * self.strategy.multiple()
-        room = self.table.limit - sum(bet.amount for bet in self.table)
-        return math.floor(min(wanted, room, self.stake))

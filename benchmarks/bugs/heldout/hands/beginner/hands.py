@@ -4,39 +4,24 @@ A card is an int from 0 to 51. Its suit is `card % 4`, in the order ♠ ♣ ♥ 
 Its rank is `card // 4`, where 0 is the ace, 1 the two and 12 the king.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 
 from notation import RANKS, SUITS
 
-ACE = 13
-GROUPS = {(2, 1): 1, (2, 2): 2, (3, 1): 3, (3, 2): 6, (4, 1): 7}
-STRAIGHTS = {frozenset(range(top - 4, top + 1)): top for top in range(5, ACE + 1)}
-STRAIGHTS[frozenset({ACE, 1, 2, 3, 4})] = 4
+
+def worth(card):
+    rank = card // 4
+    if rank == 0:
+        return 14
+    return rank + 1
 
 
-def _worth(card: int) -> int:
-    return card // 4 or ACE
-
-
-def _show(cards: Sequence[int]) -> str:
-    return " ".join(RANKS[card // 4] + SUITS[card % 4] for card in cards)
-
-
-def _rate(cards: Sequence[int]) -> tuple[int, list[int]]:
-    """Return the category of five cards, and the worths that break a tie."""
-    groups = Counter(sorted(map(_worth, cards), reverse=True)).most_common()
-    order = [worth for worth, _ in groups]
-    if len(groups) < 5:
-        return GROUPS[groups[0][1], groups[1][1]], order
-    suited = len({card % 4 for card in cards}) == 1
-    top = STRAIGHTS.get(frozenset(order))
-    if top is None:
-        return (5 if suited else 0), order
-    if suited:
-        return (9 if top == ACE else 8), [top]
-    return 4, [top]
+def show(cards):
+    names = []
+    for card in cards:
+        names.append(RANKS[card // 4] + SUITS[card % 4])
+    return " ".join(names)
 
 
 class Hand5:
@@ -50,8 +35,7 @@ class Hand5:
         >>> sorted(Hand5([4, 3, 2, 1, 0]).cards)
         [0, 1, 2, 3, 4]
         """
-        self.cards = tuple(cards)
-        self.key = _rate(self.cards)
+        self.cards = list(cards)
 
     def __str__(self) -> str:
         """Name the cards in the order given, with one space between them.
@@ -61,7 +45,7 @@ class Hand5:
         >>> print(Hand5([0, 1, 2, 3, 4]))
         A♠ A♣ A♥ A♦ 2♠
         """
-        return _show(self.cards)
+        return show(self.cards)
 
     def category(self) -> int:
         """Return the category, from 0 (high card) to 9 (royal flush).
@@ -72,7 +56,46 @@ class Hand5:
         >>> int(Hand5(parse("9♦ 6♣ 8♠ 5♦ 7♥")).category())
         4
         """
-        return self.key[0]
+        values = self.ordered_values()
+        most = values.count(values[0])
+        different = len(set(values))
+        suits = []
+        for card in self.cards:
+            suits.append(card % 4)
+        flush = suits.count(suits[0]) == 5
+        straight = different == 5 and values[0] - values[4] == 4
+        if straight and flush and values[0] == 14:
+            return 9
+        elif straight and flush:
+            return 8
+        elif most == 4:
+            return 7
+        elif most == 3 and different == 2:
+            return 6
+        elif flush:
+            return 5
+        elif straight:
+            return 4
+        elif most == 3:
+            return 3
+        elif different == 3:
+            return 2
+        elif different == 4:
+            return 1
+        else:
+            return 0
+
+    def ordered_values(self):
+        """The values, with the biggest group first."""
+        values = [worth(card) for card in self.cards]
+        pairs = []
+        for value in values:
+            pairs.append((values.count(value), value))
+        pairs.sort(reverse=True)
+        result = [pair[1] for pair in pairs]
+        if result == [14, 5, 4, 3, 2]:
+            result = [5, 4, 3, 2, 1]
+        return result
 
     def compareTo(self, other: "Hand5") -> int:
         """Return a positive number if this hand wins, a negative one if it loses, 0 for a tie.
@@ -86,7 +109,15 @@ class Hand5:
         >>> kings.compareTo(Hand5(parse("K♦ K♣ 9♥ 5♠ 2♣"))) == 0
         True
         """
-        return (self.key > other.key) - (self.key < other.key)
+        difference = self.category() - other.category()
+        if difference != 0:
+            return difference
+        mine = self.ordered_values()
+        theirs = other.ordered_values()
+        for i in range(5):
+            if mine[i] != theirs[i]:
+                return mine[i] - theirs[i]
+        return 0
 
 
 class Hand7:
@@ -100,8 +131,7 @@ class Hand7:
         >>> sorted(Hand7([6, 5, 4, 3, 2, 1, 0]).cards)
         [0, 1, 2, 3, 4, 5, 6]
         """
-        self.cards = tuple(cards)
-        self._best = max(map(Hand5, combinations(self.cards, 5)), key=lambda hand: hand.key)
+        self.cards = cards[:]
 
     def __str__(self) -> str:
         """Name all seven cards in the order given, with one space between them.
@@ -109,7 +139,8 @@ class Hand7:
         >>> print(Hand7([51, 0, 38, 5, 24, 9, 46]))
         K♦ A♠ T♥ 2♣ 7♠ 3♣ Q♥
         """
-        return _show(self.cards)
+        text = show(self.cards)
+        return text
 
     def best(self) -> Hand5:
         """Return a strongest Hand5 among the seven cards. If several tie, any of them will do.
@@ -121,7 +152,12 @@ class Hand7:
         >>> sorted(five.cards) == sorted(parse("K♥ J♥ 9♥ 3♥ 2♥"))
         True
         """
-        return self._best
+        best_hand = Hand5(self.cards[:5])
+        for five in combinations(self.cards, 5):
+            hand = Hand5(five)
+            if hand.compareTo(best_hand) > 0:
+                best_hand = hand
+        return best_hand
 
     def category(self) -> int:
         """Return the category of the best five cards.
@@ -159,5 +195,8 @@ def census(deck: Sequence[int]) -> list[int]:
     >>> list(census(parse("K♥ K♠ K♣ J♦ 7♥ 4♠ 3♦ 2♣")))
     [0, 3, 0, 5, 0, 0, 0, 0, 0, 0]
     """
-    tally = Counter(Hand7(seven).category() for seven in combinations(deck, 7))
-    return [tally[category] for category in range(10)]
+    counts = [0] * 10
+    for seven in combinations(deck, 7):
+        number = Hand7(list(seven)).category()
+        counts[number] += 1
+    return counts
