@@ -205,6 +205,19 @@ def test_a_test_can_look_at_a_plot_and_at_a_table_too_large_to_copy(imported):
 
 
 @pytest.mark.slow
+def test_a_slip_gets_its_cell_in_a_notebook_that_is_too_slow_to_trace(imported):
+    busy = "for n in range(500_000):\n    pass"
+    made = [
+        busy,
+        answer("a", "def f(n):", "return n + 1"),
+        cell("t", "assert f(1) == 2", grade=True, points=1),
+    ]
+    grade = imported({"hw.ipynb": notebook(*made)}, locate=True)
+    [cause] = grade({"hw.ipynb": notebook(busy, "def f(n):\n    return n - 1")}).causes
+    assert cause.cell == 2
+
+
+@pytest.mark.slow
 def test_it_works_in_webassembly(imported):
     grade = imported({"hw.ipynb": notebook(*CELLS)}, sandbox="wasm")
     assert graded(grade, cells(grade)).points == 6

@@ -103,6 +103,13 @@ class CellBlame:
             found.setdefault(check, InCell(file, own[-1].line, _FROM_HERE, is_line=False))
         return found
 
+    def by_function(self, check: str) -> InCell | None:
+        """For a check on a function, if the notebook does too much work to be traced."""
+        if check not in self._run.session.looked_up or not self._theirs:
+            return None
+        file = self._run.session.looked_up[check].file
+        return self._by_swaps(file, self._own(check), [check]).get(check)
+
     def _by_swaps(self, file: str, own: list[_Statement], checks: list[str]) -> dict[str, InCell]:
         """The checks that pass with the first swap that mends the first of them."""
         for cell in dict.fromkeys(one.cell for one in own):

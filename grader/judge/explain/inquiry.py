@@ -140,7 +140,15 @@ class Inquiry:
             return cause
         ids = [id for id, checks in named.items() if cause.checks[0] in checks]
         blame = Blame(self._replays, self._knowledge.solutions, self._searches)
-        return blame.placed(cause, set[str]().union(*map(self._knowledge.functions_with, ids)))
+        cause = blame.placed(cause, set[str]().union(*map(self._knowledge.functions_with, ids)))
+        if not cause.line and (cell := self.cells.by_function(cause.checks[0])):
+            told = (
+                cell.told.replace("this check", "the first of these checks")
+                if cause.checks[1:]
+                else cell.told
+            )
+            return replace(cause, file=cell.file, line=cell.line, explanation=told, place="cell")
+        return cause
 
     def with_shorter_example(self, cause: Cause) -> Cause:
         with contextlib.suppress(OutOfTime):

@@ -33,12 +33,13 @@ class Replays:
     def __init__(
         self, suite: SuiteRunner, run: SuiteRun, program: Program, whole_tests: bool
     ) -> None:
-        """Running `whole_tests` again costs as much as the grade did."""
+        """Running `whole_tests` again costs as much as the grade did. So do a notebook's calls."""
         self.suite, self.run, self.program = suite, run, program
         self.code = run.session.explain.code
         self._hidden = {check.id for check in suite.checks if check.hidden}
         self.shown: dict[str, Probe] = {}
-        for check, cases in run.cases.items():
+        is_dear = bool(run.session.exercise.by_cells)
+        for check, cases in run.cases.items() if whole_tests or not is_dear else ():
             for case in [case for case in cases if not case.passed][:1]:
                 failure = run.verdicts[check].failure
                 is_whole = not (failure and NOT_FOR_PASTING in failure.call)
