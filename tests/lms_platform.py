@@ -196,7 +196,7 @@ class Lms:
         return response
 
     def app(self):
-        app = Flask("lms")
+        app = Flask(__name__)
         self._add_pages(app)
         self._add_services(app)
         return app

@@ -145,7 +145,10 @@ def test_a_package_gets_full_marks_and_a_starter_that_imports(cli, tmp_path):
 
 def test_tests_that_are_not_run_are_named_until_they_are_accepted(cli, tmp_path):
     where = ("--course", tmp_path)
-    made = cli("new", "exercise", "task", "--from", CASES / "ok-tests" / "old", *where)
+    old = shutil.copytree(CASES / "ok-tests" / "old", tmp_path / "old")
+    test = b"from lab import double\ndef test_double():\n    assert double(2) == 4\n"
+    (old / "test_lab.py").write_bytes(test)  # which goes before the tests for ok
+    made = cli("new", "exercise", "task", "--from", old, *where)
     assert made.returncode == 1 and "tests/01.py" in made.stdout and "9 points" in made.stdout
     assert cli("verify", "task", *where).returncode == 1
     assert cli("verify", "task", "--accept", *where).returncode == 0

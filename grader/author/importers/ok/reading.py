@@ -28,6 +28,7 @@ from grader.base.tomlfile import convert
 from grader.course.suite import Cells
 from grader.judge.ordinary.imported.transcripts import ok_cases
 
+_NO_DOCSTRINGS = "The examples in docstrings are not graded, since no .ok file lists them."
 _A_TEST = re.compile(r"""(?ms)^test\s*=\s*\{.*['"]suites['"]""")
 
 
@@ -67,6 +68,7 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
         return replace(made, left_out=left_out)
     checks = _checks(tests, helpers, None)
     pictures = only_to_look_at(support, code_in_use(solution, checks, support))
+    has_examples = any(b">>> " in data for data in solution.values())
     named = [*settings.default_tests, *(key.partition(":")[2] for key in settings.tests)]
     asked = {name.rpartition(".")[2] for name in named}
     starter = {
@@ -77,6 +79,7 @@ def read(files: Files, submit: Sequence[str]) -> Assignment | None:
         starter={name: data for name, data in starter.items() if data} | pictures,
         given={name: data for name, data in support.items() if name not in pictures},
         left_out=left_out,
+        notes=[_NO_DOCSTRINGS] * (has_examples and "doctest" not in str(settings.tests.values())),
         own_runner=own_runner(settings, inside, tests),
     )
 
