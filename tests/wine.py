@@ -81,7 +81,7 @@ class Windows:
         """pip reads markers as this system, so those for Windows are worked out here."""
         project = tomli.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
         needs = [
-            f"{need.name}{need.specifier}"
+            str(need).partition(";")[0]
             for need in map(Requirement, project["dependencies"])
             if not need.marker or need.marker.evaluate(MARKERS)
         ]
