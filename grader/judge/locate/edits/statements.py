@@ -86,10 +86,19 @@ def _unused_value_edits(node: ast.Expr, scope: Scope) -> Iterator[Candidate]:
     if isinstance(value, ast.Call) and ast.unparse(value.func).endswith(("Error", "Exception")):
         yield source.swap(node, f"raise {text}", "not_raised", 0.3)
     is_last = scope.function and scope.function.node.end_lineno == node.end_lineno
-    yield source.swap(node, f"return {text}", "no_return", 0.5 if is_last else 1.2)
+    if not (scope.function and _has_work_after(node, scope.function.node)):
+        yield source.swap(node, f"return {text}", "no_return", 0.5 if is_last else 1.2)
     inner = (n for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute))
     for target in {source.text(n): None for n in inner if source.text(n) in scope.values}:
         yield source.swap(node, f"{target} = {text}", "unused", 1.4)
+
+
+def _has_work_after(node: ast.stmt, function: ast.AST) -> bool:
+    """Whether a `return` here would cut off statements of the same block that do something."""
+    fields = (field for parent in ast.walk(function) for _, field in ast.iter_fields(parent))
+    block = next((field for field in fields if isinstance(field, list) and node in field), [node])
+    idle = ast.Return | ast.Break | ast.Continue | ast.Pass
+    return not all(isinstance(later, idle) for later in block[block.index(node) + 1 :])
 
 
 def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterator[Candidate]:
