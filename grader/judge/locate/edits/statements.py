@@ -21,7 +21,7 @@ def statement_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
         case ast.Return():
             yield from _return_edits(node, scope, in_loop)
         case ast.Expr():
-            yield from _unused_value_edits(node, scope)
+            yield from _unused_value_edits(node, place, scope)
         case ast.Assign() | ast.AugAssign():
             yield from _assignment_edits(node, scope)
             yield from _swap_edits(node, place.after, scope)
@@ -71,7 +71,7 @@ def _return_edits(node: ast.Return, scope: Scope, in_loop: bool) -> Iterator[Can
         yield source.swap(node, f"print({source.text(node.value)})", "not_printed", 3)
 
 
-def _unused_value_edits(node: ast.Expr, scope: Scope) -> Iterator[Candidate]:
+def _unused_value_edits(node: ast.Expr, place: Place, scope: Scope) -> Iterator[Candidate]:
     source, value = scope.source, node.value
     text = source.text(value)
     if isinstance(value, ast.Compare):
@@ -86,19 +86,18 @@ def _unused_value_edits(node: ast.Expr, scope: Scope) -> Iterator[Candidate]:
     if isinstance(value, ast.Call) and ast.unparse(value.func).endswith(("Error", "Exception")):
         yield source.swap(node, f"raise {text}", "not_raised", 0.3)
     is_last = scope.function and scope.function.node.end_lineno == node.end_lineno
-    if not (scope.function and _has_work_after(node, scope.function.node)):
+    if not (scope.function and _has_work_after(place)):
         yield source.swap(node, f"return {text}", "no_return", 0.5 if is_last else 1.2)
     inner = (n for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute))
     for target in {source.text(n): None for n in inner if source.text(n) in scope.values}:
         yield source.swap(node, f"{target} = {text}", "unused", 1.4)
 
 
-def _has_work_after(node: ast.stmt, function: ast.AST) -> bool:
+def _has_work_after(place: Place) -> bool:
     """Whether a `return` here would cut off statements of the same block that do something."""
-    fields = (field for parent in ast.walk(function) for _, field in ast.iter_fields(parent))
-    block = next((field for field in fields if isinstance(field, list) and node in field), [node])
+    rest = place.block[place.block.index(place.node) + 1 :]
     idle = ast.Return | ast.Break | ast.Continue | ast.Pass
-    return not all(isinstance(later, idle) for later in block[block.index(node) + 1 :])
+    return not all(isinstance(later, idle) for later in rest)
 
 
 def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterator[Candidate]:
