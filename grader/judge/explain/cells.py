@@ -40,10 +40,10 @@ class _Notebook:
             for node in (tree.body if tree else ())
         ]
         self.dumps = {one.dump for one in self.statements}
-        imports = (
-            one.node for one in self.statements if isinstance(one.node, ast.Import | ast.ImportFrom)
-        )
-        self._libraries = {name for node in imports for name in bound(node)}
+        self.imports = [
+            one for one in self.statements if isinstance(one.node, ast.Import | ast.ImportFrom)
+        ]
+        self._libraries = {name for one in self.imports for name in bound(one.node)}
 
     def sets(self, statement: _Statement) -> set[str]:
         return changed(statement.node) - self._libraries
@@ -171,12 +171,9 @@ class CellBlame:
 
 
 def _imports(notebook: _Notebook) -> Iterator[_Statement]:
-    imports = (
-        one for one in notebook.statements if isinstance(one.node, ast.Import | ast.ImportFrom)
-    )
     return (
         one
-        for one in imports
+        for one in notebook.imports
         if "*" not in ast.unparse(one.node) and "__future__" not in ast.unparse(one.node)
     )
 
