@@ -124,11 +124,14 @@ class Link:
             # The bridge itself needs the real `open`, `sorted` and so on.
             patches = self.around.patches.in_place() if self.around else []
             redo = swap(self.around.patches.undoing(patches)) if self.around and patches else []
+            # To rebuild an answer, it may read a library's files, which no callback may.
+            callback, self.callback = self.callback, None
             self._depth += 1
             try:
                 value = self._ask(operation, operands, quietly, redo)
             finally:
                 self._depth -= 1
+                self.callback = callback
                 swap(redo)
         is_coroutine = is_stand_in(value) and type(value).__name__ == "coroutine"
         return standins.awaited(value) if is_coroutine else value
