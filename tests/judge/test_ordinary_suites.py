@@ -367,3 +367,39 @@ def test_numpy_and_pandas_cross_by_value(adopted):  # noqa: F811
     grade = adopted({"tables.py": solution, "test_tables.py": tests}, mutants=False)
     assert grade.exercise.manifest.packages == ("numpy", "pandas") and grade().points == 2
     assert failed(grade("array.T", "array")) == ["test_array"]
+
+
+def test_a_table_crosses_while_a_spy_of_the_test_is_called(adopted):  # noqa: F811
+    """The judge then imports pandas for the first time, which reads files of its own."""
+    solution = """
+        import pandas as pd
+        def table():
+            return pd.DataFrame({"price": [1, 2]})
+        def main():
+            print(table())
+    """
+    tests = """
+        from unittest.mock import patch
+        from prices import main, table
+        def test_main_uses_table():
+            with patch("prices.table", wraps=table) as spy:
+                main()
+            spy.assert_called()
+        def test_shape():
+            assert table().shape == (2, 1)
+    """
+    assert adopted({"prices.py": solution, "test_prices.py": tests}, mutants=False)().points == 2
+
+
+def test_a_test_file_that_starts_pytest_itself_runs_once(adopted):  # noqa: F811
+    solution = "calls = []\ndef count():\n    calls.append(1)\n    return len(calls)\n"
+    tests = """
+        import pytest
+        from counter import count
+        def test_count():
+            assert count() in (1, 2)
+        pytest.main(["-v", __file__])
+    """
+    grade = adopted({"counter.py": solution, "test_counter.py": tests}, mutants=False)
+    assert grade().points == 1
+    assert "3" in grade("len(calls)", "len(calls) + 2").checks[0].failure.actual

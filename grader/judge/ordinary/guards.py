@@ -64,6 +64,7 @@ class Guards:
             (doctest.DocTestFinder, "find", evaluating.find_doctests),
             (subprocess, "Popen", self._popen),
             (os, "system", self._system),
+            (pytest, "main", self._pytest),
             (runpy, "run_path", self._run_path),
             (runpy, "run_module", self._run_module),
             (SourceFileLoader, "create_module", self._create_module),
@@ -162,6 +163,11 @@ class Guards:
         if not isinstance(code, Program):
             return code
         return (code.wait() or 0) << (0 if os.name == "nt" else 8)
+
+    def _pytest(self, real: Any, caller: FrameType, *values: Any, **named: Any) -> Any:
+        """Some test files end by starting pytest on themselves. Its results would go unused."""
+        is_at_import = caller.f_code.co_name == "<module>" and self._is_a_test(caller)
+        return pytest.ExitCode.OK if is_at_import else real(*values, **named)
 
     def _run_path(self, real: Any, caller: FrameType, path: Any, *others: Any, **named: Any) -> Any:
         if file := self._folder.file_at(path):
