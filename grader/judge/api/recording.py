@@ -43,6 +43,8 @@ class Recording:
     own_logic: bool = False
     failed_in_table: bool = False
     printed: str = ""  # kept only if it used stand-ins
+    # Likewise: calls that do much as it did, with what it typed, but without its files or patches.
+    sketch: tuple[str, ...] = ()
     # For a failure that used stand-ins: its calls on the reference, with their answers as expected.
     model: "Recording | None" = None
 
@@ -50,13 +52,13 @@ class Recording:
 def recording_of(lines: Lines) -> Recording:
     """The lines, with their answers as what is expected. Empty if they cannot be repeated."""
     if not (lines.shown and lines.is_repeatable):
-        return Recording(printed=lines.all_output)
+        return Recording(printed=lines.all_output, sketch=lines.sketch())
     imports = lines.imports()
     expected = {place: Expectation(answer, _is_close) for place, answer in lines.answers.items()}
     expected |= {place: Expectation(Raises(kind), None) for place, kind in lines.errors.items()}
     calls = [*map(Call, [*imports, *lines.shown])]
     expected = {len(imports) + place: found for place, found in expected.items()}
-    return Recording(calls, expected, printed=lines.all_output)
+    return Recording(calls, expected, printed=lines.all_output, sketch=lines.sketch())
 
 
 def _is_close(expected: Any, answer: Any) -> bool:

@@ -266,6 +266,20 @@ class Lines:
             typed=typed_lines([*map(self.placeless, typed)]),
         )
 
+    def sketch(self) -> tuple[str, ...]:
+        """The last line, and those that it needs, for a student process to run by itself."""
+        last, run = len(self.shown) - 1, self._run
+        typed = [text for place in sorted(self.typed) for text in self.typed[place]]
+        if run and run.place == last:
+            keys = f"''.join(line + chr(10) for line in {self.typed[last]})"
+            return (f"__tools__.script({run.file!r}, {keys}, {[*run.arguments]})",)
+        lines = [line for line in self.shown if not line.startswith("python ")]
+        if not lines or re.match(r"\w+ = ", lines[-1]):
+            return (*self.imports(), *lines)
+        before = lines[:-1] if names_in(lines[-1]) & self._used else []
+        keys = str(self.typed.get(last) or typed)
+        return (*self.imports(), *before, f"__tools__.typing({keys}, lambda: {lines[-1]})")
+
     def _repeatable(self, call: list[str], words: str) -> list[str]:
         """With the files, functions and patches that the test had set up."""
         named = (name for name in self._files if name in self._new_files or name in words)

@@ -17,6 +17,11 @@ WORDS = {
     "off_by_one": "A value on {} is off by one.",
     "index": "Look at which item, or which part of a sequence, is used on {}.",
     "text": "Look at the text in quotes on {}, character by character.",
+    "quotes": "Look at the quotes on {}. A word in quotes is a text, and one without is a name.",
+    "braces": "Look at the f-string on {}: it fills in only what stands between {{ and }}.",
+    "def_name": "Look at the name after `def` on {}: is it the one that gets called?",
+    "direction": "Look at the two sides of the `=` on {}: which of them should change?",
+    "no_else": "Look at when {} runs: should it depend on the cases above it?",
     "value": "Look at the values that are used on {}.",
     "type": "Look at the type of the value that is made on {}.",
     "conversion": "A value on {} is used as it is, but needs one more step first.",
@@ -51,7 +56,19 @@ PYTHON_WORDS = {
     "self": "`self` is missing on {}.",
     "spelling": "A name on {} is misspelt.",
     "unknown_name": "A name on {} has not been given a value. Which variable do you mean?",
-    "never_set": "A name on {} has not been given a first value.",
+    "never_set": "A variable needs a first value before {}.",
+    "hides_built_in": "The variable on {} has the name of one of Python's own functions, "
+    "so that function can no longer be called.",
+    "rebound": "The `=` on {} makes a parameter stand for a new list. "
+    "The list that `{function}` was given does not change.",
+    "last_item": "The loop has ended by {}, so its variable holds its last item, "
+    "and not the one that the loop was looking for.",
+    "part_for_item": "The loop before {} keeps only a part of the item that it looks for. "
+    "The lines after it need the whole item.",
+    "own_method": "On {}, `self` gives this class's own method, and not that of its parent class.",
+    "each_item": "On {}, `and` or `or` is used on whole arrays or columns. "
+    "They work on one value, and not item by item.",
+    "typed_text": "On {}, what `input()` gave is used as a number, but it is a text.",
     "import": "A name on {} has not been imported.",
     "not_called": "A function or method on {} is named, but not called.",
     "no_return": "The value on {} is worked out, but not returned.",

@@ -6,6 +6,7 @@ That is far dearer than a recorded call, so it comes last, for the checks that s
 
 import contextlib
 import json
+import math
 import threading
 import time
 import zlib
@@ -40,6 +41,7 @@ Run = Callable[[str], Verdict]
 _TEST_STEPS = 3500  # what it costs to run a test, apart from its calls
 _CALL_STEPS = 200
 _SHARE = 10  # of a test's own steps, one in this many counts
+_FAR = 1.5  # times as many operations as a test had come to when it failed
 _CALL_SECONDS = 2
 _WALL_SECONDS = 120  # for tests whose own work is slow, which no step counts
 
@@ -67,6 +69,7 @@ class LiveTrials(Trials):
         super().__init__(suite.resources, files)
         self._suite, self._session = suite, _Rerun(suite.resources, files)
         self._deadline = time.monotonic() + _WALL_SECONDS
+        self._reached: dict[str, int] = {}  # by test: its operations, when it first failed
 
     @property
     def _is_overdue(self) -> bool:
@@ -181,9 +184,15 @@ class LiveTrials(Trials):
         self.steps += (seen.load_steps + seen.steps) // _SHARE
         lines = [line for line in seen.lines if line[0] in program.files]
         last = max((operation for _, _, operation in lines), default=0)
-        failure = verdict.failure
+        failure, outcome = verdict.failure, _outcome(verdict, seen.operations)
+        if seen.steps > limit:
+            # The limit comes from a run that failed early. The real checks will judge the rest.
+            is_far = edit and seen.operations > _FAR * self._reached.get(probe.test, math.inf)
+            outcome = PASSED if is_far else OUT_OF_STEPS
+        elif not edit and outcome != PASSED:
+            self._reached.setdefault(probe.test, seen.operations + 1)
         return Measured(
-            OUT_OF_STEPS if seen.steps > limit else _outcome(verdict, seen.operations),
+            outcome,
             seen.steps,
             [line[:2] for line in lines],
             [(failure.file, failure.line)] if failure and failure.line else [],

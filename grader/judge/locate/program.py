@@ -198,6 +198,9 @@ def _edits_of(
                 yield from ((rating, edit) for edit in edits)
             elif scope.function and isinstance(place.before, ast.Return | ast.Break | ast.Continue):
                 yield from ((0.5, edit) for edit in statement_edits(place, scope))  # never reached
+            elif scope.function and outer and (source.file, outer.node.lineno) in suspicion:
+                unrun = statement_edits(place, scope)  # that it did not run may be the fault
+                yield from ((0.8, edit) for edit in unrun if edit.kind in ("branch", "indentation"))
             for name in ("body", "orelse", "finalbody"):
                 yield from visit(getattr(node, name, []), place, scope)
             for part in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):

@@ -7,13 +7,15 @@ from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 # Edits that may be right even if they only end an error, since a second bug can hide behind it.
 REPAIRS = {"spelling", "unknown_name", "self", "not_called", "import", "none", "brackets"}
-REPAIRS |= {"super", "input_text", "never_set"}
+REPAIRS |= {"super", "input_text", "never_set", "own_method", "hides_built_in", "each_item"}
 _RETURNS = {"no_return", "print", "none", "return_in_loop"}  # likewise, if they change the answer
 # These can end an error by leaving its line out.
 SKIPS = {"extra", "returned", "jump", "missing_case", "condition", "branch", "extra_return"}
-MOVES = {"indentation", "return_in_loop", "placement", "case_order"}
+MOVES = {"indentation", "return_in_loop", "placement", "case_order", "no_else"}
 # These say by themselves that their line is at fault.
-CERTAIN = REPAIRS | _RETURNS | {"falls_off", "alias", "changed_in_loop", "invisible", "comma"}
+CERTAIN = REPAIRS - {"input_text", "brackets"} | _RETURNS
+CERTAIN |= {"rebound", "last_item", "part_for_item", "def_name", "quotes", "braces"}
+CERTAIN |= {"falls_off", "alias", "changed_in_loop", "invisible", "comma"}
 CERTAIN |= {"never_called", "not_raised", "stuck", "unused", "assign", "text_order", "swap"}
 LIKELY = 3.0  # the most that a likely edit costs
 

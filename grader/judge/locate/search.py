@@ -22,6 +22,7 @@ _TARGET_STEPS = 1500  # further targets are added only while they are this cheap
 _FIRM_PROBES = 12  # that must pass through an edited line, if some others there still fail
 _TRUSTED = 6  # probes passed, after which the real checks judge an edit that runs out of steps
 _RIVAL_COST = 1.5  # how much less likely than the best edit a rival may be
+_ANY_RIVAL = 2.0  # an edit that costs no more is likely enough in any case
 _RIVAL_PROBES = 40
 _FIRST_CHUNK, _CHUNK = 12, 80  # edits in one request
 _SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
@@ -86,7 +87,7 @@ class Search:
         wanted = [
             probe for probe, passes in best.passes.items() if passes and probe in version.passes
         ]
-        dearest = min(edit.cost + min(max(edit.cost, 0.5), _RIVAL_COST), max(edit.cost, LIKELY))
+        dearest = min(max(edit.cost + _RIVAL_COST, _ANY_RIVAL), max(edit.cost, LIKELY))
         waiting = [
             other
             for place, other in enumerate(version.edits or ())

@@ -7,7 +7,8 @@ from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.locate.bypass import damage
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.textchanges import TextChange, text_changes
-from grader.judge.locate.examples import examples_in, inputs_of
+from grader.judge.locate.examples import Inputs, examples_in, inputs_of
+from grader.judge.locate.nearby import beats, nearness_of, wins
 from grader.judge.locate.playback import play_back
 from grader.judge.locate.probes import PASSED, Probe, Replies, probes_from, whole_tests
 from grader.judge.locate.program import Line, Program
@@ -71,10 +72,12 @@ class Stage:
                 before = len(search.limits)
                 self._add(sorted(wrong, key=lambda probe: len(probe.calls[-1].source))[:3])
                 best.refuted |= len(search.limits) == before
+            elif (rivals := self._rivals(best, failing)) is None:
+                best.refuted = True
             else:
                 run = self._verify(best)
                 if len(run.verdicts) == len(self._run.verdicts) and self._run.passed < run.passed:
-                    return Proved(best.program, run, (*self._start.path, *self._changes(best)))
+                    return Proved(best.program, run, (*self._start.path, *_changes(best, rivals)))
                 self._learn_from(best, run)
         return self._start
 
@@ -140,29 +143,46 @@ class Stage:
         runs = self._task.solutions.measure(probes, _SLOW_STEPS // 8, _SLOW_STEPS)
         return {probe: run for probe, run in runs.items() if run.outcome != OUT_OF_STEPS}
 
-    def _changes(self, version: Version) -> Iterator[Change]:
-        rivals = self.search.rivals(version, self._budget // _RIVALS_SHARE)
-        for (program, edit), others in zip(version.path, rivals, strict=True):
-            firm = [other for other in others[:4] if not self._wrong_on_fresh_calls(other)]
-            for part in edit.parts or [edit]:
-                yield Change(program, part, [other.path[-1][1] for other in firm if not edit.parts])
-                program = program.with_edit(part)
-
-    def _wrong_on_fresh_calls(self, version: Version) -> list[Probe]:
-        """Try calls that the search has not seen, of the functions that seem to be mended."""
+    def _rivals(self, version: Version, failing: Collection[str]) -> list[list[Version]] | None:
+        """For each edit, the others that do as well. None if it fits the tests only by chance."""
+        rivals = [
+            [other for other in others[:4] if not self._wrong_on_fresh_calls(other)]
+            for others in self.search.rivals(version, self._budget // _RIVALS_SHARE)
+        ]
         own = [probe for probe in self.search.limits if probe.check]
-        if len(own) >= _MANY_PROBES:
-            return []
+        if len(own) >= _MANY_PROBES or self._mended_inputs(version):
+            return rivals
+        versions = [self.search.root, version, *rivals[-1]]
+        edits = [step for one in versions for step in one.path]
+        words = " ".join(f"{p.describe(edit).before} {edit.new}" for p, edit in edits)
+        self._trials.close()
+        before, after, *others = nearness_of(
+            [one.program for one in versions],
+            *(words, self._run, failing, self._suite, self._task.solutions),
+        )
+        does_harm = wins(before, after) >= max(2, wins(after, before) / 2)
+        if does_harm or any(beats(other, after) for other in others):
+            return None
+        pairs = zip(rivals[-1], others, strict=True)
+        return [*rivals[:-1], [rival for rival, near in pairs if not beats(after, near)]]
+
+    def _mended_inputs(self, version: Version) -> list[Inputs]:
+        """Of the functions that it seems to mend, where the checks show what they may be given."""
 
         def functions(probes: list[Probe]) -> set[str]:
             return {example.function for probe in probes for example in examples_in(probe)}
 
+        own = [probe for probe in self.search.limits if probe.check]
         mended = functions(self.search.root.failing) - functions(version.failing)
+        known = inputs_of(own) if len(own) < _MANY_PROBES else {}
+        return [inputs for name, inputs in known.items() if name in mended]
+
+    def _wrong_on_fresh_calls(self, version: Version) -> list[Probe]:
+        """Try calls that the search has not seen, of the functions that seem to be mended."""
         start = _FRESH_CALLS * min(self._fresh_rounds, _FRESH_ROUNDS - 1)
         examples = [
             example
-            for name, inputs in inputs_of(own).items()
-            if name in mended
+            for inputs in self._mended_inputs(version)
             for example in inputs.fresh(start + _FRESH_CALLS)[start:]
         ]
         if not self._task.solutions.knows(examples):
@@ -254,6 +274,13 @@ class LiveStage(Stage):
             elif has_ended or (run.lines and probe in needs):
                 steps = max(needs.get(probe, 0), run.steps * has_ended)
                 self.search.add_probe(probe, 10_000 + 5 * steps, run)
+
+
+def _changes(version: Version, rivals: list[list[Version]]) -> Iterator[Change]:
+    for (program, edit), others in zip(version.path, rivals, strict=True):
+        for part in edit.parts or [edit]:
+            yield Change(program, part, [other.path[-1][1] for other in others if not edit.parts])
+            program = program.with_edit(part)
 
 
 def _texts(run: SuiteRun, checks: Collection[str]) -> list[tuple[str, str]]:

@@ -223,6 +223,11 @@ class Tools:
         self.run_main([self.compile(file)], [file, *arguments], io.BytesIO(stdin.encode("utf-8")))
         return self.console.text()
 
+    def typing(self, lines: list[str], call: Callable[[], Any]) -> tuple[Any, str]:
+        """Make a call while these lines are typed. Returns its answer, and what it printed."""
+        sys.stdin = io.StringIO("".join(f"{line}\n" for line in lines))
+        return call(), self.console.text()
+
     def run_main(self, parts: list[CodeType], argv: list[str], stdin: IO[bytes]) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
         module.__file__ = self.path(argv[0])

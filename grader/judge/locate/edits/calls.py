@@ -24,7 +24,8 @@ def call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
     def calling(new: list[str], cost: float) -> Candidate:
         return source.swap(node, f"{function}({', '.join(new)})", "arguments", cost)
 
-    for first, second in list(combinations(arguments, 2))[:6]:
+    values = [*arguments, *(keyword.value for keyword in node.keywords)]
+    for first, second in list(combinations(sorted(values, key=source.span), 2))[:6]:
         yield source.exchange(first, second, "order", 1.8)
     for index in range(len(parts)):
         is_keyword = index >= len(arguments)
@@ -45,6 +46,8 @@ def call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
                 yield source.swap(argument, place, "arguments", 2)
     if len(parts) == 1 and (usual := _SECOND_ARGUMENTS.get(name)):
         yield calling([*parts, usual], 1.8)
+    if name == "pop" and not parts:
+        yield calling(["0"], 1.8)
     if name == "write" and len(parts) == 1 and arguments:
         yield calling([f'{source.operand(arguments[0])} + "\\n"'], 1.6)
     if name == "split" and parts and isinstance(node.func, ast.Attribute):
@@ -73,7 +76,7 @@ def call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
         yield source.swap(node, source.operand(arguments[0]), "extra_call", 2.8)
     if len(parts) == 1 and arguments:
         yield source.swap(node, f"{function}[{parts[0]}]", "brackets", 3.2)
-        if isinstance(inner := arguments[0], ast.BinOp):  # the call closes too late
+        if isinstance(inner := arguments[0], ast.BinOp | ast.Compare):  # the call closes too late
             rest = source.cut(source.span(inner.left)[1], source.span(inner)[1])
             new = f"({function}({source.text(inner.left)}){rest})"
             yield source.swap(node, new, "brackets", 1 if name == "len" else 2.6)

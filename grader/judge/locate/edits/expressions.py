@@ -64,7 +64,7 @@ def expression_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         case ast.BinOp():
             yield from _arithmetic_edits(node, source)
         case ast.BoolOp():
-            yield from _logic_edits(node, source)
+            yield from _logic_edits(node, scope)
         case ast.UnaryOp():
             kind = "condition" if isinstance(node.op, ast.Not) else "operator"
             yield source.swap(node, source.operand(node.operand), kind, 1.8)
@@ -154,6 +154,13 @@ def _arithmetic_edits(node: ast.BinOp, source: Source) -> Iterator[Candidate]:
     if isinstance(node.right, ast.BinOp):
         head = source.cut(source.span(node)[0], source.span(node.right.left)[1])
         yield source.swap(node, f"({head}){text.removeprefix(head)}", "brackets", 2.6)
+    if isinstance(node.left, ast.BinOp) and isinstance(node.left.left, ast.BinOp):
+        start, end = source.span(node)[0], source.span(node.left.left.right)[0]
+        rest = source.cut(end, source.span(node)[1])
+        yield source.swap(node, f"{source.cut(start, end)}({rest})", "brackets", 3)
+    if isinstance(node.right, ast.BinOp) and isinstance(node.right.left, ast.BinOp):
+        head = source.cut(source.span(node)[0], source.span(node.right.left.left)[1])
+        yield source.swap(node, f"({head}){text.removeprefix(head)}", "brackets", 2.6)
     if isinstance(node.left, ast.Call) and len(node.left.args) == 1:  # the call closes too early
         closing = source.span(node.left)[1]
         inside = source.cut(source.span(node)[0], closing - 1) + source.cut(
@@ -169,13 +176,17 @@ def _arithmetic_edits(node: ast.BinOp, source: Source) -> Iterator[Candidate]:
             yield source.edit((start - 1, end + 1), source.text(side), side.lineno, "brackets", 2.8)
 
 
-def _logic_edits(node: ast.BoolOp, source: Source) -> Iterator[Candidate]:
+def _logic_edits(node: ast.BoolOp, scope: Scope) -> Iterator[Candidate]:
+    source = scope.source
     word, other = ("and", "or") if isinstance(node.op, ast.And) else ("or", "and")
     parts = [
         source.operand(v) if isinstance(v, ast.BoolOp | ast.IfExp) else source.text(v)
         for v in node.values
     ]
     yield source.swap(node, f"({f' {other} '.join(parts)})", "condition", 1)
+    if {"numpy", "np", "pandas", "pd"} & {*scope.file.imported}:
+        sign = " & " if word == "and" else " | "
+        yield source.swap(node, sign.join(f"({part})" for part in parts), "each_item", 0.5)
     for index in range(len(parts)):
         yield source.swap(
             node, f" {word} ".join(parts[:index] + parts[index + 1 :]), "condition", 2.4
@@ -208,6 +219,8 @@ def _index_edits(node: ast.Subscript, scope: Scope) -> Iterator[Candidate]:
         inside = source.text(index)
         yield source.swap(node, f"{value}({inside})", "brackets", 1 if "." in value else 3.5)
         yield source.swap(node, inside, "index", 3)
+        if isinstance(node.ctx, ast.Load) and not isinstance(index, ast.Constant | ast.BinOp):
+            yield source.swap(node, f"{value}.get({inside}, 0)", "missing_case", 3.4)
         for new in (f":{inside}", f"{inside}:", "-1", "0"):
             yield source.swap(node, f"{value}[{new}]", "index", 3.4)
     elif not index.step:

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 _NOT_A_STEP = {"print", "input", "range", "open", "super", "isinstance"}
+_SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Pow: "**"}
+_SIGNS |= {ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
 
 
 def call_name(node: ast.Call) -> str:
@@ -13,6 +15,18 @@ def call_name(node: ast.Call) -> str:
 
 def called(tree: ast.AST) -> Counter[str]:
     return Counter(call_name(node) for node in ast.walk(tree) if isinstance(node, ast.Call))
+
+
+def sums_in(tree: ast.AST) -> list[str]:
+    """What the code does to a value with a fixed number, such as "* 100"."""
+    found = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.BinOp(_, sign, ast.Constant(int() | float() as number)) | ast.BinOp(
+                ast.Constant(int() | float() as number), ast.Mult() | ast.Add() as sign
+            ) if type(sign) in _SIGNS and number != 1:
+                found.append(f"{_SIGNS[type(sign)]} {number}")
+    return found
 
 
 def _is_literal(node: ast.expr) -> bool:
@@ -28,8 +42,10 @@ class Habits:
         self.errors: dict[str, None] = {}  # the names of exceptions
         self.formats: dict[str, None] = {}  # such as ".2f"
         self.texts: dict[str, None] = {}
+        self.sums: dict[str, None] = {}  # such as "* 100"
         for tree in trees:
             self.calls |= called(tree)
+            self.sums |= dict.fromkeys(sums_in(tree))
             for node in ast.walk(tree):
                 self._note(node)
 

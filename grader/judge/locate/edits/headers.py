@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope, parameters
+from grader.judge.locate.edits.vocabulary import Scope, parameters, unique
 from grader.judge.session.python_errors import closest
 
 _DECORATORS = ("property", "staticmethod", "classmethod")
@@ -20,6 +20,10 @@ def header_edits(node: ast.FunctionDef, scope: Scope) -> Iterator[Candidate]:
             yield renamed(node, scope, other)
     elif node.name == "__int__":
         yield renamed(node, scope, "__init__")._replace(cost=2)
+    if node.name not in (wanted := _wanted_names(node, scope)):
+        defined = {getattr(n, "name", "") for n in vars(source.parents[node]).get("body", ())}
+        for name in [name for name in wanted if name not in defined][:4]:
+            yield renamed(node, scope, name)._replace(kind="def_name", cost=0.6)
     start = source.data.index(b"(", source.span(node)[0]) + 1
     is_method = isinstance(source.parents[node], ast.ClassDef)
     if is_method and parameters(node)[:1] != ["self"]:
@@ -42,6 +46,20 @@ def header_edits(node: ast.FunctionDef, scope: Scope) -> Iterator[Candidate]:
     for argument in arguments[-1:] if not (node.args.vararg or is_method) else ():
         cost = 0.8 if argument.arg == "args" else 4
         yield source.swap(argument, f"*{source.text(argument)}", "parameters", cost)
+
+
+def _wanted_names(node: ast.FunctionDef, scope: Scope) -> list[str]:
+    """Those that the reference defines in the same place, or that the class inherits."""
+    owner = scope.source.parents[node]
+    trees = scope.file.course.trees[:1]
+    places: list[ast.Module | ast.ClassDef] = [tree for one in trees for tree in one.values()]
+    if not isinstance(owner, ast.ClassDef):
+        places = places if isinstance(owner, ast.Module) else []
+    else:
+        classes = [n for tree in places for n in tree.body if isinstance(n, ast.ClassDef)]
+        places = [one for one in classes if one.name == owner.name]
+        places += [one for one in scope.file.classes if one.name in map(ast.unparse, owner.bases)]
+    return unique(n.name for one in places for n in one.body if isinstance(n, ast.FunctionDef))
 
 
 def renamed(node: ast.FunctionDef | ast.ClassDef, scope: Scope, name: str) -> Candidate:

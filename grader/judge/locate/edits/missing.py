@@ -2,12 +2,12 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import permutations, product
 
 from grader.judge.locate.edits.ideas import changed_in
 from grader.judge.locate.edits.moves import JUMP, LOOP, Place
-from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope, assigned
+from grader.judge.locate.edits.source import Candidate, Source
+from grader.judge.locate.edits.vocabulary import Scope, assigned, unique
 from grader.judge.session.code import is_init
 
 
@@ -35,11 +35,11 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
         if place.outer and place.outer.node is not scope.function.node:
             for name in assigned(place.outer.node):
                 yield source.insert_before(node, f"nonlocal {name}", "missing_before", 1.5)
-    if isinstance(node, LOOP):  # a total or a list that was never started, or started again
-        used = (n.id for n in ast.walk(node) if isinstance(n, ast.Name))
-        changed = [*assigned(node), *(name for name in used if not scope.knows(name))]
-        for name in list(dict.fromkeys(changed))[:6]:
-            for value in ("0", "[]"):
+    yield from _guard_edits(place, scope, in_loop)
+    if isinstance(node, LOOP) and in_loop:  # a total or a list that is not started again
+        changed = [*assigned(node), *changed_in(node), *scope.unset]
+        for name in unique(changed)[:6]:
+            for value in ("0", "[]", "''", "False"):
                 yield source.insert_before(node, f"{name} = {value}", "missing_before", 3.4)
     if node is place.block[-1]:
         for text in _missing_steps(place, scope):
@@ -69,6 +69,29 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
                 yield from _missing_in_while(node, outer.node, outer, scope)
     if isinstance(node, ast.If) and not node.orelse and len(node.body) == 1:  # its mirror image
         yield from _mirrored_case(node, scope)
+
+
+def guards_of(node: ast.AST, source: Source) -> list[str]:
+    """What must hold for its items to be there, and for its divisions to work."""
+    found = []
+    for part in ast.walk(node):
+        match part:
+            case ast.Subscript(owner, index, ast.Load()) if not isinstance(index, ast.Slice):
+                whole, key = source.operand(owner), source.operand(index)
+                is_end = ast.unparse(index) in ("0", "-1")
+                found += [whole] if is_end else [f"len({whole}) > {key}", f"{key} in {whole}"]
+            case ast.BinOp(_, ast.Div() | ast.FloorDiv(), ast.Name() | ast.Call() as divisor):
+                found.append(source.text(divisor))
+    return unique(found)[:4]
+
+
+def _guard_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candidate]:
+    node, source = place.node, scope.source
+    if hasattr(node, "body") or (place.before is None and not in_loop and scope.parameters):
+        return
+    exits = ["continue"] if in_loop else [f"return {value}" for value in results(scope)[:2]]
+    for guard, step in product(guards_of(node, source), exits):
+        yield source.insert_before(node, f"if not ({guard}):\n    {step}", "missing_case", 3.2)
 
 
 def _missing_in_while(

@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.edits.vocabulary import Scope
 from grader.judge.session.code import is_text
 
 LOOP = ast.For | ast.While
+_HOLDER = ast.If | ast.Try | ast.With
 JUMP = ast.Return | ast.Break | ast.Continue | ast.Raise
 
 
@@ -62,13 +63,11 @@ def move_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
             new = moved + source.cut(first, start) + left
             yield source.edit((first, end), new, node.lineno, "placement", 2.2 + 0.2 * depth)
     before = place.before
-    if (
-        isinstance(before, ast.If)
-        and not before.orelse
-        and (inner := source.indent(before.body[0]))
-    ):
+    case = None if isinstance(node, ast.If) else _open_case(before)
+    if case and (inner := source.indent(case.body[0])):
         new = f"{indent}else:\n{source.moved(node, node, inner)}"
-        yield source.edit((start, end), new, node.lineno, "placement", 2.4)
+        yield source.edit((start, end), new, node.lineno, "no_else", 1.6)
+    yield from _else_moves(node, source)
     while before and getattr(before, "body", None):  # in, to the end of the block above
         before = (getattr(before, "orelse", None) or before.body)[-1]  # type: ignore[attr-defined]
         if (inner := source.indent(before)) and not source.text(before).startswith("elif"):
@@ -83,7 +82,30 @@ def move_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
                 new = source.cut(end, beyond) + source.cut(start, end)
                 kind = "case_order" if isinstance(node, ast.If) else "placement"
                 yield source.edit((start, beyond), new, node.lineno, kind, 2.4 + 0.4 * distance)
-            if isinstance(other, LOOP) and (inner := source.indent(other.body[0])):  # into it
-                body = source.lines(other.body[0])[0]
+            is_holder = isinstance(other, LOOP) or (isinstance(other, _HOLDER) and not distance)
+            if is_holder and (inner := source.indent((inside := vars(other)["body"])[0])):
+                body = source.lines(inside[0])[0]
                 new = source.cut(end, body) + source.moved(node, node, inner)
                 yield source.edit((start, body), new, node.lineno, "placement", 2)
+
+
+def _open_case(node: ast.stmt | None) -> ast.If | None:
+    """The last case of an `if` that has no `else`."""
+    while isinstance(node, ast.If) and node.orelse:
+        is_elif = node.orelse[0].col_offset == node.col_offset
+        node = node.orelse[0] if is_elif else None
+    return node if isinstance(node, ast.If) else None
+
+
+def _else_moves(node: ast.stmt, source: Source) -> Iterator[Candidate]:
+    """An `else` belongs to the `if` at the end of a block, or else to the head of that block."""
+    if not (isinstance(node, ast.If | LOOP) and isinstance(last := node.body[-1], ast.If)):
+        return
+    if bool(node.orelse) == bool(last.orelse):
+        return
+    owner, other = (node, last) if node.orelse else (last, node)
+    first, indent = owner.orelse[0], source.indent(other)
+    if indent is not None and first.col_offset > owner.col_offset and source.indent(first):
+        span = source.lines(owner.body[-1])[1], source.lines(owner)[1]
+        new = f"{indent}else:\n{source.moved(first, owner.orelse[-1], indent + '    ')}"
+        yield source.edit(span, new, first.lineno - 1, "indentation", 1.6)

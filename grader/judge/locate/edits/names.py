@@ -10,7 +10,6 @@ from itertools import pairwise
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, is_self, unique
-from grader.judge.session.code import is_text
 from grader.judge.session.python_errors import closest
 
 # Functions and methods that are easily taken for each other.
@@ -60,6 +59,9 @@ def name_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
         if name in scope.file.functions:
             yield source.swap(node, f"{name}()", "not_called", 0.5)
             yield source.swap(node, f"{name}({', '.join(scope.parameters)})", "not_called", 1)
+        if name in scope.typed_in and not isinstance(parent, ast.Attribute | ast.FormattedValue):
+            for kind in ("int", "float"):
+                yield source.swap(node, f"{kind}({name})", "typed_text", 0.9)
         is_local = name in scope.variables
         for other in scope.values:
             if name == "self" and other not in scope.parameters:
@@ -99,11 +101,8 @@ def _unknown_name_edits(node: ast.Name, scope: Scope, is_called: bool) -> Iterat
             start, end = source.span(node)[0], source.span(scope.function.node)[1]
             new = re.sub(rf"(?<![\w.]){re.escape(name)}\b", other, source.cut(start, end))
             yield source.edit((start, end), new, node.lineno, kind, cost + 0.1)
-    if scope.function and not (is_called or scope.is_script):
-        first = next((n for n in scope.function.node.body if not is_text(n)), scope.function.node)
-        for value in ("[]", "0", "''", "{}") if source.indent(first) else ():
-            start_value = source.insert_before(first, f"{name} = {value}", "never_set", 0.9)
-            yield start_value._replace(line=node.lineno)
+    if not is_called:
+        yield source.swap(node, repr(name), "quotes", 1.2)
     imports = [f"import {name}"] if name in sys.stdlib_module_names else []
     for module in ("collections", "itertools", "math", "functools", "fractions"):
         imports += [f"from {module} import {name}"] if hasattr(__import__(module), name) else []
@@ -133,6 +132,8 @@ def attribute_edits(node: ast.Attribute, scope: Scope) -> Iterator[Candidate]:
         kind = "function" if is_called and kind == "name" else kind
         yield source.edit(span, spelt, line, kind, cost)
     kind = "function" if is_called else "name"
+    if is_self(node.value) and is_called and name in scope.overridden:
+        yield source.swap(node.value, "super()", "own_method", 0.3)
     for other in _alike(name):
         yield source.edit(span, other, line, kind, 2)
     habits = words.course.habits
@@ -180,6 +181,8 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
             yield source.swap(node, other_name, "value", 4.2)
     elif isinstance(value, str):
         yield from text_edits(node, scope)
+        if value in scope.variables:
+            yield source.swap(node, value, "quotes", 0.8)
         texts = [v for v in scope.file.course.constants + scope.file.constants if type(v) is str]
         for text in difflib.get_close_matches(value, unique(texts), n=4, cutoff=0.5):
             yield source.swap(node, repr(text), "text", 2)._replace(borrowed=True)

@@ -1,5 +1,6 @@
 """Several edits at once, for slips of which each hides that the other has been put right."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
@@ -10,6 +11,7 @@ from grader.judge.locate.edits.source import Candidate, Source
 _LIKELIEST = 48  # edits that are paired
 _PAIR_COST = 1.6
 _REPEATED = {"name", "index", "number", "comparison", "operator", "function", "conversion"}
+_REPEATED |= {"arguments", "brackets"}
 _REPEAT_COST, _DEAREST_REPEAT = 0.2, 4.6
 
 
@@ -25,21 +27,31 @@ def paired(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
 
 
 def repeated(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
-    """The same change all along a line, or on two lines in a row: a slip is often made twice."""
+    """The same change all along a line, or in two places close by: a slip is often made twice."""
     alike: dict[object, dict[int, Candidate]] = defaultdict(dict)
     for edit in edits:
         if edit.cost < _DEAREST_REPEAT and edit.kind in _REPEATED and edit.file == source.file:
-            old, new = source.cut(edit.start, edit.end), edit.new
-            kept = len(commonprefix([old, new])) if edit.kind in ("index", "conversion") else 0
-            alike[edit.kind, old[kept:], new[kept:]].setdefault(edit.start, edit)
-    for places in (places for places in alike.values() if len(places) > 1):
+            alike[_change(source, edit)].setdefault(edit.start, edit)
+    for places in (sorted(places.values()) for places in alike.values() if len(places) > 1):
         lines: dict[int, list[Candidate]] = defaultdict(list)
-        for edit in sorted(places.values()):
+        for edit in places:
             lines[edit.line].append(edit)
         for line, own in lines.items():
-            for some in (own, own + lines[line + 1] if line + 1 in lines else []):
+            below = [own + lines[n] for n in (line + 1, line + 2) if n in lines]
+            for some in (own, *below, *(combinations(own, 2) if len(own) == 3 else ())):
                 if some[1:] and all(a.end <= b.start for a, b in pairwise(some)):
                     yield _joined(source, some)
+
+
+def _change(source: Source, edit: Candidate) -> object:
+    """What is left of an edit without the words that it keeps."""
+    old, new = source.cut(edit.start, edit.end), edit.new
+    if edit.kind in ("index", "conversion") and old in new:
+        return new.replace(old, "", 1)
+    if edit.kind == "brackets":
+        return re.sub(r"[^()\[\]]", "", f"{old}{new}")
+    kept = len(commonprefix([old, new])) if edit.kind in ("index", "arguments") else 0
+    return edit.kind, old[kept:], new[kept:]
 
 
 def _joined(source: Source, edits: Sequence[Candidate]) -> Candidate:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from grader.judge.locate.edits.expressions import ARITHMETIC, operator_edits
 from grader.judge.locate.edits.headers import header_edits, renamed
-from grader.judge.locate.edits.missing import missing_edits, results
+from grader.judge.locate.edits.missing import guards_of, missing_edits, results
 from grader.judge.locate.edits.moves import LOOP, Place, move_edits
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope, assigned
+from grader.judge.locate.edits.variables import variable_edits
+from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, assigned
 from grader.judge.session.python_errors import closest
 
 _IN_PLACE = ("append", "sort", "reverse", "extend", "remove", "insert")
@@ -43,11 +44,21 @@ def statement_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
             return
     if not source.text(node).startswith("elif"):
         simple = not hasattr(node, "body")
-        if simple or (node.end_lineno or 0) - node.lineno < 3:
+        is_short = simple or (node.end_lineno or 0) - node.lineno < 3
+        if is_short and not _is_only_setter(node, scope):
             yield source.swap(node, "pass", "extra", 2.4 if simple else 3)
         if source.indent(node) is not None and scope.function:
             yield from move_edits(place, scope)
             yield from missing_edits(place, scope, in_loop)
+            yield from variable_edits(place, scope)
+
+
+def _is_only_setter(node: ast.stmt, scope: Scope) -> bool:
+    """Whether a variable that is read would have no value at all without this statement."""
+    name = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else ""
+    is_new = name in scope.set_once and name not in (*scope.parameters, *BUILT_INS)
+    is_new &= scope.is_script or name not in scope.file.globals
+    return is_new and sum(use.id == name for use in scope.names) > 1
 
 
 def _return_edits(node: ast.Return, scope: Scope, in_loop: bool) -> Iterator[Candidate]:
@@ -106,6 +117,7 @@ def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterato
     name, value = source.text(target), source.text(node.value)
     signs = ["=", "+=", "-=", "*="]
     is_running = isinstance(node, ast.AugAssign) or name in scope.values
+    is_running |= isinstance(target, ast.Subscript)
     for rank, sign in enumerate(signs if is_running else ()):
         yield source.swap(node, f"{name} {sign} {value}", "operator", 1.5 + 0.4 * rank)
     method = node.value.func if isinstance(node.value, ast.Call) else None
@@ -151,9 +163,11 @@ def _branch_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
         yield source.edit((start, start + len(word)), other, node.lineno, "branch", cost)
     for always in ("True", "False"):
         yield source.swap(node.test, always, "condition", 3.4)
+    test = source.operand(node.test)
     for name in scope.parameters:
-        test = source.operand(node.test)
         yield source.swap(node.test, f"not {name} or {test}", "missing_case", 3.6)
+    for guard in guards_of(node.test, source):
+        yield source.swap(node.test, f"{guard} and {test}", "missing_case", 2)
     if isinstance(node, ast.If) and len(node.orelse) == 1:
         first, second = node.body[-1], node.orelse[0]
         if isinstance(second, ast.If):  # two cases in the wrong order

@@ -12,6 +12,7 @@ from grader.judge.session.code import INVISIBLE
 
 _FIELD = re.compile(r"\{[^{}:]*(:[^{}]*)?\}")
 _CONTEXTS = ((8, 8), (8, 0), (0, 8), (3, 3), (3, 0), (0, 3), (1, 1), (1, 0), (0, 1), (0, 0))
+_USUAL_TEXT = 1.2  # added for changing a text that a right solution has too
 
 Change = tuple[int, int, str, str, float]  # from, to, the new text, the kind and the cost
 
@@ -27,12 +28,20 @@ def text_edits(node: ast.Constant | ast.JoinedStr, scope: Scope) -> Iterator[Can
     if not (quote := re.match(r"""\w?\w?('{3}|"{3}|['"])""", text)) or len(text) > 2000:
         return
     inside = range(quote.end(), len(text) - len(quote[1]) + 1)
-    changes = [c for wanted in scope.file.texts for c in _as_wanted(text, inside, wanted)]
+    is_usual = isinstance(node, ast.Constant) and node.value in scope.file.course.habits.texts
+    changes = [
+        (*change[:4], change[4] + _USUAL_TEXT * is_usual)
+        for wanted in scope.file.texts
+        for change in _as_wanted(text, inside, wanted)
+    ]
     changes += [*_formats(text, scope), *_as_in_solutions(node, text, scope)]
     if gap := re.search(r"""(?<=[^"'\s]["'])\s+(?=["'])""", text):
         changes.append((gap.start(), gap.start(), ",", "comma", 0.3))
     if isinstance(node, ast.Constant) and re.search(r"\{\w.*\}", text):
         changes.append((0, 0, "f", "text", 0.5))
+    for word in re.finditer(r"(?<![{\w.])\w+", text) if quote[0].startswith("f") else ():
+        if word.start() in inside and word[0] in scope.variables:
+            changes.append((*word.span(), f"{{{word[0]}}}", "braces", 1.2))
     changes += [(*m.span(), "\\", "text", 0.6) for m in re.finditer(r"/(?=[nt]\b)", text)]
     changes += _punctuation(text, inside) if len(text) <= 80 else ()
     for first, last, new, kind, cost in changes:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope
+from grader.judge.locate.edits.vocabulary import Scope, unique
 
 _WRAPPERS = [("list({})", 3), ("len({})", 3.6), ("sorted({})", 3.4), ("int({})", 3.6)]
 _WRAPPERS += [("{}[::-1]", 3.8), ("sorted({}, reverse=True)", 4.2), ("tuple({})", 4.4)]
@@ -51,6 +51,11 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         yield source.swap(node, f"len({source.text(node)})", "conversion", 2.8)
         return
     yield from _habit_edits(node, scope, extra)
+    yield from _factor_edits(node, scope)
+    is_a_part = isinstance(parent, ast.BinOp) and text in scope.variables
+    if is_a_part and scope.function and scope.parameters and not scope.function.owner:
+        again = f"{scope.function.name}({', '.join([text, *scope.parameters[1:]])})"
+        yield source.swap(node, again, "conversion", 3)  # it needs the same work as the whole
     for wrapper, cost in _WRAPPERS:
         new = wrapper.format(text if wrapper[0] == "{" else source.text(node))
         yield source.swap(node, new, "index" if wrapper[0] == "{" else "conversion", cost + extra)
@@ -91,6 +96,16 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         else ()
     ):
         yield source.swap(node, value, "value", 4.2)
+
+
+def _factor_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
+    """A part of a formula is left out."""
+    source, parent = scope.source, scope.source.parents[node]
+    if isinstance(node, ast.BinOp) or isinstance(parent, ast.BinOp | ast.AugAssign):
+        lacking = scope.file.lacking_sums
+        for step in unique([*lacking, "* 2", "/ 2", "* 100", "/ 100"]):
+            cost = 2.4 if step in lacking else 3.6 if step == "* 2" else 4.4
+            yield source.swap(node, f"({source.operand(node)} {step})", "formula", cost)
 
 
 def _habit_edits(node: ast.expr, scope: Scope, extra: float) -> Iterator[Candidate]:

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
 from grader.course.exercise import Exercise
-from grader.judge.locate.edits.habits import Habits, called
+from grader.judge.locate.edits.habits import Habits, called, sums_in
 from grader.judge.locate.edits.naturalness import Naturalness
 from grader.judge.locate.edits.source import Source
 from grader.judge.locate.edits.textchanges import TextChange
@@ -140,6 +140,12 @@ class FileWords:
         return unique(repr(value) for value in numbers if value not in self.constants)[:6]
 
     @cached_property
+    def lacking_sums(self) -> list[str]:
+        """Likewise, what the right solutions do with a number."""
+        own = sums_in(self.source.tree)
+        return [step for step in self.course.habits.sums if step not in own][:4]
+
+    @cached_property
     def getters(self) -> list[str]:
         """The student's methods that take no argument."""
         methods = (f.node for f in self.source.functions if f.owner)
@@ -204,6 +210,53 @@ class Scope:
         return [*names, *(f"self.{field}" for field in self.fields)][:24]
 
     @cached_property
+    def names(self) -> list[ast.Name]:
+        """Each use of a name, in the order in which the lines would come to them."""
+        nodes = ast.walk(self.function.node) if self.function else ()
+        names = (node for node in nodes if isinstance(node, ast.Name))
+        return sorted(names, key=lambda node: (node.lineno, not self._is_read(node)))
+
+    def _is_read(self, node: ast.Name) -> bool:
+        parent = self.source.parents.get(node)
+        return isinstance(node.ctx, ast.Load) or isinstance(parent, ast.AugAssign)
+
+    @cached_property
+    def first_uses(self) -> dict[str, ast.Name]:
+        return {node.id: node for node in reversed(self.names)}
+
+    @cached_property
+    def unset(self) -> list[str]:
+        """The variables that are read before any line gives them a value."""
+        nodes = [*ast.walk(self.function.node)] if self.function else []
+        inner = [n.target for n in nodes if isinstance(n, ast.comprehension)]
+        given = {*(n.arg for n in nodes if isinstance(n, ast.arg)), *self.bound}
+        given |= {name for target in inner for name in assigned(target)}
+        given |= {name for n in nodes if isinstance(n, ast.Global) for name in n.names}
+        return [
+            name
+            for name, first in self.first_uses.items()
+            if self._is_read(first) and name not in given
+            if name in self.variables or not self.knows(name)
+            if getattr(self.source.parents.get(first), "func", None) is not first
+            if not name.startswith("__")
+        ][::-1][:4]
+
+    @cached_property
+    def overridden(self) -> set[str]:
+        """The methods that its class defines, and that a parent class has too."""
+        if not (owner := self.function and self.function.owner):
+            return set()
+        known = (*self.file.classes, *self.file.course.classes)
+        parents = [one for one in known if one.name in map(ast.unparse, owner.bases)]
+        inherited = {name for one in parents for name in self.file.members(one)[1]}
+        return inherited & {getattr(node, "name", "") for node in owner.body}
+
+    @cached_property
+    def returns_a_value(self) -> bool:
+        nodes = ast.walk(self.function.node) if self.function else ()
+        return any(isinstance(node, ast.Return) and node.value for node in nodes)
+
+    @cached_property
     def starred(self) -> list[str]:
         """Such as `*args`, of the function and of those inside it."""
         nodes = ast.walk(self.function.node) if self.function else ()
@@ -230,6 +283,12 @@ class Scope:
         names = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
         values = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
         return {name: value for name, value in values.items() if names.count(name) == 1}
+
+    @cached_property
+    def typed_in(self) -> list[str]:
+        """The variables that hold just what `input()` gave."""
+        calls = ((n, value) for n, value in self.set_once.items() if isinstance(value, ast.Call))
+        return [name for name, call in calls if ast.unparse(call.func) == "input"]
 
     @cached_property
     def inner_functions(self) -> list[str]:
