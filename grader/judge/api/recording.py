@@ -43,7 +43,7 @@ class Recording:
     own_logic: bool = False
     failed_in_table: bool = False
     printed: str = ""  # kept only if it used stand-ins
-    # Likewise: calls that do much as it did, with what it typed, but without its files or patches.
+    # Likewise: calls that do much as it did, with its typing and files, but without patches.
     sketch: tuple[str, ...] = ()
     # For a failure that used stand-ins: its calls on the reference, with their answers as expected.
     model: "Recording | None" = None

@@ -269,16 +269,17 @@ class Lines:
     def sketch(self) -> tuple[str, ...]:
         """The last line, and those that it needs, for a student process to run by itself."""
         last, run = len(self.shown) - 1, self._run
-        typed = [text for place in sorted(self.typed) for text in self.typed[place]]
+        lines = [self.placeless(line) for line in self.shown if not line.startswith("python ")]
         if run and run.place == last:
-            keys = f"''.join(line + chr(10) for line in {self.typed[last]})"
-            return (f"__tools__.script({run.file!r}, {keys}, {[*run.arguments]})",)
-        lines = [line for line in self.shown if not line.startswith("python ")]
-        if not lines or re.match(r"\w+ = ", lines[-1]):
-            return (*self.imports(), *lines)
-        before = lines[:-1] if names_in(lines[-1]) & self._used else []
-        keys = str(self.typed.get(last) or typed)
-        return (*self.imports(), *before, f"__tools__.typing({keys}, lambda: {lines[-1]})")
+            lines = [f"__tools__.script({run.file!r}, '', {[*run.arguments]}) and None"]
+        if lines and not re.match(r"\w+ = ", lines[-1]):
+            typed = self.typed.get(last) or [t for some in self.typed.values() for t in some]
+            before = lines[:-1] if names_in(lines[-1]) & self._used else []
+            call = f"__tools__.typing({[*map(self.placeless, typed)]}, lambda: {lines[-1]})"
+            lines = [*before, call]
+        files = (file_lines(name, self._files[name]) for name in [*self._files][-3:])
+        lines[:0] = [line for some in files for line in some if line[0] != "<"] if lines else ()
+        return *self.imports(lines), *lines
 
     def _repeatable(self, call: list[str], words: str) -> list[str]:
         """With the files, functions and patches that the test had set up."""

@@ -22,7 +22,7 @@ from grader.judge.locate.trials import Trials
 
 _MODELS = 4  # tests from which inputs are made
 _INPUTS = 40
-_LONGEST = 1500  # characters, of a test's calls or of an answer
+_LONGEST = 2500  # characters, of a test's calls or of an answer
 _CALL_STEPS, _ALL_STEPS = 10_000, 150_000
 _NUMBER = re.compile(r"-?\d{1,9}(\.\d{1,9})?")
 _WORD = re.compile(r"\\.|[\w.]+|\S")
@@ -52,12 +52,18 @@ def nearness_of(
     return found
 
 
-def wins(one: Nearness, other: Nearness) -> int:
-    return sum(near > other.get(probe, 1) for probe, near in one.items())
-
-
 def beats(one: Nearness, other: Nearness) -> bool:
-    return wins(one, other) >= 2 + 2 * wins(other, one)
+    return _wins(one, other) >= 2 + 2 * _wins(other, one)
+
+
+def does_harm(before: Nearness, after: Nearness) -> bool:
+    """Whether answers that were just the reference's often are so no longer."""
+    spoilt = _wins({probe: near for probe, near in before.items() if near == 1}, after)
+    return spoilt >= max(2, _wins(after, before) / 2)
+
+
+def _wins(one: Nearness, other: Nearness) -> int:
+    return sum(near > other.get(probe, 1) for probe, near in one.items())
 
 
 def _likeness(right: str, given: str) -> float:

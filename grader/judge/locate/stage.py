@@ -7,8 +7,8 @@ from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.locate.bypass import damage
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.textchanges import TextChange, text_changes
-from grader.judge.locate.examples import Inputs, examples_in, inputs_of
-from grader.judge.locate.nearby import beats, nearness_of, wins
+from grader.judge.locate.examples import Example, examples_in, inputs_of
+from grader.judge.locate.nearby import beats, does_harm, nearness_of
 from grader.judge.locate.playback import play_back
 from grader.judge.locate.probes import PASSED, Probe, Replies, probes_from, whole_tests
 from grader.judge.locate.program import Line, Program
@@ -150,7 +150,7 @@ class Stage:
             for others in self.search.rivals(version, self._budget // _RIVALS_SHARE)
         ]
         own = [probe for probe in self.search.limits if probe.check]
-        if len(own) >= _MANY_PROBES or self._mended_inputs(version):
+        if len(own) >= _MANY_PROBES or len(self._fresh_calls(version)) >= _FRESH_CALLS // 2:
             return rivals
         versions = [self.search.root, version, *rivals[-1]]
         edits = [step for one in versions for step in one.path]
@@ -160,13 +160,12 @@ class Stage:
             [one.program for one in versions],
             *(words, self._run, failing, self._suite, self._task.solutions),
         )
-        does_harm = wins(before, after) >= max(2, wins(after, before) / 2)
-        if does_harm or any(beats(other, after) for other in others):
+        if does_harm(before, after) or any(beats(other, after) for other in others):
             return None
         pairs = zip(rivals[-1], others, strict=True)
         return [*rivals[:-1], [rival for rival, near in pairs if not beats(after, near)]]
 
-    def _mended_inputs(self, version: Version) -> list[Inputs]:
+    def _fresh_calls(self, version: Version) -> list[Example]:
         """Of the functions that it seems to mend, where the checks show what they may be given."""
 
         def functions(probes: list[Probe]) -> set[str]:
@@ -175,16 +174,16 @@ class Stage:
         own = [probe for probe in self.search.limits if probe.check]
         mended = functions(self.search.root.failing) - functions(version.failing)
         known = inputs_of(own) if len(own) < _MANY_PROBES else {}
-        return [inputs for name, inputs in known.items() if name in mended]
+        start = _FRESH_CALLS * min(self._fresh_rounds, _FRESH_ROUNDS - 1)
+        return [
+            example
+            for name in sorted(known.keys() & mended)
+            for example in known[name].fresh(start + _FRESH_CALLS)[start:]
+        ]
 
     def _wrong_on_fresh_calls(self, version: Version) -> list[Probe]:
         """Try calls that the search has not seen, of the functions that seem to be mended."""
-        start = _FRESH_CALLS * min(self._fresh_rounds, _FRESH_ROUNDS - 1)
-        examples = [
-            example
-            for inputs in self._mended_inputs(version)
-            for example in inputs.fresh(start + _FRESH_CALLS)[start:]
-        ]
+        examples = self._fresh_calls(version)
         if not self._task.solutions.knows(examples):
             self._trials.close()
         probes = self._task.solutions.probes(examples)

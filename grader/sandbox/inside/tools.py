@@ -224,9 +224,16 @@ class Tools:
         return self.console.text()
 
     def typing(self, lines: list[str], call: Callable[[], Any]) -> tuple[Any, str]:
-        """Make a call while these lines are typed. Returns its answer, and what it printed."""
-        sys.stdin = io.StringIO("".join(f"{line}\n" for line in lines))
-        return call(), self.console.text()
+        """Make a call while these lines are typed. Returns its answer, and what it printed.
+
+        Prompts are left out.
+        """
+        real, waiting = builtins.input, iter(lines)
+        vars(builtins)["input"] = lambda prompt="": next(waiting)
+        try:
+            return call(), self.console.text()
+        finally:
+            builtins.input = real
 
     def run_main(self, parts: list[CodeType], argv: list[str], stdin: IO[bytes]) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
