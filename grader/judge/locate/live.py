@@ -18,7 +18,7 @@ import msgspec
 from grader.judge.api.suite import SuiteRunner
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.probes import PASSED, Probe
-from grader.judge.locate.program import Program
+from grader.judge.locate.program import Line, Program
 from grader.judge.locate.trials import (
     KILL_STEPS,
     TOTAL_SECONDS,
@@ -51,6 +51,9 @@ class _Seen(NamedTuple):
     steps: Steps
     operations: Steps
     lines: list[tuple[str, int, int]]  # each with the last operation that ran it
+    kinds: list[tuple[str, str]]
+    error: str  # the class of the one that ended the last operation
+    error_at: list[Line]
 
 
 class _Rerun(Session):
@@ -184,7 +187,8 @@ class LiveTrials(Trials):
         self.steps += (seen.load_steps + seen.steps) // _SHARE
         lines = [line for line in seen.lines if line[0] in program.files]
         last = max((operation for _, _, operation in lines), default=0)
-        failure, outcome = verdict.failure, _outcome(verdict, seen.operations)
+        failure, outcome = verdict.failure, _outcome(verdict, seen)
+        error_at = [(failure.file, failure.line)] if failure and failure.line else seen.error_at
         if seen.steps > limit:
             # The limit comes from a run that failed early. The real checks will judge the rest.
             is_far = edit and seen.operations > _FAR * self._reached.get(probe.test, math.inf)
@@ -195,8 +199,9 @@ class LiveTrials(Trials):
             outcome,
             seen.steps,
             [line[:2] for line in lines],
-            [(failure.file, failure.line)] if failure and failure.line else [],
+            error_at if outcome != PASSED else [],
             [line[:2] for line in lines if line[2] == last],
+            seen.kinds,
         )
 
     def _call(self, tool: str, method: str, data: str = "null") -> Any:
@@ -234,13 +239,15 @@ def _without_sleep() -> Iterator[None]:
         vars(time)["sleep"] = sleep
 
 
-def _outcome(verdict: Verdict, operations: int) -> str:
+def _outcome(verdict: Verdict, seen: _Seen) -> str:
     """As a recorded call's outcome is written, after how far the test got."""
     failure = verdict.failure
     if verdict.status in ("passed", "timeout") or not failure:
         return PASSED if verdict.status == "passed" else OUT_OF_STEPS
     ending: dict[str, object] = {"error": failure.reason[:100]}
-    if verdict.status == "failed":
+    if seen.error_at and not failure.line:
+        ending = {"error": seen.error}
+    elif verdict.status == "failed":
         answer = zlib.crc32(ascii((failure.actual, failure.output)).encode())
         ending = {"value": None if failure.actual == "None" else answer}
-    return json.dumps([operations, ending], separators=(",", ":"))
+    return json.dumps([seen.operations, ending], separators=(",", ":"))

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from functools import cache, cached_property
 from itertools import accumulate
 from os.path import commonprefix
+from typing import NamedTuple
 
 from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
 from grader.judge.locate.edits.expressions import expression_edits
@@ -27,6 +28,13 @@ _DOUBT_COST = 2.5  # what is added to an edit's cost on the least suspicious lin
 _AT_IMPORT = 0.6  # how suspicious a constant at the top of a file or class is
 _MAX_EDITS = 20_000
 _SHORTCUT = re.compile(rf"\b({'|'.join(sorted(SHORTCUTS))}) ?\(")
+
+
+class Evidence(NamedTuple):
+    """What the probes have shown of a version."""
+
+    suspicion: dict[Line, float]  # of each line that the failing ones run, from 0 to about 1
+    kinds: dict[str, set[str]]  # of the values that each variable held
 
 
 class Program:
@@ -92,15 +100,14 @@ class Program:
         return line
 
     def edits(
-        self, suspicion: Mapping[Line, float], course: CourseWords, texts: Sequence[TextChange]
+        self, evidence: Evidence, course: CourseWords, texts: Sequence[TextChange]
     ) -> list[Candidate]:
-        """`suspicion` rates each line that the failing calls run, from 0 to 1."""
         found: dict[tuple[str, int, int, str], Candidate] = {}
         for source in self.sources:
             naturalness = EditCosts(course.naturalness, source)
-            words = FileWords(source, course, texts)
+            words = FileWords(source, course, texts, evidence.kinds)
             given = _given_lines(source, course)
-            for rating, edit in _edits_of(words, suspicion, self is self.original):
+            for rating, edit in _edits_of(words, evidence.suspicion, self is self.original):
                 if edit.line in given:
                     continue
                 cost = edit.cost + _DOUBT_COST * (1 - rating)

@@ -1,16 +1,16 @@
 """Searching for up to three edits that make the most probes pass, and make none fail."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import zip_longest
 
 from grader.judge.locate.bypass import is_fair
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.probes import FRESH, Probe, is_crash
-from grader.judge.locate.program import Line, Program
+from grader.judge.locate.program import Evidence, Program
 from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, got_past
 from grader.judge.locate.trials import Measured, Trials
-from grader.judge.locate.versions import Version, suspicion
+from grader.judge.locate.versions import Version, evidence_of
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 MAX_EDITS = 3
@@ -35,7 +35,7 @@ class Search:
         self,
         trials: Trials,
         program: Program,
-        edits: Callable[[Program, Mapping[Line, float]], list[Candidate]],
+        edits: Callable[[Program, Evidence], list[Candidate]],
         judge: Callable[[Probe, str], bool],
         budget: int,
         thorough: bool,
@@ -243,7 +243,7 @@ class Search:
         cheap = [p for p in (*varied, *failing) if measured[p].steps < _TARGET_STEPS and not p.item]
         most = 1 if failing and failing[0].test else _TARGETS
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
-        version.edits = self._edits(version.program, suspicion(version)) if failing else []
+        version.edits = self._edits(version.program, evidence_of(version)) if failing else []
         for program, edit in version.path:
             if edit.kind not in REPAIRS:  # a second try at a line would only fit it to the probes
                 done = version.program.changed_since(program, edit.file)

@@ -1,6 +1,6 @@
 """One search on one kind of probe. It proposes edits, and learns from the checks' refusals."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from grader.judge.api.suite import SuiteRun, SuiteRunner
@@ -11,12 +11,12 @@ from grader.judge.locate.examples import Example, examples_in, inputs_of
 from grader.judge.locate.nearby import beats, does_harm, nearness_of
 from grader.judge.locate.playback import play_back
 from grader.judge.locate.probes import PASSED, Probe, Replies, probes_from, whole_tests
-from grader.judge.locate.program import Line, Program
+from grader.judge.locate.program import Evidence, Program
 from grader.judge.locate.proving import Change, Proved, proved_with, run_checks
 from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.search import Search
 from grader.judge.locate.trials import Measured, Trials
-from grader.judge.locate.versions import Version, suspicion
+from grader.judge.locate.versions import Version, evidence_of
 from grader.judge.session.messages import Check, Verdict
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
@@ -92,8 +92,8 @@ class Stage:
             self._trials.close()
             self._suite.add_models(run)
 
-    def _edits(self, program: Program, suspicion: Mapping[Line, float]) -> list[Candidate]:
-        return program.edits(suspicion, self._task.solutions.words, self._texts)
+    def _edits(self, program: Program, evidence: Evidence) -> list[Candidate]:
+        return program.edits(evidence, self._task.solutions.words, self._texts)
 
     def _judge(self, probe: Probe, outcome: str) -> bool:
         return probe.passes(outcome, self._play_back)
@@ -244,11 +244,11 @@ class LiveStage(Stage):
         root, first = self.search.root, [*self._not_alone][:1]
         seen = Version(root.program, targets=first, measured=root.measured | self._not_alone)
         seen.passes = root.passes | dict.fromkeys(self._not_alone, False)
-        ratings = suspicion(seen)
+        ratings = evidence_of(seen).suspicion
         for function in filter(None, root.program.code.functions_run(ratings)):
             numbers = range(function.node.body[0].lineno, (function.node.end_lineno or 0) + 1)
             ratings = {(function.file, n): 1 for n in numbers} | ratings  # alone, it may stop early
-        edits = self._edits(root.program, ratings)[:_SUITE_EDITS]
+        edits = self._edits(root.program, Evidence(ratings, {}))[:_SUITE_EDITS]
         proofs = (proved_with(self._suite, found, e, first[0].check) for e in edits if not e.parts)
         return next(filter(None, proofs), found)
 

@@ -39,6 +39,7 @@ class Measured(Struct, array_like=True):
     lines: list[Line] = []
     error_at: list[Line] = []  # the student's lines in the traceback, if it raised
     last_lines: list[Line] = []  # of a test: those of its last call
+    kinds: list[tuple[str, str]] = []  # each variable, with a kind of value that it held
 
     @property
     def raised(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.probes import Probe
-from grader.judge.locate.program import Line, Program
+from grader.judge.locate.program import Evidence, Line, Program
 from grader.judge.locate.trials import Measured
 
 _FIRST_COST = 1.5  # taken for a version's edits, until it is worth the time to list them
@@ -80,7 +80,14 @@ def ochiai(failing: Counter[Line], passing: Counter[Line]) -> dict[Line, float]:
     return {n: count / math.sqrt(most * (count + passing[n])) for n, count in failing.items()}
 
 
-def suspicion(version: Version) -> dict[Line, float]:
+def evidence_of(version: Version) -> Evidence:
+    kinds: dict[str, set[str]] = {}
+    for name, kind in (pair for run in version.measured.values() for pair in run.kinds):
+        kinds.setdefault(name, set()).add(kind)
+    return Evidence(_suspicion(version), kinds)
+
+
+def _suspicion(version: Version) -> dict[Line, float]:
     """Rate each line that a target runs. The most suspicious has 1, or more if it raised."""
     runs: dict[bool, Counter[Line]] = {True: Counter(), False: Counter()}
     for probe, measured in version.measured.items():

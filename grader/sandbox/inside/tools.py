@@ -51,6 +51,7 @@ class Tools:
         self.rules = Rules(self.folder, ())
         self.tracer: Any = None  # for the student's code, while a test is run again to watch it
         self.operations = 0  # that were run under it
+        self.escaped: Exception | None = None  # from the last of them
         self.reset(None)
 
     def reset(self, data: Any) -> None:
@@ -68,6 +69,11 @@ class Tools:
         sys.settrace(tracer if on else None)
         try:
             yield
+        except Exception as error:
+            self.escaped = error if on else None
+            raise
+        else:
+            self.escaped = None
         finally:
             sys.settrace(before)
 

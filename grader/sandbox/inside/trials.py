@@ -10,13 +10,14 @@ import time
 import traceback
 from collections.abc import Callable
 from functools import cache
-from types import FrameType, SimpleNamespace
+from types import FrameType
 from typing import Any
 
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.cells import Cells
 from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
 from grader.sandbox.inside.programs import File, Loader, file_of
+from grader.sandbox.inside.sights import Sight
 from grader.sandbox.inside.tools import Tools
 
 Tracer = Callable[[FrameType, str, Any], Any]
@@ -123,11 +124,8 @@ class Runner:
                 self.error_at = self.error_at or self._own_lines(error)
         return replies
 
-    def counter(self, limit: int, lines: Any = None) -> tuple[Tracer, Callable[[], int]]:
-        """A tracer that stops at `limit`, and a function that gives its count.
-
-        It adds each line that is run to the set `lines`, if one is given.
-        """
+    def counter(self, limit: int, sight: Sight | None = None) -> tuple[Tracer, Callable[[], int]]:
+        """A tracer that stops at `limit`, and a function that gives its count."""
         steps, paths, imports = 0, self.paths, 0
 
         def on_import(frame: FrameType, event: str, argument: Any) -> Tracer:
@@ -141,8 +139,8 @@ class Runner:
             steps += 1
             if steps > limit:
                 raise OutOfSteps
-            if lines is not None:
-                lines.add((frame.f_code.co_filename, frame.f_lineno))
+            if sight:
+                sight.note(frame, event)
             return on_line
 
         def on_call(frame: FrameType, event: str, argument: Any) -> Tracer | None:
@@ -178,24 +176,25 @@ class Trials(Runner):
         for calls, limit in zip(request["probes"], request["limits"], strict=True):
             if spent - load_steps > request["total"]:
                 break
-            lines: set[tuple[str, int]] = set()
-            outcome, steps = self._try(calls, limit, lines)
+            outcome, steps = self._try(calls, limit, sight := Sight())
             spent += steps
-            own = sorted([self.paths[path], line] for path, line in lines if line)
-            runs.append([outcome, steps, own, self.error_at])
+            lines = [line[:2] for line in sight.lines(self.paths)]
+            runs.append([outcome, steps, lines, self.error_at, [], sorted(map(list, sight.kinds))])
         return {"load_steps": load_steps, "runs": runs}
 
     def watch(self) -> Any:
         """Count the steps of one test, on the files with the request's edit."""
         request, tools = self.tools.data, self.tools
         load_steps = self.load(request, request["edit"], request["load_limit"])
-        ran: dict[tuple[str, int], int] = {}  # each line, with the last operation that ran it
-        lines = SimpleNamespace(add=lambda line: ran.__setitem__(line, tools.operations))
-        tracer, steps = self.counter(request["limit"], lines)
+        sight, tools.escaped = Sight(lambda: tools.operations), None
+        tracer, steps = self.counter(request["limit"], None if request["edit"] else sight)
 
         def result() -> list[Any]:
-            own = sorted([self.paths[path], line, n] for (path, line), n in ran.items() if line)
-            return [load_steps, steps(), tools.operations, own]
+            """A test may catch an error, and fail with words of its own."""
+            error = tools.escaped
+            raised = [type(error).__name__, self._own_lines(error)] if error else ["", []]
+            seen = sight.lines(self.paths), sorted(map(list, sight.kinds))
+            return [load_steps, steps(), tools.operations, *seen, *raised]
 
         return self.observe(tracer, result)
 
@@ -225,8 +224,8 @@ class Trials(Runner):
             results.append(found)
         return {"outcomes": list(numbers), "results": results, "steps": spent}
 
-    def _try(self, calls: list[Any], limit: int, lines: Any = None) -> tuple[str, int]:
-        tracer, steps = self.counter(limit, lines)
+    def _try(self, calls: list[Any], limit: int, sight: Sight | None = None) -> tuple[str, int]:
+        tracer, steps = self.counter(limit, sight)
         try:
             outcome = wire.dumps(self.run(calls, tracer))
         except (OutOfSteps, MemoryError, ValueError, RecursionError):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 
 from grader.judge.locate.edits.calls import call_edits
+from grader.judge.locate.edits.kinds import HOLDERS
 from grader.judge.locate.edits.names import (
     attribute_edits,
     constant_edits,
@@ -15,6 +16,7 @@ from grader.judge.locate.edits.source import Candidate, Node, Source
 from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.values import value_edits
 from grader.judge.locate.edits.vocabulary import Scope, unique
+from grader.sandbox.inside.sights import NUMBER
 
 # What each operator may have been meant as, likeliest first.
 _COMPARISONS = {
@@ -62,7 +64,7 @@ def expression_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         case ast.Compare():
             yield from _comparison_edits(node, scope)
         case ast.BinOp():
-            yield from _arithmetic_edits(node, source)
+            yield from _arithmetic_edits(node, scope)
         case ast.BoolOp():
             yield from _logic_edits(node, scope)
         case ast.UnaryOp():
@@ -120,9 +122,14 @@ def _comparison_edits(node: ast.Compare, scope: Scope) -> Iterator[Candidate]:
         for part, whole in (sides, sides[::-1]):  # a part is compared with a whole
             if isinstance(part, ast.Subscript) and not isinstance(whole, ast.Constant):
                 index = f"[{source.text(part.slice)}]"
-                if isinstance(part.slice, ast.Constant) and not source.text(whole).endswith(index):
+                is_new = isinstance(part.slice, ast.Constant) and not source.text(whole).endswith(
+                    index
+                )
+                if is_new and scope.kinds.may_be(whole, HOLDERS):
                     yield source.swap(whole, source.operand(whole) + index, "index", 1.4)
         for both in ("{}[0]", "{}[1]", "len({})", "sorted({})", "set({})"):
+            if not all(scope.kinds.may_be(side, HOLDERS) for side in sides):
+                break
             first, second = (both.format(source.operand(side)) for side in sides)
             gap = source.span(left)[1], source.span(right)[0]
             yield source.swap(node, first + source.cut(*gap) + second, "comparison", 3.6)
@@ -134,8 +141,10 @@ def _between(source: Source, kept: Node, dropped: Node) -> tuple[int, int]:
     return source.span(kept)[1], source.span(dropped)[1]
 
 
-def _arithmetic_edits(node: ast.BinOp, source: Source) -> Iterator[Candidate]:
-    yield from operator_edits(node.left, node.right, source, ARITHMETIC, "operator")
+def _arithmetic_edits(node: ast.BinOp, scope: Scope) -> Iterator[Candidate]:
+    source = scope.source
+    if any(scope.kinds.may_be(side, {NUMBER}) for side in (node.left, node.right)):
+        yield from operator_edits(node.left, node.right, source, ARITHMETIC, "operator")
     yield source.exchange(node.left, node.right, "order", 3 if isinstance(node.op, ast.Mult) else 2)
     by_one = isinstance(node.right, ast.Constant) and node.right.value == 1
     cut = node.left.right if isinstance(node.left, ast.BinOp) else node.left

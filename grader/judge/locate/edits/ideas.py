@@ -12,6 +12,7 @@ from grader.judge.locate.edits.habits import call_name
 from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.edits.vocabulary import Scope, is_self, parameters
 from grader.judge.session.code import Function, is_init, is_text, lacks_super
+from grader.sandbox.inside.sights import ROW, TABLE, TEXT
 
 _CHANGING = {"append", "extend", "insert", "remove", "pop", "sort", "reverse", "clear", "add"}
 _CHANGING |= {"update", "setdefault", "discard", "shuffle"}
@@ -36,7 +37,8 @@ def idea_edits(node: ast.AST, scope: Scope) -> Iterator[Candidate]:
             is_changed = ast.unparse(node.targets[0]) in changed and not isinstance(
                 value, ast.Subscript
             )
-            yield from _copies(value, source, "alias", 0.6 if is_changed else 1.2)
+            if scope.kinds.may_be(value, {ROW, TABLE}):
+                yield from _copies(value, source, "alias", 0.6 if is_changed else 1.2)
         case ast.Return(value=ast.Attribute(value=owner) as value) if is_self(owner):
             yield from _copies(value, source, "alias", 1.6)
         case ast.For(iter=ast.Name() | ast.Attribute() as value):
@@ -46,7 +48,8 @@ def idea_edits(node: ast.AST, scope: Scope) -> Iterator[Candidate]:
             new = f"[{source.text(row)} for _ in range({source.text(count)})]"
             yield source.swap(node, new, "alias", 0.5)
         case ast.Compare(left, [sign], [right]) if isinstance(sign, _ORDERS):
-            yield _as_numbers(node, {ast.unparse(left), ast.unparse(right)}, scope)
+            if scope.kinds.may_be(left, {TEXT}) and scope.kinds.may_be(right, {TEXT}):
+                yield _as_numbers(node, {ast.unparse(left), ast.unparse(right)}, scope)
         case ast.Call() if call_name(node) in ("max", "min", "sorted", "sort"):
             if all(named.arg != "key" for named in node.keywords):
                 start = source.text(node)[:-1] + ", " * bool(node.args or node.keywords)

@@ -11,6 +11,7 @@ from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, is_self, unique
 from grader.judge.session.python_errors import closest
+from grader.sandbox.inside.sights import NUMBER
 
 # Functions and methods that are easily taken for each other.
 _ALIKE = """min max sum len | any all | sorted reversed list set tuple | int float round str abs
@@ -20,6 +21,7 @@ _ALIKE = """min max sum len | any all | sorted reversed list set tuple | int flo
     | startswith endswith | sample choices | randint randrange | isdigit isalpha isalnum
     | isupper islower | read readline readlines | write writelines | mean median sum count size
     | idxmax idxmin max min | loc iloc | std var | load loads | dump dumps"""
+_UNLIKE = 1.2  # added for a variable that holds another kind of value
 _GROUPS = [group.split() for group in _ALIKE.split("|")]
 _METHODS = sorted({n for kind in (list, str, dict, set) for n in dir(kind) if n[0] != "_"})
 
@@ -63,10 +65,10 @@ def name_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
             for kind in ("int", "float"):
                 yield source.swap(node, f"{kind}({name})", "typed_text", 0.9)
         is_local = name in scope.variables
-        for other in scope.values:
-            if name == "self" and other not in scope.parameters:
-                continue
-            yield source.swap(node, other, "name", 2.5 if is_local and "." not in other else 3.2)
+        for other in scope.values_at(node) if name != "self" else scope.parameters:
+            cost = 2.3 if is_local and "." not in other else 3.2
+            is_unlike = not scope.kinds.may_be(node, scope.kinds.of_name(other))
+            yield source.swap(node, other, "name", cost + _UNLIKE * is_unlike)
         for other in scope.inner_functions:
             yield source.swap(node, other, "name", 1.5 if isinstance(parent, ast.Return) else 3.5)
         if name in scope.parameters and scope.fields:
@@ -87,7 +89,8 @@ def _target_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
     if other := closest(name, (n.id for n in read if isinstance(n, ast.Name))):
         yield source.swap(node, other, "name", 1.5)
     for other in scope.values:
-        yield source.swap(node, other, "name", 3)
+        is_unlike = not scope.kinds.may_be(node, scope.kinds.of_name(other))
+        yield source.swap(node, other, "name", 3 + _UNLIKE * is_unlike)
 
 
 def _unknown_name_edits(node: ast.Name, scope: Scope, is_called: bool) -> Iterator[Candidate]:
@@ -135,9 +138,11 @@ def attribute_edits(node: ast.Attribute, scope: Scope) -> Iterator[Candidate]:
     if is_self(node.value) and is_called and name in scope.overridden:
         yield source.swap(node.value, "super()", "own_method", 0.3)
     for other in _alike(name):
-        yield source.edit(span, other, line, kind, 2)
+        if scope.kinds.may_have(node.value, other):
+            yield source.edit(span, other, line, kind, 2)
     habits = words.course.habits
     lacking = [other for other in habits.methods if habits.calls[other] > words.calls[other]]
+    lacking = [other for other in lacking if scope.kinds.may_have(node.value, other)]
     for other in lacking[:8] if is_called and words.calls[name] > habits.calls[name] else ():
         yield source.edit(span, other, line, kind, 2.8)
     for other in words.relatives(name)[:16]:
@@ -177,8 +182,9 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
         if type(value) is int and isinstance(source.parents[node], ast.Compare):
             is_text_too = str(value) in scope.file.course.habits.texts
             yield source.swap(node, repr(str(value)), "type", 1.5 if is_text_too else 3)
-        for other_name in scope.values:
-            yield source.swap(node, other_name, "value", 4.2)
+        for other_name in scope.values_at(node):
+            if NUMBER in scope.kinds.of_name(other_name):
+                yield source.swap(node, other_name, "value", 3.8)
     elif isinstance(value, str):
         yield from text_edits(node, scope)
         if value in scope.variables:

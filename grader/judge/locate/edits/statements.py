@@ -11,6 +11,7 @@ from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.variables import variable_edits
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, assigned
 from grader.judge.session.python_errors import closest
+from grader.sandbox.inside.sights import NUMBER
 
 _IN_PLACE = ("append", "sort", "reverse", "extend", "remove", "insert")
 
@@ -115,8 +116,12 @@ def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterato
     source = scope.source
     target = node.targets[0] if isinstance(node, ast.Assign) else node.target
     name, value = source.text(target), source.text(node.value)
-    signs = ["=", "+=", "-=", "*="]
+    signs = ["=", "+=", "-=", "*="][: 4 if scope.kinds.may_be(target, {NUMBER}) else 2]
     is_running = isinstance(node, ast.AugAssign) or name in scope.values
+    is_running &= scope.first_uses.get(name) is not target or name in (
+        *scope.unset,
+        *scope.parameters,
+    )
     is_running |= isinstance(target, ast.Subscript)
     for rank, sign in enumerate(signs if is_running else ()):
         yield source.swap(node, f"{name} {sign} {value}", "operator", 1.5 + 0.4 * rank)

@@ -3,14 +3,21 @@
 import ast
 from collections.abc import Iterator
 
+from grader.judge.locate.edits.kinds import ANY, HOLDERS
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.vocabulary import Scope, unique
+from grader.sandbox.inside.sights import NUMBER, ROW, TEXT
 
-_WRAPPERS = [("list({})", 3), ("len({})", 3.6), ("sorted({})", 3.4), ("int({})", 3.6)]
-_WRAPPERS += [("{}[::-1]", 3.8), ("sorted({}, reverse=True)", 4.2), ("tuple({})", 4.4)]
-_WRAPPERS += [("str({})", 4.4), ("set({})", 4.4), ("abs({})", 4.6), ("[{}]", 3.8), ("({},)", 4)]
-_WRAPPERS += [("float({})", 4.6), ("{}.strip()", 4.6), ("{}.lower()", 4.6)]
-_WRAPPERS += [("{}[0]", 3.6), ("{}[1]", 3.6), ("{}[-1]", 4.2)]
+_ROWS = {TEXT, ROW}
+_WRAPPERS = [  # each with its cost, and the kinds of value that it works on
+    *[("list({})", 3, HOLDERS), ("len({})", 3.6, HOLDERS), ("tuple({})", 4.4, HOLDERS)],
+    *[("sorted({})", 3.4, HOLDERS), ("sorted({}, reverse=True)", 4.2, HOLDERS)],
+    *[("set({})", 4.4, HOLDERS), ("[{}]", 3.8, ANY), ("({},)", 4, ANY)],
+    *[("int({})", 3.6, {NUMBER, TEXT}), ("float({})", 4.6, {NUMBER, TEXT})],
+    *[("abs({})", 4.6, {NUMBER}), ("str({})", 4.4, ANY - {TEXT})],
+    *[("{}.strip()", 4.6, {TEXT}), ("{}.lower()", 4.6, {TEXT}), ("{}[::-1]", 3.8, _ROWS)],
+    *[("{}[0]", 3.6, _ROWS), ("{}[1]", 3.6, _ROWS), ("{}[-1]", 4.2, _ROWS)],
+]
 
 
 def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
@@ -33,7 +40,8 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     is_whole = isinstance(parent, ast.Return | ast.Assign | ast.For | ast.Compare)
     extra = 0 if is_whole else 0.7
     kept = 0.6 * isinstance(parent, ast.Assign)  # the line that uses it is the likelier place
-    if not isinstance(parent, ast.Attribute | ast.For):
+    kinds = scope.kinds
+    if not isinstance(parent, ast.Attribute | ast.For) and kinds.may_be(node, {NUMBER}):
         needs_brackets = (
             isinstance(parent, ast.BinOp | ast.UnaryOp)
             or getattr(parent, "value", None) is node
@@ -46,17 +54,21 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         yield source.swap(node, f"(-{text})", "operator", 4.4)
     if is_count:
         for value in scope.variables[:8]:
-            yield source.swap(node, f"len({value})", "value", 4.4)
+            if kinds.of_name(value) & HOLDERS:
+                yield source.swap(node, f"len({value})", "value", 4.4)
         yield source.swap(node, f"2 * {text}", "formula", 3.8)
         yield source.swap(node, f"len({source.text(node)})", "conversion", 2.8)
         return
     yield from _habit_edits(node, scope, extra)
     yield from _factor_edits(node, scope)
     is_a_part = isinstance(parent, ast.BinOp) and text in scope.variables
+    is_a_part &= kinds.may_be(node, {ROW})
     if is_a_part and scope.function and scope.parameters and not scope.function.owner:
         again = f"{scope.function.name}({', '.join([text, *scope.parameters[1:]])})"
         yield source.swap(node, again, "conversion", 3)  # it needs the same work as the whole
-    for wrapper, cost in _WRAPPERS:
+    for wrapper, cost, needs in _WRAPPERS:
+        if not kinds.may_be(node, needs):
+            continue
         new = wrapper.format(text if wrapper[0] == "{" else source.text(node))
         yield source.swap(node, new, "index" if wrapper[0] == "{" else "conversion", cost + extra)
     if isinstance(parent, ast.For | ast.comprehension) and parent.iter is node:
@@ -68,7 +80,9 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
             "{}.items()",
             "{}[1:]",
         ):
-            yield source.swap(node, wrapper.format(text), "loop", 3)
+            method = wrapper[3:-2] if wrapper[2] == "." else ""
+            if not method or kinds.may_have(node, method):
+                yield source.swap(node, wrapper.format(text), "loop", 2.6)
         if isinstance(node, ast.Call) and isinstance(inner := [*node.args, node][0], ast.Call):
             yield source.swap(
                 node, source.text([*inner.args, inner][0]), "loop", 3
@@ -91,7 +105,7 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     for value in scope.parameters if isinstance(parent, ast.Return) else ():
         yield source.swap(node, f"{text}[:{value}]", "index", 4)
     for value in (
-        scope.values
+        scope.values_at(node)
         if is_whole and isinstance(node, ast.Call | ast.Attribute | ast.Subscript)
         else ()
     ):
@@ -101,10 +115,11 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
 def _factor_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     """A part of a formula is left out."""
     source, parent = scope.source, scope.source.parents[node]
-    if isinstance(node, ast.BinOp) or isinstance(parent, ast.BinOp | ast.AugAssign):
+    is_in_a_sum = isinstance(node, ast.BinOp) or isinstance(parent, ast.BinOp | ast.AugAssign)
+    if is_in_a_sum and scope.kinds.may_be(node, {NUMBER}):
         lacking = scope.file.lacking_sums
         for step in unique([*lacking, "* 2", "/ 2", "* 100", "/ 100"]):
-            cost = 2.4 if step in lacking else 3.6 if step == "* 2" else 4.4
+            cost = 2.4 if step in lacking else 3 if step == "* 2" else 4.4
             yield source.swap(node, f"({source.operand(node)} {step})", "formula", cost)
 
 
@@ -114,5 +129,7 @@ def _habit_edits(node: ast.expr, scope: Scope, extra: float) -> Iterator[Candida
     lacking = [name for name in habits.steps if habits.calls[name] > scope.file.calls[name]]
     for name in sorted(lacking, key=lambda name: scope.file.calls[name] > 0)[:6]:
         before, after = habits.steps[name]
+        if not (before or scope.kinds.may_have(node, name)):
+            continue
         new = before + (source.text(node) if before else source.operand(node)) + after
         yield source.swap(node, new, "conversion", (2.9 if scope.file.calls[name] else 2.4) + extra)

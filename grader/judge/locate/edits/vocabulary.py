@@ -3,12 +3,13 @@
 import ast
 import builtins
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 
 from grader.course.exercise import Exercise
 from grader.judge.locate.edits.habits import Habits, called, sums_in
+from grader.judge.locate.edits.kinds import Kinds
 from grader.judge.locate.edits.naturalness import Naturalness
 from grader.judge.locate.edits.source import Source
 from grader.judge.locate.edits.textchanges import TextChange
@@ -103,8 +104,14 @@ def _statements(tree: ast.Module | None) -> set[str]:
 class FileWords:
     """The words of one of the student's files."""
 
-    def __init__(self, source: Source, course: CourseWords, texts: Sequence[TextChange]) -> None:
-        self.source, self.course, self.texts = source, course, texts
+    def __init__(
+        self,
+        source: Source,
+        course: CourseWords,
+        texts: Sequence[TextChange],
+        kinds: Mapping[str, Set[str]],
+    ) -> None:
+        self.source, self.course, self.texts, self.kinds = source, course, texts, Kinds(kinds)
         tree = source.tree
         self.classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
         self.functions = [f.node.name for f in source.functions if not f.owner]
@@ -182,6 +189,7 @@ class Scope:
 
     def __init__(self, file: FileWords, function: Function | None) -> None:
         self.file, self.source, self.function = file, file.source, function
+        self.kinds = file.kinds
         self.is_script = bool(function and function.name == SCRIPT)
         self.parameters: list[str] = []
         self.variables = file.variables
@@ -223,6 +231,20 @@ class Scope:
     @cached_property
     def first_uses(self) -> dict[str, ast.Name]:
         return {node.id: node for node in reversed(self.names)}
+
+    def values_at(self, node: ast.expr | ast.stmt) -> list[str]:
+        """The `values`, but for those that only a later line, outside this one's loops, sets."""
+        outer: ast.AST | None = node
+        last = node.end_lineno or 0
+        while outer := self.source.parents.get(outer or node):
+            is_simple = isinstance(outer, ast.stmt) and not hasattr(outer, "body")
+            if isinstance(outer, ast.stmt) and (
+                is_simple or isinstance(outer, ast.For | ast.While)
+            ):
+                last = outer.end_lineno or 0
+        uses = self.first_uses
+        later = {n for n, use in uses.items() if use.lineno > last and not self._is_read(use)}
+        return [name for name in self.values if name not in later or name in self.parameters]
 
     @cached_property
     def unset(self) -> list[str]:
