@@ -271,13 +271,15 @@ class Lines:
         last, run = len(self.shown) - 1, self._run
         lines = [self.placeless(line) for line in self.shown if not line.startswith("python ")]
         if run and run.place == last:
-            lines = [f"__tools__.script({run.file!r}, '', {[*run.arguments]}) and None"]
+            as_main = f"__tools__.script({run.file!r}, '', {[*run.arguments]}) and None"
+            as_module = f"exec(__tools__.compile({run.file!r}), dict(__name__=__name__))"
+            lines = [as_main if run.is_main else as_module]
         if lines and not re.match(r"\w+ = ", lines[-1]):
             typed = self.typed.get(last) or [t for some in self.typed.values() for t in some]
             before = lines[:-1] if names_in(lines[-1]) & self._used else []
             call = f"__tools__.typing({[*map(self.placeless, typed)]}, lambda: {lines[-1]})"
             lines = [*before, call]
-        files = (file_lines(name, self._files[name]) for name in [*self._files][-3:])
+        files = (file_lines(n, self._files[n], _MOST_CHARACTERS) for n in [*self._files][-4:])
         lines[:0] = [line for some in files for line in some if line[0] != "<"] if lines else ()
         return *self.imports(lines), *lines
 

@@ -73,6 +73,7 @@ class Link:
         self._process, self._received, self._depth = session.process, 0, 0
         self._taken: dict[int, tuple[int, list[Any]]] = {}  # by iterator: how many, and spare ones
         self._is_open, self._alarm_seconds = False, 0.0
+        self._folder = "."  # the test's current one
 
     @property
     def is_alive(self) -> bool:
@@ -192,7 +193,8 @@ class Link:
             request = around.request(operation, operands, everything)
             if everything or request.folder != "." or around.files.is_in_use:
                 self.lines.can_repeat = False
-            self.lines.sent_files(request.files, request.folder)
+            self._folder = request.folder
+            self.lines.sent_files(request.files, self._folder)
             for owner, name, value in everything:
                 self.lines.replaces(f"{getattr(owner, '__name__', '')}.{name}", value)
         exchange = Exchange(self.session, self.limit())
@@ -285,6 +287,7 @@ class Link:
 
     def _packed(self, answer: Answer) -> str:
         files = self.around.files.changes() if self.around else ()
+        self.lines.sent_files(files, self._folder)
         return self.values.pack(tuple(answer._replace(files=files)))
 
     def _do(

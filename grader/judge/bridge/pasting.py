@@ -79,11 +79,11 @@ def typed_lines(lines: Sequence[str]) -> tuple[str, ...]:
     return (*(shorten(tidy(line), 200) for line in lines[:_MOST_TYPED]), *more)
 
 
-def file_lines(name: str, content: bytes) -> list[str]:
+def file_lines(name: str, content: bytes, longest: int = _WIDTH - 200) -> list[str]:
     """Lines that make the file. Those for a long one cannot be run."""
     folder = str(PurePosixPath(name).parent)
     lines = [f"Path({folder!r}).mkdir(parents=True, exist_ok=True)"] if folder != "." else []
-    if len(repr(content)) > _WIDTH - 200:
+    if len(repr(content)) > longest:
         return [f"<it makes the file {name}, of {len(content):,} bytes>"]
     if content.isascii() and b"\r" not in content:
         return [*lines, f"Path({name!r}).write_text({content.decode('ascii')!r})"]

@@ -22,7 +22,7 @@ from grader.judge.locate.trials import Trials
 
 _MODELS = 4  # tests from which inputs are made
 _INPUTS = 40
-_LONGEST = 2500  # characters, of a test's calls or of an answer
+_LONGEST = 2500  # characters, of a test's last call or of an answer
 _CALL_STEPS, _ALL_STEPS = 10_000, 150_000
 _NUMBER = re.compile(r"-?\d{1,9}(\.\d{1,9})?")
 _WORD = re.compile(r"\\.|[\w.]+|\S")
@@ -48,7 +48,7 @@ def nearness_of(
             limits = [3 * _CALL_STEPS] * len(right)
             own = trials.measure(program, [*right], limits, 3 * _ALL_STEPS) if right else []
             pairs = zip(right, own, strict=False)
-            found.append({probe: _likeness(right[probe], one.outcome) for probe, one in pairs})
+            found.append({probe: likeness(right[probe], one.outcome) for probe, one in pairs})
     return found
 
 
@@ -66,7 +66,8 @@ def _wins(one: Nearness, other: Nearness) -> int:
     return sum(near > other.get(probe, 1) for probe, near in one.items())
 
 
-def _likeness(right: str, given: str) -> float:
+def likeness(right: str, given: str) -> float:
+    """Of two outcomes, from 0 to 1."""
     one, other = (_WORD.findall(text[-_LONGEST:]) for text in (right, given))
     return 0 if is_crash(given) else SequenceMatcher(None, one, other, autojunk=False).ratio()
 
@@ -74,7 +75,7 @@ def _likeness(right: str, given: str) -> float:
 def _inputs(run: SuiteRun, failing: Collection[str], words: Sequence[str]) -> list[Probe]:
     recordings = (case.recording for check in failing for case in run.cases.get(check, ()))
     models = (r.sketch or tuple(call.source for call in r.calls) for r in recordings)
-    short = [lines for lines in dict.fromkeys(models) if 0 < sum(map(len, lines)) <= _LONGEST]
+    short = [lines for lines in dict.fromkeys(models) if lines and len(lines[-1]) <= _LONGEST]
     chance, found = random.Random(0), dict[tuple[str, ...], None]()
     for number in range(2 * _INPUTS if short else 0):
         with contextlib.suppress(SyntaxError, ValueError):

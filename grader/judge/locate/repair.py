@@ -6,9 +6,10 @@ from collections.abc import Collection
 from grader.judge.api.suite import SuiteRun
 from grader.judge.locate.edits.ideas import state_edits
 from grader.judge.locate.live import LiveTrials
+from grader.judge.locate.live_stage import LiveStage
 from grader.judge.locate.program import Program
 from grader.judge.locate.proving import Proved, proved_with, repairs_of
-from grader.judge.locate.stage import LiveStage, Stage, Task
+from grader.judge.locate.stage import Stage, Task
 from grader.judge.locate.trials import OutOfTime, Trials
 from grader.judge.locate.versions import Version
 from grader.judge.session.messages import Repair

@@ -7,10 +7,10 @@ from itertools import zip_longest
 from grader.judge.locate.bypass import is_fair
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.probes import FRESH, Probe, is_crash
-from grader.judge.locate.program import Evidence, Program
+from grader.judge.locate.program import Program
 from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, got_past
 from grader.judge.locate.trials import Measured, Trials
-from grader.judge.locate.versions import Version, evidence_of
+from grader.judge.locate.versions import Version
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 MAX_EDITS = 3
@@ -35,7 +35,7 @@ class Search:
         self,
         trials: Trials,
         program: Program,
-        edits: Callable[[Program, Evidence], list[Candidate]],
+        list_edits: Callable[[Version], None],
         judge: Callable[[Probe, str], bool],
         budget: int,
         thorough: bool,
@@ -43,12 +43,13 @@ class Search:
     ) -> None:
         """`budget` is in steps. Unless the search is `thorough`, unlikely edits get few of them.
 
+        `list_edits` gives a version its `edits`.
         Known mistakes account for the `explained` checks, so those may go on failing.
         """
         self.budget, self._thorough, self._explained = budget, thorough, explained
         self.root = Version(program)
         self.limits: dict[Probe, int] = {}  # the probes in use, each with the steps it may take
-        self._trials, self._edits, self._judge = trials, edits, judge
+        self._trials, self._list_edits, self._judge = trials, list_edits, judge
 
     def add_probe(self, probe: Probe, limit: int, measured: Measured) -> None:
         self.limits[probe] = limit
@@ -88,11 +89,13 @@ class Search:
             probe for probe, passes in best.passes.items() if passes and probe in version.passes
         ]
         dearest = min(max(edit.cost + _RIVAL_COST, _ANY_RIVAL), max(edit.cost, LIKELY))
+        alike = version.rehearsed.get(edit, ())
         waiting = [
             other
             for place, other in enumerate(version.edits or ())
             if other.cost <= dearest and other.file == edit.file
             if not version.program.adds(other)
+            if version.rehearsed.get(other, alike) == alike or not alike
             if other in version.children or place >= version.tried
             if other.kind != "off_by_one"
             or other.line > edit.line  # a value's last step is likelier
@@ -243,16 +246,9 @@ class Search:
         cheap = [p for p in (*varied, *failing) if measured[p].steps < _TARGET_STEPS and not p.item]
         most = 1 if failing and failing[0].test else _TARGETS
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
-        version.edits = self._edits(version.program, evidence_of(version)) if failing else []
-        for program, edit in version.path:
-            if edit.kind not in REPAIRS:  # a second try at a line would only fit it to the probes
-                done = version.program.changed_since(program, edit.file)
-                version.edits = [
-                    e
-                    for e in version.edits
-                    if e.file != edit.file
-                    or not any(e.start < d.stop and d.start < e.end for d in done)
-                ]
+        version.edits = []
+        if failing:
+            self._list_edits(version)
         self._trials.steps += 100 * len(version.edits)
 
     def _effect(self, version: Version, edit: Candidate, runs: list[Measured]) -> object:

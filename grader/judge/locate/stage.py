@@ -10,9 +10,9 @@ from grader.judge.locate.edits.textchanges import TextChange, text_changes
 from grader.judge.locate.examples import Example, examples_in, inputs_of
 from grader.judge.locate.nearby import beats, does_harm, nearness_of
 from grader.judge.locate.playback import play_back
-from grader.judge.locate.probes import PASSED, Probe, Replies, probes_from, whole_tests
+from grader.judge.locate.probes import PASSED, Probe, Replies, probes_from
 from grader.judge.locate.program import Evidence, Program
-from grader.judge.locate.proving import Change, Proved, proved_with, run_checks
+from grader.judge.locate.proving import Change, Proved, run_checks
 from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.search import Search
 from grader.judge.locate.trials import Measured, Trials
@@ -22,14 +22,13 @@ from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 _PLAYBACK_STEPS = 4000
 _QUICK_STEPS = 12_000  # the limit for a probe when it is first measured
-_SLOW_STEPS = 800_000  # and for one that is known to need more
+SLOW_STEPS = 800_000  # and for one that is known to need more
 _FIRST_MEASURE_STEPS = 300_000
 _GUESSED_STEPS = 3000  # for a right run, where there is no reference to measure
 _MAX_ROUNDS = 10  # of proposing edits
 _MAX_SUITES = 3  # the checks run in all those rounds add up to at most this many whole suites
 _FRESH_CALLS, _FRESH_ROUNDS = 40, 4  # of each function: in a round, and how many rounds
 _RIVALS_SHARE = 8  # one in this many steps of the budget is added for finding rivals
-_SUITE_EDITS = 16
 _MANY_PROBES = 100  # with this many, the checks themselves have inputs that the search has not used
 
 
@@ -49,7 +48,13 @@ class Stage:
         self._task, self._start, self._run, self._trials = task, start, start.run, trials
         self._suite, self._texts = task.suite, list[TextChange]()
         self.search = Search(
-            trials, start.program, self._edits, self._judge, budget, task.thorough, task.explained
+            trials,
+            start.program,
+            self._list_edits,
+            self._judge,
+            budget,
+            task.thorough,
+            task.explained,
         )
         self._checks_left = _MAX_SUITES * len(task.suite.checks) + 30
         self._learnt: set[tuple[Version, str]] = set()  # checks that a version is known to fail
@@ -95,6 +100,9 @@ class Stage:
     def _edits(self, program: Program, evidence: Evidence) -> list[Candidate]:
         return program.edits(evidence, self._task.solutions.words, self._texts)
 
+    def _list_edits(self, version: Version) -> None:
+        version.edits = version.open_edits(self._edits(version.program, evidence_of(version)))
+
     def _judge(self, probe: Probe, outcome: str) -> bool:
         return probe.passes(outcome, self._play_back)
 
@@ -118,7 +126,7 @@ class Stage:
         wanted = sorted((p for p in slow if p in needs), key=needs.__getitem__)[:3]
         wanted = wanted or [p for p in unknown if p in slow][:1]
         wanted += [probe for probe in slow if not probe.failed][:3] if wanted else []
-        found |= self._measure(wanted, _SLOW_STEPS, _SLOW_STEPS)
+        found |= self._measure(wanted, SLOW_STEPS, SLOW_STEPS)
         for probe, run in found.items():
             if run.outcome != OUT_OF_STEPS and not run.raised:
                 self.search.add_probe(probe, 500 + 3 * run.steps, run)
@@ -140,7 +148,7 @@ class Stage:
         if not (probes and self._task.solutions.files):
             return dict.fromkeys(probes, Measured(PASSED, _GUESSED_STEPS))
         self._trials.close()
-        runs = self._task.solutions.measure(probes, _SLOW_STEPS // 8, _SLOW_STEPS)
+        runs = self._task.solutions.measure(probes, SLOW_STEPS // 8, SLOW_STEPS)
         return {probe: run for probe, run in runs.items() if run.outcome != OUT_OF_STEPS}
 
     def _rivals(self, version: Version, failing: Collection[str]) -> list[list[Version]] | None:
@@ -187,8 +195,8 @@ class Stage:
         if not self._task.solutions.knows(examples):
             self._trials.close()
         probes = self._task.solutions.probes(examples)
-        limits = [_SLOW_STEPS // 8] * len(probes)
-        runs = self._trials.measure(version.program, probes, limits, _SLOW_STEPS) if probes else []
+        limits = [SLOW_STEPS // 8] * len(probes)
+        runs = self._trials.measure(version.program, probes, limits, SLOW_STEPS) if probes else []
         return [p for p, run in zip(probes, runs, strict=False) if not self._judge(p, run.outcome)]
 
     def _verify(self, version: Version) -> SuiteRun:
@@ -226,53 +234,6 @@ class Stage:
             was_broken and (len(self.search.limits) == before or self.search.best() is version)
         ):
             version.refuted = True
-
-
-class LiveStage(Stage):
-    """Works on whole tests."""
-
-    def __init__(self, task: Task, start: Proved, trials: Trials, budget: int) -> None:
-        super().__init__(task, start, trials, budget)
-        self._not_alone: dict[Probe, Measured] = {}  # they need what earlier tests leave behind
-
-    def find(self, failing: Collection[str]) -> Proved:
-        """Tests that cannot run alone get only the likeliest edits, each with the whole suite."""
-        found = super().find(failing)
-        if found is not self._start or not self._not_alone:
-            return found
-        self._trials.close()
-        root, first = self.search.root, [*self._not_alone][:1]
-        seen = Version(root.program, targets=first, measured=root.measured | self._not_alone)
-        seen.passes = root.passes | dict.fromkeys(self._not_alone, False)
-        ratings = evidence_of(seen).suspicion
-        for function in filter(None, root.program.code.functions_run(ratings)):
-            numbers = range(function.node.body[0].lineno, (function.node.end_lineno or 0) + 1)
-            ratings = {(function.file, n): 1 for n in numbers} | ratings  # alone, it may stop early
-        edits = self._edits(root.program, Evidence(ratings, {}))[:_SUITE_EDITS]
-        proofs = (proved_with(self._suite, found, e, first[0].check) for e in edits if not e.parts)
-        return next(filter(None, proofs), found)
-
-    def _probes(
-        self, run: SuiteRun, failing: Collection[str], checks: Collection[str]
-    ) -> list[Probe]:
-        self._add_models(run)
-        probes = whole_tests(run, failing, checks)
-        kinds = [self._suite.is_ordinary(probe.test) for probe in (*self.search.limits, *probes)]
-        return [probe for probe in probes if self._suite.is_ordinary(probe.test) == kinds[0]]
-
-    def _add(self, probes: list[Probe]) -> None:
-        is_first = not self.search.limits
-        right = self._right_runs([probe for probe in probes if probe.failed])
-        needs = {probe: run.steps for probe, run in right.items()}
-        limit = min(100_000 + 10 * max(needs.values(), default=0), _SLOW_STEPS)
-        for probe, run in self._measure(probes, limit, _SLOW_STEPS).items():
-            has_ended = run.outcome != OUT_OF_STEPS
-            is_spoilt = probe in right and right[probe].outcome != PASSED
-            if is_spoilt or (is_first and (run.outcome == PASSED) == probe.failed):
-                self._not_alone |= {probe: run} if probe.failed else {}
-            elif has_ended or (run.lines and probe in needs):
-                steps = max(needs.get(probe, 0), run.steps * has_ended)
-                self.search.add_probe(probe, 10_000 + 5 * steps, run)
 
 
 def _changes(version: Version, rivals: list[list[Version]]) -> Iterator[Change]:

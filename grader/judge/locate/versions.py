@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Evidence, Line, Program
+from grader.judge.locate.progress import REPAIRS
 from grader.judge.locate.trials import Measured
 
 _FIRST_COST = 1.5  # taken for a version's edits, until it is worth the time to list them
@@ -23,6 +24,7 @@ class Version:
     children: "dict[Candidate, Version]" = field(default_factory=dict)  # the edits that help
     edits: list[Candidate] | None = None  # to try on it, the likeliest first
     tried: int = 0  # of those
+    rehearsed: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)  # their outcomes
     effects: Counter[object] = field(default_factory=Counter)  # of those that help
     targets: list[Probe] = field(default_factory=list)
     effect: object = None  # how the probes that it was first tried on ended
@@ -43,6 +45,19 @@ class Version:
 
     def child(self, edit: Candidate) -> "Version":
         return Version(self.program.with_edit(edit), (*self.path, (self.program, edit)))
+
+    def open_edits(self, edits: list[Candidate]) -> list[Candidate]:
+        """Those on lines that it has not changed. A second try would only fit one to the probes."""
+        for program, edit in self.path:
+            if edit.kind not in REPAIRS:
+                done = self.program.changed_since(program, edit.file)
+                edits = [
+                    other
+                    for other in edits
+                    if other.file != edit.file
+                    or not any(other.start < d.stop and d.start < other.end for d in done)
+                ]
+        return edits
 
     def edits_without(self, place: int) -> list[Candidate]:
         """Those after one of its edits, as they would be without it. Empty if they build on it."""

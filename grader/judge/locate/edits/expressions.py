@@ -192,7 +192,8 @@ def _logic_edits(node: ast.BoolOp, scope: Scope) -> Iterator[Candidate]:
         source.operand(v) if isinstance(v, ast.BoolOp | ast.IfExp) else source.text(v)
         for v in node.values
     ]
-    yield source.swap(node, f"({f' {other} '.join(parts)})", "condition", 1)
+    whole = "({})" if isinstance(source.parents[node], ast.BoolOp) else "{}"
+    yield source.swap(node, whole.format(f" {other} ".join(parts)), "condition", 1)
     if {"numpy", "np", "pandas", "pd"} & {*scope.file.imported}:
         sign = " & " if word == "and" else " | "
         yield source.swap(node, sign.join(f"({part})" for part in parts), "each_item", 0.5)

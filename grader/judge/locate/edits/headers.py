@@ -20,7 +20,8 @@ def header_edits(node: ast.FunctionDef, scope: Scope) -> Iterator[Candidate]:
             yield renamed(node, scope, other)
     elif node.name == "__int__":
         yield renamed(node, scope, "__init__")._replace(cost=2)
-    if node.name not in (wanted := _wanted_names(node, scope)):
+    is_used = node.name in scope.file.calls and isinstance(source.parents[node], ast.Module)
+    if not is_used and node.name not in (wanted := _wanted_names(node, scope)):
         defined = {getattr(n, "name", "") for n in vars(source.parents[node]).get("body", ())}
         for name in [name for name in wanted if name not in defined][:4]:
             yield renamed(node, scope, name)._replace(kind="def_name", cost=0.6)
