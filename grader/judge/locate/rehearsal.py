@@ -22,7 +22,7 @@ _SKETCH_STEPS = 20_000
 _FIRST_STEPS, _LATER_STEPS = 2_000_000, 400_000  # for the student's own version, and any other
 _CHUNK = 200  # edits in one request
 # How far an edit moves in the order, as if this were added to its cost.
-_AS_THE_REFERENCE, _NEARER, _USELESS = -3.0, -1.5, 3.0
+_AS_THE_REFERENCE, _NEARER, _USELESS = -3.0, -1.5, 2.5
 
 
 class Rehearsal:
@@ -47,6 +47,7 @@ class Rehearsal:
             wanted = [run.outcome for run in right.values()]
             if before and list(before) != wanted:
                 moves = {one: _move(before, one, wanted) for one in {*version.rehearsed.values()}}
+                version.useless = {outcomes for outcomes in moves if moves[outcomes] > 0}
                 version.edits.sort(
                     key=lambda e: e.cost + moves.get(version.rehearsed.get(e, ()), 0)
                 )

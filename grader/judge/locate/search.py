@@ -89,13 +89,12 @@ class Search:
             probe for probe, passes in best.passes.items() if passes and probe in version.passes
         ]
         dearest = min(max(edit.cost + _RIVAL_COST, _ANY_RIVAL), max(edit.cost, LIKELY))
-        alike = version.rehearsed.get(edit, ())
         waiting = [
             other
             for place, other in enumerate(version.edits or ())
             if other.cost <= dearest and other.file == edit.file
             if not version.program.adds(other)
-            if version.rehearsed.get(other, alike) == alike or not alike
+            if version.may_do_as_well(other, edit)
             if other in version.children or place >= version.tried
             if other.kind != "off_by_one"
             or other.line > edit.line  # a value's last step is likelier

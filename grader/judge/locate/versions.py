@@ -25,6 +25,7 @@ class Version:
     edits: list[Candidate] | None = None  # to try on it, the likeliest first
     tried: int = 0  # of those
     rehearsed: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)  # their outcomes
+    useless: set[tuple[str, ...]] = field(default_factory=set)  # of those
     effects: Counter[object] = field(default_factory=Counter)  # of those that help
     targets: list[Probe] = field(default_factory=list)
     effect: object = None  # how the probes that it was first tried on ended
@@ -45,6 +46,12 @@ class Version:
 
     def child(self, edit: Candidate) -> "Version":
         return Version(self.program.with_edit(edit), (*self.path, (self.program, edit)))
+
+    def may_do_as_well(self, other: Candidate, edit: Candidate) -> bool:
+        """By their rehearsals. If `other` is the likelier edit, any effect of it is worth a try."""
+        mine, theirs = self.rehearsed.get(edit), self.rehearsed.get(other)
+        is_likelier = other.cost <= edit.cost and theirs not in self.useless
+        return not (mine and theirs) or mine == theirs or is_likelier
 
     def open_edits(self, edits: list[Candidate]) -> list[Candidate]:
         """Those on lines that it has not changed. A second try would only fit one to the probes."""

@@ -16,6 +16,7 @@ from typing import IO, Any
 
 from grader.sandbox.inside import frontend, notebook, pinning, wire
 from grader.sandbox.inside.console import Console
+from grader.sandbox.inside.folders import Folder
 from grader.sandbox.inside.forbidding import Rules
 
 _SLICE_SECONDS = 0.1  # after which a bulk run pauses, so that the judge can look at its speed
@@ -229,17 +230,21 @@ class Tools:
         self.run_main([self.compile(file)], [file, *arguments], io.BytesIO(stdin.encode("utf-8")))
         return self.console.text()
 
-    def typing(self, lines: list[str], call: Callable[[], Any]) -> tuple[Any, str]:
-        """Make a call while these lines are typed. Returns its answer, and what it printed.
+    def typing(self, lines: list[str], call: Callable[[], Any]) -> tuple[Any, ...]:
+        """Make a call while these lines are typed, without their prompts.
 
-        Prompts are left out.
+        Returns its answer, what it printed, and the start of each file that it wrote.
         """
-        real, waiting = builtins.input, iter(lines)
+        real, waiting, folder = builtins.input, iter(lines), Folder(self.folder)
+        old, folder.is_in_use = {*folder.private}, True
         vars(builtins)["input"] = lambda prompt="": next(waiting)
         try:
-            return call(), self.console.text()
+            answer = call()
         finally:
             builtins.input = real
+            files = [(name, data) for name, data in folder.changes() if type(data) is bytes]
+            folder.apply(tuple((name, False) for name, _ in files if name not in old), False)
+        return answer, self.console.text(), [ascii(file)[:1000] for file in files]
 
     def run_main(self, parts: list[CodeType], argv: list[str], stdin: IO[bytes]) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
