@@ -107,7 +107,7 @@ class Program:
             naturalness = EditCosts(course.naturalness, source)
             words = FileWords(source, course, texts, evidence.kinds)
             given = _given_lines(source, course)
-            for rating, edit in _edits_of(words, evidence.suspicion, self is self.original):
+            for rating, edit in _edits_of(words, evidence.suspicion):
                 if edit.line in given:
                     continue
                 cost = edit.cost + _DOUBT_COST * (1 - rating)
@@ -124,6 +124,18 @@ class Program:
         if self is self.original:
             edits += [pair for source in self.sources for pair in paired(source, edits)]
         return sorted(edits, key=lambda edit: edit.cost)
+
+    def transplants(self, evidence: Evidence, course: CourseWords) -> list[Candidate]:
+        """All the edits that take lines from a right solution, for the functions that were run."""
+        found: dict[object, Candidate] = {}
+        run = self.code.functions_run(evidence.suspicion)
+        for source in self.sources:
+            words = FileWords(source, course, (), {})
+            for function in (function for function in source.functions if function in run):
+                for edit in transplant_edits(Scope(words, function), is_last=True):
+                    found.setdefault(edit[:4], edit)
+        fair = (edit for edit in found.values() if not self.adds(edit) & course.shortcuts)
+        return sorted(fair, key=lambda edit: edit.cost)
 
     @cached_property
     def is_modest(self) -> bool:
@@ -158,7 +170,7 @@ def _code_lines(text: str) -> list[str]:
 
 
 def _edits_of(
-    words: FileWords, suspicion: Mapping[Line, float], is_first: bool
+    words: FileWords, suspicion: Mapping[Line, float]
 ) -> Iterator[tuple[float, Candidate]]:
     source = words.source
     functions = {function.node: function for function in source.functions}
@@ -186,7 +198,7 @@ def _edits_of(
                 if rating := best_rating(functions[node]):
                     edits = [
                         *function_idea_edits(functions[node], inner),
-                        *transplant_edits(inner, is_first),
+                        *transplant_edits(inner),
                     ]
                     for part in _expressions(node):  # its defaults and its decorators
                         edits += expression_edits(part, inner)

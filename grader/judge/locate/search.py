@@ -73,6 +73,17 @@ class Search:
                     break
         return self._best_below(root)
 
+    def try_last(self, edits: Sequence[Candidate], steps: int) -> None:
+        """Some more edits of the root, with steps of their own."""
+        root, until = self.root, self._trials.steps + steps
+        tried = (root.edits or [])[: root.tried]
+        known = {edit[:4] for edit in tried}
+        root.edits = [*tried, *(edit for edit in edits if edit[:4] not in known)]
+        while self._trials.steps < until and root.next_cost < math.inf:
+            self._try_next(root, until)
+            if any(not child.failing for child in self._ranked(root)[:1]):
+                break
+
     def rivals(self, best: Version, steps: int) -> Iterator[list[Version]]:
         """For each of its edits: likely ones on other lines that fix the same probes."""
         version = self.root

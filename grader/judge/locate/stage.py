@@ -29,6 +29,7 @@ _MAX_ROUNDS = 10  # of proposing edits
 _MAX_SUITES = 3  # the checks run in all those rounds add up to at most this many whole suites
 _FRESH_CALLS, _FRESH_ROUNDS = 40, 4  # of each function: in a round, and how many rounds
 _RIVALS_SHARE = 8  # one in this many steps of the budget is added for finding rivals
+_TRANSPLANTS_SHARE = 3  # likewise, for the last edits
 _MANY_PROBES = 100  # with this many, the checks themselves have inputs that the search has not used
 
 
@@ -67,7 +68,7 @@ class Stage:
         self._texts = text_changes(_texts(self._run, failing))
         search.budget += self._trials.steps  # measuring does not use it up
         for _ in range(_MAX_ROUNDS):
-            best = search.best()
+            best = self._best()
             if not best.path or self._checks_left <= 0:
                 break
             if any(search.passes_with(best, damage(*step, best.program)) for step in best.path):
@@ -85,6 +86,15 @@ class Stage:
                     return Proved(best.program, run, (*self._start.path, *_changes(best, rivals)))
                 self._learn_from(best, run)
         return self._start
+
+    def _best(self) -> Version:
+        """If small edits do not mend everything, lines from a right solution get their turn."""
+        search, root = self.search, self.search.root
+        if (best := search.best()).failing and root.edits and self._task.thorough:
+            edits = root.program.transplants(evidence_of(root), self._task.solutions.words)
+            search.try_last(edits, self._budget // _TRANSPLANTS_SHARE)
+            best = search.best()
+        return best
 
     def _probes(
         self, run: SuiteRun, failing: Collection[str], checks: Collection[str]

@@ -227,7 +227,9 @@ def _index_edits(node: ast.Subscript, scope: Scope) -> Iterator[Candidate]:
     yield source.swap(node, value, "index", 2.6)
     if not isinstance(index, ast.Slice):
         inside = source.text(index)
-        yield source.swap(node, f"{value}({inside})", "brackets", 1 if "." in value else 3.5)
+        is_method = hasattr(list, getattr(node.value, "attr", "-"))
+        cost = 0.1 if is_method else 1 if "." in value else 3.5
+        yield source.swap(node, f"{value}({inside})", "brackets", cost)
         yield source.swap(node, inside, "index", 3)
         if isinstance(node.ctx, ast.Load) and not isinstance(index, ast.Constant | ast.BinOp):
             yield source.swap(node, f"{value}.get({inside}, 0)", "missing_case", 3.4)

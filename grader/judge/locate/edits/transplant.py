@@ -19,8 +19,8 @@ from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters
 from grader.judge.session.code import Function, is_text
 
-_MODELS, _LATER_MODELS = 32, 6
-_EDITS_A_MODEL, _LATER_EDITS = 60, 12
+_MODELS, _FEW_MODELS = 32, 6
+_EDITS_A_MODEL, _FEW_EDITS = 130, 12
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
 
@@ -41,8 +41,8 @@ class _Change(NamedTuple):
     size: int = 1  # the more of the rows that go, and those that come
 
 
-def transplant_edits(scope: Scope, is_first: bool) -> Iterator[Candidate]:
-    """After a first edit there are many versions, so each gets only the likeliest."""
+def transplant_edits(scope: Scope, is_last: bool = False) -> Iterator[Candidate]:
+    """Only the likeliest, unless this `is_last` of all that is tried."""
     assert scope.function
     source, node = scope.source, scope.function.node
     body = [line for line in node.body if not is_text(line)]
@@ -50,13 +50,13 @@ def transplant_edits(scope: Scope, is_first: bool) -> Iterator[Candidate]:
         return
     own = _rows(source.cut(*source.lines(body[0], body[-1])), body[0].lineno)
     most, seen = max(3, (len(own) + 1) // 3), set()
-    models = scope.models[: _MODELS if is_first else _LATER_MODELS]
+    models = scope.models[: _MODELS if is_last else _FEW_MODELS]
     for rank, model in enumerate(models if 0 < len(own) <= _LONGEST else ()):
         for rows in _with_own_names(model, scope.function, own):
             if (key := tuple(row[:2] for row in rows)) in seen:
                 continue
             seen.add(key)
-            changes, count = _changes(own, rows), _EDITS_A_MODEL if is_first else _LATER_EDITS
+            changes, count = _changes(own, rows), _EDITS_A_MODEL if is_last else _FEW_EDITS
             for chosen in islice(_choices(changes, most), count):
                 if _cuts_off(chosen, len(own)):
                     continue
