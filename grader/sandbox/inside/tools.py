@@ -243,7 +243,8 @@ class Tools:
         finally:
             builtins.input = real
             files = [(name, data) for name, data in folder.changes() if type(data) is bytes]
-            folder.apply(tuple((name, False) for name, _ in files if name not in old), False)
+            for name in {name for name, _ in files} - old:
+                os.remove(self.path(name))
         return answer, self.console.text(), [ascii(file)[:1000] for file in files]
 
     def run_main(self, parts: list[CodeType], argv: list[str], stdin: IO[bytes]) -> None:

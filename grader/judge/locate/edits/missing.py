@@ -50,9 +50,10 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
     if isinstance(node, ast.While):
         yield from _repeated_start(node, place, scope)
     if node is place.block[-1] and not isinstance(node, JUMP):
+        cost = 1.6 if scope.should_return else 4
         for value in results(scope):
             if is_top:
-                yield source.insert_after(node, f"return {value}", "falls_off", 1.6)
+                yield source.insert_after(node, f"return {value}", "falls_off", cost)
             elif not hasattr(node, "body"):
                 yield source.insert_after(node, f"return {value}", "missing_after", 4.4)
         for word in ("break", "continue") if in_loop else ():

@@ -130,6 +130,7 @@ def attribute_edits(node: ast.Attribute, scope: Scope) -> Iterator[Candidate]:
             yield source.edit(span, f"{name}({value})", line, "not_called", 2)
     if spelt := closest(name, {*words.attributes, *words.course.names, *_METHODS}):
         is_known = name in words.course.names or name in _METHODS or name in words.getters
+        is_known |= name in words.course.habits.methods
         is_lone = len(re.findall(rf"\b{re.escape(name)}\b".encode(), source.data)) == 1
         kind, cost = ("spelling", 0.3) if is_lone and not is_known else ("name", 1.5)
         kind = "function" if is_called and kind == "name" else kind
@@ -187,32 +188,37 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
                 yield source.swap(node, other_name, "value", 3.8)
     elif isinstance(value, str):
         yield from text_edits(node, scope)
-        if value in scope.variables:
-            yield source.swap(node, value, "quotes", 0.8)
-        texts = [v for v in scope.file.course.constants + scope.file.constants if type(v) is str]
-        for text in difflib.get_close_matches(value, unique(texts), n=4, cutoff=0.5):
-            yield source.swap(node, repr(text), "text", 2)._replace(borrowed=True)
-        theirs = [*scope.file.course.habits.texts, "__main__"]
-        for text in theirs if value not in theirs else ():
-            if text.strip(" _").lower() == value.strip(" _").lower() != "":
-                yield source.swap(node, repr(text), "text", 0.4)
-        for text in _neighbours(value, scope.file.constants):
-            yield source.swap(node, repr(text), "text", 2)
-        for text in unique(v for v in scope.constants if type(v) is str)[:12]:
-            yield source.swap(node, repr(text), "text", 3.5)
-        for text in (
-            value.lower(),
-            value.upper(),
-            value.strip(),
-            value[::-1],
-            f"{value} ",
-            f" {value}",
-        ):
-            yield source.swap(node, repr(text), "text", 3)
-        for mode in ("r", "w", "a") if value in ("r", "w", "a", "x", "r+", "w+", "a+") else ():
-            yield source.swap(node, repr(mode), "text", 1)
-        if re.fullmatch(r"-?\d{1,9}", value):
-            yield source.swap(node, str(int(value)), "value", 2.5)
+        yield from (e for e in _other_texts(node, value, scope) if e.new != repr(value))
+
+
+def _other_texts(node: ast.Constant, value: str, scope: Scope) -> Iterator[Candidate]:
+    source = scope.source
+    if value in scope.variables:
+        yield source.swap(node, value, "quotes", 0.8)
+    texts = [v for v in scope.file.course.constants + scope.file.constants if type(v) is str]
+    for text in difflib.get_close_matches(value, unique(texts), n=4, cutoff=0.5):
+        yield source.swap(node, repr(text), "text", 2)._replace(borrowed=True)
+    theirs = [*scope.file.course.habits.texts, "__main__"]
+    for text in theirs if value not in theirs else ():
+        if text.strip(" _").lower() == value.strip(" _").lower() != "":
+            yield source.swap(node, repr(text), "text", 0.4)
+    for text in _neighbours(value, scope.file.constants):
+        yield source.swap(node, repr(text), "text", 2)
+    for text in unique(v for v in scope.constants if type(v) is str)[:12]:
+        yield source.swap(node, repr(text), "text", 3.5)
+    for text in (
+        value.lower(),
+        value.upper(),
+        value.strip(),
+        value[::-1],
+        f"{value} ",
+        f" {value}",
+    ):
+        yield source.swap(node, repr(text), "text", 3)
+    for mode in ("r", "w", "a") if value in ("r", "w", "a", "x", "r+", "w+", "a+") else ():
+        yield source.swap(node, repr(mode), "text", 1)
+    if re.fullmatch(r"-?\d{1,9}", value):
+        yield source.swap(node, str(int(value)), "value", 2.5)
 
 
 def _neighbours(letter: str, constants: list[object]) -> list[str]:

@@ -17,7 +17,9 @@ _A_PHRASE = 0.3  # what each phrase that the solutions lack adds to the cost
 _MOST_SAVED, _MOST_ADDED = 0.9, 0.6
 _LAST_USE = 1.5  # added for leaving a variable that is never read
 _FIRST_USE = 1.2  # saved by reading one that was not
-_A_LINE = 0.5  # saved by making a line that a solution has too
+_A_LINE = 0.5  # saved by making a line that a solution has too, but for its names
+_THE_SAME_LINE = 0.7  # added for changing a long line that one has word for word, or saved
+_LONG = 6  # words
 
 
 Phrase = tuple[str, ...]
@@ -26,19 +28,20 @@ Phrase = tuple[str, ...]
 class _Line(NamedTuple):
     phrases: frozenset[Phrase]  # each three words in a row. All texts look alike here
     whole: Phrase
+    exact: Phrase  # with its names
 
 
 def _read(line: str) -> _Line:
     """Names of variables all look alike."""
-    whole = [word for word in map(_general, _WORD.findall(line)) if word]
+    exact = [word.replace('"', "'") for word in _WORD.findall(line) if word[0] != "#"]
+    whole = [*map(_general, exact)]
     words = ["", *("text" if word[0] == "'" else word for word in whole), ""]
-    return _Line(frozenset(zip(words, words[1:], words[2:], strict=False)), tuple(whole))
+    phrases = frozenset(zip(words, words[1:], words[2:], strict=False))
+    return _Line(phrases, tuple(whole), tuple(exact))
 
 
 @lru_cache(maxsize=4096)
 def _general(word: str) -> str:
-    if word[0] in "'\"#":
-        return "" if word[0] == "#" else f"'{word[1:-1]}"
     return "name" if word.isidentifier() and word not in _KEPT else word
 
 
@@ -47,12 +50,15 @@ class Naturalness:
         lines = [_read(line) for tree in trees for line in ast.unparse(tree).split("\n")]
         self._phrases = frozenset[Phrase]().union(*(line.phrases for line in lines))
         self._lines = {line.whole for line in lines}
+        self._long_lines = {line.exact for line in lines if len(line.exact) >= _LONG}
         self.oddness = lru_cache(maxsize=50_000)(self._oddness)
 
-    def _oddness(self, text: str) -> tuple[int, bool]:
-        """How many of a line's phrases the solutions lack, and whether they lack the line."""
+    def _oddness(self, text: str) -> tuple[int, bool, bool]:
+        """How many of a line's phrases the solutions lack; whether they lack such a line; and
+        whether one has this very line."""
         line = _read(text)
-        return len(line.phrases - self._phrases) * bool(self._lines), line.whole not in self._lines
+        lacking = len(line.phrases - self._phrases) * bool(self._lines)
+        return lacking, line.whole not in self._lines, line.exact in self._long_lines
 
 
 class EditCosts:
@@ -74,9 +80,10 @@ class EditCosts:
         if "\n" in edit.new or b"\n" in data[edit.start : edit.end]:
             return cost
         start, end = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
-        old, was_odd = self._oddness(source.cut(start, end))
+        old, was_odd, was_same = self._oddness(source.cut(start, end))
         text = source.cut(start, edit.start) + edit.new + source.cut(edit.end, end)
-        new, is_odd = self._oddness(text)
+        new, is_odd, is_same = self._oddness(text)
         cost += max(-_MOST_SAVED, min(_A_PHRASE * (new - old), _MOST_ADDED))
+        cost += _THE_SAME_LINE * (was_same - is_same)
         is_whole = was_odd and not is_odd and edit.kind not in ("returned", "extra", "jump")
         return max(cost - _A_LINE * is_whole, 0.3 - edit.cost)

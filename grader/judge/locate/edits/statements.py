@@ -148,7 +148,8 @@ def _swap_edits(
     """`a = b` and then `b = a`, which loses the old value of `a`."""
     if isinstance(first, ast.Assign) and isinstance(second, ast.Assign):
         one, other = (ast.unparse(node.targets[0]) for node in (first, second))
-        if one in ast.unparse(second.value) and other in ast.unparse(first.value):
+        reads = [{*map(ast.unparse, ast.walk(node.value))} for node in (first, second)]
+        if one in reads[1] and other in reads[0]:
             source = scope.source
             new = f"{one}, {other} = {source.operand(first.value)}, {source.operand(second.value)}"
             span = source.span(first)[0], source.span(second)[1]

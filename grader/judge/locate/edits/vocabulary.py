@@ -45,6 +45,10 @@ def is_self(node: ast.AST) -> bool:
     return isinstance(node, ast.Name) and node.id == "self"
 
 
+def _returns_a_value(function: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
+
+
 def constants(tree: ast.AST) -> list[object]:
     """The numbers and short texts that the code uses."""
     unused = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr) and is_text(node)}
@@ -275,8 +279,13 @@ class Scope:
 
     @cached_property
     def returns_a_value(self) -> bool:
-        nodes = ast.walk(self.function.node) if self.function else ()
-        return any(isinstance(node, ast.Return) and node.value for node in nodes)
+        return bool(self.function and _returns_a_value(self.function.node))
+
+    @cached_property
+    def should_return(self) -> bool:
+        """Unless the right solutions' function of this name returns nothing."""
+        named = self.file.course.solutions.get(self.function.name, ()) if self.function else ()
+        return not named or any(_returns_a_value(model.node) for model in named[:3])
 
     @cached_property
     def starred(self) -> list[str]:
