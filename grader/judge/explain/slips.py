@@ -17,6 +17,7 @@ WORDS = {
     "off_by_one": "A value on {} is off by one.",
     "index": "Look at which item, or which part of a sequence, is used on {}.",
     "text": "Look at the text in quotes on {}, character by character.",
+    "recursion": "Look at the call of `{function}` on {}: what has to be done with its answer?",
     "quotes": "Look at the quotes on {}. A word in quotes is a text, and one without is a name.",
     "braces": "Look at the f-string on {}: it fills in only what stands between {{ and }}.",
     "def_name": "Look at the name after `def` on {}: is it the one that gets called?",

@@ -14,6 +14,8 @@ def likeness(expected: Any, actual: Any) -> float:
     if not all(isinstance(value, list | tuple | str) for value in (expected, actual)):
         return same_type
     right, given = ([*map(repr, value[:_MOST_ITEMS])] for value in (expected, actual))
+    if right == given[::-1] != given:
+        return same_type + 0.85
     neighbours = _shared(*(map(frozenset, pairwise(items)) for items in (right, given)))
     places = _shared(enumerate(right), enumerate(given))
     return same_type + 0.4 * _shared(right, given) + 0.3 * neighbours + 0.2 * places

@@ -7,6 +7,7 @@ from itertools import combinations, product
 
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.vocabulary import Scope
+from grader.sandbox.inside.sights import NUMBER
 
 _SECOND_ARGUMENTS = {"enumerate": "1", "get": "0", "round": "2", "split": "1", "open": '"w"'}
 
@@ -40,6 +41,8 @@ def call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
     if arguments and isinstance(last := arguments[-1], ast.Lambda) and "key" not in named:
         yield source.swap(last, f"key={source.text(last)}", "arguments", 0.6)
     yield from _star_edits(node, parts, scope)
+    if scope.function and function == scope.function.name:
+        yield from _recursion_edits(node, scope)
     for argument in arguments if name in ("pop", "insert", "remove", "index") else ():
         for place in (n.id for n in ast.walk(argument) if isinstance(n, ast.Name)):
             if place in scope.places:  # an item, where its place is needed
@@ -103,3 +106,15 @@ def _star_edits(node: ast.Call, parts: list[str], scope: Scope) -> Iterator[Cand
             yield source.swap(argument, source.text(argument.value), "arguments", 1.6)
         elif isinstance(argument, ast.Name) and len(parts) == 1:
             yield source.swap(argument, f"*{argument.id}", "arguments", 4.2)
+
+
+def _recursion_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
+    """What the function gives for the rest is not joined with this call's own part."""
+    source, parent = scope.source, scope.source.parents[node]
+    call = source.text(node)
+    for name in scope.values_at(node)[:8] if isinstance(parent, ast.Return | ast.Expr) else ():
+        is_number = scope.kinds.of_name(name) == {NUMBER}
+        joined = [f"{name} + {call}", f"[{name}] + {call}", f"{call} + {name}"]
+        joined += [f"{name} * {call}"] if is_number else [f"{name}[0] + {call}"]
+        for new in joined if isinstance(parent, ast.Return) else [f"{name} += {call}"]:
+            yield source.swap(node, new, "recursion", 2 + 0.6 * (name in scope.parameters))

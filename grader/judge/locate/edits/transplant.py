@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import combinations, islice
+from itertools import combinations, islice, takewhile
 from typing import NamedTuple
 
 from grader.judge.locate.edits.source import Candidate
@@ -23,6 +23,7 @@ _MODELS, _FEW_MODELS = 32, 6
 _EDITS_A_MODEL, _FEW_EDITS = 130, 12
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
+_LOOPS = ("for", "while")
 
 
 class _Row(NamedTuple):
@@ -58,7 +59,7 @@ def transplant_edits(scope: Scope, is_last: bool = False) -> Iterator[Candidate]
             seen.add(key)
             changes, count = _changes(own, rows), _EDITS_A_MODEL if is_last else _FEW_EDITS
             for chosen in islice(_choices(changes, most), count):
-                if _cuts_off(chosen, len(own)):
+                if _cuts_off(chosen, len(own)) or _brings_a_loop(chosen, own):
                     continue
                 size = sum(change.size for change in chosen)
                 cost = 2.6 + 0.7 * size + 0.05 * rank - 0.8 * (len(chosen) == len(changes))
@@ -80,6 +81,22 @@ def _cuts_off(chosen: Sequence[_Change], length: int) -> bool:
         return False
     kept = set(range(length)).difference(*(range(c.start, c.end) for c in chosen))
     return any(place >= change.end for change in returning for place in kept)
+
+
+def _brings_a_loop(chosen: Sequence[_Change], own: Sequence[_Row]) -> bool:
+    """Whether it adds a loop with its whole body. That could do the task for the student."""
+    rows = [(row, False) for row in own]
+    for change in reversed(chosen):
+        rows[change.start : change.end] = [(row, True) for row in change.rows]
+    loops = [place for place, (row, _) in enumerate(rows) if row.words[0] in _LOOPS]
+    if len(loops) <= sum(row.words[0] in _LOOPS for row in own):
+        return False
+    for place in loops:
+        head, is_borrowed = rows[place]
+        body = takewhile(lambda pair: pair[0].depth > head.depth, rows[place + 1 :])  # noqa: B023
+        if is_borrowed and all(is_new for _, is_new in body):
+            return True
+    return False
 
 
 def _rows(text: str, first_line: int = 1) -> list[_Row]:

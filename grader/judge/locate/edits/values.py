@@ -62,10 +62,10 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     yield from _habit_edits(node, scope, extra)
     yield from _factor_edits(node, scope)
     is_a_part = isinstance(parent, ast.BinOp) and text in scope.variables
-    is_a_part &= kinds.may_be(node, {ROW})
+    is_a_part &= text not in scope.parameters and kinds.of(node) == {ROW}
     if is_a_part and scope.function and scope.parameters and not scope.function.owner:
         again = f"{scope.function.name}({', '.join([text, *scope.parameters[1:]])})"
-        yield source.swap(node, again, "conversion", 3)  # it needs the same work as the whole
+        yield source.swap(node, again, "conversion", 2.2)  # it needs the same work as the whole
     for wrapper, cost, needs in _WRAPPERS:
         if not kinds.may_be(node, needs):
             continue
