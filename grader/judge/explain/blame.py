@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from grader.judge.explain.causes import UNEXPLAINED
 from grader.judge.explain.replays import WALK_STEPS, Replays
 from grader.judge.explain.swapping import swapped
-from grader.judge.locate.program import Line, Program
+from grader.judge.locate.edits.source import Line
+from grader.judge.locate.program import Program
 from grader.judge.locate.proving import passes
 from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.versions import Version, ochiai

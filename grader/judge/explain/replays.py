@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeVar
 
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.bridge.pasting import NOT_FOR_PASTING
+from grader.judge.locate.edits.source import Line
 from grader.judge.locate.live import trials_for
 from grader.judge.locate.probes import Probe
-from grader.judge.locate.program import Line, Program
+from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Measured, OutOfTime, Trials
 from grader.sandbox.process import Stopped
 

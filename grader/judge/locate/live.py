@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from grader.judge.api.suite import SuiteRunner
-from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.source import Candidate, Line
 from grader.judge.locate.probes import PASSED, Probe
-from grader.judge.locate.program import Line, Program
+from grader.judge.locate.program import Program
 from grader.judge.locate.trials import (
     KILL_STEPS,
     TOTAL_SECONDS,
@@ -82,7 +82,12 @@ class LiveTrials(Trials):
         self._session.close()
 
     def measure(
-        self, program: Program, probes: Sequence[Probe], limits: Sequence[int], total: int
+        self,
+        program: Program,
+        probes: Sequence[Probe],
+        limits: Sequence[int],
+        total: int,
+        looks: bool = True,
     ) -> list[Measured]:
         found: list[Measured] = []
         until = self.steps + total

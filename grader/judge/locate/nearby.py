@@ -46,7 +46,7 @@ def nearness_of(
     with contextlib.closing(Trials(suite.resources, run.files)) as trials:
         for program in programs:
             limits = [3 * _CALL_STEPS] * len(right)
-            own = trials.measure(program, [*right], limits, 3 * _ALL_STEPS) if right else []
+            own = trials.measure(program, [*right], limits, 3 * _ALL_STEPS, False) if right else []
             pairs = zip(right, own, strict=False)
             found.append({probe: likeness(right[probe], one.outcome) for probe, one in pairs})
     return found

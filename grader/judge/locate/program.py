@@ -2,30 +2,24 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
 from os.path import commonprefix
 from typing import NamedTuple
 
-from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
-from grader.judge.locate.edits.expressions import expression_edits
-from grader.judge.locate.edits.ideas import function_idea_edits, idea_edits, uncalled_edits
-from grader.judge.locate.edits.moves import Place
+from grader.judge.locate.edits.listing import edits_of
 from grader.judge.locate.edits.naturalness import EditCosts
 from grader.judge.locate.edits.pairs import paired, repeated
-from grader.judge.locate.edits.source import Candidate, Source
-from grader.judge.locate.edits.statements import statement_edits
+from grader.judge.locate.edits.source import Candidate, Line, Source
 from grader.judge.locate.edits.textchanges import TextChange
 from grader.judge.locate.edits.transplant import transplant_edits
 from grader.judge.locate.edits.vocabulary import SHORTCUTS, CourseWords, FileWords, Scope
-from grader.judge.session.code import Code, Function, is_text, script_of
+from grader.judge.session.code import Code
 from grader.scores.result import Edit
 
-Line = tuple[str, int]  # file and number
 _DOUBT_COST = 2.5  # what is added to an edit's cost on the least suspicious line
-_AT_IMPORT = 0.6  # how suspicious a constant at the top of a file or class is
 _MAX_EDITS = 20_000
 _SHORTCUT = re.compile(rf"\b({'|'.join(sorted(SHORTCUTS))}) ?\(")
 
@@ -100,14 +94,15 @@ class Program:
         return line
 
     def edits(
-        self, evidence: Evidence, course: CourseWords, texts: Sequence[TextChange]
+        self, evidence: Evidence, course: CourseWords, texts: Sequence[TextChange], borrowing: bool
     ) -> list[Candidate]:
+        """Those that borrow lines, or else all the others. The first take long to list."""
         found: dict[tuple[str, int, int, str], Candidate] = {}
         for source in self.sources:
             naturalness = EditCosts(course.naturalness, source)
             words = FileWords(source, course, texts, evidence.kinds)
             given = _given_lines(source, course)
-            for rating, edit in _edits_of(words, evidence.suspicion):
+            for rating, edit in edits_of(words, evidence.suspicion, borrowing):
                 if edit.line in given:
                     continue
                 cost = edit.cost + _DOUBT_COST * (1 - rating)
@@ -119,6 +114,8 @@ class Program:
                     break
         fair = (edit for edit in found.values() if not self.adds(edit) & course.shortcuts)
         edits = sorted(fair, key=lambda edit: edit.cost)
+        if borrowing:
+            return edits
         edits += [edit for source in self.sources for edit in repeated(source, edits)]
         edits.sort(key=lambda edit: edit.cost)
         if self is self.original:
@@ -167,96 +164,3 @@ def _given_lines(source: Source, course: CourseWords) -> set[int]:
 
 def _code_lines(text: str) -> list[str]:
     return [line for line in map(str.rstrip, text.split("\n")) if line.lstrip()[:1] not in "#"]
-
-
-def _edits_of(
-    words: FileWords, suspicion: Mapping[Line, float]
-) -> Iterator[tuple[float, Candidate]]:
-    source = words.source
-    functions = {function.node: function for function in source.functions}
-    ran = " ".join(
-        line
-        for number, line in enumerate(source.data.decode("utf-8").split("\n"), 1)
-        if (source.file, number) in suspicion
-    )
-    script = script_of(source.file, source.tree)
-
-    def best_rating(function: Function) -> float:
-        lines = range(function.node.body[0].lineno, (function.node.end_lineno or 0) + 1)
-        return max((suspicion.get((source.file, line), 0) for line in lines), default=0)
-
-    def visit(
-        block: list[ast.stmt], outer: Place | None, scope: Scope
-    ) -> Iterator[tuple[float, Candidate]]:
-        for node in block:
-            place, rating = Place(node, block, outer), rate(node, scope)
-            if node in functions:
-                inner = Scope(words, functions[node])
-                yield from ((0.8, edit) for edit in statement_edits(place, inner))
-                if (source.file, node.lineno) in suspicion:
-                    yield from ((1, edit) for edit in uncalled_edits(functions[node], source))
-                if rating := best_rating(functions[node]):
-                    edits = [
-                        *function_idea_edits(functions[node], inner),
-                        *transplant_edits(inner),
-                    ]
-                    for part in _expressions(node):  # its defaults and its decorators
-                        edits += expression_edits(part, inner)
-                    yield from ((min(rating, 1), edit) for edit in edits)
-                yield from visit(functions[node].node.body, place, inner)
-                continue
-            if isinstance(node, ast.ClassDef) and scope.is_script:
-                yield from visit([node], outer, constants)
-                continue
-            if rating is not None and not is_text(node):
-                pieces = borrowable(scope)
-                edits = [*statement_edits(place, scope), *borrowed_edits(place, scope, pieces)]
-                edits += idea_edits(node, scope)
-                for part in _expressions(node):
-                    edits += (*idea_edits(part, scope), *expression_edits(part, scope))
-                yield from ((rating, edit) for edit in edits)
-            elif scope.function and isinstance(place.before, ast.Return | ast.Break | ast.Continue):
-                yield from ((0.5, edit) for edit in statement_edits(place, scope))  # never reached
-            elif scope.function and outer and (source.file, outer.node.lineno) in suspicion:
-                unrun = statement_edits(place, scope)  # that it did not run may be the fault
-                yield from ((0.8, edit) for edit in unrun if edit.kind in ("branch", "indentation"))
-            for name in ("body", "orelse", "finalbody"):
-                yield from visit(getattr(node, name, []), place, scope)
-            for part in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
-                yield from visit(part.body, place, scope)
-
-    def rate(node: ast.stmt, scope: Scope) -> float | None:
-        """How suspicious the statement is. None if the failing calls do not depend on it."""
-        last = node.body[0].lineno - 1 if hasattr(node, "body") else node.end_lineno or 0
-        lines = ((source.file, n) for n in range(node.lineno, max(last, node.lineno) + 1))
-        rating = max((suspicion[line] for line in lines if line in suspicion), default=None)
-        if rating is not None and isinstance(node, ast.If):  # it decides which of these lines run
-            guarded = (block[0].lineno for block in (node.body, node.orelse) if block)
-            rating = max(rating, *(min(suspicion.get((source.file, n), 0), 1) for n in guarded))
-        if rating is not None or (scope.function and not scope.is_script):
-            return rating
-        if scope.is_script and not suspicion:  # the checks look at what the import has made
-            return _AT_IMPORT
-        if isinstance(node, ast.Assign | ast.AnnAssign):
-            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-            return _AT_IMPORT if source.text(target) in ran else 0
-        return 0 if isinstance(node, ast.ClassDef) else None
-
-    borrowable = cache(pieces_for)
-    constants = Scope(words, None)
-    is_run = not suspicion or any((source.file, n.lineno) in suspicion for n in script.node.body)
-    return visit(source.tree.body, None, Scope(words, script) if is_run else constants)
-
-
-def _expressions(node: ast.AST) -> Iterator[ast.expr]:
-    """The expressions of a statement itself, without its blocks and annotations."""
-    for default in node.args.defaults if isinstance(node, ast.FunctionDef) else ():
-        yield from (default, *_expressions(default))
-    yield from (handler.type for handler in getattr(node, "handlers", ()) if handler.type)
-    for field, value in ast.iter_fields(node):
-        for child in value if isinstance(value, list) else [value]:
-            if isinstance(
-                child, ast.expr | ast.comprehension | ast.keyword | ast.withitem
-            ) and field not in ("annotation", "returns"):
-                yield from [child] if isinstance(child, ast.expr) else []
-                yield from _expressions(child)

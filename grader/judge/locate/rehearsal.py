@@ -57,7 +57,7 @@ class Rehearsal:
     ) -> tuple[str, ...]:
         """Returns the outcomes without an edit."""
         program, most = version.program, _LATER_STEPS if version.path else _FIRST_STEPS
-        runs = trials.measure(program, probes, [_SKETCH_STEPS] * len(probes), most)
+        runs = trials.measure(program, probes, [_SKETCH_STEPS] * len(probes), most, looks=False)
         if len(runs) < len(probes):
             return ()
         limits = [2000 + 4 * run.steps * (run.outcome != OUT_OF_STEPS) for run in runs]

@@ -48,7 +48,7 @@ class Solutions:
         files = self.files[number]
         program = Program({name: data for name, data in files.items() if name.endswith(".py")})
         with contextlib.closing(trials_for(probes[0], self._suite, files)) as trials:
-            runs = trials.measure(program, probes, [limit] * len(probes), total)
+            runs = trials.measure(program, probes, [limit] * len(probes), total, looks=False)
         return dict(zip(probes, runs, strict=False))
 
     def knows(self, examples: Sequence[Example]) -> bool:

@@ -10,7 +10,7 @@ from grader.judge.locate.probes import FRESH, Probe, is_crash
 from grader.judge.locate.program import Program
 from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, got_past
 from grader.judge.locate.trials import Measured, Trials
-from grader.judge.locate.versions import Version
+from grader.judge.locate.versions import BORROWING_COST, Version
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 MAX_EDITS = 3
@@ -25,6 +25,7 @@ _RIVAL_COST = 1.5  # how much less likely than the best edit a rival may be
 _ANY_RIVAL = 2.0  # an edit that costs no more is likely enough in any case
 _RIVAL_PROBES = 40
 _FIRST_CHUNK, _CHUNK = 12, 80  # edits in one request
+_LISTING_STEPS = 100  # for each edit that is listed
 _SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
 _MEASURE_STEPS = 250_000  # for measuring one version
 _CONFIRM_STEPS = 120_000  # for trying one promising edit on the other probes
@@ -35,7 +36,7 @@ class Search:
         self,
         trials: Trials,
         program: Program,
-        list_edits: Callable[[Version], None],
+        list_edits: Callable[[Version, bool], None],
         judge: Callable[[Probe, str], bool],
         budget: int,
         thorough: bool,
@@ -43,7 +44,7 @@ class Search:
     ) -> None:
         """`budget` is in steps. Unless the search is `thorough`, unlikely edits get few of them.
 
-        `list_edits` gives a version its `edits`.
+        `list_edits` adds to a version's edits: those that borrow lines, or else the others.
         Known mistakes account for the `explained` checks, so those may go on failing.
         """
         self.budget, self._thorough, self._explained = budget, thorough, explained
@@ -73,12 +74,11 @@ class Search:
                     break
         return self._best_below(root)
 
-    def try_last(self, edits: Sequence[Candidate], steps: int) -> None:
+    def try_last(self, edits: list[Candidate], steps: int) -> None:
         """Some more edits of the root, with steps of their own."""
         root, until = self.root, self._trials.steps + steps
-        tried = (root.edits or [])[: root.tried]
-        known = {edit[:4] for edit in tried}
-        root.edits = [*tried, *(edit for edit in edits if edit[:4] not in known)]
+        root.edits, root.has_borrowed = (root.edits or [])[: root.tried], True
+        root.add_edits(edits)
         while self._trials.steps < until and root.next_cost < math.inf:
             self._try_next(root, until)
             if any(not child.failing for child in self._ranked(root)[:1]):
@@ -224,6 +224,8 @@ class Search:
         """Try some more of a version's edits, and keep those that help as its children."""
         if version.edits is None:
             return self._prepare(version)
+        if not version.has_borrowed and version.next_cost >= BORROWING_COST:
+            return self._add_edits(version, borrowing=True)
         targets, limits = version.targets, [self.limits[probe] for probe in version.targets]
         chunk = version.edits[version.tried :][: min(_FIRST_CHUNK + version.tried // 2, _CHUNK)]
         left = min(until - self._trials.steps, 200_000)
@@ -256,10 +258,15 @@ class Search:
         cheap = [p for p in (*varied, *failing) if measured[p].steps < _TARGET_STEPS and not p.item]
         most = 1 if failing and failing[0].test else _TARGETS
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
-        version.edits = []
+        version.edits, version.has_borrowed = [], not failing
         if failing:
-            self._list_edits(version)
-        self._trials.steps += 100 * len(version.edits)
+            self._add_edits(version, borrowing=False)
+
+    def _add_edits(self, version: Version, borrowing: bool) -> None:
+        before = len(version.edits or ())
+        version.has_borrowed = borrowing
+        self._list_edits(version, borrowing)
+        self._trials.steps += _LISTING_STEPS * (len(version.edits or ()) - before)
 
     def _effect(self, version: Version, edit: Candidate, runs: list[Measured]) -> object:
         """None unless a target now passes, or has got past one bug and may be showing another."""

@@ -107,11 +107,11 @@ class Stage:
             self._trials.close()
             self._suite.add_models(run)
 
-    def _edits(self, program: Program, evidence: Evidence) -> list[Candidate]:
-        return program.edits(evidence, self._task.solutions.words, self._texts)
+    def _edits(self, program: Program, evidence: Evidence, borrowing: bool) -> list[Candidate]:
+        return program.edits(evidence, self._task.solutions.words, self._texts, borrowing)
 
-    def _list_edits(self, version: Version) -> None:
-        version.edits = version.open_edits(self._edits(version.program, evidence_of(version)))
+    def _list_edits(self, version: Version, borrowing: bool) -> None:
+        version.add_edits(self._edits(version.program, evidence_of(version), borrowing))
 
     def _judge(self, probe: Probe, outcome: str) -> bool:
         return probe.passes(outcome, self._play_back)
@@ -205,8 +205,10 @@ class Stage:
         if not self._task.solutions.knows(examples):
             self._trials.close()
         probes = self._task.solutions.probes(examples)
+        if not probes:
+            return []
         limits = [SLOW_STEPS // 8] * len(probes)
-        runs = self._trials.measure(version.program, probes, limits, SLOW_STEPS) if probes else []
+        runs = self._trials.measure(version.program, probes, limits, SLOW_STEPS, looks=False)
         return [p for p, run in zip(probes, runs, strict=False) if not self._judge(p, run.outcome)]
 
     def _verify(self, version: Version) -> SuiteRun:

@@ -8,9 +8,9 @@ from msgspec import Meta, Struct
 
 from grader.base.cells import CELL_MARK, is_notebook
 from grader.course.exercise import Exercise
-from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.source import Candidate, Line
 from grader.judge.locate.probes import Probe
-from grader.judge.locate.program import Line, Program
+from grader.judge.locate.program import Program
 from grader.judge.session.resources import JudgeResources
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.tools import module_name
@@ -89,10 +89,17 @@ class Trials:
             self._process = None
 
     def measure(
-        self, program: Program, probes: Sequence[Probe], limits: Sequence[int], total: int
+        self,
+        program: Program,
+        probes: Sequence[Probe],
+        limits: Sequence[int],
+        total: int,
+        looks: bool = True,
     ) -> list[Measured]:
-        """Run the first probes, as many as fit in `total` steps."""
+        """Run as many of the first probes as fit in `total` steps. Only if it `looks` at them do
+        the runs have their lines and kinds."""
         data = {"probes": [probe.calls for probe in probes], "limits": limits, "total": total}
+        data["looks"] = looks
         try:
             found = self.ask("trials", "measure", program, data, _Measurements, seconds=5)
         except Stopped:

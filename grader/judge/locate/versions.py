@@ -4,13 +4,14 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.source import Candidate, Line
 from grader.judge.locate.probes import Probe
-from grader.judge.locate.program import Evidence, Line, Program
+from grader.judge.locate.program import Evidence, Program
 from grader.judge.locate.progress import REPAIRS
 from grader.judge.locate.trials import Measured
 
 _FIRST_COST = 1.5  # taken for a version's edits, until it is worth the time to list them
+BORROWING_COST = 2.7  # edits that borrow lines are listed once the cheaper ones have been tried
 
 
 @dataclass(eq=False)
@@ -23,6 +24,7 @@ class Version:
     crashes: int = 0  # probes that raise an error
     children: "dict[Candidate, Version]" = field(default_factory=dict)  # the edits that help
     edits: list[Candidate] | None = None  # to try on it, the likeliest first
+    has_borrowed: bool = False  # whether those that borrow lines have been added
     tried: int = 0  # of those
     rehearsed: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)  # their outcomes
     useless: set[tuple[str, ...]] = field(default_factory=set)  # of those
@@ -42,7 +44,8 @@ class Version:
         """That of the next edit to try."""
         if self.edits is None:
             return _FIRST_COST
-        return self.edits[self.tried].cost if self.tried < len(self.edits) else math.inf
+        cost = self.edits[self.tried].cost if self.tried < len(self.edits) else math.inf
+        return cost if self.has_borrowed else min(cost, BORROWING_COST)
 
     def child(self, edit: Candidate) -> "Version":
         return Version(self.program.with_edit(edit), (*self.path, (self.program, edit)))
@@ -53,8 +56,8 @@ class Version:
         is_likelier = other.cost <= edit.cost and theirs not in self.useless
         return not (mine and theirs) or mine == theirs or is_likelier
 
-    def open_edits(self, edits: list[Candidate]) -> list[Candidate]:
-        """Those on lines that it has not changed. A second try would only fit one to the probes."""
+    def add_edits(self, edits: list[Candidate]) -> None:
+        """Not of lines that it has changed: a second try would only fit them to the probes."""
         for program, edit in self.path:
             if edit.kind not in REPAIRS:
                 done = self.program.changed_since(program, edit.file)
@@ -64,7 +67,10 @@ class Version:
                     if other.file != edit.file
                     or not any(other.start < d.stop and d.start < other.end for d in done)
                 ]
-        return edits
+        old = self.edits or []
+        known = {edit[:4] for edit in old}
+        waiting = [*old[self.tried :], *(edit for edit in edits if edit[:4] not in known)]
+        self.edits = [*old[: self.tried], *sorted(waiting, key=lambda edit: edit.cost)]
 
     def edits_without(self, place: int) -> list[Candidate]:
         """Those after one of its edits, as they would be without it. Empty if they build on it."""

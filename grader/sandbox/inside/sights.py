@@ -18,7 +18,7 @@ class Sight:
         self._operations = operations
         self._lines: dict[tuple[str, int], int] = {}  # each with the last operation that ran it
         self._places: set[tuple[Any, ...]] = set()  # where the variables have been looked at
-        self.kinds: set[tuple[str, str]] = set()  # "x[]" names an item of x
+        self._kinds: set[tuple[str, str]] = set()  # "x[]" names an item of x
 
     def note(self, frame: FrameType, event: str) -> None:
         line = frame.f_code.co_filename, frame.f_lineno
@@ -29,14 +29,16 @@ class Sight:
                 if type(name) is str and name[:2] != "__":
                     self._note_value(name, value)
 
-    def lines(self, files: Mapping[str, str]) -> list[list[Any]]:
-        """`files` gives each file's name by its path."""
-        return sorted([files[path], line, n] for (path, line), n in self._lines.items() if line)
+    def take(self, files: Mapping[str, str]) -> tuple[list[list[Any]], list[list[str]]]:
+        """The lines and the kinds, since the last time. `files` gives each path's name."""
+        lines, kinds, self._lines, self._kinds = self._lines, self._kinds, {}, set()
+        found = sorted([files[path], line, n] for (path, line), n in lines.items() if line)
+        return found, sorted(map(list, kinds))
 
     def _note_value(self, name: str, value: Any) -> None:
-        self.kinds.add((name, kind := _KINDS.get(type(value), OTHER)))
+        self._kinds.add((name, kind := _KINDS.get(type(value), OTHER)))
         if kind == TEXT:
-            self.kinds.add((f"{name}[]", TEXT))
+            self._kinds.add((f"{name}[]", TEXT))
         elif kind == ROW and not name.endswith("[][]"):
             for item in (*value[:3], *value[-1:]):
                 self._note_value(f"{name}[]", item)

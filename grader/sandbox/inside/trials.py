@@ -171,15 +171,15 @@ class Trials(Runner):
 
         It stops early once the steps of `total` are used up.
         """
-        request, runs = self.tools.data, []
+        request, runs, sight = self.tools.data, [], Sight()
         spent = load_steps = self.load(request)
         for calls, limit in zip(request["probes"], request["limits"], strict=True):
             if spent - load_steps > request["total"]:
                 break
-            outcome, steps = self._try(calls, limit, sight := Sight())
+            outcome, steps = self._try(calls, limit, sight if request["looks"] else None)
             spent += steps
-            lines = [line[:2] for line in sight.lines(self.paths)]
-            runs.append([outcome, steps, lines, self.error_at, [], sorted(map(list, sight.kinds))])
+            lines, kinds = sight.take(self.paths)
+            runs.append([outcome, steps, [line[:2] for line in lines], self.error_at, [], kinds])
         return {"load_steps": load_steps, "runs": runs}
 
     def watch(self) -> Any:
@@ -193,8 +193,7 @@ class Trials(Runner):
             """A test may catch an error, and fail with words of its own."""
             error = tools.escaped
             raised = [type(error).__name__, self._own_lines(error)] if error else ["", []]
-            seen = sight.lines(self.paths), sorted(map(list, sight.kinds))
-            return [load_steps, steps(), tools.operations, *seen, *raised]
+            return [load_steps, steps(), tools.operations, *sight.take(self.paths), *raised]
 
         return self.observe(tracer, result)
 

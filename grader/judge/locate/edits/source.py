@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from grader.judge.session.code import Function, functions_in
 
+Line = tuple[str, int]  # file and number
 Span = tuple[int, int]
 Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.ExceptHandler
 
