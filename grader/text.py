@@ -8,6 +8,7 @@ import codecs
 import contextlib
 import math
 import re
+import shlex
 from collections.abc import Iterable
 
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -15,6 +16,7 @@ _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
 )
+_SPECIAL = re.compile(r'["$`\\]|!.')  # to some shell, even between double quotes
 
 
 def decode(data: bytes, declared: str | None = None) -> tuple[str, str]:
@@ -67,6 +69,16 @@ def listed(items: Iterable[str], limit: int = 10) -> str:
     items = list(items)
     shown = "; ".join(shorten(one_line(item), 200) for item in items[:limit])
     return shown + (f"; and {len(items) - limit:,} more" if len(items) > limit else "")
+
+
+def command_line(words: Iterable[str]) -> str:
+    """For a student's terminal. Double quotes work on Windows too, so they are used if they can be."""
+    return " ".join(
+        f'"{word}"'
+        if shlex.quote(word) != word and not _SPECIAL.search(word)
+        else shlex.quote(word)
+        for word in words
+    )
 
 
 def source_lines(data: bytes) -> list[str]:

@@ -1,8 +1,10 @@
+import shlex
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.text import decode
+from grader.text import command_line, decode
 
 WORDS = [
     "Zoë",
@@ -41,3 +43,9 @@ def test_files_without_a_mark(encoding):
 def test_any_bytes_give_text(data, declared):
     text, encoding = decode(data, declared)
     assert text.lstrip("\ufeff") == data.decode(encoding).lstrip("\ufeff")
+
+
+def test_a_command_is_quoted_so_that_windows_can_run_it_too():
+    words = ["python", "howl.py", "foo bar", "", "$HOME"]
+    assert command_line(words) == """python howl.py "foo bar" "" '$HOME'"""
+    assert shlex.split(command_line(words)) == words

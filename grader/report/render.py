@@ -1,10 +1,12 @@
 """A student's report, as text and as HTML that is fit for mail and a phone."""
 
+import re
 import textwrap
 from functools import cache
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
 from grader.base.errors import UserError
 from grader.base.files import write_file
@@ -44,6 +46,7 @@ def environment(templates: Path | None = None) -> jinja2.Environment:
     )
     jinja.filters.update(one_line=one_line, plural=plural, paragraph=paragraph)
     jinja.filters.update(prompted=outline.prompted, pasteable=outline.pasteable)
+    jinja.filters.update(with_code=with_code)
     return jinja
 
 
@@ -59,6 +62,13 @@ def _render(name: str, result: Result, templates: Path | None, **values: object)
         raise UserError(
             f"{templates / name}{line}: {error}. Correct the template, or remove it to use ours."
         ) from error
+
+
+def with_code(text: str) -> Markup:
+    """As HTML, with what stands between backticks shown as code."""
+    code = Markup('<code style="font:90% Consolas,Menlo,monospace;font-weight:bold">{}</code>')
+    parts = re.split(r"`([^`\n]+)`", text)
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def paragraph(text: str, width: int, indent: int = 0, first: str = "") -> str:

@@ -158,7 +158,7 @@ def test_scripts_data_files_and_allowed_packages(grader_for):
     assert grade(toy.RIGHT, ask=script).points == 10
     other = grade(toy.RIGHT, ask="import click").checks[1]
     assert "No module named 'click'" in other.message
-    assert (other.failure.call, other.failure.typed) == (("python ask.py '!'",), ("Zoë",))
+    assert (other.failure.call, other.failure.typed) == (('python ask.py "!"',), ("Zoë",))
 
 
 def test_points_are_exact_and_rounded_once(grader_for):

@@ -4,7 +4,6 @@
 sets and dicts of those are copied between the processes.
 """
 
-import shlex
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -17,7 +16,7 @@ from grader.judge.api.transcript import Transcript
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
 from grader.scores.result import Failure
-from grader.text import shorten
+from grader.text import command_line, shorten
 
 
 class Student:
@@ -97,7 +96,7 @@ class Student:
     def script(self, file: str, stdin: str = "", args: Sequence[str] = ()) -> str:
         """Run a file as a program, and return what it printed."""
         transcript = self._transcript
-        shown = shlex.join(["python", file, *args])
+        shown = command_line(["python", file, *args])
         transcript.lines.typed[len(transcript.lines.shown)] = stdin.splitlines()
         source = f"__tools__.script({file!r}, {stdin!r}, {list(args)!r})"
         transcript.lines.last = str(transcript.ask(source, shown_as=shown).value).replace(

@@ -34,6 +34,7 @@ from grader.text import shorten
 
 _MOST_CALLS = 150  # of one test; then only its last one is kept
 _MOST_CHARACTERS = 5000  # of a call, or an answer, that the search for the line is to use
+_FEWEST_IN_A_LOOP = 5
 _MOST_OUTPUT = 2000  # kept of one line
 _SLASH = r"[/\\]{1,2}"
 
@@ -81,6 +82,16 @@ class Lines:
     @property
     def all_output(self) -> str:
         return "".join(self._printed.values())[: 4 * _MOST_OUTPUT]
+
+    @property
+    def has_raised(self) -> bool:
+        """Whether the last line did."""
+        return len(self.shown) - 1 in self.errors
+
+    @property
+    def typed_into(self) -> str:
+        """The file that was last run from its start, if the test typed something."""
+        return self._run.file if self._run and any(self.typed.values()) else ""
 
     def note_output(self, text: str) -> None:
         if text:
@@ -207,6 +218,8 @@ class Lines:
     def answered(self, operation: str, value: Any, size: int) -> None:
         """Give a name to an object that came back, or keep a plain answer for the search."""
         self.last = value
+        if value is None and operation == "call" and self._repeats():
+            return
         if not is_stand_in(value):
             if size < _MOST_CHARACTERS and operation != "setattr":
                 with contextlib.suppress(wire.NotPlain, RecursionError):
@@ -219,6 +232,24 @@ class Lines:
             if len(self._used) < _MOST_CALLS:
                 self._used.add(name)
             self._names[id(value)], self.shown[-1] = name, f"{name} = {self.shown[-1]}"
+
+    def _repeats(self) -> bool:
+        """Make a loop of a call that is made again and again, and that gives and prints nothing."""
+        last, call = len(self.shown) - 1, self.shown[-1]
+        loop = re.fullmatch(r"for _ in range\((\d+)\):\n    (.*)", self.shown[last - 1])
+        is_longer = loop and loop[2] == call
+        first = last - 1 if is_longer else last - _FEWEST_IN_A_LOOP + 1
+        places = range(first, last + 1)
+        if first < 0 or not (is_longer or set(self.shown[first:]) == {call}):
+            return False
+        if any(self.typed.get(n) or n in self._printed or n in self.errors for n in places):
+            return False
+        if any(self.answers.get(n) is not None for n in places):
+            return False
+        count = int(loop[1]) + 1 if loop and is_longer else _FEWEST_IN_A_LOOP
+        self.shown[first:] = [f"for _ in range({count}):\n    {call}"]
+        self.answers = {n: answer for n, answer in self.answers.items() if n < first}
+        return True
 
     def raised(self, kind: str) -> None:
         self.errors[len(self.shown) - 1] = kind
@@ -274,7 +305,7 @@ class Lines:
             as_main = f"__tools__.script({run.file!r}, '', {[*run.arguments]}) and None"
             as_module = f"exec(__tools__.compile({run.file!r}), dict(__name__=__name__))"
             lines = [as_main if run.is_main else as_module]
-        if lines and not re.match(r"\w+ = ", lines[-1]):
+        if lines and not re.match(r"\w+ = |for ", lines[-1]):
             typed = self.typed.get(last) or [t for some in self.typed.values() for t in some]
             before = lines[:-1] if names_in(lines[-1]) & self._used else []
             call = f"__tools__.typing({[*map(self.placeless, typed)]}, lambda: {lines[-1]})"
@@ -286,13 +317,16 @@ class Lines:
     def _repeatable(self, call: list[str], words: str) -> list[str]:
         """With the files, functions and patches that the test had set up."""
         named = (name for name in self._files if name in self._new_files or name in words)
-        files = [line for name in named for line in file_lines(name, self._files[name])]
+        paths = {f"../{name}" if f"../{name}" in words else name: name for name in named}
+        files = [line for path in paths for line in file_lines(path, self._files[paths[path]])]
+        files = [*dict.fromkeys(files)]
         patches = [patch_line(name, answers) for name, answers in self._fakes.items()]
         unused = (
             n for n in self._patched if n not in self._fakes and not n.endswith(("input", "print"))
         )
         patches += [
-            f"# The test replaces {name}, and the code did not call that." for name in unused
+            f"# The test replaces {name}, and the code did not call that."
+            for name in (() if self.has_raised else unused)
         ]
         before = [*files, *self._definitions, *patches, *self._arguments] if call else []
         if run := self._run:

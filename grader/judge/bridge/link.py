@@ -37,6 +37,7 @@ _MOST_RECEIVED = 64 * 1024 * 1024  # from one process, since the judge keeps wha
 _ONE_BY_ONE = 1000  # items of an iterator. Then they come in batches
 _BATCH, _MOST_ITEMS = 5000, 2_000_000
 _ENDING = {"InputRequested", "MemoryError", "Forbidden", "OutOfSteps"}  # no test may catch these
+_RUNNING = {"load", "reload", "exec"}  # a file, for which `Lines.runs_file` has added a line
 _TRUSTING = {
     "eq": "asks the solution whether two of its objects are equal",
     "contains": "hands the solution the value that it looks for",
@@ -161,7 +162,7 @@ class Link:
             self.note_unsafe(str(refusal))
             raise self.fail("error", Failure(shorten(tidy(str(refusal)), 300))) from None
         if reply.raised:
-            if source:
+            if source or (operation in _RUNNING and not (is_aside or lines.is_closed)):
                 lines.raised(type(value).__name__)
             raise self._raised(value, reply.raised)
         if source:

@@ -4,7 +4,6 @@ import ast
 import builtins
 import linecache
 import re
-import shlex
 import symtable
 from collections.abc import Sequence, Set
 from functools import lru_cache
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 from grader.judge.session.code import parse
 from grader.judge.session.explain import tidy
 from grader.sandbox.inside.tools import module_name
-from grader.text import shorten
+from grader.text import command_line, shorten
 
 FOR_REPRS = {  # the names that reprs of plain values use
     "array": "from numpy import array",
@@ -49,10 +48,10 @@ class FileRun(NamedTuple):
 
     def lines(self, is_alone: bool) -> list[str]:
         """A command for the terminal, unless Python lines come before or after it."""
-        if not self.is_main:
+        if not self.is_main and module_name(self.file).replace(".", "_").isidentifier():
             return [f"import {module_name(self.file)}"]
         if is_alone:
-            return [shlex.join(["python", self.file, *self.arguments])]
+            return [command_line(["python", self.file, *self.arguments])]
         start = [f"sys.argv = {[self.file, *self.arguments]}"] if self.arguments else []
         return [*start, f"globals().update(runpy.run_path({self.file!r}, run_name='__main__'))"]
 

@@ -47,6 +47,8 @@ class Blame:
             told = f"With a right `{mended.name}` in place of yours, {which} passes."
             if first != mended:
                 told += f" Start with `{first.name}`, which yours relies on."
+        elif self._is_mostly_a_script(run.lines):
+            return cause
         else:
             told = f"Start with `{first.name}`, the likeliest of the functions that are run."
         if cause.kind == "error" and not is_sure:
@@ -62,6 +64,11 @@ class Blame:
         )
         cause = replace(cause, explanation=text.strip(), place="function", function=first.name)
         return replace(cause, file=first.file, line=first.node.lineno)
+
+    def _is_mostly_a_script(self, lines: Sequence[Line]) -> bool:
+        """Then no function is a likelier place than the lines outside them."""
+        outside = sum(not self._code.function_at(*line) for line in lines)
+        return outside > len(lines) / 2
 
     def _weights(self, cause: Cause, known: Collection[str]) -> dict[str, float]:
         """How likely each function is, by the search's probes and edits, and the known mistakes."""

@@ -1,6 +1,7 @@
 """Grouping the checks that did not pass into causes, the strongest evidence first."""
 
 import re
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -25,6 +26,10 @@ from grader.scores.result import (
 from grader.text import printable, shorten
 
 UNEXPLAINED = "We could not tell which line causes this."
+_HIDDEN_BY = (
+    "For now, this stops at line {}, which another cause explains. With that put right, "
+    "it still does not pass."
+)
 _NOT_WRITTEN = "These checks reach code that is not implemented yet."
 _SEVERAL = " These checks may fail for more than one reason, so start with the first."
 _GAVE_NONE = {
@@ -137,14 +142,27 @@ def _lost(checks: Iterable[CheckResult], points: Mapping[str, Fraction]) -> floa
     return rounded(sum(lost, Fraction(0)))
 
 
-def code_around(source: bytes, marked: Collection[int]) -> tuple[CodeLine, ...]:
-    """The marked lines, and the two before and the one after each."""
+def code_around(source: bytes, marked: Collection[int], with_heads: bool) -> tuple[CodeLine, ...]:
+    """The marked lines, and the two before and the one after each.
+
+    `with_heads` adds the lines that open their blocks, to show their indentation.
+    """
     lines = source.decode("utf-8", "replace").expandtabs(4).split("\n")
     near = {n for line in marked for n in range(line - 2, line + 2) if 0 < n <= len(lines)}
+    near |= {n for line in marked for n in _heads(lines, line)} if with_heads else set()
     shown = [n for n in sorted(near) if n in marked or lines[n - 1].strip()]
     margin = min((len(lines[n - 1]) - len(lines[n - 1].lstrip()) for n in shown), default=0)
     texts = {n: printable(shorten(lines[n - 1][margin:].rstrip(), 160)) for n in shown}
     return tuple(CodeLine(n, INVISIBLE.sub(_spelt_out, texts[n]), n in marked) for n in shown)
+
+
+def _heads(lines: Sequence[str], line: int) -> list[int]:
+    found, depth = list[int](), sys.maxsize
+    for number in range(min(line, len(lines)), 0, -1):
+        text = lines[number - 1]
+        if text.strip()[:1] not in "#" and (indent := len(text) - len(text.lstrip())) < depth:
+            found, depth = [*found, number], indent
+    return found[1:4]
 
 
 def _spelt_out(character: re.Match[str]) -> str:
@@ -207,8 +225,11 @@ def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
     failure = (result.problem if group.kind != "tests" else None) or lead.failure or Failure()
     hint = lead.hints[0] if lead.hints and not failure.about_python else ""
     if group.repair:
-        slips, first = group.repair.slips, group.repair.slips[0].edit
-        told = explain_repair(group.repair, cause.checks, clues.name_files)
+        slips, first = (
+            group.repair.slips,
+            min((s.edit for s in group.repair.slips), key=lambda e: e.line),
+        )
+        told = explain_repair(group.repair, cause.checks, clues.name_files, failure)
         is_about_python = slips[0].kind in PYTHON_WORDS
         return replace(
             cause,
@@ -226,6 +247,13 @@ def _cause(group: _Group, result: Result, clues: Clues) -> Cause:
         file, name, line, how = clues.nones[lead.id]
         cause = replace(cause, file=file, line=line, place="stop", function=name)
         return replace(cause, explanation=_GAVE_NONE[how].format(name, line))
+    mended = (slip for repair in clues.repairs for slip in repair.slips)
+    if group.kind == "error" and any(
+        s.edit.file == failure.file and failure.line in s.lines for s in mended
+    ):
+        return replace(
+            cause, kind="unexplained", explanation=_HIDDEN_BY.format(failure.line), hint=hint
+        )
     if failure.line:
         # Most errors in the use of Python are on the line that raises them. Others need not be.
         is_wrong = group.kind == "not_implemented" or (

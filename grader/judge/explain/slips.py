@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from grader.judge.session.messages import Repair
-from grader.scores.result import Edit
+from grader.judge.session.messages import Repair, Slip
+from grader.scores.result import Edit, Failure
 
 # Each is true of any edit of its kind that makes checks pass. "{}" is "line 31".
 WORDS = {
@@ -47,7 +47,7 @@ WORDS = {
     "line": "Look at {}.",
     "lines": "Look at {}.",
     "format": "Look at how the value is formatted on {}.",
-    "missing_case": "A case is missing at or before {}.",
+    "missing_case": "There is a case that has to be dealt with before {} runs, or on that line.",
     "missing_before": "A step is missing before {}.",
     "missing_after": "A step or a case is missing after {}.",
     "falls_off": "After {}, `{function}` can end without returning anything, and so gives None.",
@@ -69,6 +69,7 @@ PYTHON_WORDS = {
     "own_method": "On {}, `self` gives this class's own method, and not that of its parent class.",
     "each_item": "On {}, `and` or `or` is used on whole arrays or columns. "
     "They work on one value, and not item by item.",
+    "append": "On {}, `+=` adds the items of a value to a list, and not that value as one item.",
     "typed_text": "On {}, what `input()` gave is used as a number, but it is a text.",
     "import": "A name on {} has not been imported.",
     "not_called": "A function or method on {} is named, but not called.",
@@ -102,15 +103,23 @@ PYTHON_WORDS = {
 STATE = {"class_state", "default"}  # what a call gives then depends on those of other checks
 
 
-def explain_repair(repair: Repair, ids: Sequence[str], name_files: bool) -> str:
+def explain_repair(repair: Repair, ids: Sequence[str], name_files: bool, shown: Failure) -> str:
+    """`shown` is how the first of the checks with these `ids` has failed."""
     checks, fixed = len(ids), sum(id in repair.checks for id in ids)
 
     def place(edit: Edit, more: Sequence[int] = ()) -> str:
         lines = _listed([f"line {line}" for line in (edit.line, *more)])
         return lines + (f" of {edit.file}" if name_files else "")
 
-    slips, words = repair.slips, WORDS | PYTHON_WORDS
-    looks = [words[s.kind].format(place(s.edit, s.more_lines), function=s.function) for s in slips]
+    slips = sorted(repair.slips, key=lambda slip: slip.edit.line)
+    alike: dict[str, list[Slip]] = {}  # by their words, which are said once
+    for slip in slips:
+        words = (WORDS | PYTHON_WORDS)[slip.kind].replace("{function}", slip.function)
+        alike.setdefault(words, []).append(slip)
+    looks = [
+        words.format(place(first.edit, [*first.more_lines, *(n for s in rest for n in s.lines)]))
+        for words, (first, *rest) in alike.items()
+    ]
     what = {1: "this check", 2: "both of these checks"}.get(checks, f"all {checks} of these checks")
     if waiting := checks - fixed:  # they were not run, and fail once they are
         what = f"{fixed} of these checks"
@@ -126,7 +135,9 @@ def explain_repair(repair: Repair, ids: Sequence[str], name_files: bool) -> str:
     if repair.after:
         lines = _listed([place(s.edit, s.more_lines) for s in repair.after])
         claim = f"with {lines} put right too, {claim}"
-    told = [*dict.fromkeys(looks), f"{claim[0].upper()}{claim[1:]} {what} pass."]
+    told = [*looks, f"{claim[0].upper()}{claim[1:]} {what} pass."]
+    if any(s.edit.file == shown.file and shown.line in s.lines for s in repair.after):
+        told.append(f"For now, the example below stops at line {shown.line}.")
     if waiting:
         told.append("The rest could not be run before that, and need more than this.")
     if repair.beyond:

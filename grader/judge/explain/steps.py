@@ -134,6 +134,11 @@ def _with_code(cause: Cause, job: ExplainJob, repairs: Sequence[Repair]) -> Caus
     if not (cause.line and cause.file and cause.file in job.files):
         return cause
     own = [repair for repair in repairs if cause.checks[0] in repair.checks]
-    slips, rivals = (s for r in own for s in r.slips), (e.line for r in own for e in r.rivals)
-    lines = (n for s in slips if s.edit.file == cause.file for n in (s.edit.line, *s.more_lines))
-    return replace(cause, code=code_around(job.files[cause.file], {cause.line, *lines, *rivals}))
+    slips = [slip for repair in own for slip in repair.slips if slip.edit.file == cause.file]
+    lines = {
+        cause.line,
+        *(n for s in slips for n in s.lines),
+        *(e.line for r in own for e in r.rivals),
+    }
+    with_heads = any(slip.kind in ("indentation", "return_in_loop", "placement") for slip in slips)
+    return replace(cause, code=code_around(job.files[cause.file], lines, with_heads))

@@ -18,7 +18,9 @@ from grader.judge.locate.probes import Probe
 
 _FEWEST = 3  # calls of one function, from which to tell what it takes
 _TRIES = 600
+_MOST_KEPT = 100
 Arguments = tuple[Any, ...]
+_kept: dict[tuple[str, int], list[Arguments]] = {}
 
 
 class Example(NamedTuple):
@@ -60,6 +62,14 @@ class Inputs:
         self._rules = [rule for rule in rules if all(_holds(rule, one) for one in self._seen)]
 
     def fresh(self, count: int) -> list[Example]:
+        """The same for a whole class, so the last ones are kept."""
+        if (key := (repr(self._seen), count)) not in _kept:
+            if len(_kept) > _MOST_KEPT:
+                _kept.clear()
+            _kept[key] = self._fresh_arguments(count)
+        return [self._model._replace(arguments=one) for one in _kept[key]]
+
+    def _fresh_arguments(self, count: int) -> list[Arguments]:
         chance, found = random.Random(0), {repr(one): one for one in self._seen}
         before, columns = len(found), [*zip(*self._seen, strict=True)]
         for _ in range(_TRIES):
@@ -68,7 +78,7 @@ class Inputs:
                 found.setdefault(repr(arguments), arguments)
             if len(found) == before + count:
                 break
-        return [self._model._replace(arguments=one) for one in [*found.values()][before:]]
+        return [*found.values()][before:]
 
     def shorter(self, example: Example, count: int) -> list[Example]:
         """With only some of the items of its longest sequence, the fewest first."""

@@ -120,7 +120,7 @@ def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> tuple[list[_Grou
 def _is_one_bug(one: Change, other: Change) -> bool:
     """Whether they are on the same or neighbouring lines, or put right the same mistake."""
     slips = [_slip(change.program, change.edit, "") for change in (one, other)]
-    lines = [(slip.edit.line, *slip.more_lines) for slip in slips]
+    lines = [slip.lines for slip in slips]
     is_near = any(abs(a - b) <= 1 for a, b in product(*lines))
     texts = {
         (c.edit.kind, c.program.files[c.edit.file][c.edit.start : c.edit.end], c.edit.new)

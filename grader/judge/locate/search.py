@@ -65,7 +65,8 @@ class Search:
             self._try_next(min(waiting, key=lambda pair: pair[0])[1], self.budget)
         self._try_with_fewer(best)
         best = self._best_below(root)
-        if len(best.path) > 1 or (best.failing and not self._thorough):
+        is_wide = len(best.path) > 1 or any(e.borrowed and e.more_lines for _, e in best.path)
+        if is_wide or (best.failing and not self._thorough):
             until = min(self.budget, trials.steps + self.budget // 5)
             dearest = math.inf if best.failing else best.cost - 1
             while trials.steps < until and root.next_cost < dearest:  # one edit may do it all

@@ -94,7 +94,7 @@ class Version:
 
     @property
     def cost(self) -> float:
-        return sum(edit.cost + 1 for _, edit in self.path)
+        return sum(e.cost + 1 + e.borrowed * len(e.more_lines) for _, e in self.path)
 
     @property
     def rank(self) -> tuple[int, int, float]:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from grader.judge.api.plugin import RELATIONS
 from grader.judge.bridge.link import Link
 from grader.judge.bridge.standins import is_stand_in
+from grader.judge.ordinary.sides import failed_statement, is_second_theirs, was_printed
 from grader.judge.session.differences import nearest_difference, text_difference, with_difference
 from grader.judge.session.explain import contrast, tidy
 from grader.judge.session.failed import CheckFailed
@@ -48,6 +49,7 @@ _CONSTANTS = {"assertTrue": True, "assertFalse": False, "assertIsNone": None}
 _ABOUT_EXIT = re.compile(
     r"(?i)return_?code|exit|status|\bcode\b|\br(c|et)\b|\b(system|call|wait)\("
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DERIVED = "What the test compares is not the call's answer itself, which is shown as returned."
 _ARGUMENT = "What the test compares is the argument that it passed, as that is after the call."
 _CHANGED = (
@@ -75,13 +77,14 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
         ).verdict
     if waited := _waited_in_vain(error, link):
         return CheckFailed("failed", link.lines.with_call(waited), [f"{last} {waited}"]).verdict
-    message, answer = _message(error), None
+    message, answer = _COLOUR.sub("", str(error)), None
     found = _from_unittest(error)
     if ending := _wrong_exit(error, link, found[0] if found else comparison):
         failure = ending
     elif not isinstance(error, AssertionError | pytest.fail.Exception):
-        reason = f"The test could not use this answer: {type(error).__name__}: {message}"
-        failure = Failure(reason, (), *contrast("", shown(link.lines.last)))
+        reason = f"After this, the test itself stopped: {type(error).__name__}: {_told(message)}"
+        failure = Failure(_with_line(reason, error, link), (), *contrast("", _answer(link)))
+        answer = contrast("", shown(link.lines.last))[1]
     else:
         message = f"\n{message}".partition("\nassert ")[0].strip()
         if found or comparison:
@@ -89,10 +92,31 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
                 link, error, *(found or (cast(Comparison, comparison), message))
             )
         else:
-            failure = refusal(link, message.replace("DID NOT RAISE", "It did not raise"))
+            failure = refusal(link, message.replace("DID NOT RAISE", "It did not raise"), error)
             answer = contrast("", shown(link.lines.last) if last else "")[1]
     wrong = f"{last} {failure.actual if answer is None else answer}"
-    return CheckFailed("failed", link.lines.with_call(failure), [wrong]).verdict
+    return CheckFailed("failed", link.lines.with_call(_with_error(failure, link)), [wrong]).verdict
+
+
+def _with_error(failure: Failure, link: Link) -> Failure:
+    """A test may catch what the last call raised, and fail with words that do not show it."""
+    if not (link.last_raised and link.lines.has_raised) or "SystemExit" in link.last_raised.types:
+        return failure
+    caught = link.session.explain.raised(link.last_raised)[1]
+    if link.has_no_input_left:
+        caught = replace(caught, reason=NO_INPUT_LEFT)
+    if not caught.line:
+        return failure
+    reason = f"{caught.reason}\nThe test then said: {failure.reason}" if failure.reason else ""
+    place = {"traceback": caught.traceback, "file": caught.file, "line": caught.line}
+    return replace(failure, reason=reason or caught.reason, **place)
+
+
+def _with_line(reason: str, error: BaseException | None, link: Link) -> str:
+    statement = error and failed_statement(error, link.tests)
+    if isinstance(statement, ast.Assert):
+        statement = ast.Assert(statement.test)
+    return f"{reason}\n    {shorten(tidy(ast.unparse(statement)), 200)}" if statement else reason
 
 
 def _waited_in_vain(error: BaseException, link: Link) -> Failure | None:
@@ -120,11 +144,11 @@ def not_printed(link: Link, wanted: str, is_pattern: bool, unread: str) -> Failu
     return replace(failure, difference=difference or text_difference(wanted, unread.strip("\n")))
 
 
-def refusal(link: Link, message: str) -> Failure:
+def refusal(link: Link, message: str, error: BaseException | None = None) -> Failure:
     """For a test that says no more than that it is not content."""
     if printing := _missing_print(link, message):
         return printing
-    reason = shorten(tidy(message), 600) or "That is not what the test asks for."
+    reason = _told(message) or _with_line("That is not what the test asks for.", error, link)
     return Failure(reason, (), *contrast("", _answer(link)))
 
 
@@ -143,10 +167,10 @@ def _missing_print(link: Link, message: str) -> Failure | None:
 
 
 def _answer(link: Link) -> str:
-    """What the last line gave. The run of a program gives nothing."""
+    """What the last line gave. The run of a program gives nothing, nor does a call that raised."""
     lines = link.lines
     is_call = lines.shown and not lines.shown[-1].startswith(("python ", "import "))
-    return shown(lines.last) if is_call else ""
+    return shown(lines.last) if is_call and not lines.has_raised else ""
 
 
 def _wrong_exit(error: BaseException, link: Link, comparison: Comparison | None) -> Failure | None:
@@ -189,8 +213,9 @@ def _look_alike(relation: str, value: Any) -> str:
     return "They look the same, but == says that they differ. Compare their types."
 
 
-def _message(error: BaseException) -> str:
-    return shorten(tidy(str(error)), 600)
+def _told(message: str) -> str:
+    """A test's own words, without the colours that it has for a terminal."""
+    return shorten(tidy(_COLOUR.sub("", message)), 600)
 
 
 def shown(value: Any) -> str:
@@ -203,19 +228,12 @@ def shown(value: Any) -> str:
 def _mismatch(
     link: Link, error: BaseException, comparison: Comparison, message: str
 ) -> tuple[Failure, str]:
-    """The failure, and the wrong answer as diagnosis compares it.
-
-    Tests put the expected value on either side.
-    """
+    """The failure, and the wrong answer as diagnosis compares it."""
     relation, actual, expected = comparison
     lines, printed = link.lines, link.lines.all_output
-    is_theirs = [side is lines.last or is_stand_in(side) for side in (actual, expected)]
-    if not any(is_theirs):
-        is_theirs = [_was_printed(side, printed) for side in (actual, expected)]
-    if not any(is_theirs):
-        is_theirs = [not _is_written_down(side, error, link.tests) for side in (actual, expected)]
     wanted = _RELATIONS.get(relation, "")
-    if is_theirs == [False, True] or (relation.endswith("in") and isinstance(expected, str)):
+    is_in_text = relation.endswith("in") and isinstance(expected, str)
+    if is_in_text or is_second_theirs((actual, expected), error, link):
         actual, expected = expected, actual
         wanted = _RELATIONS.get(_REVERSED.get(relation, relation), "")
         if relation.endswith("in"):
@@ -225,21 +243,21 @@ def _mismatch(
     values = contrast(*texts)
     is_direct = actual is lines.last and bool(lines.shown)
     if type(actual) is bool and not is_direct:  # as in `assertTrue(f(2) == 4)`
-        return refusal(link, message), values[1]
+        return refusal(link, message, error), values[1]
     is_equality = relation in ("==", "is")
     odd = odd_answer(expected, actual, got, bool(lines.output)) if is_direct and is_equality else ""
     is_alike = is_equality and tidy(shown(expected)) == tidy(got)
     advice = _look_alike(relation, actual) if is_alike else odd
     returned = ""
-    if not (is_direct or lines.last is None or _was_printed(actual, printed)):
+    if not (is_direct or lines.last is None or was_printed(actual, printed)):
         returned = contrast("", _answer(link))[1]
         returned = "" if returned == values[1] else returned
     about = returned and _DERIVED
     if any(actual is value for value in lines.passed) and _names_an_argument(actual, error, link):
         about = _ARGUMENT
     elif lines.last is None and actual is not None and _answer(link):
-        about = "" if _was_printed(actual, printed) or printed else _CHANGED
-    reason = " ".join(filter(None, [shorten(tidy(message), 600), advice, about, _crash(link)]))
+        about = "" if was_printed(actual, printed) or printed else _CHANGED
+    reason = "\n".join(filter(None, [_told(message), advice, about, _crash(link)]))
     failure = Failure(reason, (), *values, about_python=bool(odd) and not is_alike)
     if type(expected) is str and type(actual) is str:
         expected, actual = lines.placeless(expected), lines.placeless(actual)
@@ -270,34 +288,6 @@ def _names_an_argument(value: Any, error: BaseException, link: Link) -> bool:
             if type(value) in (list, dict, set) and names and len(lines) > 1:
                 return bool(re.search(rf"(assert |assert\w+\(|== ){names[0]}\b(?!\))", lines[-1]))
     return False
-
-
-def _is_written_down(value: Any, error: BaseException, tests: str) -> bool:
-    """Whether it is a constant, an argument or a global of the test, and so not the answer."""
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        if (code := frame.f_code).co_filename.startswith(tests):
-            arguments = [frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]]
-            is_test = code.co_name.startswith("test")  # a helper may have been given the answer
-            known = (*code.co_consts, *frame.f_globals.values(), *arguments * is_test)
-            if any(one is value for one in known) or _has_only(value, code.co_consts):
-                return True
-    return False
-
-
-def _has_only(value: Any, constants: tuple[Any, ...]) -> bool:
-    """Python keeps a list's items as a tuple, or singly if few. A text may have been stripped."""
-    if type(value) is list and all(type(item) in (str, int, float) for item in value):
-        is_short = len(value) < 3 and all(item in constants for item in value)
-        return bool(value) and (is_short or tuple(value) in constants)
-    return type(value) is str and any(type(c) is str and c.strip() == value for c in constants)
-
-
-def _was_printed(value: Any, printed: str) -> bool:
-    """Whether it is the end of the output, as a text or as a list of lines."""
-    if type(value) is list and all(type(line) is str for line in value):
-        value = " ".join(value)
-    text = " ".join(value.split()) if type(value) is str else ""
-    return bool(text) and " ".join(printed.split()).endswith(text)
 
 
 def _from_unittest(error: BaseException) -> tuple[Comparison, str] | None:

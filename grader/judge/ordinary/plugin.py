@@ -85,6 +85,7 @@ class SuitePlugin:
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         verdict = link.fatal.verdict if link.fatal else self._verdict
         link.end_test()
+        session.import_notes.pop(link.lines.typed_into, None)
         if not verdict and (self._skipped or not self._has_passed):
             verdict = Verdict("failed", _SKIPPED)
         verdict = self._with_own_score(verdict or Verdict("passed"), function)

@@ -139,7 +139,8 @@ def _reason(verdict: Verdict) -> str:
 
 
 def _at_import(run: SuiteRun) -> str:
-    return "\n".join([run.problem.reason if run.problem else "", *run.session.notes])
+    notes = *run.session.notes, *run.session.import_notes.values()
+    return "\n".join([run.problem.reason if run.problem else "", *notes])
 
 
 def _suspect(run: SuiteRun, sources: dict[str, str]) -> str:

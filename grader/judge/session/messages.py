@@ -120,6 +120,10 @@ class Slip(Struct, frozen=True):
     function: str = ""  # that holds the line
     more_lines: tuple[int, ...] = ()
 
+    @property
+    def lines(self) -> tuple[int, ...]:
+        return self.edit.line, *self.more_lines
+
 
 class Repair(Struct, frozen=True):
     """Edits that together made these checks pass, and broke none."""

@@ -37,8 +37,9 @@ class Advice(NamedTuple):
 def odd_answer(expected: Any, actual: Any, shown: str, printed: bool) -> str:
     """Explain an answer that is not merely wrong, but the wrong kind of thing."""
     if actual is None and expected is not None:
-        missing = "Return the answer; printing it is not enough." if printed else ""
-        return f"It gave None. {missing or 'Is a `return` missing?'}"
+        if printed:
+            return "It gave None. Return the answer; printing it is not enough."
+        return "It gave None, which is also what a function gives if it reaches no `return`."
     if re.match(rf"<(bound |built-in )?{_A_FUNCTION}", shown):
         return "It gave a function instead of the function's answer. Is `()` missing after a name?"
     if type(actual) is str and type(expected) in (int, float, bool, list, tuple):
@@ -134,8 +135,8 @@ class Adviser:
                 )
         if name in sys.stdlib_module_names and self._uses_as_module(name):
             return Advice(f"The module `{name}` is not imported. Import it at the top of the file.")
-        known = {*self._bound_names(function), *(n for n in dir(builtins) if n[0] != "_")}
-        if other := closest(name, known):
+        own, built_in = self._bound_names(function), (n for n in dir(builtins) if n[0] != "_")
+        if other := closest(name, {*own, *built_in}) if name not in own else None:
             return Advice(f"Python knows nothing called `{name}`. Did you mean `{other}`?")
         return Advice(
             f"Python knows nothing called `{name}` here. Check its spelling, and that it is "

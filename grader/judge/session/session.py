@@ -35,7 +35,8 @@ _QUICK_LOAD_SECONDS = 0.3
 _CLOCK_LAG = 0.05  # the student's clock is read only now and then
 _MOST_DROPPED = 40  # imports, or rounds of a notebook's statements
 _FAILURES_SHOWN = 3
-_MAIN_GUARD = (
+_STOPPED = (
+    "{} stopped while it was being imported.\n{}\n"
     "What it had defined by then was graded. Code that should run only when you start the file "
     'yourself belongs under `if __name__ == "__main__":`.'
 )
@@ -72,6 +73,8 @@ class Session:
         self.stuck: dict[tuple[str, int], Verdict] = {}  # by file and index: cells that did not end
         self.looked_up: dict[str, LookedUp] = {}  # by check
         self.notes: list[str] = []
+        # By file. One is dropped when a test runs that file again, and types what it asks for.
+        self.import_notes: dict[str, str] = {}
         self.requests = 0
         self.handovers, self.packages = Handovers(), resources.for_checks.packages
         self.crossing_seconds = 0.0  # that the judge has spent on the bridge's messages
@@ -182,11 +185,11 @@ class Session:
             self.notes.append(dropped_note(self._dropped))
         if not self._loaded_once and not self.problem:
             # Only the first load is reported: no hidden input has been seen by then.
-            self.notes += [
-                f"{file} stopped while it was being imported.\n{failure.as_text()}\n{_MAIN_GUARD}"
+            self.import_notes = {
+                file: _STOPPED.format(file, failure.as_text())
                 for file, failure in errors.items()
                 if file in self._asked.values()  # else checks only run it, perhaps with arguments
-            ]
+            }
         self._loaded_once, self._unfinished = True, set(errors)
         self._load_seconds = self._process.seconds if self._process else 0
 

@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import islice
 from types import FrameType, MemberDescriptorType
 from typing import Any
 
@@ -32,6 +33,12 @@ class _Values(reprlib.Repr):
         self.maxlevel, self.maxdict, self.maxlong, self.maxstring, self.maxother = 3, 5, 20, 40, 30
         self.folder = re.compile("(?!)")  # the start of a path that differs from run to run
         self.maxlist = self.maxtuple = self.maxset = self.maxfrozenset = 7
+
+    def repr_dict(self, value: dict[Any, Any], level: int) -> str:
+        """In its own order, where `reprlib` would sort it."""
+        pairs = islice(value.items(), self.maxdict if level > 0 else 0)
+        shown = [": ".join(self.repr1(part, level - 1) for part in pair) for pair in pairs]
+        return "{" + ", ".join(shown + ["..."] * (len(value) > len(shown))) + "}"
 
     def repr1(self, value: Any, level: int) -> str:
         if type(value) in _PLAIN:
@@ -209,7 +216,8 @@ class _Recorder:
             self._raised = argument[0].__name__
             return
         following = self._statements.get(frame.f_lineno) if event == "line" else None
-        if event == "line" and following is self._current:
+        is_leaving = isinstance(self._current, ast.Return) and isinstance(following, ast.With)
+        if event == "line" and (following is self._current or is_leaving):
             return
         if statement := self._current:
             now = _variables(frame)
@@ -238,6 +246,8 @@ class _Recorder:
             test = test if len(test) < 50 else "the condition"
             parts.append(f"{test} is {taken}{self._values(done.test)}")
         assigned = {ast.unparse(node) for node in getattr(done, "targets", ())}
+        if isinstance(done, ast.For) and following is done.body[0]:
+            assigned = {node.id for node in ast.walk(done.target) if isinstance(node, ast.Name)}
         owners = {name.partition(".")[0] for name in now if "." in name}  # their fields are shown
         changed = [
             f"{name} = {text}"

@@ -18,6 +18,7 @@ from grader.judge.session.code import Function, is_text
 
 _MODELS = 8  # of one function
 _MAX_WORDS = 32  # in one piece
+_MAX_CASE_WORDS = 16
 _MAX_RENAMINGS = 12  # of one piece
 _WORD = re.compile(r"self\.\w+|\w+|[^\w\s]")
 _NAME = re.compile(r"(?<![\w.])(?:self\.)?[^\W\d]\w*")
@@ -76,7 +77,7 @@ def borrowed_edits(place: Place, scope: Scope, pieces: list[Piece]) -> Iterator[
             if likeness >= 0.55:
                 kind, cost = "condition" if is_test else "line", 6.4 - 3 * likeness + piece.cost
                 edits.append(source.swap(test or node, piece.text, kind, cost))
-        if can_insert and not is_test and not _overrides(piece, place):
+        if can_insert and not (is_test or _overrides(piece, place) or _does_the_task(piece)):
             is_case = isinstance(piece.node, ast.If)
             if not is_return:
                 kind = "missing_case" if is_case else "missing_before"
@@ -86,6 +87,12 @@ def borrowed_edits(place: Place, scope: Scope, pieces: list[Piece]) -> Iterator[
                     source.insert_after(node, piece.text, "missing_after", 4.3 + piece.cost)
                 )
         yield from (edit._replace(borrowed=piece.ours) for edit in edits)
+
+
+def _does_the_task(piece: Piece) -> bool:
+    """A case that is put in must not work out a whole answer, and return it."""
+    has_a_loop = not {"for", "lambda", "filter", "map"}.isdisjoint(piece.words)
+    return "return" in piece.words and (has_a_loop or len(piece.words) > _MAX_CASE_WORDS)
 
 
 def _overrides(piece: Piece, place: Place) -> bool:

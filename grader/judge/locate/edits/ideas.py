@@ -14,8 +14,8 @@ from grader.judge.locate.edits.vocabulary import Scope, is_self, parameters
 from grader.judge.session.code import Function, is_init, is_text, lacks_super
 from grader.sandbox.inside.sights import ROW, TABLE, TEXT
 
-_CHANGING = {"append", "extend", "insert", "remove", "pop", "sort", "reverse", "clear", "add"}
-_CHANGING |= {"update", "setdefault", "discard", "shuffle"}
+CHANGING = {"append", "extend", "insert", "remove", "pop", "sort", "reverse", "clear", "add"}
+CHANGING |= {"update", "setdefault", "discard", "shuffle"}
 _ORDERS = ast.Lt | ast.LtE | ast.Gt | ast.GtE
 
 
@@ -135,7 +135,7 @@ def changed_in(tree: ast.AST) -> dict[str, int]:
     """What the code changes in place, with the first line that does."""
     found: list[ast.expr] = []
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and call_name(node) in _CHANGING:
+        if isinstance(node, ast.Call) and call_name(node) in CHANGING:
             found += node.args[:1] if call_name(node) == "shuffle" else []
             found += [node.func.value] if isinstance(node.func, ast.Attribute) else []
         elif isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):

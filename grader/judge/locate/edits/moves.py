@@ -52,7 +52,8 @@ def move_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
         if node is last:  # out, to after the outer statement
             cost = (0.8 if is_jump and isinstance(outer.node, LOOP) else 1.4) + 0.1 * depth
             new = left + source.cut(end, beyond) + moved
-            is_early = isinstance(node, ast.Return) and isinstance(outer.node, LOOP) and not depth
+            is_early = isinstance(node, ast.Return) and isinstance(outer.node, LOOP)
+            is_early &= not depth or (depth == 1 and _is_under_else(place))
             kind = "return_in_loop" if is_early else "indentation"
             yield source.edit((start, beyond), new, node.lineno, kind, cost)
         elif depth < 3 and node is not place.block[0]:  # with all that follows it
@@ -87,6 +88,10 @@ def move_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
                 body = source.lines(inside[0])[0]
                 new = source.cut(end, body) + source.moved(node, node, inner)
                 yield source.edit((start, body), new, node.lineno, "placement", 2)
+
+
+def _is_under_else(place: Place) -> bool:
+    return bool(place.outer and place.block is getattr(place.outer.node, "orelse", None))
 
 
 def _open_case(node: ast.stmt | None) -> ast.If | None:

@@ -97,7 +97,8 @@ def _unknown_name_edits(node: ast.Name, scope: Scope, is_called: bool) -> Iterat
     source, name = scope.source, node.id
     others = [*scope.file.functions] if is_called else [*scope.values]
     spelt = closest(name, {*scope.variables, *scope.file.globals, *BUILT_INS})
-    for other in unique([*filter(None, [spelt]), *others]):
+    is_plain = spelt and spelt.lower() == name.lower()  # as in `true`
+    for other in unique([*filter(None, [spelt]), *(() if is_plain else others)]):
         kind, cost = ("spelling", 0.1) if other == spelt else ("unknown_name", 0.6)
         yield source.swap(node, other, kind, cost)
         if scope.function:  # the same wrong name, each time that the function uses it

@@ -4,14 +4,16 @@ import ast
 from collections.abc import Iterator
 
 from grader.judge.locate.edits.expressions import ARITHMETIC, operator_edits
+from grader.judge.locate.edits.habits import call_name
 from grader.judge.locate.edits.headers import header_edits, renamed
+from grader.judge.locate.edits.ideas import CHANGING
 from grader.judge.locate.edits.missing import guards_of, missing_edits, results
 from grader.judge.locate.edits.moves import LOOP, Place, move_edits
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.variables import variable_edits
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, assigned
 from grader.judge.session.python_errors import closest
-from grader.sandbox.inside.sights import NUMBER
+from grader.sandbox.inside.sights import NUMBER, ROW
 
 _IN_PLACE = ("append", "sort", "reverse", "extend", "remove", "insert")
 
@@ -92,7 +94,7 @@ def _unused_value_edits(node: ast.Expr, place: Place, scope: Scope) -> Iterator[
         choices = {sign: f"{sign}=" for sign in ARITHMETIC}
         yield from operator_edits(value.left, value.right, source, choices, "unused")
     if isinstance(value, ast.Call) and ast.unparse(value.func) == "print":
-        for argument in () if scope.is_script else value.args:
+        for argument in () if scope.is_script or _has_work_after(place) else value.args:
             yield source.swap(node, f"return {source.text(argument)}", "print", 0.4)
         return
     if isinstance(value, ast.Call) and ast.unparse(value.func).endswith(("Error", "Exception")):
@@ -100,7 +102,10 @@ def _unused_value_edits(node: ast.Expr, place: Place, scope: Scope) -> Iterator[
     is_last = scope.function and scope.function.node.end_lineno == node.end_lineno
     if not (scope.function and _has_work_after(place)):
         yield source.swap(node, f"return {text}", "no_return", 0.5 if is_last else 1.2)
-    inner = (n for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute))
+    is_a_step = isinstance(value, ast.Call) and call_name(value) in CHANGING
+    inner = (
+        n for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute) and not is_a_step
+    )
     for target in {source.text(n): None for n in inner if source.text(n) in scope.values}:
         yield source.swap(node, f"{target} = {text}", "unused", 1.4)
 
@@ -131,8 +136,9 @@ def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterato
         yield source.swap(node, f"{value}; {name} = {source.text(method.value)}", "none", 0.8)
     if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Name):
         yield source.exchange(target.slice, node.value, "order", 1.8)  # the key and its value
-    if isinstance(node, ast.AugAssign):
-        yield source.swap(node, f"{name}.append({value})", "operator", 2.6)
+    is_list = scope.kinds.of(target) == {ROW}
+    if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add):
+        yield source.swap(node, f"{name}.append({value})", "append", 1.2 if is_list else 2.6)
     elif len(list(ast.walk(node.value))) <= 6:
         for start in ("0", "[]", "()", "1", "None"):
             yield source.swap(node.value, start, "value", 3.2)

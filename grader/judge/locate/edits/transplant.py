@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import combinations, islice, takewhile
+from itertools import combinations, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from grader.judge.locate.edits.source import Candidate
@@ -61,6 +61,8 @@ def transplant_edits(scope: Scope, is_last: bool = False) -> Iterator[Candidate]
             for chosen in islice(_choices(changes, most), count):
                 if _cuts_off(chosen, len(own)) or _brings_a_loop(chosen, own):
                     continue
+                if _lacks_a_variable(chosen, {*assigned(model.node)}, scope):
+                    continue
                 size = sum(change.size for change in chosen)
                 cost = 2.6 + 0.7 * size + 0.05 * rank - 0.8 * (len(chosen) == len(changes))
                 yield _edit(scope, own, chosen, cost)
@@ -81,6 +83,14 @@ def _cuts_off(chosen: Sequence[_Change], length: int) -> bool:
         return False
     kept = set(range(length)).difference(*(range(c.start, c.end) for c in chosen))
     return any(place >= change.end for change in returning for place in kept)
+
+
+def _lacks_a_variable(chosen: Sequence[_Change], theirs: set[str], scope: Scope) -> bool:
+    """Whether it uses a variable of the model's, and leaves out the line that sets it."""
+    rows = [row.words for change in chosen for row in change.rows]
+    new = {w for words in rows for w in words if w.removesuffix("_2") in theirs}
+    is_set = (w for words in rows for w, after in pairwise(words) if after in ("=", "in", ","))
+    return bool(new - {*is_set, *scope.variables})
 
 
 def _brings_a_loop(chosen: Sequence[_Change], own: Sequence[_Row]) -> bool:

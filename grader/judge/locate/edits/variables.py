@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+from grader.judge.locate.edits.habits import call_name
+from grader.judge.locate.edits.ideas import CHANGING
 from grader.judge.locate.edits.moves import LOOP, Place
 from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, assigned
@@ -19,7 +21,7 @@ def variable_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
     if isinstance(place.before, ast.For):
         yield from _item_found(place.before, place, scope)
     match node:
-        case ast.Expr(ast.Call() | ast.BinOp() as value) if not _prints(value):
+        case ast.Expr(ast.Call() | ast.BinOp() as value) if not _is_a_step(value):
             for name in scope.unset:
                 yield source.swap(node, f"{name} = {source.text(value)}", "unused", 0.4)
             for name in scope.values[:12] if not isinstance(value, ast.BinOp) else ():
@@ -31,8 +33,14 @@ def variable_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
             yield from _assignment_edits(target, value, scope)
 
 
-def _prints(value: ast.expr) -> bool:
-    return isinstance(value, ast.Call) and ast.unparse(value.func) == "print"
+def _is_a_step(value: ast.expr) -> bool:
+    """Whether it is there for what it does, and not for what it gives."""
+    return isinstance(value, ast.Call) and call_name(value) in {
+        *CHANGING,
+        "print",
+        "write",
+        "close",
+    }
 
 
 def _assignment_edits(target: ast.expr, value: ast.expr, scope: Scope) -> Iterator[Candidate]:
