@@ -3,7 +3,7 @@
 The figures are for commit d764a069. It repairs one program at a time, with 10 s of CPU for each.
 Its functions are put back into the student's file. Its limit of 10 ms for a test is counted in CPU
 time, so that load costs it nothing. Its CPU leaves out its start, reading the right programs, and
-the patch sizes that it works out for its paper.
+the patch sizes that it works out for its paper. `as_shipped` puts those sizes back.
 """
 
 import ast
@@ -35,7 +35,9 @@ def set_up(lab: Lab) -> Path:
     return home / "bin/python"
 
 
-def repairs(lab: Lab, question: Path, wrong: Sequence[Path], right: Sequence[Path]) -> list[Repair]:
+def repairs(
+    lab: Lab, question: Path, wrong: Sequence[Path], right: Sequence[Path], as_shipped: bool
+) -> list[Repair]:
     """One for each of the `wrong` programs. BRAFAR adds the reference to the `right` ones."""
     script, folder = Path(__file__).with_name("brafar_repairs.py"), lab.folder()
     command, answers = [str(set_up(lab)), "-B", str(script)], folder / "answers"
@@ -45,7 +47,9 @@ def repairs(lab: Lab, question: Path, wrong: Sequence[Path], right: Sequence[Pat
         answers.write_bytes(b"")
         run = subprocess.run(
             command,
-            input=json.dumps(job | {"wrong": rest, "seconds": SECONDS}, default=str).encode(),
+            input=json.dumps(
+                job | {"wrong": rest, "seconds": SECONDS, "as_shipped": as_shipped}, default=str
+            ).encode(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             cwd=folder,

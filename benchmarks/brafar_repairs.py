@@ -23,8 +23,9 @@ def main() -> None:
     core: Any = importlib.import_module("basic_framework.core")
     searcher: Any = importlib.import_module("basic_framework.searcher")
     core.get_file_list = lambda paths, rate: list(paths)
-    # The size of a patch is a statistic for its paper, and no part of a repair.
-    core.ProgramTree.calculate_distance_func = lambda *_: 0
+    if not job["as_shipped"]:
+        # The size of a patch is a statistic for its paper, and no part of a repair.
+        core.ProgramTree.calculate_distance_func = lambda *_: 0
     # As in a run on a whole class, it reads the right programs once.
     searcher.regularize = functools.cache(searcher.regularize)
     read = functools.cache(searcher.get_programs)

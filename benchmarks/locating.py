@@ -1,8 +1,8 @@
 """The part `refactory`: how often we, and BRAFAR, locate the fault in real students' programs.
 
 Both tools get the same 30 seeded right programs of the class; we get them in `correct/`. Our
-repaired program is the student's with the proved edits applied in order. For the held-out figures,
-BRAFAR ran apart. BRAFAR and the counting run the students' programs without a sandbox.
+repaired program is the student's with the proved edits applied in order.
+BRAFAR and the counting run the students' programs without a sandbox.
 """
 
 import random
@@ -27,7 +27,7 @@ Setting = Literal["reference", "class"]
 
 TUNED, HELD_OUT = (1, 2, 3), (4, 5)
 # Places among the shuffled failing programs. Those before them were tuned on.
-_KEPT_APART = {4: range(78, 152), 5: range(28, 54)}
+_KEPT_APART = {4: range(152, 298), 5: range(54, 108)}
 _TUNED_SAMPLE, _QUICK_SAMPLE, _CLASS_SIZE = range(40), 2, 30
 _TARGETS: dict[Setting, int] = {"reference": 65, "class": 75}
 _NAMES: dict[Setting, str] = {"reference": "reference alone", "class": "with the class"}
@@ -56,6 +56,10 @@ def refactory(lab: Lab) -> Iterator[Row]:
             [o for n in HELD_OUT for o in theirs(lab, n, setting, apart[n])] if lab.brafar else []
         )
         yield from held_out_rows(setting, mine, peer)
+        if peer and setting == "class":
+            shipped = [o for n in HELD_OUT for o in theirs(lab, n, setting, apart[n], True)]
+            what = "Held out, with the class: our CPU against BRAFAR with its patch sizes"
+            yield Row(what, _cpu(mine) / _cpu(shipped), "×")
     for setting in _TARGETS:
         mine = [o for number in TUNED for o in ours(lab, number, setting, _TUNED_SAMPLE[:size])]
         yield from _our_rows(f"Tuned on, {_NAMES[setting]}: ", mine)
@@ -79,13 +83,15 @@ def ours(lab: Lab, number: int, setting: Setting, places: range = _TUNED_SAMPLE)
     return outcomes
 
 
-def theirs(lab: Lab, number: int, setting: Setting, places: range = _TUNED_SAMPLE) -> list[Outcome]:
+def theirs(
+    lab: Lab, number: int, setting: Setting, places: range, as_shipped: bool = False
+) -> list[Outcome]:
     """Give BRAFAR the same programs as `ours` gets."""
     question = _question(lab, number)
     wrong = [question / f"code/wrong/{id}.py" for id in _failing(question, places)]
     right = [question / f"code/correct/{id}.py" for id in _classmates(question, setting)]
     rules, outcomes = Rules.of(question), []
-    repairs = brafar.repairs(lab, question, wrong, right)
+    repairs = brafar.repairs(lab, question, wrong, right, as_shipped)
     for path, (repaired, seconds) in zip(wrong, repairs, strict=True):
         text = path.read_text(encoding="utf-8")
         verdict = rules.verdict(text, repaired)

@@ -72,7 +72,7 @@ def listed(items: Iterable[str], limit: int = 10) -> str:
 
 
 def command_line(words: Iterable[str]) -> str:
-    """For a student's terminal. Double quotes work on Windows too, so they are used if they can be."""
+    """For a student's terminal, with double quotes where they will do: Windows has no others."""
     return " ".join(
         f'"{word}"'
         if shlex.quote(word) != word and not _SPECIAL.search(word)

@@ -75,7 +75,7 @@ class _LocalChecks(ChecksPlugin):
             return
         total = self.session.exercise.max_points
         unchecked = rounded(exact(total) - sum(map(exact, self._points.values())))
-        print_summary(terminalreporter, (*self._notes, *self.session.notes), unchecked, total)
+        print_summary(terminalreporter, (*self._notes, *self.session.all_notes), unchecked, total)
 
 
 def register(config: pytest.Config, folder: Path) -> None:

@@ -174,8 +174,7 @@ class _Runner:
         verdicts |= dict.fromkeys(self._resources.exercise.overrides.free, Verdict("passed"))
         if self._tests and job.student_tests and self._tests.check.id not in verdicts:
             verdicts[self._tests.check.id] = self._tests.run(run.files, session.seconds)
-        notes = [*session.notes, *session.import_notes.values(), *_invisible_character_notes(run)]
-        notes += filter(None, [unstable])
+        notes = [*session.all_notes, *_invisible_character_notes(run), *filter(None, [unstable])]
         return JobResult(
             verdicts,
             run.problem,

@@ -139,8 +139,7 @@ def _reason(verdict: Verdict) -> str:
 
 
 def _at_import(run: SuiteRun) -> str:
-    notes = *run.session.notes, *run.session.import_notes.values()
-    return "\n".join([run.problem.reason if run.problem else "", *notes])
+    return "\n".join([run.problem.reason if run.problem else "", *run.session.all_notes])
 
 
 def _suspect(run: SuiteRun, sources: dict[str, str]) -> str:

@@ -102,6 +102,10 @@ class Session:
         self._loaded_once = self._asks_for_input = False
 
     @property
+    def all_notes(self) -> list[str]:
+        return [*self.notes, *self.import_notes.values()]
+
+    @property
     def all_seconds(self) -> float:
         return self._spent + (self._process.seconds if self._process else 0)
 
