@@ -248,3 +248,19 @@ def test_steps_keep_a_dicts_order_and_each_round_of_a_loop(library):
 def test_html_shows_code_as_code(library):
     html = render_html(library("small.append(number)", "small += number"))
     assert ">+=</code>" in html and "`" not in html
+
+
+@pytest.mark.slow
+def test_without_a_repair_a_script_gets_the_line_that_prints_the_wrong_row(adopted):  # noqa: F811
+    tests = """
+        import subprocess, sys
+        def test_total():
+            out = subprocess.check_output([sys.executable, "sums.py"], input="4", text=True)
+            assert out == "Sums\\nTotal: 30\\n"
+    """
+    right = "n = int(input())\nprint('Sums')\ntotal = sum(k * k for k in range(n + 1))\n"
+    right += "print('Total:', total)\n"
+    grade = adopted({"sums.py": right, "test_sums.py": tests}, locate=True, mutants=False)
+    wrong = "import zlib\nprint('Sums')\nprint(f'Total: {zlib.crc32(input().encode()) % 977}')\n"
+    [cause] = grade.upload({"sums.py": wrong.encode()}).causes
+    assert not cause.proved and "Line 3 prints 'Total: " in cause.explanation

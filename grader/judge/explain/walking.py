@@ -12,7 +12,8 @@ from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Trials
 from grader.judge.session.code import SCRIPT, Function
-from grader.judge.session.explain import NEEDS_OTHER_CALLS, tidy
+from grader.judge.session.explain import NEEDS_OTHER_CALLS, tidy, unquoted
+from grader.sandbox.inside.walks import spell
 from grader.sandbox.process import Text
 from grader.scores.result import Cause, Failure, Step
 from grader.text import shorten
@@ -55,7 +56,11 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
         raised = re.match(r"(?:\w+\(\): )?raises (\w+)", [(0, ""), *steps, *ending][-1][1])
         if raised and probe.test and raised[1] not in failures[probe.check].as_text():
             return cause  # it needs what an earlier test leaves behind
-        shown = _shortened(steps, cause.line or 0, MAX_WALK_STEPS - len(ending))
+        focus = cause.line or 0
+        if cause.kind == "unexplained" and (found := _wrong_print(steps, failures[probe.check])):
+            focus, told = found
+            cause = replace(cause, explanation=f"{cause.explanation} {told}")
+        shown = _shortened(steps, focus, MAX_WALK_STEPS - len(ending))
         steps = [*shown, *ending]
         if cause.kind != "none" and "None" not in failures[probe.check].as_text():
             steps = [
@@ -70,6 +75,17 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
     edited = replays.each(proved, lambda trials, probe: runs_of(trials, probe, repaired))
     walked = replays.each([*by_check], walk)
     return [walked.get(cause.checks[0], cause) for cause in causes]
+
+
+def _wrong_print(steps: list[tuple[int, str]], failure: Failure) -> tuple[int, str] | None:
+    """The line that printed the first of the rows which are not expected, and words for it."""
+    wanted, given = (unquoted(text).split("\n") for text in (failure.expected, failure.actual))
+    row = next((row for row in given if row.strip() not in map(str.strip, wanted)), "")
+    lines = {line for line, text in steps if text.partition("; ")[0] == f"prints {spell(row)}"}
+    if not (failure.difference and row and len(lines) == 1):
+        return None
+    [line] = lines
+    return line, f"Line {line} prints {tidy(spell(row))}, which is not expected. Work back from it."
 
 
 def _ending(run: FunctionRun, steps: list[tuple[int, str]]) -> tuple[int, str]:

@@ -17,6 +17,7 @@ from grader.judge.locate.right_programs import Solutions
 from grader.judge.locate.search import Search
 from grader.judge.locate.trials import Measured, Trials
 from grader.judge.locate.versions import Version, evidence_of
+from grader.judge.session.explain import unquoted
 from grader.judge.session.messages import Check, Verdict
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
@@ -261,12 +262,8 @@ def _texts(run: SuiteRun, checks: Collection[str]) -> list[tuple[str, str]]:
     for check in checks:
         if failure := run.verdicts[check].failure:
             wanted = failure.expected.removeprefix("something with ")
-            pairs.append((_unquoted(failure.actual), _unquoted(wanted)))
+            pairs.append((unquoted(failure.actual), unquoted(wanted)))
         for recording in (case.recording for case in run.cases.get(check, ())):
             if recording.model and recording.model.printed:
                 pairs.insert(0, (recording.printed, recording.model.printed))
     return [*dict.fromkeys(pairs)][:12]
-
-
-def _unquoted(text: str) -> str:
-    return text.replace("\\n", "\n").strip("'\"")

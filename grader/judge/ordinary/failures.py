@@ -83,7 +83,10 @@ def verdict_of(error: BaseException, link: Link, comparison: Comparison | None) 
         failure = ending
     elif not isinstance(error, AssertionError | pytest.fail.Exception):
         reason = f"After this, the test itself stopped: {type(error).__name__}: {_told(message)}"
-        failure = Failure(_with_line(reason, error, link), (), *contrast("", _answer(link)))
+        is_used = link.lines.last is not None or "NoneType" in message
+        failure = Failure(
+            _with_line(reason, error, link), (), *contrast("", _answer(link) * is_used)
+        )
         answer = contrast("", shown(link.lines.last))[1]
     else:
         message = f"\n{message}".partition("\nassert ")[0].strip()

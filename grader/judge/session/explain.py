@@ -39,6 +39,11 @@ def tidy(text: str) -> str:
     return printable(re.sub(r"(?<= at 0x)[0-9a-fA-F]{6,}", "...", text))
 
 
+def unquoted(shown: str) -> str:
+    """A text that a failure shows, much as it was."""
+    return shown.replace("\\n", "\n").strip("'\"")
+
+
 def contrast(expected: str, actual: str) -> tuple[str, str]:
     """Two values, shortened around their first difference."""
     if max(len(expected), len(actual)) > _VALUE_WIDTH:

@@ -83,7 +83,7 @@ def _fields(value: Any) -> dict[str, Any]:
 
 
 _values = _Values()
-_spell = _values.repr
+spell = _values.repr
 
 
 def _variables(frame: FrameType) -> dict[str, str]:
@@ -91,8 +91,8 @@ def _variables(frame: FrameType) -> dict[str, str]:
     found = {}
     for name, value in list(frame.f_locals.items()):
         if not name.startswith((".", "__")):
-            found[name] = _spell(value)
-            found |= {f"{name}.{key}": _spell(field) for key, field in _fields(value).items()}
+            found[name] = spell(value)
+            found |= {f"{name}.{key}": spell(field) for key, field in _fields(value).items()}
     return found
 
 
@@ -130,7 +130,7 @@ class Walks(Runner):
                 run[6] &= argument is None and not frame.f_code.co_flags & _PAUSES
                 if run[1] == request["function"]:
                     fields = [v for name, v in _variables(frame).items() if "." in name]
-                    run[3] = zlib.crc32(ascii((_spell(argument), fields)).encode())
+                    run[3] = zlib.crc32(ascii((spell(argument), fields)).encode())
 
         def result() -> list[list[Any]]:
             """The first runs and the last, each after its number."""
@@ -260,9 +260,9 @@ class _Recorder:
         parts += [", ".join(changed[:3])] if changed else []
         if isinstance(done, ast.Expr) and ast.unparse(done).startswith("print("):
             printed = self._console.text()[self._printed :].removesuffix("\n")
-            parts.append(f"prints {_spell(printed)}" if printed else "prints")
+            parts.append(f"prints {spell(printed)}" if printed else "prints")
         if ends and (value is not None or isinstance(done, ast.Return)):
-            parts.append(f"returns {_spell(value)}{self._values(done)}")
+            parts.append(f"returns {spell(value)}{self._values(done)}")
         elif ends and self._name not in ("__init__", "<module>"):
             parts.append(f"{self._name}() ends without a return")
         elif ends and len(self._steps) > _MAX_RECORDED:

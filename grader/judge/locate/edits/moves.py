@@ -71,7 +71,8 @@ def move_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
     yield from _else_moves(node, source)
     while before and getattr(before, "body", None):  # in, to the end of the block above
         before = (getattr(before, "orelse", None) or before.body)[-1]  # type: ignore[attr-defined]
-        if (inner := source.indent(before)) and not source.text(before).startswith("elif"):
+        is_open = not (isinstance(before, JUMP) or source.text(before).startswith("elif"))
+        if is_open and (inner := source.indent(before)):
             for more, until in enumerate(place.block[place.block.index(node) :][:3]):
                 span, new = source.lines(node, until), source.moved(node, until, inner)
                 yield source.edit(span, new, node.lineno, "indentation", 1.6 + 0.4 * more)
