@@ -96,6 +96,18 @@ def oldest(people):
     person = [one for one in people if one[1] == age][0]
     return person
 
+def count_up():
+    for number in range(3):
+        print(number)
+
+def names_in(path):
+    with open(path) as file:
+        next(file)
+        names = []
+        for row in file:
+            names.append(row.strip())
+    return names
+
 def title(text):
     little = ["on", "the"]
     words = text.split()
@@ -127,6 +139,12 @@ def test_mean():
     assert mean([1, 2, 6]) == 3
 def test_oldest():
     assert oldest([("a", 3), ("b", 9), ("c", 4)]) == ("b", 9)
+def test_count_up(capsys):
+    count_up()
+    assert capsys.readouterr().out == "0\\n1\\n2\\n"
+def test_names_in(tmp_path):
+    (path := tmp_path / "names.txt").write_text("name\\nAl\\nBo\\n")
+    assert names_in(path) == ["Al", "Bo"]
 def test_title():
     assert title("tea and cake for two goes on") == "Tea And Cake For Two Goes On"
 """
@@ -172,6 +190,8 @@ def test_a_slip_in_a_script_that_is_typed_into(script, old, new, at, said):
     ("old", "new", "at", "said"),
     [
         ("== 60", "== 59", "if self.seconds == 59:", "numbers"),
+        ("print(number)", "return number", "return number", "does not print it"),
+        ("        next(file)\n", "", "for row in file:", "A step is missing"),
         ("super().label()", "self.label()", "return self.label()", "parent class"),
         ("numbers.append(0)", "numbers = numbers + [0]", "numbers = numbers + [0]", "a new list"),
         ("small = []\n    large", "small = large", "small = large = []", "two names"),

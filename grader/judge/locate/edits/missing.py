@@ -47,6 +47,8 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
                 yield source.insert_before(node, text, "missing_before", 2.2)
             else:
                 yield source.insert_after(node, text, "missing_after", 2.2)
+    if isinstance(node, ast.For) and isinstance(node.iter, ast.Name) and scope.file.calls["open"]:
+        yield source.insert_before(node, f"next({node.iter.id})", "missing_before", 1.8)  # a header
     if isinstance(node, ast.While):
         yield from _repeated_start(node, place, scope)
     if node is place.block[-1] and not isinstance(node, JUMP):

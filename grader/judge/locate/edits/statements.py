@@ -81,8 +81,9 @@ def _return_edits(node: ast.Return, scope: Scope, in_loop: bool) -> Iterator[Can
         if ast.unparse(call.func) == "print" and call.args:
             yield source.swap(call, source.text(call.args[0]), "print", 0.3)
         yield source.swap(node, source.text(call), "extra_return", 2.6)
-    if node.value and not in_loop:
-        yield source.swap(node, f"print({source.text(node.value)})", "not_printed", 3)
+    if node.value and not (in_loop and scope.should_return):
+        cost = 3 if scope.should_return else 0.8
+        yield source.swap(node, f"print({source.text(node.value)})", "not_printed", cost)
 
 
 def _unused_value_edits(node: ast.Expr, place: Place, scope: Scope) -> Iterator[Candidate]:
