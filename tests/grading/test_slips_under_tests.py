@@ -226,7 +226,7 @@ def test_an_error_that_the_test_catches_is_shown(script):
     result = script("rows[1:]", "rows")
     failure = result.checks[0].failure
     assert failure.reason.startswith("ValueError") and "int(words[1])" in failure.traceback
-    assert failure.reason.endswith("The test then said: Make sure that it runs.")
+    assert failure.reason.endswith("and then failed. Make sure that it runs.")
 
 
 def test_a_script_that_the_test_types_into_is_not_told_to_guard_its_code(script):
@@ -283,4 +283,4 @@ def test_without_a_repair_a_script_gets_the_line_that_prints_the_wrong_row(adopt
     grade = adopted({"sums.py": right, "test_sums.py": tests}, locate=True, mutants=False)
     wrong = "import zlib\nprint('Sums')\nprint(f'Total: {zlib.crc32(input().encode()) % 977}')\n"
     [cause] = grade.upload({"sums.py": wrong.encode()}).causes
-    assert not cause.proved and "Line 3 prints 'Total: " in cause.explanation
+    assert not cause.proved and "Line 3 prints the first row" in cause.explanation

@@ -112,13 +112,13 @@ def explain_repair(repair: Repair, ids: Sequence[str], name_files: bool, shown: 
         return lines + (f" of {edit.file}" if name_files else "")
 
     slips = sorted(repair.slips, key=lambda slip: slip.edit.line)
-    alike: dict[str, list[Slip]] = {}  # by their words, which are said once
+    alike: dict[tuple[str, str], list[Slip]] = {}  # by file and words, which are said once
     for slip in slips:
         words = (WORDS | PYTHON_WORDS)[slip.kind].replace("{function}", slip.function)
-        alike.setdefault(words, []).append(slip)
+        alike.setdefault((slip.edit.file, words), []).append(slip)
     looks = [
         words.format(place(first.edit, [*first.more_lines, *(n for s in rest for n in s.lines)]))
-        for words, (first, *rest) in alike.items()
+        for (_, words), (first, *rest) in alike.items()
     ]
     what = {1: "this check", 2: "both of these checks"}.get(checks, f"all {checks} of these checks")
     if waiting := checks - fixed:  # they were not run, and fail once they are

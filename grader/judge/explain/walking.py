@@ -85,7 +85,7 @@ def _wrong_print(steps: list[tuple[int, str]], failure: Failure) -> tuple[int, s
     if not (failure.difference and row and len(lines) == 1):
         return None
     [line] = lines
-    return line, f"Line {line} prints {tidy(spell(row))}, which is not expected. Work back from it."
+    return line, f"Line {line} prints the first row that is not expected. Work back from there."
 
 
 def _ending(run: FunctionRun, steps: list[tuple[int, str]]) -> tuple[int, str]:

@@ -10,11 +10,12 @@ import contextlib
 import random
 import re
 from collections.abc import Collection, Iterator, Sequence
-from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any
 
 from grader.judge.api.recording import Call
 from grader.judge.api.suite import SuiteRun, SuiteRunner
+from grader.judge.locate.nearness import shared
 from grader.judge.locate.probes import FRESH, Probe, is_crash
 from grader.judge.locate.program import Program
 from grader.judge.locate.right_programs import Solutions
@@ -67,9 +68,11 @@ def _wins(one: Nearness, other: Nearness) -> int:
 
 
 def likeness(right: str, given: str) -> float:
-    """Of two outcomes, from 0 to 1."""
+    """Of two outcomes, by their words and pairs of words. It is 1 only if they are the same."""
+    if is_crash(given) or given == right:
+        return float(given == right)
     one, other = (_WORD.findall(text[-_LONGEST:]) for text in (right, given))
-    return 0 if is_crash(given) else SequenceMatcher(None, one, other, autojunk=False).ratio()
+    return 0.49 * (shared(one, other) + shared(pairwise(one), pairwise(other)))
 
 
 def _inputs(run: SuiteRun, failing: Collection[str], words: Sequence[str]) -> list[Probe]:

@@ -16,11 +16,11 @@ def likeness(expected: Any, actual: Any) -> float:
     right, given = ([*map(repr, value[:_MOST_ITEMS])] for value in (expected, actual))
     if right == given[::-1] != given:
         return same_type + 0.85
-    neighbours = _shared(*(map(frozenset, pairwise(items)) for items in (right, given)))
-    places = _shared(enumerate(right), enumerate(given))
-    return same_type + 0.4 * _shared(right, given) + 0.3 * neighbours + 0.2 * places
+    neighbours = shared(*(map(frozenset, pairwise(items)) for items in (right, given)))
+    places = shared(enumerate(right), enumerate(given))
+    return same_type + 0.4 * shared(right, given) + 0.3 * neighbours + 0.2 * places
 
 
-def _shared(one: Iterable[object], other: Iterable[object]) -> float:
+def shared(one: Iterable[object], other: Iterable[object]) -> float:
     first, second = Counter(one), Counter(other)
     return 2 * (first & second).total() / (first.total() + second.total() or 1)

@@ -12,10 +12,11 @@ from typing import NamedTuple
 from grader.judge.locate.edits.listing import edits_of
 from grader.judge.locate.edits.naturalness import EditCosts
 from grader.judge.locate.edits.pairs import paired, repeated
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Line, Source
 from grader.judge.locate.edits.textchanges import TextChange
 from grader.judge.locate.edits.transplant import transplant_edits
-from grader.judge.locate.edits.vocabulary import SHORTCUTS, CourseWords, FileWords, Scope
+from grader.judge.locate.edits.vocabulary import SHORTCUTS, CourseWords, FileWords
 from grader.judge.session.code import Code
 from grader.scores.result import Edit
 

@@ -1,6 +1,6 @@
 """Choosing the edits that are worth a run of a whole test.
 
-A test's sketch runs in the student process alone, some thirty times as fast as the test. It lacks
+A test's sketch runs in the student process alone, far faster than the test. It lacks
 the test's patches, and nothing judges its answer. So it only changes the order of the edits.
 """
 

@@ -110,9 +110,9 @@ def _with_error(failure: Failure, link: Link) -> Failure:
         caught = replace(caught, reason=NO_INPUT_LEFT)
     if not caught.line:
         return failure
-    reason = f"{caught.reason}\nThe test then said: {failure.reason}" if failure.reason else ""
+    reason = f"{caught.reason}\nThe test caught that error, and then failed. {failure.reason}"
     place = {"traceback": caught.traceback, "file": caught.file, "line": caught.line}
-    return replace(failure, reason=reason or caught.reason, **place)
+    return replace(failure, reason=reason.strip(), **place)
 
 
 def _with_line(reason: str, error: BaseException | None, link: Link) -> str:

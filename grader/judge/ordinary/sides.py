@@ -49,10 +49,11 @@ def _simple_statements(path: str) -> list[ast.stmt]:
 
 def _side_texts(node: ast.stmt | None) -> list[str]:
     match node:
-        case ast.Assert(ast.Compare(first, _, [second])) | ast.Expr(
-            ast.Call(_, [first, second, *_])
-        ):
+        case ast.Assert(ast.Compare(first, _, [second])):
             return [_names(first), _names(second)]
+        case ast.Expr(ast.Call(ast.Attribute(_, method), [first, second, *_])):
+            has_one_side = method.endswith(("True", "False", "None"))  # the second is a message
+            return ["", ""] if has_one_side else [_names(first), _names(second)]
     return ["", ""]
 
 

@@ -12,8 +12,9 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from grader.judge.locate.edits.moves import Place
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters, unique
+from grader.judge.locate.edits.vocabulary import assigned, own_attributes, parameters, unique
 from grader.judge.session.code import Function, is_text
 
 _MODELS = 8  # of one function

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, product
 
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope
 from grader.sandbox.inside.sights import NUMBER
 
 _SECOND_ARGUMENTS = {"enumerate": "1", "get": "0", "round": "2", "split": "1", "open": '"w"'}

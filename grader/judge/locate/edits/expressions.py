@@ -12,10 +12,11 @@ from grader.judge.locate.edits.names import (
     constant_edits,
     name_edits,
 )
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Node, Source
 from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.values import value_edits
-from grader.judge.locate.edits.vocabulary import Scope, unique
+from grader.judge.locate.edits.vocabulary import unique
 from grader.sandbox.inside.sights import NUMBER
 
 # What each operator may have been meant as, likeliest first.

@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Iterator
 
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope, parameters, unique
+from grader.judge.locate.edits.vocabulary import parameters, unique
 from grader.judge.session.python_errors import closest
 
 _DECORATORS = ("property", "staticmethod", "classmethod")

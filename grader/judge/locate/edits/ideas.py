@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from grader.judge.locate.edits.habits import call_name
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Source
-from grader.judge.locate.edits.vocabulary import Scope, is_self, parameters
+from grader.judge.locate.edits.vocabulary import is_self, parameters
 from grader.judge.session.code import Function, is_init, is_text, lacks_super
 from grader.sandbox.inside.sights import ROW, TABLE, TEXT
 

@@ -8,10 +8,11 @@ from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
 from grader.judge.locate.edits.expressions import expression_edits
 from grader.judge.locate.edits.ideas import function_idea_edits, idea_edits, uncalled_edits
 from grader.judge.locate.edits.moves import Place
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Line
 from grader.judge.locate.edits.statements import statement_edits
 from grader.judge.locate.edits.transplant import transplant_edits
-from grader.judge.locate.edits.vocabulary import FileWords, Scope
+from grader.judge.locate.edits.vocabulary import FileWords
 from grader.judge.session.code import Function, is_text, script_of
 
 _AT_IMPORT = 0.6  # how suspicious a constant at the top of a file or class is

@@ -6,8 +6,9 @@ from itertools import permutations, product
 
 from grader.judge.locate.edits.ideas import changed_in
 from grader.judge.locate.edits.moves import JUMP, LOOP, Place
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Source
-from grader.judge.locate.edits.vocabulary import Scope, assigned, unique
+from grader.judge.locate.edits.vocabulary import assigned, unique
 from grader.judge.session.code import is_init
 
 

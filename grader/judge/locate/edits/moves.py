@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Source
-from grader.judge.locate.edits.vocabulary import Scope
 from grader.judge.session.code import is_text
 
 LOOP = ast.For | ast.While

@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterator
 from itertools import pairwise
 
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.texts import text_edits
-from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, is_self, unique
+from grader.judge.locate.edits.vocabulary import BUILT_INS, is_self, unique
 from grader.judge.session.python_errors import closest
 from grader.sandbox.inside.sights import NUMBER
 

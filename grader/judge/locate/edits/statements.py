@@ -9,9 +9,10 @@ from grader.judge.locate.edits.headers import header_edits, renamed
 from grader.judge.locate.edits.ideas import CHANGING
 from grader.judge.locate.edits.missing import guards_of, missing_edits, results
 from grader.judge.locate.edits.moves import LOOP, Place, move_edits
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.variables import variable_edits
-from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, assigned
+from grader.judge.locate.edits.vocabulary import BUILT_INS, assigned
 from grader.judge.session.python_errors import closest
 from grader.sandbox.inside.sights import NUMBER, ROW
 

@@ -5,9 +5,9 @@ import difflib
 import re
 from collections.abc import Iterator
 
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.textchanges import TextChange
-from grader.judge.locate.edits.vocabulary import Scope
 from grader.judge.session.code import INVISIBLE
 
 _FIELD = re.compile(r"\{[^{}:]*(:[^{}]*)?\}")

@@ -15,8 +15,9 @@ from functools import lru_cache
 from itertools import combinations, islice, pairwise, takewhile
 from typing import NamedTuple
 
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope, assigned, own_attributes, parameters
+from grader.judge.locate.edits.vocabulary import assigned, own_attributes, parameters
 from grader.judge.session.code import Function, is_text
 
 _MODELS, _FEW_MODELS = 32, 6

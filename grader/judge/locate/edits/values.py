@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from grader.judge.locate.edits.kinds import ANY, HOLDERS
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
-from grader.judge.locate.edits.vocabulary import Scope, unique
+from grader.judge.locate.edits.vocabulary import unique
 from grader.sandbox.inside.sights import NUMBER, ROW, TEXT
 
 _ROWS = {TEXT, ROW}

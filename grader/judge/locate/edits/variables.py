@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from grader.judge.locate.edits.habits import call_name
 from grader.judge.locate.edits.ideas import CHANGING
 from grader.judge.locate.edits.moves import LOOP, Place
+from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Source
-from grader.judge.locate.edits.vocabulary import BUILT_INS, Scope, assigned
+from grader.judge.locate.edits.vocabulary import BUILT_INS, assigned
 
 _FIRST_VALUES = ("0", "[]", "''", "False", "{}", "None", "1", "True")
 
