@@ -41,8 +41,9 @@ class Kinds:
                 return self.of_name(_path(node))
             case ast.Call() if call_name(node) in _GIVES and OTHER not in self._of_owner(node):
                 return {_GIVES[call_name(node)]}
-            case ast.BinOp(left, _, right) if OTHER not in self.of(left) | self.of(right):
-                return self.of(left) | self.of(right)
+            case ast.BinOp(left, _, right):
+                both = self.of(left) | self.of(right)
+                return ANY if OTHER in both else both
         return ANY
 
     def may_be(self, node: ast.AST, kinds: Set[str]) -> bool:
