@@ -123,7 +123,8 @@ def _own_source(code: CodeType) -> str:
     """Empty unless it is short, and needs nothing but Python's own names."""
     found = [
         ast.unparse(node)
-        for node in _functions_in(code.co_filename)
+        for node in nodes_in(code.co_filename)
+        if isinstance(node, ast.Lambda | ast.FunctionDef)
         if (node.lineno, getattr(node, "name", "<lambda>")) == (code.co_firstlineno, code.co_name)
     ]
     is_plain = len(found) == 1 and found[0].count("\n") < 8 and "assert" not in found[0]
@@ -131,10 +132,10 @@ def _own_source(code: CodeType) -> str:
 
 
 @lru_cache(maxsize=16)
-def _functions_in(path: str) -> list[ast.Lambda | ast.FunctionDef]:
+def nodes_in(path: str) -> list[ast.AST]:
+    """Of one of the tests' files."""
     tree = parse("".join(linecache.getlines(path)).encode("utf-8", "replace"))
-    nodes = ast.walk(tree) if tree else ()
-    return [node for node in nodes if isinstance(node, ast.Lambda | ast.FunctionDef)]
+    return [*ast.walk(tree)] if tree else []
 
 
 def _unknown_names(source: str) -> set[str] | None:

@@ -24,11 +24,11 @@ class Version:
     crashes: int = 0  # probes that raise an error
     children: "dict[Candidate, Version]" = field(default_factory=dict)  # the edits that help
     edits: list[Candidate] | None = None  # to try on it, the likeliest first
-    has_borrowed: bool = False  # whether those that borrow lines have been added
     tried: int = 0  # of those
-    rehearsed: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)  # their outcomes
-    useless: set[tuple[str, ...]] = field(default_factory=set)  # of those
-    effects: Counter[object] = field(default_factory=Counter)  # of those that help
+    has_borrowed: bool = False  # whether those that borrow lines have been added
+    rehearsed: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)  # outcomes, by edit
+    useless: set[tuple[str, ...]] = field(default_factory=set)  # those that show no gain
+    effects: Counter[object] = field(default_factory=Counter)  # of the edits that help
     targets: list[Probe] = field(default_factory=list)
     effect: object = None  # how the probes that it was first tried on ended
     gain: float = 0  # in nearness, by its last edit

@@ -1,15 +1,13 @@
 """Which side of a failed comparison is the student's? Tests put the expected value on either."""
 
 import ast
-import linecache
 import re
 import traceback
-from functools import lru_cache
 from typing import Any
 
 from grader.judge.bridge.link import Link
+from grader.judge.bridge.pasting import nodes_in
 from grader.judge.bridge.standins import is_stand_in
-from grader.judge.session.code import parse
 
 # Words in the names of a test's variables.
 _WANTED = re.compile(r"exp|expect\w*|corr|correct|want\w*|solution|reference|model|desired")
@@ -35,16 +33,9 @@ def failed_statement(error: BaseException, tests: str) -> ast.stmt | None:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(tests)]
     if not frames:
         return None
-    line, nodes = frames[-1].lineno or 0, _simple_statements(frames[-1].filename)
-    return next((n for n in nodes if n.lineno <= line <= (n.end_lineno or 0)), None)
-
-
-@lru_cache(maxsize=16)
-def _simple_statements(path: str) -> list[ast.stmt]:
-    tree = parse("".join(linecache.getlines(path)).encode("utf-8", "replace"))
-    return [
-        node for node in (ast.walk(tree) if tree else ()) if isinstance(node, ast.Assert | ast.Expr)
-    ]
+    line, nodes = frames[-1].lineno or 0, nodes_in(frames[-1].filename)
+    simple = (node for node in nodes if isinstance(node, ast.Assert | ast.Expr))
+    return next((n for n in simple if n.lineno <= line <= (n.end_lineno or 0)), None)
 
 
 def _side_texts(node: ast.stmt | None) -> list[str]:

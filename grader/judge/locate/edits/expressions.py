@@ -128,9 +128,8 @@ def _comparison_edits(node: ast.Compare, scope: Scope) -> Iterator[Candidate]:
                 )
                 if is_new and scope.kinds.may_be(whole, HOLDERS):
                     yield source.swap(whole, source.operand(whole) + index, "index", 1.4)
-        for both in ("{}[0]", "{}[1]", "len({})", "sorted({})", "set({})"):
-            if not all(scope.kinds.may_be(side, HOLDERS) for side in sides):
-                break
+        have_items = all(scope.kinds.may_be(side, HOLDERS) for side in sides)
+        for both in ("{}[0]", "{}[1]", "len({})", "sorted({})", "set({})") if have_items else ():
             first, second = (both.format(source.operand(side)) for side in sides)
             gap = source.span(left)[1], source.span(right)[0]
             yield source.swap(node, first + source.cut(*gap) + second, "comparison", 3.6)

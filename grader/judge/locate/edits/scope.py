@@ -65,13 +65,12 @@ class Scope:
 
     def values_at(self, node: ast.expr | ast.stmt) -> list[str]:
         """The `values`, but for those that only a later line, outside this one's loops, sets."""
-        outer: ast.AST | None = node
+        outer: ast.AST = node
         last = node.end_lineno or 0
-        while outer := self.source.parents.get(outer or node):
-            is_simple = isinstance(outer, ast.stmt) and not hasattr(outer, "body")
-            if isinstance(outer, ast.stmt) and (
-                is_simple or isinstance(outer, ast.For | ast.While)
-            ):
+        while outer in self.source.parents:
+            outer = self.source.parents[outer]
+            is_loop = isinstance(outer, ast.For | ast.While)
+            if isinstance(outer, ast.stmt) and (is_loop or not hasattr(outer, "body")):
                 last = outer.end_lineno or 0
         uses = self.first_uses
         later = {n for n, use in uses.items() if use.lineno > last and not self._is_read(use)}

@@ -15,8 +15,6 @@ _FIRST_VALUES = ("0", "[]", "''", "False", "{}", "None", "1", "True")
 
 def variable_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
     node, source = place.node, scope.source
-    if not scope.function or source.indent(node) is None:
-        return
     if not next(place.ancestors(), None):
         yield from _first_values(place, scope)
     if isinstance(place.before, ast.For):
