@@ -14,7 +14,7 @@ from grader.judge.api.recording import Call, Expectation, Raises, TableRun
 from grader.judge.api.suite import CaseRun, SuiteRun
 from grader.judge.locate.nearness import likeness
 from grader.sandbox.inside import wire
-from grader.sandbox.inside.trials import OUT_OF_STEPS
+from grader.sandbox.inside.trials import OUT_OF_STEPS, RAISED
 
 _WRONG_ROWS = 4  # from each table
 _RIGHT_ROWS = 4
@@ -76,7 +76,7 @@ class Probe:
 
 
 def is_crash(outcome: str) -> bool:
-    return outcome == OUT_OF_STEPS or '{"error":' in outcome
+    return outcome == OUT_OF_STEPS or RAISED in outcome
 
 
 def probes_from(run: SuiteRun, checks: Collection[str]) -> list[Probe]:

@@ -231,7 +231,9 @@ class Search:
         chunk = version.edits[version.tried :][: min(_FIRST_CHUNK + version.tried // 2, _CHUNK)]
         left = min(until - self._trials.steps, 200_000)
         hopeful = {}
-        results = self._trials.try_edits(version.program, chunk, targets, limits, left)
+        results = self._trials.try_edits(
+            version.program, chunk, targets, limits, left, version.decisive
+        )
         for edit, runs in zip(chunk, results, strict=False):
             version.tried += 1
             if effect := self._effect(version, edit, runs):

@@ -1,6 +1,7 @@
 """The judge's end of running probes and edits in a student process."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -14,7 +15,7 @@ from grader.judge.locate.program import Program
 from grader.judge.session.resources import JudgeResources
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.tools import module_name
-from grader.sandbox.inside.trials import OUT_OF_STEPS
+from grader.sandbox.inside.trials import OUT_OF_STEPS, RAISED
 from grader.sandbox.process import Stopped, StudentProcess
 
 T = TypeVar("T")
@@ -36,14 +37,14 @@ class Measured(Struct, array_like=True):
 
     outcome: str
     steps: Steps
-    lines: list[Line] = []
-    error_at: list[Line] = []  # the student's lines in the traceback, if it raised
-    last_lines: list[Line] = []  # of a test: those of its last call
-    kinds: list[tuple[str, str]] = []  # each variable, with a kind of value that it held
+    lines: Sequence[Line] = ()
+    error_at: Sequence[Line] = ()  # the student's lines in the traceback, if it raised
+    last_lines: Sequence[Line] = ()  # of a test: those of its last call
+    kinds: Sequence[tuple[str, str]] = ()  # each variable, with a kind of value that it held
 
     @property
     def raised(self) -> bool:
-        return '{"error":' in self.outcome
+        return RAISED in self.outcome
 
 
 UNFINISHED = Measured(OUT_OF_STEPS, 0)
@@ -116,26 +117,40 @@ class Trials:
         probes: Sequence[Probe],
         limits: Sequence[int],
         total: int,
+        last_if_raised: Collection[Probe] = (),
     ) -> list[list[Measured]]:
-        """Each probe, without its lines, for as many of the first edits as fit in `total` steps."""
+        """Each probe, without its lines, for as many of the first edits as fit in `total` steps.
+
+        After an error in one of `last_if_raised`, an edit's other probes are left `UNFINISHED`.
+        """
         data: dict[str, Any] = {"probes": [probe.calls for probe in probes], "limits": limits}
         data |= {"edits": [edit[:4] for edit in edits], "load_limit": 2 * self._load_steps + 5000}
         data |= {"total": total, "announce": self._announces}
+        data["last_if_raised"] = [probe in last_if_raised for probe in probes]
+        again = partial(
+            self.try_edits,
+            program,
+            probes=probes,
+            limits=limits,
+            total=total,
+            last_if_raised=last_if_raised,
+        )
         try:
-            tried = self.ask("trials", "try_edits", program, data, _Tried, _EDIT_SECONDS)
+            text = self.ask("trials", "try_edits", program, data, str, _EDIT_SECONDS)
+            tried = msgspec.json.decode(text.encode("utf-8", "replace"), type=_Tried)
             results = [
                 [Measured(tried.outcomes[number], steps) for number, steps in found]
                 for found in tried.results[: len(edits)]
             ]
             self.steps += tried.steps + EDIT_STEPS * len(results)
-        except (Stopped, IndexError) as stop:
+        except (Stopped, IndexError, msgspec.DecodeError) as stop:
             if not self._announces:
                 self._announces = True
-                return self.try_edits(program, edits, probes, limits, total)
+                return again(edits)
             self.steps += KILL_STEPS
             beats = getattr(stop, "beats", None)
             fatal = min(max(beats[-1].step, 0), len(edits) - 1) if beats else 0
-            results = self.try_edits(program, edits[:fatal], probes, limits, total) if fatal else []
+            results = again(edits[:fatal]) if fatal else []
             results += [[]] if len(results) == fatal else []
         return [(found + [UNFINISHED] * len(probes))[: len(probes)] for found in results or [[]]]
 

@@ -47,6 +47,19 @@ class Version:
         cost = self.edits[self.tried].cost if self.tried < len(self.edits) else math.inf
         return cost if self.has_borrowed else min(cost, BORROWING_COST)
 
+    @property
+    def decisive(self) -> list[Probe]:
+        """The targets in which an error shows that an edit is of no use to the later ones.
+
+        Such a target raises none now, or all that follow it raise the same one as it does.
+        """
+        runs = [self.measured[probe] for probe in self.targets]
+        return [
+            probe
+            for place, (probe, run) in enumerate(zip(self.targets, runs, strict=True))
+            if not run.raised or all(other.error_at == run.error_at for other in runs[place:])
+        ]
+
     def child(self, edit: Candidate) -> "Version":
         return Version(self.program.with_edit(edit), (*self.path, (self.program, edit)))
 

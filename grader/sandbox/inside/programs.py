@@ -1,16 +1,16 @@
 """Loading the student's files again and again, each time with another small edit."""
 
 import ast
-import contextlib
 import importlib.util
 import sys
-import warnings
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.machinery import ModuleSpec
+from itertools import accumulate
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from grader.sandbox.inside import notebook
+from grader.sandbox.inside.holes import HOLE, Holes
 from grader.sandbox.inside.tools import Tools, module_name
 
 
@@ -29,11 +29,31 @@ class File:
     def __init__(self, path: str, text: str, flags: int = 0) -> None:
         self._path, self._text, self._flags = path, text.encode("utf-8"), flags
         self.code = _compiled(self._text, path, flags)
-        tree: Any = _compiled(self._text, path, flags | ast.PyCF_ONLY_AST)
-        starts = [0]
-        for line in self._text.splitlines(keepends=True):
-            starts.append(starts[-1] + len(line))
-        self._functions = [
+        self.edited = lru_cache(maxsize=256)(self._edited)
+
+    def with_hole(self, start: int, end: int, new: str) -> tuple[CodeType, int]:
+        """Like `edited`, and quicker. But an error's line may be wrong, and the code holds the
+        edit only until the next one is made."""
+        if hole := self._holes.fill(start, end, new):
+            return self.edited(hole.start, hole.end, HOLE)
+        return self.edited(start, end, new)
+
+    @cached_property
+    def _tree(self) -> Any:
+        return _compiled(self._text, self._path, self._flags | ast.PyCF_ONLY_AST)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self._text.splitlines(keepends=True)))]
+
+    @cached_property
+    def _holes(self) -> Holes:
+        return Holes(self._path, self._text, self._tree, self._starts)
+
+    @cached_property
+    def _functions(self) -> list[_Function]:
+        starts = self._starts
+        return [
             _Function(
                 starts[node.lineno - 1],
                 starts[node.body[0].lineno - 1],
@@ -42,12 +62,12 @@ class File:
                 node.name,
                 min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)]),
             )
-            for top in tree.body
+            for top in self._tree.body
             for node in (top.body if isinstance(top, ast.ClassDef) else [top])
             if isinstance(node, ast.FunctionDef) and node.body[0].lineno > node.lineno
         ]
 
-    def edited(self, start: int, end: int, new: str) -> tuple[CodeType, int]:
+    def _edited(self, start: int, end: int, new: str) -> tuple[CodeType, int]:
         """The code with these bytes replaced, and how many bytes had to be compiled."""
         for function in self._functions:
             is_below = start == function.end and not new[:1].isspace()
@@ -66,9 +86,7 @@ file_of = lru_cache(maxsize=16)(File)
 
 
 def _compiled(text: bytes, path: str, flags: int = 0) -> CodeType:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        code: CodeType = compile(text, path, "exec", flags)
+    code: CodeType = compile(text, path, "exec", flags)
     return code
 
 
@@ -91,6 +109,11 @@ def _swapped(code: CodeType, old: CodeType, new: CodeType) -> CodeType:
     return code.replace(co_consts=tuple(inner))
 
 
+@lru_cache(maxsize=16)
+def _by_module(*files: str) -> dict[str, str]:
+    return {module_name(file): file for file in files}
+
+
 class Loader:
     """Imports the student's modules from `tools.edited` in place of their files."""
 
@@ -101,7 +124,7 @@ class Loader:
     def load(self, modules: list[str], imports: dict[str, str]) -> None:
         """Import `modules` anew. One that fails keeps what it has defined, as in grading."""
         tools = self._tools
-        self._files = {module_name(file): file for file in tools.edited}
+        self._files = _by_module(*tools.edited)
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
         for name in self._files:
@@ -110,8 +133,10 @@ class Loader:
             if name not in sys.modules:
                 module = sys.modules[name] = ModuleType(name)
                 module.__file__ = tools.edited[self._files[name]].co_filename
-                with contextlib.suppress(BaseException):
+                try:  # noqa: SIM105 - `suppress` is slow under the tracer
                     self.exec_module(module)
+                except BaseException:
+                    pass
         tools.names = {}
         tools.bind(modules, imports)
 

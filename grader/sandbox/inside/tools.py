@@ -146,10 +146,11 @@ class Tools:
 
     def bind(self, modules: list[str], imports: dict[str, str]) -> list[str]:
         """Gather the names for checks, and return those that could not be imported."""
+        built_in = vars(builtins)
         for name in modules:
             if module := sys.modules.get(name):
                 # A student's own names, which `eval(repr(x))` may need, never hide a built-in.
-                self.names |= {k: v for k, v in vars(module).items() if k not in vars(builtins)}
+                self.names |= {k: v for k, v in vars(module).items() if k not in built_in}
                 self.names.setdefault(name, module)
         missing = []
         for name, line in imports.items():

@@ -3,12 +3,15 @@
 Work is counted in steps, which are lines run, so a limit does not depend on the machine's speed.
 """
 
+from __future__ import annotations  # a tracer is made for every run, and they are slow to work out
+
 import contextlib
 import random
 import sys
 import time
 import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Collection
 from functools import cache
 from types import FrameType
 from typing import Any
@@ -16,22 +19,34 @@ from typing import Any
 from grader.sandbox.inside import wire
 from grader.sandbox.inside.cells import Cells
 from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
+from grader.sandbox.inside.holes import EDIT
 from grader.sandbox.inside.programs import File, Loader, file_of
 from grader.sandbox.inside.sights import Sight
 from grader.sandbox.inside.tools import Tools
 
 Tracer = Callable[[FrameType, str, Any], Any]
 OUT_OF_STEPS = "out of steps"
+RAISED = '{"error":'  # is in the outcome of a probe that raised an error
 LOAD_STEPS = 400_000
 _OUTSIDE_CALL_STEPS = 6  # for a call of given code or of the standard library
-_CALLBACK_STEPS = 300
+_STEPS_BY_NAME = {"_ask": 300, EDIT: 0}  # for a callback to the test, and for a hole
 _MAX_OUTCOME = 10_000  # characters
 
 _compiled = cache(compile_lines)
 
 
 class OutOfSteps(BaseException):
-    pass
+    """Python turns off a tracer that raises an error. So if the student's code swallows this one,
+    as a bare `except` does, it turns the tracer on again."""
+
+    def __init__(self, on_call: Tracer, on_line: Tracer, paths: Collection[str]) -> None:
+        self._on_call, self._on_line, self._paths = on_call, on_line, paths
+
+    def __del__(self) -> None:
+        frame = sys._getframe().f_back
+        if frame and frame.f_code.co_filename in self._paths and not sys.gettrace():
+            frame.f_trace = self._on_line
+            sys.settrace(self._on_call)
 
 
 def _edited(file: str, text: str, edit: Any) -> str:
@@ -47,7 +62,7 @@ class Runner:
     def __init__(self, tools: Tools, seed: int) -> None:
         self.tools, self._seed, self._loader = tools, seed, Loader(tools)
         self.paths: dict[str, str] = {}  # the student's files, by the path that their code has
-        self.error_at: list[list[Any]] = []  # their lines in the first error's traceback
+        self.error_at: list[list[Any]] | None = None  # the first error's lines, if they are wanted
         self._result: Callable[[], Any] = lambda: None
         self._request: object = None
         self._files: dict[str, File] = {}
@@ -55,33 +70,38 @@ class Runner:
     def load(self, request: dict[str, Any], edit: Any = None, limit: int = LOAD_STEPS) -> int:
         """Import the request's files, with an edit if there is one. Returns the steps used."""
         tools, size = self.tools, 0
-        vars(time)["sleep"] = lambda seconds: None  # it takes no steps, so nothing would limit it
-        if request["cell_mark"]:
-            tools.be_like_jupyter(request["cell_mark"])
-        tools.edited_texts = {n: _edited(n, request["files"][n], edit) for n in request["by_cells"]}
         if request is not self._request:
-            self._request, self.paths = request, {tools.path(n): n for n in request["files"]}
-            texts = request["files"]
-            self._files = {
-                n: file_of(path, texts[n], tools.flags) for path, n in self.paths.items()
-            }
+            self._prepare(request)
+        tools.edited_texts = {n: _edited(n, request["files"][n], edit) for n in request["by_cells"]}
         tools.edited = {name: file.code for name, file in self._files.items()}
         if edit:
-            tools.edited[edit[0]], size = self._files[edit[0]].edited(*edit[1:])
+            file = self._files[edit[0]]
+            compile_edit = file.with_hole if "edits" in request else file.edited
+            tools.edited[edit[0]], size = compile_edit(*edit[1:])
         tools.console.reset()
         tracer, steps = self.counter(limit)
         sys.settrace(tracer)
         try:
-            with contextlib.suppress(OutOfSteps):
-                self._loader.load(request["modules"], request["imports"])
-                is_for_a_test = request.get("calls", ()) is None  # which runs the cells itself
-                for name in () if is_for_a_test else request["by_cells"]:
-                    Cells(tools).run_all(name)
+            self._loader.load(request["modules"], request["imports"])
+            is_for_a_test = request.get("calls", ()) is None  # which runs the cells itself
+            for name in () if is_for_a_test else request["by_cells"]:
+                Cells(tools).run_all(name)
+        except OutOfSteps:
+            pass
         finally:
             sys.settrace(None)
         if bridge := tools.extra.get("bridge"):
             bridge.follow_reload(self.paths)
         return steps() + size
+
+    def _prepare(self, request: dict[str, Any]) -> None:
+        tools, texts = self.tools, request["files"]
+        vars(time)["sleep"] = lambda seconds: None  # it takes no steps, so nothing would limit it
+        warnings.simplefilter("ignore", SyntaxWarning)  # which many edits cause
+        if request["cell_mark"]:
+            tools.be_like_jupyter(request["cell_mark"])
+        self._request, self.paths = request, {tools.path(name): name for name in texts}
+        self._files = {n: file_of(path, texts[n], tools.flags) for path, n in self.paths.items()}
 
     def observe(self, tracer: Tracer, result: Callable[[], Any]) -> Any:
         """Run the request's calls under `tracer`, and give the `result`.
@@ -103,7 +123,6 @@ class Runner:
         """The reply to each call, as in grading. Raises `OutOfSteps` if the tracer does."""
         tools, replies = self.tools, []
         namespace = tools.namespace = {**tools.names, "__name__": "__check__", "__tools__": tools}
-        self.error_at = []
         random.seed(self._seed)
         for (source,) in calls:
             if source.startswith("__tools__"):
@@ -121,7 +140,8 @@ class Runner:
             except BaseException as error:
                 kinds = [kind.__name__ for kind in type(error).__mro__[:-1]]
                 replies.append({"error": kinds, "name": str(getattr(error, "name", ""))})
-                self.error_at = self.error_at or self._own_lines(error)
+                if self.error_at == []:
+                    self.error_at = self._own_lines(error)
         return replies
 
     def counter(self, limit: int, sight: Sight | None = None) -> tuple[Tracer, Callable[[], int]]:
@@ -138,23 +158,24 @@ class Runner:
             nonlocal steps
             steps += 1
             if steps > limit:
-                raise OutOfSteps
+                raise OutOfSteps(on_call, on_line, paths)
             if sight:
                 sight.note(frame, event)
             return on_line
 
         def on_call(frame: FrameType, event: str, argument: Any) -> Tracer | None:
             nonlocal steps, imports
-            if not (is_own := frame.f_code.co_filename in paths):
-                if frame.f_code.co_name == "_find_and_load":
+            code = frame.f_code
+            if not (is_own := code.co_filename in paths):
+                if (name := code.co_name) == "_find_and_load":
                     imports += 1
                     return on_import
                 if imports:
                     return None
-                steps += _CALLBACK_STEPS if frame.f_code.co_name == "_ask" else _OUTSIDE_CALL_STEPS
+                steps += _STEPS_BY_NAME.get(name, _OUTSIDE_CALL_STEPS)
             steps += is_own
             if steps > limit:
-                raise OutOfSteps
+                raise OutOfSteps(on_call, on_line, paths)
             return on_line if is_own else None
 
         return on_call, lambda: steps
@@ -176,10 +197,12 @@ class Trials(Runner):
         for calls, limit in zip(request["probes"], request["limits"], strict=True):
             if spent - load_steps > request["total"]:
                 break
+            self.error_at = []
             outcome, steps = self._try(calls, limit, sight if request["looks"] else None)
             spent += steps
             lines, kinds = sight.take(self.paths)
             runs.append([outcome, steps, [line[:2] for line in lines], self.error_at, [], kinds])
+        self.error_at = None
         return {"load_steps": load_steps, "runs": runs}
 
     def watch(self) -> Any:
@@ -197,14 +220,18 @@ class Trials(Runner):
 
         return self.observe(tracer, result)
 
-    def try_edits(self) -> dict[str, Any]:
-        """Run the probes on each edit. Each different outcome is sent once, and then by number.
+    def try_edits(self) -> str:
+        """Run the probes on each edit. The reply is one text, which is quick to send.
 
-        Each comes with its steps. An edit whose probe runs out of them is not tried on the rest.
+        An edit is not tried on the other probes once it has run out of steps, or raised an error
+        in a probe that is marked as `last_if_raised`.
         """
         request, spent = self.tools.data, 0
-        results: list[list[tuple[int, int]]] = []
+        results: list[list[tuple[int, int]]] = []  # the number of each outcome, and its steps
         numbers: dict[str, int] = {}
+        probes = [
+            *zip(request["probes"], request["limits"], request["last_if_raised"], strict=True)
+        ]
         self.tools.step = lambda: len(results)
         for edit in request["edits"]:
             if spent > request["total"]:
@@ -214,14 +241,14 @@ class Trials(Runner):
             found = []
             with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
                 spent += self.load(request, edit, request["load_limit"])
-                for calls, limit in zip(request["probes"], request["limits"], strict=True):
+                for calls, limit, last_if_raised in probes:
                     outcome, steps = self._try(calls, limit)
                     spent += steps
                     found.append((numbers.setdefault(outcome, len(numbers)), steps))
-                    if outcome == OUT_OF_STEPS:
+                    if outcome == OUT_OF_STEPS or (last_if_raised and RAISED in outcome):
                         break
             results.append(found)
-        return {"outcomes": list(numbers), "results": results, "steps": spent}
+        return wire.dumps({"outcomes": list(numbers), "results": results, "steps": spent})
 
     def _try(self, calls: list[Any], limit: int, sight: Sight | None = None) -> tuple[str, int]:
         tracer, steps = self.counter(limit, sight)
