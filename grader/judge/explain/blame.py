@@ -19,6 +19,7 @@ from grader.sandbox.inside.trials import OUT_OF_STEPS
 from grader.scores.result import Cause
 
 _MOST_SWAPS = 5  # for one cause
+_ENDLESS_STEPS = 20_000  # for a call that will not end in any case
 _MODELS = 4  # solutions from which a function may be taken
 _HELPED, _KNOWN = 1.5, 1.0  # what each kind of evidence weighs. The probes' lines weigh up to 1
 
@@ -31,7 +32,10 @@ class Blame:
     def placed(self, cause: Cause, known: Collection[str]) -> Cause:
         """`known` names the functions in which the known mistakes that explain it are made."""
         check = cause.checks[0]
-        run = self._replays.measure([check], WALK_STEPS).get(check)
+        is_endless = self._replays.run.verdicts[check].status == "timeout"
+        run = self._replays.measure([check], _ENDLESS_STEPS if is_endless else WALK_STEPS).get(
+            check
+        )
         ran = self._code.functions_run(run.lines if run else ())
         weights = self._weights(cause, known)
         suspects = sorted(filter(None, ran), key=lambda function: -weights[function.name])

@@ -26,7 +26,7 @@ def shorter_example(replays: Replays, solutions: Solutions, check: str) -> Failu
     same = [e for e in own if _squeezed(e.calls[-1].source) == _squeezed(shown.calls[-1].source)]
     if not (same and same[0].function in inputs):
         return None
-    shorter = solutions.probes(inputs[same[0].function].shorter(same[0], _CALLS))
+    shorter = solutions.probes(inputs[same[0].function].shorter(same[0], _CALLS), None)
     with contextlib.closing(Trials(replays.suite.resources, run.files)) as trials:
         limits = [_CALL_STEPS] * len(shorter)
         runs = trials.measure(replays.program, shorter, limits, 200_000) if shorter else []

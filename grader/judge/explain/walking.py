@@ -72,9 +72,19 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
         return cause
 
     proved = [check for check, cause in by_check.items() if repaired and cause.proved]
+    proved = [check for check in proved if not _runs_once(replays, check, functions[check])]
     edited = replays.each(proved, lambda trials, probe: runs_of(trials, probe, repaired))
     walked = replays.each([*by_check], walk)
     return [walked.get(cause.checks[0], cause) for cause in causes]
+
+
+def _runs_once(replays: Replays, check: str, function: Function | None) -> bool:
+    """Whether only the check's one call names it. Then there is no run to choose."""
+    if not (function and not function.owner and (probe := replays.shown.get(check))):
+        return False
+    name, code = function.node.name, "\n".join(replays.program.texts.values())
+    calls = [call.source for call in probe.calls if name in call.source]
+    return code.count(name) == len(calls) == 1 and calls[0].rfind(name) == 0
 
 
 def _wrong_print(steps: list[tuple[int, str]], failure: Failure) -> tuple[int, str] | None:

@@ -8,6 +8,7 @@ import ast
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain, combinations, islice, permutations
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -41,15 +42,22 @@ def examples_in(probe: Probe) -> Iterator[Example]:
         if call.source.startswith(("import ", "from ")):
             imports += (call,)
             continue
-        try:
-            node = ast.parse(call.source, mode="eval").body
-            assert isinstance(node, ast.Call) and not node.keywords
-            assert ast.unparse(node.func).replace(".", "_").isidentifier()
-            arguments = tuple(ast.literal_eval(argument) for argument in node.args)
-        except (AssertionError, SyntaxError, ValueError, TypeError, RecursionError):
+        if not (parts := _plain_call(call.source)):
             return
         if (found := probe.expectations.get(place)) and not isinstance(found.expected, Raises):
-            yield Example(ast.unparse(node.func), arguments, imports, found.same)
+            yield Example(*parts, imports, found.same)
+
+
+@lru_cache(maxsize=512)
+def _plain_call(source: str) -> tuple[str, Arguments] | None:
+    try:
+        node = ast.parse(source, mode="eval").body
+        assert isinstance(node, ast.Call) and not node.keywords
+        function = ast.unparse(node.func)
+        assert function.replace(".", "_").isidentifier()
+        return function, tuple(ast.literal_eval(argument) for argument in node.args)
+    except (AssertionError, SyntaxError, ValueError, TypeError, RecursionError):
+        return None
 
 
 class Inputs:
@@ -58,8 +66,10 @@ class Inputs:
     def __init__(self, examples: Sequence[Example]) -> None:
         self._model = examples[0]
         self._seen = [example.arguments for example in examples]
-        rules = _rules(self._seen)
-        self._rules = [rule for rule in rules if all(_holds(rule, one) for one in self._seen)]
+
+    @cached_property
+    def _rules(self) -> "list[Rule]":
+        return [rule for rule in _rules(self._seen) if all(_holds(rule, one) for one in self._seen)]
 
     def fresh(self, count: int) -> list[Example]:
         """The same for a whole class, so the last ones are kept."""

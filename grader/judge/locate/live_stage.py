@@ -1,5 +1,6 @@
 """The search on whole tests."""
 
+import math
 from collections.abc import Collection
 
 from grader.judge.api.suite import SuiteRun
@@ -34,15 +35,16 @@ class LiveStage(Stage):
         for function in filter(None, root.program.code.functions_run(ratings)):
             numbers = range(function.node.body[0].lineno, (function.node.end_lineno or 0) + 1)
             ratings = {(function.file, n): 1 for n in numbers} | ratings  # alone, it may stop early
-        edits = self._edits(root.program, Evidence(ratings, {}), False)[:_SUITE_EDITS]
+        likely = next(self._edits(root.program, Evidence(ratings, {})))
+        edits = sorted(likely, key=lambda edit: edit.cost)[:_SUITE_EDITS]
         proofs = (proved_with(self._suite, found, e, first[0].check) for e in edits if not e.parts)
         return next(filter(None, proofs), found)
 
-    def _list_edits(self, version: Version, borrowing: bool) -> None:
+    def _list_edits(self, version: Version) -> None:
         """All at once: to list them takes less time than a few runs of a test."""
-        for kind in (False, True):
-            super()._list_edits(version, kind)
-        version.has_borrowed = True
+        super()._list_edits(version)
+        while version.batch_cost < math.inf:
+            version.add_batch()
         self._trials.close()
         self._rehearsal.reorder(version)
 

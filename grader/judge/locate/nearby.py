@@ -41,12 +41,12 @@ def nearness_of(
 ) -> list[Nearness]:
     """For each program. The new inputs often use the numbers and `words` of this piece of code."""
     probes = _inputs(run, failing, re.findall(r"\d+(?:\.\d+)?|(?<=['\"])\w+(?=['\"])", words))
-    runs = solutions.measure(probes, _CALL_STEPS, _ALL_STEPS)
+    runs = solutions.measure(probes, _CALL_STEPS, _ALL_STEPS, None)
     right = {probe: one.outcome for probe, one in runs.items() if not is_crash(one.outcome)}
     found: list[Nearness] = []
     with contextlib.closing(Trials(suite.resources, run.files)) as trials:
         for program in programs:
-            limits = [3 * _CALL_STEPS] * len(right)
+            limits = [min(2000 + 30 * runs[probe].steps, 3 * _CALL_STEPS) for probe in right]
             own = trials.measure(program, [*right], limits, 3 * _ALL_STEPS, False) if right else []
             pairs = zip(right, own, strict=False)
             found.append({probe: likeness(right[probe], one.outcome) for probe, one in pairs})
@@ -116,7 +116,13 @@ def _kind(value: Any) -> object:
 def _changed(value: Any, words: Sequence[str], chance: random.Random) -> Any:
     if type(value) is not str:
         known = [type(value)(float(word)) for word in words if _NUMBER.fullmatch(word)]
-        near = [value + 1, value - 1, value + 3, value * 2, type(value)(value / 2)]
+        near = [
+            value + 1,
+            value - 1,
+            value + 3,
+            value * 2,
+            value / 2 if type(value) is float else value // 2,
+        ]
         return chance.choice(known if known and chance.random() < 0.3 else near)
     if _NUMBER.fullmatch(value):
         return str(_changed(float(value) if "." in value else int(value), words, chance))

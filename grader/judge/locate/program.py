@@ -1,28 +1,20 @@
 """A version of the student's code, and the edits to try on it, likeliest first."""
 
-import ast
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 from os.path import commonprefix
 from typing import NamedTuple
 
-from grader.judge.locate.edits.listing import edits_of
-from grader.judge.locate.edits.naturalness import EditCosts
-from grader.judge.locate.edits.pairs import paired, repeated
+from grader.judge.locate.edits.batches import batches
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Line, Source
 from grader.judge.locate.edits.textchanges import TextChange
 from grader.judge.locate.edits.transplant import transplant_edits
-from grader.judge.locate.edits.vocabulary import SHORTCUTS, CourseWords, FileWords
+from grader.judge.locate.edits.vocabulary import CourseWords, FileWords, shortcuts_added
 from grader.judge.session.code import Code
 from grader.scores.result import Edit
-
-_DOUBT_COST = 2.5  # what is added to an edit's cost on the least suspicious line
-_MAX_EDITS = 20_000
-_SHORTCUT = re.compile(rf"\b({'|'.join(sorted(SHORTCUTS))}) ?\(")
 
 
 class Evidence(NamedTuple):
@@ -95,33 +87,11 @@ class Program:
         return line
 
     def edits(
-        self, evidence: Evidence, course: CourseWords, texts: Sequence[TextChange], borrowing: bool
-    ) -> list[Candidate]:
-        """Those that borrow lines, or else all the others. The first take long to list."""
-        found: dict[tuple[str, int, int, str], Candidate] = {}
-        for source in self.sources:
-            naturalness = EditCosts(course.naturalness, source)
-            words = FileWords(source, course, texts, evidence.kinds)
-            given = _given_lines(source, course)
-            for rating, edit in edits_of(words, evidence.suspicion, borrowing):
-                if edit.line in given:
-                    continue
-                cost = edit.cost + _DOUBT_COST * (1 - rating)
-                cost += naturalness.of(edit) if edit.cost >= 0.8 else 0
-                known = found.get(key := edit[:4])
-                if known.cost > cost if known else source.cut(edit.start, edit.end) != edit.new:
-                    found[key] = Candidate(*key, edit.line, edit.kind, cost, *edit[7:])
-                if len(found) > _MAX_EDITS:
-                    break
-        fair = (edit for edit in found.values() if not self.adds(edit) & course.shortcuts)
-        edits = sorted(fair, key=lambda edit: edit.cost)
-        if borrowing:
-            return edits
-        edits += [edit for source in self.sources for edit in repeated(source, edits)]
-        edits.sort(key=lambda edit: edit.cost)
-        if self is self.original:
-            edits += [pair for source in self.sources for pair in paired(source, edits)]
-        return sorted(edits, key=lambda edit: edit.cost)
+        self, evidence: Evidence, course: CourseWords, texts: Sequence[TextChange]
+    ) -> Iterator[list[Candidate]]:
+        """One batch for each of `BATCH_COSTS`."""
+        files = [FileWords(source, course, texts, evidence.kinds) for source in self.sources]
+        return batches(files, evidence.suspicion, with_pairs=self is self.original)
 
     def transplants(self, evidence: Evidence, course: CourseWords) -> list[Candidate]:
         """All the edits that take lines from a right solution, for the functions that were run."""
@@ -148,19 +118,8 @@ class Program:
 
     def adds(self, edit: Candidate) -> set[str]:
         """The calls that could do a task by themselves, and that the edit brings in."""
-        if not (new := _SHORTCUT.findall(edit.new)):
-            return set()
-        old = _SHORTCUT.findall(
-            self.files[edit.file][edit.start : edit.end].decode("utf-8", "replace")
-        )
-        return set(new) - set(old)
-
-
-def _given_lines(source: Source, course: CourseWords) -> set[int]:
-    """A notebook has many, such as its data. An edit there could only bend the task."""
-    given = course.given.get(source.file)
-    nodes = (node for node in source.tree.body if given and ast.dump(node) in given)
-    return {line for node in nodes for line in range(node.lineno, (node.end_lineno or 0) + 1)}
+        old = self.files[edit.file][edit.start : edit.end].decode("utf-8", "replace")
+        return shortcuts_added(old, edit.new)
 
 
 def _code_lines(text: str) -> list[str]:

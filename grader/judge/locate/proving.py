@@ -21,6 +21,7 @@ class Change(NamedTuple):
     program: Program  # before it
     edit: Candidate
     rivals: Sequence[Candidate] = ()
+    failing: Collection[str] = ()  # checks that are known to fail after it
 
 
 _Group = tuple[list[Change], set[str]]
@@ -106,7 +107,7 @@ def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> tuple[list[_Grou
         run = last.run
         if number < len(last.path):
             edited = change.program.with_edit(change.edit)
-            run = run_checks(suite, first.run, edited, first.run.verdicts, lambda *_: False)
+            run = _run_after(suite, first.run, edited, set(change.failing) - passed)
         if passed < run.passed <= last.run.passed:
             fixed = run.passed - passed
             while any(_is_one_bug(a, b) for group in groups for a in group[0] for b in changes):
@@ -115,6 +116,13 @@ def _groups(suite: SuiteRunner, first: Proved, last: Proved) -> tuple[list[_Grou
             groups.append((changes, fixed))
             changes, passed = [], run.passed
     return groups, changes
+
+
+def _run_after(suite: SuiteRunner, base: SuiteRun, program: Program, failing: set[str]) -> SuiteRun:
+    """Checks that are `failing` in any case, or that ran into a limit, keep their old verdicts."""
+    known = {id: v for id, v in base.verdicts.items() if id in failing or v.status == "timeout"}
+    is_known = known.keys() | base.passed == base.verdicts.keys()
+    return base if is_known else suite.run(base.files | program.files, known=known)
 
 
 def _is_one_bug(one: Change, other: Change) -> bool:

@@ -38,7 +38,7 @@ class Rehearsal:
         probes = [Probe(FRESH, tuple(map(Call, lines)), {}, True) for lines in sketches][:_SKETCHES]
         if not (probes and version.edits):
             return
-        right = self._solutions.measure(probes, _SKETCH_STEPS, _SKETCH_STEPS * _SKETCHES)
+        right = self._solutions.measure(probes, _SKETCH_STEPS, _SKETCH_STEPS * _SKETCHES, None)
         if any(is_crash(run.outcome) for run in right.values()):
             return
         trials = Trials(self._suite.resources, self._files)

@@ -9,21 +9,25 @@ from grader.judge.api.suite import SuiteRunner
 from grader.judge.locate.edits.vocabulary import CourseWords
 from grader.judge.locate.examples import Example
 from grader.judge.locate.live import trials_for
-from grader.judge.locate.probes import FRESH, Probe, read_replies
+from grader.judge.locate.probes import FRESH, Probe, Replies, read_replies
 from grader.judge.locate.program import Program
-from grader.judge.locate.trials import Measured
+from grader.judge.locate.trials import Measured, Trials
 
 _AGREEING = 3  # solutions that are asked about a new call
 _CALL_STEPS = 20_000
-_MOST_KEPT = 5000
+_MOST_KEPT, _MOST_RUNS = 5000, 200
 
 
 class Solutions:
-    """Each runs in a process of its own, so close any other first."""
+    """Their answers are the same for every student, so they are kept.
+
+    Only one process may run at a time. A method closes the `trials` that it is given if it must.
+    """
 
     def __init__(self, suite: SuiteRunner) -> None:
         self._suite, self._exercise = suite, suite.resources.exercise
-        self._answers: dict[tuple[Call, ...], str] = {}  # empty where they do not agree
+        self._answers: dict[tuple[Call, ...], Replies | None] = {}  # None where they do not agree
+        self._runs: dict[object, list[Measured]] = {}
 
     @cached_property
     def words(self) -> CourseWords:
@@ -41,33 +45,42 @@ class Solutions:
         return [{n: files[n] for n in exercise.solution_files if n in files} for files in found]
 
     def measure(
-        self, probes: Sequence[Probe], limit: int, total: int, number: int = 0
+        self,
+        probes: Sequence[Probe],
+        limit: int,
+        total: int,
+        trials: Trials | None,
+        number: int = 0,
     ) -> dict[Probe, Measured]:
         if not (probes and self.files):
             return {}
-        files = self.files[number]
-        program = Program({name: data for name, data in files.items() if name.endswith(".py")})
-        with contextlib.closing(trials_for(probes[0], self._suite, files)) as trials:
-            runs = trials.measure(program, probes, [limit] * len(probes), total, looks=False)
-        return dict(zip(probes, runs, strict=False))
+        if len(self._runs) > _MOST_RUNS:
+            self._runs.clear()
+        key = number, limit, total, *((probe.calls, probe.test) for probe in probes)
+        if not self._runs.get(key):
+            if trials:
+                trials.close()
+            files, limits = self.files[number], [limit] * len(probes)
+            program = Program({name: data for name, data in files.items() if name.endswith(".py")})
+            with contextlib.closing(trials_for(probes[0], self._suite, files)) as own:
+                self._runs[key] = own.measure(program, probes, limits, total, looks=False)
+        return dict(zip(probes, self._runs[key], strict=False))
 
-    def knows(self, examples: Sequence[Example]) -> bool:
-        return all(example.calls in self._answers for example in examples)
-
-    def probes(self, examples: Sequence[Example]) -> list[Probe]:
+    def probes(self, examples: Sequence[Example], trials: Trials | None) -> list[Probe]:
         """One for each example to which the solutions give the same answer."""
         if len(self._answers) > _MOST_KEPT:
             self._answers.clear()
         new = [Probe(FRESH, e.calls, {}, False) for e in examples if e.calls not in self._answers]
         numbers = range(min(len(self.files), _AGREEING))
-        runs = [self.measure(new, _CALL_STEPS, len(new) * _CALL_STEPS, n) for n in numbers]
+        runs = [self.measure(new, _CALL_STEPS, len(new) * _CALL_STEPS, trials, n) for n in numbers]
         for probe in new:
             outcomes = {found[probe].outcome if probe in found else "" for found in runs}
-            self._answers[probe.calls] = outcomes.pop() if len(outcomes) == 1 else ""
+            outcome = outcomes.pop() if len(outcomes) == 1 else ""
+            self._answers[probe.calls] = read_replies(outcome, len(probe.calls))
         probes = []
         for example in examples:
             calls = example.calls
-            replies = read_replies(self._answers[calls], len(calls))
+            replies = self._answers[calls]
             if replies and "value" in replies[-1]:
                 expected = {len(calls) - 1: Expectation(replies[-1]["value"], example.same)}
                 probes.append(Probe(FRESH, calls, expected, False))

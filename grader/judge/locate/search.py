@@ -5,12 +5,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import zip_longest
 
 from grader.judge.locate.bypass import is_fair
+from grader.judge.locate.edits.batches import BATCH_COSTS
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.lessons import Lessons
 from grader.judge.locate.probes import FRESH, Probe, is_crash
 from grader.judge.locate.program import Program
 from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, got_past
 from grader.judge.locate.trials import Measured, Trials
-from grader.judge.locate.versions import BORROWING_COST, Version
+from grader.judge.locate.versions import Version
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 MAX_EDITS = 3
@@ -36,7 +38,7 @@ class Search:
         self,
         trials: Trials,
         program: Program,
-        list_edits: Callable[[Version, bool], None],
+        list_edits: Callable[[Version], None],
         judge: Callable[[Probe, str], bool],
         budget: int,
         thorough: bool,
@@ -44,11 +46,11 @@ class Search:
     ) -> None:
         """`budget` is in steps. Unless the search is `thorough`, unlikely edits get few of them.
 
-        `list_edits` adds to a version's edits: those that borrow lines, or else the others.
+        `list_edits` gives a version its batches of edits, and adds at least the first.
         Known mistakes account for the `explained` checks, so those may go on failing.
         """
         self.budget, self._thorough, self._explained = budget, thorough, explained
-        self.root = Version(program)
+        self.root, self.lessons = Version(program), Lessons()
         self.limits: dict[Probe, int] = {}  # the probes in use, each with the steps it may take
         self._trials, self._list_edits, self._judge = trials, list_edits, judge
 
@@ -78,7 +80,7 @@ class Search:
     def try_last(self, edits: list[Candidate], steps: int) -> None:
         """Some more edits of the root, with steps of their own."""
         root, until = self.root, self._trials.steps + steps
-        root.edits, root.has_borrowed = (root.edits or [])[: root.tried], True
+        root.edits, root.listed = (root.edits or [])[: root.tried], len(BATCH_COSTS)
         root.add_edits(edits)
         while self._trials.steps < until and root.next_cost < math.inf:
             self._try_next(root, until)
@@ -225,8 +227,8 @@ class Search:
         """Try some more of a version's edits, and keep those that help as its children."""
         if version.edits is None:
             return self._prepare(version)
-        if not version.has_borrowed and version.next_cost >= BORROWING_COST:
-            return self._add_edits(version, borrowing=True)
+        if version.next_cost == version.batch_cost:
+            return self._add_edits(version, Version.add_batch)
         targets, limits = version.targets, [self.limits[probe] for probe in version.targets]
         chunk = version.edits[version.tried :][: min(_FIRST_CHUNK + version.tried // 2, _CHUNK)]
         left = min(until - self._trials.steps, 200_000)
@@ -236,7 +238,9 @@ class Search:
         )
         for edit, runs in zip(chunk, results, strict=False):
             version.tried += 1
-            if effect := self._effect(version, edit, runs):
+            effect = self._effect(version, edit, runs)
+            self.lessons.note(version, edit, runs[0], bool(effect))
+            if effect:
                 version.effects[effect] += 1
                 child = hopeful[edit] = version.child(edit)
                 child.effect = effect
@@ -261,14 +265,13 @@ class Search:
         cheap = [p for p in (*varied, *failing) if measured[p].steps < _TARGET_STEPS and not p.item]
         most = 1 if failing and failing[0].test else _TARGETS
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
-        version.edits, version.has_borrowed = [], not failing
+        version.edits, version.listed = [], 0 if failing else len(BATCH_COSTS)
         if failing:
-            self._add_edits(version, borrowing=False)
+            self._add_edits(version, self._list_edits)
 
-    def _add_edits(self, version: Version, borrowing: bool) -> None:
+    def _add_edits(self, version: Version, add: Callable[[Version], None]) -> None:
         before = len(version.edits or ())
-        version.has_borrowed = borrowing
-        self._list_edits(version, borrowing)
+        add(version)
         self._trials.steps += _LISTING_STEPS * (len(version.edits or ()) - before)
 
     def _effect(self, version: Version, edit: Candidate, runs: list[Measured]) -> object:

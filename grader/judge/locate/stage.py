@@ -84,7 +84,8 @@ class Stage:
             else:
                 run = self._verify(best)
                 if len(run.verdicts) == len(self._run.verdicts) and self._run.passed < run.passed:
-                    return Proved(best.program, run, (*self._start.path, *_changes(best, rivals)))
+                    changes = _changes(search.root, best, rivals)
+                    return Proved(best.program, run, (*self._start.path, *changes))
                 self._learn_from(best, run)
         return self._start
 
@@ -108,11 +109,13 @@ class Stage:
             self._trials.close()
             self._suite.add_models(run)
 
-    def _edits(self, program: Program, evidence: Evidence, borrowing: bool) -> list[Candidate]:
-        return program.edits(evidence, self._task.solutions.words, self._texts, borrowing)
+    def _edits(self, program: Program, evidence: Evidence) -> Iterator[list[Candidate]]:
+        return program.edits(evidence, self._task.solutions.words, self._texts)
 
-    def _list_edits(self, version: Version, borrowing: bool) -> None:
-        version.add_edits(self._edits(version.program, evidence_of(version), borrowing))
+    def _list_edits(self, version: Version) -> None:
+        batches = self._edits(version.program, evidence_of(version))
+        version.batches = (self.search.lessons.applied(version, batch) for batch in batches)
+        version.add_batch()
 
     def _judge(self, probe: Probe, outcome: str) -> bool:
         return probe.passes(outcome, self._play_back)
@@ -158,8 +161,7 @@ class Stage:
         """The reference's, of those that it finishes."""
         if not (probes and self._task.solutions.files):
             return dict.fromkeys(probes, Measured(PASSED, _GUESSED_STEPS))
-        self._trials.close()
-        runs = self._task.solutions.measure(probes, SLOW_STEPS // 8, SLOW_STEPS)
+        runs = self._task.solutions.measure(probes, SLOW_STEPS // 8, SLOW_STEPS, self._trials)
         return {probe: run for probe, run in runs.items() if run.outcome != OUT_OF_STEPS}
 
     def _rivals(self, version: Version, failing: Collection[str]) -> list[list[Version]] | None:
@@ -202,10 +204,7 @@ class Stage:
 
     def _wrong_on_fresh_calls(self, version: Version) -> list[Probe]:
         """Try calls that the search has not seen, of the functions that seem to be mended."""
-        examples = self._fresh_calls(version)
-        if not self._task.solutions.knows(examples):
-            self._trials.close()
-        probes = self._task.solutions.probes(examples)
+        probes = self._task.solutions.probes(self._fresh_calls(version), self._trials)
         if not probes:
             return []
         limits = [SLOW_STEPS // 8] * len(probes)
@@ -249,10 +248,13 @@ class Stage:
             version.refuted = True
 
 
-def _changes(version: Version, rivals: list[list[Version]]) -> Iterator[Change]:
-    for (program, edit), others in zip(version.path, rivals, strict=True):
+def _changes(root: Version, best: Version, rivals: list[list[Version]]) -> Iterator[Change]:
+    after = root
+    for (program, edit), others in zip(best.path, rivals, strict=True):
+        after = after.children[edit]
         for part in edit.parts or [edit]:
-            yield Change(program, part, [other.path[-1][1] for other in others if not edit.parts])
+            failing = () if edit.parts else after.failing_checks
+            yield Change(program, part, [o.path[-1][1] for o in others if not edit.parts], failing)
             program = program.with_edit(part)
 
 

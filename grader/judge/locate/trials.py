@@ -23,7 +23,7 @@ Steps = Annotated[int, Meta(ge=0)]
 
 EDIT_STEPS = 600  # what it costs to try an edit, apart from compiling and running it
 KILL_STEPS = 500_000
-_MEMORY_MB = 160  # some edits make a list double for ever, and a low limit ends that sooner
+_MEMORY_MB = 100  # some edits make a list double for ever, and a low limit ends that sooner
 _EDIT_SECONDS = 1  # for an edit that hangs without taking steps, as in 2 ** 10 ** 10
 TOTAL_SECONDS = 30  # only code that lies about its steps, or sleeps, gets this far
 

@@ -2,16 +2,15 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from grader.judge.locate.edits.batches import BATCH_COSTS
 from grader.judge.locate.edits.source import Candidate, Line
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Evidence, Program
 from grader.judge.locate.progress import REPAIRS
 from grader.judge.locate.trials import Measured
-
-_FIRST_COST = 1.5  # taken for a version's edits, until it is worth the time to list them
-BORROWING_COST = 2.7  # edits that borrow lines are listed once the cheaper ones have been tried
 
 
 @dataclass(eq=False)
@@ -25,7 +24,8 @@ class Version:
     children: "dict[Candidate, Version]" = field(default_factory=dict)  # the edits that help
     edits: list[Candidate] | None = None  # to try on it, the likeliest first
     tried: int = 0  # of those
-    has_borrowed: bool = False  # whether those that borrow lines have been added
+    batches: Iterator[list[Candidate]] = iter(())  # of edits, still to be added
+    listed: int = 0  # batches that have been added
     rehearsed: dict[Candidate, tuple[str, ...]] = field(default_factory=dict)  # outcomes, by edit
     useless: set[tuple[str, ...]] = field(default_factory=set)  # those that show no gain
     effects: Counter[object] = field(default_factory=Counter)  # of the edits that help
@@ -40,12 +40,20 @@ class Version:
         return [probe for probe, passes in self.passes.items() if not passes]
 
     @property
+    def failing_checks(self) -> set[str]:
+        """Those of the probes that have been seen to fail."""
+        return {probe.check for probe in self.failing if probe not in self.assumed}
+
+    @property
     def next_cost(self) -> float:
         """That of the next edit to try."""
-        if self.edits is None:
-            return _FIRST_COST
-        cost = self.edits[self.tried].cost if self.tried < len(self.edits) else math.inf
-        return cost if self.has_borrowed else min(cost, BORROWING_COST)
+        edits = self.edits or ()
+        return min(edits[self.tried].cost if self.tried < len(edits) else math.inf, self.batch_cost)
+
+    @property
+    def batch_cost(self) -> float:
+        """That of the next batch."""
+        return BATCH_COSTS[self.listed] if self.listed < len(BATCH_COSTS) else math.inf
 
     @property
     def decisive(self) -> list[Probe]:
@@ -69,17 +77,22 @@ class Version:
         is_likelier = other.cost <= edit.cost and theirs not in self.useless
         return not (mine and theirs) or mine == theirs or is_likelier
 
+    def add_batch(self) -> None:
+        self.listed += 1
+        self.add_edits(next(self.batches))
+
     def add_edits(self, edits: list[Candidate]) -> None:
         """Not of lines that it has changed: a second try would only fit them to the probes."""
         for program, edit in self.path:
             if edit.kind not in REPAIRS:
-                done = self.program.changed_since(program, edit.file)
-                edits = [
-                    other
-                    for other in edits
-                    if other.file != edit.file
-                    or not any(other.start < d.stop and d.start < other.end for d in done)
-                ]
+                for done in self.program.changed_since(program, edit.file):
+                    edits = [
+                        other
+                        for other in edits
+                        if other.start >= done.stop
+                        or other.end <= done.start
+                        or other.file != edit.file
+                    ]
         old = self.edits or []
         known = {edit[:4] for edit in old}
         waiting = [*old[self.tried :], *(edit for edit in edits if edit[:4] not in known)]

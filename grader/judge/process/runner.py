@@ -1,5 +1,6 @@
 """Collecting an exercise's checks once, and then running them on one submission after another."""
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
@@ -104,6 +105,8 @@ class _Runner:
         terminal = session.config.pluginmanager.get_plugin("terminalreporter")
         session.config.pluginmanager.unregister(terminal)  # it would keep every report
         suite = SuiteRunner(self._resources, self._groups, self.checks, self.report.take, others)
+        gc.freeze()  # what is here by now will stay, so no collection need look at it again
+        gc.set_threshold(20_000)  # a search makes many small objects, and soon drops them
         for job in self._jobs:
             try:
                 self._send(self._answer(job, suite))

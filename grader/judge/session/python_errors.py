@@ -6,6 +6,7 @@ import difflib
 import re
 import sys
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from grader.judge.session.code import (
@@ -52,7 +53,12 @@ def odd_answer(expected: Any, actual: Any, shown: str, printed: bool) -> str:
 
 def closest(word: str, words: Iterable[str]) -> str | None:
     """The one of `words` that `word` could be a misspelling of."""
-    others = sorted(set(words) - {word})
+    return _closest(word, frozenset(words))
+
+
+@lru_cache(maxsize=256)
+def _closest(word: str, words: frozenset[str]) -> str | None:
+    others = sorted(words - {word})
     plain = {other.replace("_", "").lower(): other for other in reversed(others)}
     close = difflib.get_close_matches(word.replace("_", "").lower(), plain, n=1, cutoff=0.75)
     return plain[close[0]] if close else None

@@ -1,6 +1,7 @@
 """Running the judge's lines as Python's prompt would, and describing their value."""
 
 import ast
+import contextlib
 import re
 from types import CodeType
 from typing import Any
@@ -13,6 +14,8 @@ Compiled = tuple[CodeType | None, CodeType | None]  # the statements, and the la
 
 
 def compile_lines(source: str) -> Compiled:
+    with contextlib.suppress(SyntaxError):  # most are one expression, and this is far quicker
+        return None, compile(source, "<check>", "eval")
     lines = ast.parse(source, "<check>")
     last, value = lines.body[-1] if lines.body else None, None
     if isinstance(last, ast.Expr):

@@ -6,14 +6,14 @@ Only small pieces are taken. An edit that replaces most of a function would loca
 import ast
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
 from grader.judge.locate.edits.moves import Place
-from grader.judge.locate.edits.scope import Scope
+from grader.judge.locate.edits.scope import Scope, likeness_of
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import assigned, own_attributes, parameters, unique
 from grader.judge.session.code import Function, is_text
 
@@ -27,7 +27,7 @@ _NAME = re.compile(r"(?<![\w.])(?:self\.)?[^\W\d]\w*")
 
 class Piece(NamedTuple):
     text: str  # with the student's names
-    words: list[str]
+    words: tuple[str, ...]
     node: ast.AST
     cost: float
     ours: bool
@@ -47,23 +47,23 @@ def pieces_for(scope: Scope) -> list[Piece]:
             if ours and model not in scope.models and not isinstance(node, ast.If):
                 continue  # a helper of the student's own may lack a case that ours have elsewhere
             for cost, text in _renamed(part, model, scope, ours):
-                found.setdefault(text, Piece(text, _WORD.findall(text), node, cost, ours))
+                found.setdefault(text, Piece(text, _words(text), node, cost, ours))
     return sorted(found.values(), key=lambda piece: piece.cost)[:120]
 
 
 def borrowed_edits(place: Place, scope: Scope, pieces: list[Piece]) -> Iterator[Candidate]:
     node, source = place.node, scope.source
     test = node.test if isinstance(node, ast.If | ast.While) else None
-    own = _WORD.findall(source.text(test or node)) if test or not hasattr(node, "body") else []
+    own = _words(source.text(test or node)) if test or not hasattr(node, "body") else ()
     can_insert = source.indent(node) is not None and not source.text(node).startswith("elif")
     is_last = node is place.block[-1] and not isinstance(node, ast.Return | ast.Raise)
-    parts = ast.walk(test or node) if own else ()
-    calls = [(n, _WORD.findall(source.text(n))) for n in parts if isinstance(n, ast.Call)]
+    parts = walk(test or node) if own else ()
+    calls = [(n, _words(source.text(n))) for n in parts if isinstance(n, ast.Call)]
     for piece in pieces:
         edits = []
         if isinstance(piece.node, ast.Call):
             for call, words in calls:
-                if (likeness := SequenceMatcher(None, words, piece.words).ratio()) >= 0.45:
+                if (likeness := likeness_of(words, piece.words)) >= 0.45:
                     edits.append(
                         source.swap(call, piece.text, "line", 6 - 3 * likeness + piece.cost)
                     )
@@ -74,7 +74,7 @@ def borrowed_edits(place: Place, scope: Scope, pieces: list[Piece]) -> Iterator[
                 new = f"{old} {word} {piece.text}"
                 edits.append(source.swap(target, new, "condition", 4.6 + piece.cost))
         if (test if is_test else type(piece.node) is type(node) and not test) and own:
-            likeness = SequenceMatcher(None, own, piece.words, autojunk=False).ratio()
+            likeness = likeness_of(own, piece.words)
             if likeness >= 0.55:
                 kind, cost = "condition" if is_test else "line", 6.4 - 3 * likeness + piece.cost
                 edits.append(source.swap(test or node, piece.text, kind, cost))
@@ -88,6 +88,11 @@ def borrowed_edits(place: Place, scope: Scope, pieces: list[Piece]) -> Iterator[
                     source.insert_after(node, piece.text, "missing_after", 4.3 + piece.cost)
                 )
         yield from (edit._replace(borrowed=piece.ours) for edit in edits)
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text))
 
 
 def _does_the_task(piece: Piece) -> bool:
@@ -120,10 +125,10 @@ class _Part(NamedTuple):
 def _small_parts(model: Function) -> list[_Part]:
     parts = []
     for node in _statements_and_tests(model):
-        nodes, text = list(ast.walk(node)), ast.unparse(node)
+        nodes, text = walk(node), written(node)
         inner = {name for n in nodes if isinstance(n, ast.comprehension) for name in assigned(n)}
         inner |= {n.arg for n in nodes if isinstance(n, ast.arg)}
-        names = unique(ast.unparse(n) for n in nodes if isinstance(n, ast.Name | ast.Attribute))
+        names = unique(written(n) for n in nodes if isinstance(n, ast.Name | ast.Attribute))
         if len(_WORD.findall(text)) <= _MAX_WORDS:
             parts.append(
                 _Part(node, text, [n for n in names if _NAME.fullmatch(n) and n not in inner])
@@ -132,8 +137,8 @@ def _small_parts(model: Function) -> list[_Part]:
 
 
 def _statements_and_tests(model: Function) -> Iterator[ast.AST]:
-    for node in ast.walk(model.node):
-        if isinstance(node, ast.Call) and len(list(ast.walk(node))) <= 14:
+    for node in walk(model.node):
+        if isinstance(node, ast.Call) and len(walk(node)) <= 14:
             yield node
         elif isinstance(node, ast.If):
             if all(not hasattr(inner, "body") for inner in node.body) and len(node.body) <= 2:

@@ -7,6 +7,7 @@ from itertools import combinations, product
 
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.trees import walk
 from grader.sandbox.inside.sights import NUMBER
 
 _SECOND_ARGUMENTS = {"enumerate": "1", "get": "0", "round": "2", "split": "1", "open": '"w"'}
@@ -44,7 +45,7 @@ def call_edits(node: ast.Call, scope: Scope) -> Iterator[Candidate]:
     if scope.function and function == scope.function.name:
         yield from _recursion_edits(node, scope)
     for argument in arguments if name in ("pop", "insert", "remove", "index") else ():
-        for place in (n.id for n in ast.walk(argument) if isinstance(n, ast.Name)):
+        for place in (n.id for n in walk(argument) if isinstance(n, ast.Name)):
             if place in scope.places:  # an item, where its place is needed
                 yield source.swap(argument, place, "arguments", 2)
     if len(parts) == 1 and (usual := _SECOND_ARGUMENTS.get(name)):

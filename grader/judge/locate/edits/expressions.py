@@ -15,6 +15,7 @@ from grader.judge.locate.edits.names import (
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Node, Source
 from grader.judge.locate.edits.texts import text_edits
+from grader.judge.locate.edits.trees import written
 from grader.judge.locate.edits.values import value_edits
 from grader.judge.locate.edits.vocabulary import unique
 from grader.sandbox.inside.sights import NUMBER
@@ -148,7 +149,7 @@ def _arithmetic_edits(node: ast.BinOp, scope: Scope) -> Iterator[Candidate]:
     yield source.exchange(node.left, node.right, "order", 3 if isinstance(node.op, ast.Mult) else 2)
     by_one = isinstance(node.right, ast.Constant) and node.right.value == 1
     cut = node.left.right if isinstance(node.left, ast.BinOp) else node.left
-    if by_one and isinstance(cut, ast.Call) and ast.unparse(cut.func) == "int" and cut.args:
+    if by_one and isinstance(cut, ast.Call) and written(cut.func) == "int" and cut.args:
         span, up = (source.span(cut)[0], source.span(node)[1]), source.operand(cut.args[0])
         yield source.edit(span, f"int(-(-{up} // 1))", cut.lineno, "rounding", 0.7)
     yield source.swap(

@@ -4,6 +4,8 @@ import ast
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from grader.judge.locate.edits.trees import walk, written
+
 _NOT_A_STEP = {"print", "input", "range", "open", "super", "isinstance"}
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Pow: "**"}
 _SIGNS |= {ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
@@ -14,13 +16,13 @@ def call_name(node: ast.Call) -> str:
 
 
 def called(tree: ast.AST) -> Counter[str]:
-    return Counter(call_name(node) for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return Counter(call_name(node) for node in walk(tree) if isinstance(node, ast.Call))
 
 
 def sums_in(tree: ast.AST) -> list[str]:
     """What the code does to a value with a fixed number, such as "* 100"."""
     found = []
-    for node in ast.walk(tree):
+    for node in walk(tree):
         match node:
             case ast.BinOp(_, sign, ast.Constant(int() | float() as number)) | ast.BinOp(
                 ast.Constant(int() | float() as number), ast.Mult() | ast.Add() as sign
@@ -46,14 +48,14 @@ class Habits:
         for tree in trees:
             self.calls |= called(tree)
             self.sums |= dict.fromkeys(sums_in(tree))
-            for node in ast.walk(tree):
+            for node in walk(tree):
                 self._note(node)
 
     def _note(self, node: ast.AST) -> None:
         if isinstance(node, ast.Call):
             self._note_call(node)
         elif isinstance(node, ast.FormattedValue) and node.format_spec:
-            self.formats[ast.unparse(node.format_spec)[2:-1]] = None
+            self.formats[written(node.format_spec)[2:-1]] = None
         elif isinstance(node, ast.Constant) and type(node.value) is str and len(node.value) < 200:
             self.texts[node.value] = None
         elif isinstance(node, ast.Name) and node.id.endswith("Error"):
@@ -62,8 +64,8 @@ class Habits:
     def _note_call(self, node: ast.Call) -> None:
         name, is_method = call_name(node), isinstance(node.func, ast.Attribute)
         others = node.args[0 if is_method else 1 :]
-        fixed = [ast.unparse(value) for value in others if _is_literal(value)]
-        fixed += [ast.unparse(named) for named in node.keywords if _is_literal(named.value)]
+        fixed = [written(value) for value in others if _is_literal(value)]
+        fixed += [written(named) for named in node.keywords if _is_literal(named.value)]
         self.arguments[name] |= dict.fromkeys(fixed)
         if is_method:
             self.methods[name] = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import parameters, unique
 from grader.judge.session.python_errors import closest
 
@@ -16,7 +17,7 @@ def header_edits(node: ast.FunctionDef, scope: Scope) -> Iterator[Candidate]:
     if node.name == "__int__" and parameters(node)[1:]:
         yield renamed(node, scope, "__init__")
     elif node.name not in names:
-        used = {n.id for n in ast.walk(source.tree) if isinstance(n, ast.Name)}
+        used = {n.id for n in walk(source.tree) if isinstance(n, ast.Name)}
         if other := closest(node.name, {*names, *scope.file.attributes, *used}):
             yield renamed(node, scope, other)
     elif node.name == "__int__":
@@ -60,7 +61,7 @@ def _wanted_names(node: ast.FunctionDef, scope: Scope) -> list[str]:
     else:
         classes = [n for tree in places for n in tree.body if isinstance(n, ast.ClassDef)]
         places = [one for one in classes if one.name == owner.name]
-        places += [one for one in scope.file.classes if one.name in map(ast.unparse, owner.bases)]
+        places += [one for one in scope.file.classes if one.name in map(written, owner.bases)]
     return unique(n.name for one in places for n in one.body if isinstance(n, ast.FunctionDef))
 
 

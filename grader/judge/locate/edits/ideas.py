@@ -11,6 +11,7 @@ from functools import lru_cache
 from grader.judge.locate.edits.habits import call_name
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Source
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import is_self, parameters
 from grader.judge.session.code import Function, is_init, is_text, lacks_super
 from grader.sandbox.inside.sights import ROW, TABLE, TEXT
@@ -35,7 +36,7 @@ def idea_edits(node: ast.AST, scope: Scope) -> Iterator[Candidate]:
     match node:
         case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Subscript() as value):
             changed = changed_in(scope.function.node) if scope.function else {}
-            is_changed = ast.unparse(node.targets[0]) in changed and not isinstance(
+            is_changed = written(node.targets[0]) in changed and not isinstance(
                 value, ast.Subscript
             )
             if scope.kinds.may_be(value, {ROW, TABLE}):
@@ -43,14 +44,14 @@ def idea_edits(node: ast.AST, scope: Scope) -> Iterator[Candidate]:
         case ast.Return(value=ast.Attribute(value=owner) as value) if is_self(owner):
             yield from _copies(value, source, "alias", 1.6)
         case ast.For(iter=ast.Name() | ast.Attribute() as value):
-            if ast.unparse(value) in changed_in(node):
+            if written(value) in changed_in(node):
                 yield from _copies(value, source, "changed_in_loop", 0.6)
         case ast.BinOp(ast.List([ast.List() | ast.BinOp(ast.List()) as row]), ast.Mult(), count):
             new = f"[{source.text(row)} for _ in range({source.text(count)})]"
             yield source.swap(node, new, "alias", 0.5)
         case ast.Compare(left, [sign], [right]) if isinstance(sign, _ORDERS):
             if scope.kinds.may_be(left, {TEXT}) and scope.kinds.may_be(right, {TEXT}):
-                yield _as_numbers(node, {ast.unparse(left), ast.unparse(right)}, scope)
+                yield _as_numbers(node, {written(left), written(right)}, scope)
         case ast.Call() if call_name(node) in ("max", "min", "sorted", "sort"):
             if all(named.arg != "key" for named in node.keywords):
                 start = source.text(node)[:-1] + ", " * bool(node.args or node.keywords)
@@ -82,7 +83,7 @@ def function_idea_edits(function: Function, scope: Scope) -> Iterator[Candidate]
 
 def _all_prints(function: ast.FunctionDef, source: Source) -> Iterator[Candidate]:
     """Each branch of the function prints its answer."""
-    calls = (node.value for node in ast.walk(function) if isinstance(node, ast.Expr))
+    calls = (node.value for node in walk(function) if isinstance(node, ast.Expr))
     prints = [c for c in calls if isinstance(c, ast.Call) and call_name(c) == "print" and c.args]
     if len(prints) > 1:
         prints.sort(key=source.span)
@@ -107,12 +108,12 @@ def uncalled_edits(function: Function, source: Source) -> Iterator[Candidate]:
 def _as_numbers(first: ast.Compare, sides: set[str], scope: Scope) -> Candidate:
     """Compare these two as numbers, here and further on. That works only if both are texts."""
     source = scope.source
-    nodes = ast.walk(scope.function.node if scope.function else first)
+    nodes = walk(scope.function.node if scope.function else first)
     parts = [
         side
         for node in nodes
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], _ORDERS)
-        if {*map(ast.unparse, (node.left, *node.comparators))} == sides
+        if {*map(written, (node.left, *node.comparators))} == sides
         for side in (node.left, *node.comparators)
         if source.span(node) >= source.span(first)
     ]
@@ -135,7 +136,7 @@ def _copies(value: ast.expr, source: Source, kind: str, cost: float) -> Iterator
 def changed_in(tree: ast.AST) -> dict[str, int]:
     """What the code changes in place, with the first line that does."""
     found: list[ast.expr] = []
-    for node in ast.walk(tree):
+    for node in walk(tree):
         if isinstance(node, ast.Call) and call_name(node) in CHANGING:
             found += node.args[:1] if call_name(node) == "shuffle" else []
             found += [node.func.value] if isinstance(node.func, ast.Attribute) else []
@@ -144,7 +145,7 @@ def changed_in(tree: ast.AST) -> dict[str, int]:
         elif isinstance(node, ast.AugAssign):
             found.append(node.target)
     found.sort(key=lambda node: -node.lineno)
-    return {ast.unparse(node): node.lineno for node in found}
+    return {written(node): node.lineno for node in found}
 
 
 def _is_mutable(node: ast.AST) -> bool:

@@ -5,6 +5,7 @@ Most edits that put a text where a number must be, or the like, are not worth tr
 
 import ast
 from collections.abc import Mapping, Set
+from functools import cache
 
 from grader.judge.locate.edits.habits import call_name
 from grader.sandbox.inside.sights import NUMBER, OTHER, ROW, TABLE, TEXT
@@ -21,13 +22,13 @@ _GIVES |= dict.fromkeys(["list", "tuple", "sorted", "split", "readlines", "range
 
 class Kinds:
     def __init__(self, seen: Mapping[str, Set[str]]) -> None:
-        self._seen = seen
+        self._seen, self.of = seen, cache(self._of)
 
     def of_name(self, name: str) -> Set[str]:
         found = self._seen.get(name, ANY)
         return ANY if OTHER in found else found
 
-    def of(self, node: ast.AST) -> Set[str]:
+    def _of(self, node: ast.AST) -> Set[str]:
         match node:
             case ast.Constant(int() | float()):
                 return {NUMBER}

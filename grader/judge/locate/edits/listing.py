@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import Literal
 
 from grader.judge.locate.edits.borrowed import borrowed_edits, pieces_for
 from grader.judge.locate.edits.expressions import expression_edits
@@ -12,31 +13,34 @@ from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Line
 from grader.judge.locate.edits.statements import statement_edits
 from grader.judge.locate.edits.transplant import transplant_edits
+from grader.judge.locate.edits.trees import children
 from grader.judge.locate.edits.vocabulary import FileWords
 from grader.judge.session.code import Function, is_text, script_of
 
 _AT_IMPORT = 0.6  # how suspicious a constant at the top of a file or class is
 _A_HEADER, _NOT_RUN, _OUT_OF_REACH = 0.8, 0.8, 0.5  # likewise
+_PARTS = (ast.expr, ast.comprehension, ast.keyword, ast.withitem)
 
-Rated = Iterator[tuple[float, Candidate]]  # each edit, after the suspicion of its line
+Rated = Iterator[tuple[float, Iterable[Candidate]]]  # edits, after the suspicion of their line
+Wanted = Literal["small", "transplants", "pieces"]
 
 
-def edits_of(words: FileWords, suspicion: Mapping[Line, float], borrowing: bool) -> Rated:
+def edits_of(words: FileWords, suspicion: Mapping[Line, float], wanted: Wanted) -> Rated:
     source = words.source
     lines = {number: rating for (file, number), rating in suspicion.items() if file == source.file}
     script = script_of(source.file, source.tree)
     is_run = not suspicion or any(node.lineno in lines for node in script.node.body)
-    listing = _Listing(words, lines, bool(suspicion), borrowing)
+    listing = _Listing(words, lines, bool(suspicion), wanted)
     return listing.block(source.tree.body, None, Scope(words, script if is_run else None))
 
 
 class _Listing:
     def __init__(
-        self, words: FileWords, suspicion: Mapping[int, float], has_run: bool, borrowing: bool
+        self, words: FileWords, suspicion: Mapping[int, float], has_run: bool, wanted: Wanted
     ) -> None:
         """Unless any line `has_run`, the checks only look at what the import has made."""
         self._words, self._suspicion, self._source = words, suspicion, words.source
-        self._has_run, self._borrowing = has_run, borrowing
+        self._has_run, self._wanted = has_run, wanted
         self._functions = {function.node: function for function in self._source.functions}
         self._pieces = cache(pieces_for)
         lines = enumerate(self._source.data.decode("utf-8").split("\n"), 1)
@@ -60,35 +64,36 @@ class _Listing:
         node, scope = function.node, Scope(self._words, function)
         lines = range(node.body[0].lineno, (node.end_lineno or 0) + 1)
         rating = min(max((self._suspicion.get(line, 0) for line in lines), default=0), 1)
-        if self._borrowing:
-            yield from _rated(rating, transplant_edits(scope) if rating else ())
-        else:
-            yield from _rated(_A_HEADER, statement_edits(place, scope))
+        if self._wanted == "transplants":
+            yield rating, transplant_edits(scope) if rating else ()
+            return
+        if self._wanted == "small":
+            yield _A_HEADER, statement_edits(place, scope)
             if node.lineno in self._suspicion:
-                yield from _rated(1, uncalled_edits(function, self._source))
-            yield from _rated(rating, function_idea_edits(function, scope) if rating else ())
+                yield 1, uncalled_edits(function, self._source)
+            yield rating, function_idea_edits(function, scope) if rating else ()
             for part in _expressions(node) if rating else ():  # its defaults and its decorators
-                yield from _rated(rating, expression_edits(part, scope))
+                yield rating, expression_edits(part, scope)
         yield from self.block(node.body, place, scope)
 
     def _statement(self, place: Place, scope: Scope) -> Rated:
         node, outer = place.node, place.outer
         rating = None if is_text(node) else self._rating(node, scope)
-        if rating is not None and self._borrowing:
-            yield from _rated(rating, borrowed_edits(place, scope, self._pieces(scope)))
+        if self._wanted != "small":
+            if rating is not None and self._wanted == "pieces":
+                yield rating, borrowed_edits(place, scope, self._pieces(scope))
         elif rating is not None:
-            yield from _rated(rating, (*statement_edits(place, scope), *idea_edits(node, scope)))
+            yield rating, (*statement_edits(place, scope), *idea_edits(node, scope))
             for part in _expressions(node):
-                yield from _rated(
-                    rating, (*idea_edits(part, scope), *expression_edits(part, scope))
-                )
-        elif self._borrowing or not scope.function:
+                yield rating, idea_edits(part, scope)
+                yield rating, expression_edits(part, scope)
+        elif not scope.function:
             return
         elif isinstance(place.before, ast.Return | ast.Break | ast.Continue):
-            yield from _rated(_OUT_OF_REACH, statement_edits(place, scope))
+            yield _OUT_OF_REACH, statement_edits(place, scope)
         elif outer and outer.node.lineno in self._suspicion:  # not to run it may be the fault
             edits = statement_edits(place, scope)
-            yield from _rated(_NOT_RUN, (e for e in edits if e.kind in ("branch", "indentation")))
+            yield _NOT_RUN, (e for e in edits if e.kind in ("branch", "indentation"))
 
     def _rating(self, node: ast.stmt, scope: Scope) -> float | None:
         """How suspicious the statement is. None if the failing calls do not depend on it."""
@@ -109,19 +114,13 @@ class _Listing:
         return 0 if isinstance(node, ast.ClassDef) else None
 
 
-def _rated(rating: float, edits: Iterable[Candidate]) -> Rated:
-    return ((rating, edit) for edit in edits)
-
-
 def _expressions(node: ast.AST) -> Iterator[ast.expr]:
     """The expressions of a statement itself, without its blocks and annotations."""
     for default in node.args.defaults if isinstance(node, ast.FunctionDef) else ():
         yield from (default, *_expressions(default))
     yield from (handler.type for handler in getattr(node, "handlers", ()) if handler.type)
-    for field, value in ast.iter_fields(node):
-        for child in value if isinstance(value, list) else [value]:
-            if isinstance(
-                child, ast.expr | ast.comprehension | ast.keyword | ast.withitem
-            ) and field not in ("annotation", "returns"):
-                yield from [child] if isinstance(child, ast.expr) else []
-                yield from _expressions(child)
+    hints = getattr(node, "annotation", None), getattr(node, "returns", None)
+    for child in children(node):
+        if isinstance(child, _PARTS) and child not in hints:
+            yield from [child] if isinstance(child, ast.expr) else []
+            yield from _expressions(child)

@@ -8,6 +8,7 @@ from grader.judge.locate.edits.ideas import changed_in
 from grader.judge.locate.edits.moves import JUMP, LOOP, Place
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Source
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import assigned, unique
 from grader.judge.session.code import is_init
 
@@ -66,7 +67,7 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
             yield source.insert_after(node, again, "missing_after", 3.2)
         for outer in place.ancestors():
             if isinstance(outer.node, ast.While):  # a counter that does not move
-                names = (n.id for n in ast.walk(outer.node.test) if isinstance(n, ast.Name))
+                names = (n.id for n in walk(outer.node.test) if isinstance(n, ast.Name))
                 for name in dict.fromkeys(n for n in names if n in scope.variables):
                     for sign in "+-":
                         yield source.insert_after(node, f"{name} {sign}= 1", "missing_after", 2.6)
@@ -78,11 +79,11 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
 def guards_of(node: ast.AST, source: Source) -> list[str]:
     """What must hold for its items to be there, and for its divisions to work."""
     found = []
-    for part in ast.walk(node):
+    for part in walk(node):
         match part:
             case ast.Subscript(owner, index, ast.Load()) if not isinstance(index, ast.Slice):
                 whole, key = source.operand(owner), source.operand(index)
-                is_end = ast.unparse(index) in ("0", "-1")
+                is_end = written(index) in ("0", "-1")
                 found += [whole] if is_end else [f"len({whole}) > {key}", f"{key} in {whole}"]
             case ast.BinOp(_, ast.Div() | ast.FloorDiv(), ast.Name() | ast.Call() as divisor):
                 found.append(source.text(divisor))
@@ -106,7 +107,7 @@ def _missing_in_while(
     for start in around.block[: around.block.index(loop)][-4:]:
         if isinstance(start, ast.Assign) and isinstance(start.value, ast.Constant):
             yield source.insert_after(node, source.text(start), "missing_after", 2.6)
-    tested = (n.id for n in ast.walk(loop.test) if isinstance(n, ast.Name))
+    tested = (n.id for n in walk(loop.test) if isinstance(n, ast.Name))
     for name in dict.fromkeys(n for n in tested if n in scope.variables):
         if name not in (*assigned(loop), *changed_in(loop)):
             for call in (*(f"remove({item})" for item in assigned(loop)[:6]), "pop(0)", "pop()"):
@@ -116,7 +117,7 @@ def _missing_in_while(
 def _repeated_start(loop: ast.While, place: Place, scope: Scope) -> Iterator[Candidate]:
     """What sets the loop's variable before it, such as an `input`, may belong at its end too."""
     source = scope.source
-    tested = {n.id for n in ast.walk(loop.test) if isinstance(n, ast.Name)} & {*scope.variables}
+    tested = {n.id for n in walk(loop.test) if isinstance(n, ast.Name)} & {*scope.variables}
     if tested.isdisjoint(assigned(loop)) and source.indent(loop.body[-1]) is not None:
         for start in place.block[: place.block.index(loop)][-4:]:
             if isinstance(start, ast.Assign) and tested.intersection(assigned(start)):
@@ -149,7 +150,7 @@ def _missing_steps(place: Place, scope: Scope) -> Iterator[str]:
         if name in changed_in(function) or value.lineno > place.node.lineno:
             continue
         others = [other for other in near if other != name]
-        match ast.unparse(value):
+        match written(value):
             case "0" | "0.0" | "''":
                 yield from (f"{name} += {other}" for other in ("1", *others))
             case "[]" | "set()" as empty:

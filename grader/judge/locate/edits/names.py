@@ -10,6 +10,7 @@ from itertools import pairwise
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.texts import text_edits
+from grader.judge.locate.edits.trees import walk
 from grader.judge.locate.edits.vocabulary import BUILT_INS, is_self, unique
 from grader.judge.session.python_errors import closest
 from grader.sandbox.inside.sights import NUMBER
@@ -86,7 +87,7 @@ def _target_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
         return
     if scope.function and scope.function.owner and name in scope.file.attributes:
         yield source.swap(node, f"self.{name}", "self", 0.8)
-    read = (n for n in ast.walk(scope.function.node if scope.function else source.tree))
+    read = (n for n in walk(scope.function.node if scope.function else source.tree))
     if other := closest(name, (n.id for n in read if isinstance(n, ast.Name))):
         yield source.swap(node, other, "name", 1.5)
     for other in scope.values:

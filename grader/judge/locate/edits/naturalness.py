@@ -6,10 +6,11 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from grader.judge.locate.edits.source import Candidate, Source
+from grader.judge.locate.edits.trees import written
 
 _WORD = re.compile(r"""\.?[^\W\d]\w*|"[^"]*"|'[^']*'|[\d.]+|[-+*/<>=!]+|#.*|\S""")
 _KEPT = {*keyword.kwlist, *vars(builtins), "self"} - {"id", "type", "dir"}
@@ -23,6 +24,7 @@ _LONG = 6  # words
 
 
 Phrase = tuple[str, ...]
+Oddness = tuple[int, bool, bool]
 
 
 class _Line(NamedTuple):
@@ -47,13 +49,13 @@ def _general(word: str) -> str:
 
 class Naturalness:
     def __init__(self, trees: Iterable[ast.Module]) -> None:
-        lines = [_read(line) for tree in trees for line in ast.unparse(tree).split("\n")]
+        lines = [_read(line) for tree in trees for line in written(tree).split("\n")]
         self._phrases = frozenset[Phrase]().union(*(line.phrases for line in lines))
         self._lines = {line.whole for line in lines}
         self._long_lines = {line.exact for line in lines if len(line.exact) >= _LONG}
         self.oddness = lru_cache(maxsize=50_000)(self._oddness)
 
-    def _oddness(self, text: str) -> tuple[int, bool, bool]:
+    def _oddness(self, text: str) -> Oddness:
         """How many of a line's phrases the solutions lack; whether they lack such a line; and
         whether one has this very line."""
         line = _read(text)
@@ -66,6 +68,7 @@ class EditCosts:
 
     def __init__(self, naturalness: Naturalness, source: Source) -> None:
         self._oddness, self._source = naturalness.oddness, source
+        self._around = cache(self._line_around)
         names = [node for node in source.parents if isinstance(node, ast.Name)]
         read = [node for node in names if isinstance(node.ctx, ast.Load)]
         reads = Counter(node.id for node in read)
@@ -73,16 +76,25 @@ class EditCosts:
         given = {node.arg for node in source.parents if isinstance(node, ast.arg)}
         self._never_read = {*given, *(node.id for node in names)} - {*reads, "self", "_"}
 
-    def of(self, edit: Candidate) -> float:
+    def _line_around(self, start: int, end: int) -> tuple[str, str, Oddness] | None:
+        """What stands before and after these bytes, if they are on one line."""
         source, data = self._source, self._source.data
+        first, last = data.rfind(b"\n", 0, start) + 1, data.find(b"\n", start)
+        if last < end:
+            return None
+        return (
+            source.cut(first, start),
+            source.cut(end, last),
+            self._oddness(source.cut(first, last)),
+        )
+
+    def of(self, edit: Candidate) -> float:
         cost = _LAST_USE * (edit.kind == "name" and edit.start in self._read_once)
         cost -= _FIRST_USE * (edit.new in self._never_read and edit.kind in ("name", "value"))
-        if "\n" in edit.new or b"\n" in data[edit.start : edit.end]:
+        if "\n" in edit.new or not (around := self._around(edit.start, edit.end)):
             return cost
-        start, end = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
-        old, was_odd, was_same = self._oddness(source.cut(start, end))
-        text = source.cut(start, edit.start) + edit.new + source.cut(edit.end, end)
-        new, is_odd, is_same = self._oddness(text)
+        before, after, (old, was_odd, was_same) = around
+        new, is_odd, is_same = self._oddness(before + edit.new + after)
         cost += max(-_MOST_SAVED, min(_A_PHRASE * (new - old), _MOST_ADDED))
         cost += _THE_SAME_LINE * (was_same - is_same)
         is_whole = was_odd and not is_odd and edit.kind not in ("returned", "extra", "jump")

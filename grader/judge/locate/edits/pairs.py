@@ -17,7 +17,7 @@ _REPEAT_COST, _DEAREST_REPEAT = 0.2, 4.6
 
 def paired(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
     """`edits` are sorted, the likeliest first."""
-    own = [edit for edit in edits if edit.file == source.file and not edit.more_lines]
+    own = [edit for edit in edits if not edit.more_lines]
     for first, second in combinations(sorted(own[:_LIKELIEST]), 2):
         if first.end <= second.start and first.line != second.line:
             new = first.new + source.cut(first.end, second.start) + second.new
@@ -30,7 +30,7 @@ def repeated(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
     """The same change all along a line, or in two places close by: a slip is often made twice."""
     alike: dict[object, dict[int, Candidate]] = defaultdict(dict)
     for edit in edits:
-        if edit.cost < _DEAREST_REPEAT and edit.kind in _REPEATED and edit.file == source.file:
+        if edit.cost < _DEAREST_REPEAT and edit.kind in _REPEATED:
             alike[_change(source, edit)].setdefault(edit.start, edit)
     for places in (sorted(places.values()) for places in alike.values() if len(places) > 1):
         lines: dict[int, list[Candidate]] = defaultdict(list)

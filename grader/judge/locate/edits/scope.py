@@ -2,8 +2,9 @@
 
 import ast
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import (
     BUILT_INS,
     FileWords,
@@ -20,7 +21,7 @@ class Scope:
 
     def __init__(self, file: FileWords, function: Function | None) -> None:
         self.file, self.source, self.function = file, file.source, function
-        self.kinds = file.kinds
+        self.kinds, self.values_at = file.kinds, cache(self._values_at)
         self.is_script = bool(function and function.name == SCRIPT)
         self.parameters: list[str] = []
         self.variables = file.variables
@@ -30,16 +31,16 @@ class Scope:
         if function:
             node = function.node
             self.parameters = [name for name in parameters(node) if name not in ("self", "cls")]
-            inner = [n.arg for n in ast.walk(node) if isinstance(n, ast.arg)]
+            inner = [n.arg for n in walk(node) if isinstance(n, ast.arg)]
             self.variables = unique([*self.parameters, *assigned(node), *inner])
-            self.bound = {n.name for n in ast.walk(node) if isinstance(n, ast.FunctionDef)}
-            self.bound |= {n.name or "" for n in ast.walk(node) if isinstance(n, ast.ExceptHandler)}
+            self.bound = {n.name for n in walk(node) if isinstance(n, ast.FunctionDef)}
+            self.bound |= {n.name or "" for n in walk(node) if isinstance(n, ast.ExceptHandler)}
             if function.owner:
                 self.fields, self.methods = file.members(function.owner)
 
     def knows(self, name: str) -> bool:
-        return any(
-            name in names for names in (self.variables, self.bound, self.file.globals, BUILT_INS)
+        return name in self.variables or any(
+            name in names for names in (BUILT_INS, self.file.globals, self.bound)
         )
 
     @cached_property
@@ -51,7 +52,7 @@ class Scope:
     @cached_property
     def names(self) -> list[ast.Name]:
         """Each use of a name, in the order in which the lines would come to them."""
-        nodes = ast.walk(self.function.node) if self.function else ()
+        nodes = walk(self.function.node) if self.function else ()
         names = (node for node in nodes if isinstance(node, ast.Name))
         return sorted(names, key=lambda node: (node.lineno, not self._is_read(node)))
 
@@ -63,7 +64,7 @@ class Scope:
     def first_uses(self) -> dict[str, ast.Name]:
         return {node.id: node for node in reversed(self.names)}
 
-    def values_at(self, node: ast.expr | ast.stmt) -> list[str]:
+    def _values_at(self, node: ast.expr | ast.stmt) -> list[str]:
         """The `values`, but for those that only a later line, outside this one's loops, sets."""
         outer: ast.AST = node
         last = node.end_lineno or 0
@@ -79,7 +80,7 @@ class Scope:
     @cached_property
     def unset(self) -> list[str]:
         """The variables that are read before any line gives them a value."""
-        nodes = [*ast.walk(self.function.node)] if self.function else []
+        nodes = walk(self.function.node) if self.function else []
         inner = [n.target for n in nodes if isinstance(n, ast.comprehension)]
         given = {*(n.arg for n in nodes if isinstance(n, ast.arg)), *self.bound}
         given |= {name for target in inner for name in assigned(target)}
@@ -99,7 +100,7 @@ class Scope:
         if not (owner := self.function and self.function.owner):
             return set()
         known = (*self.file.classes, *self.file.course.classes)
-        parents = [one for one in known if one.name in map(ast.unparse, owner.bases)]
+        parents = [one for one in known if one.name in map(written, owner.bases)]
         inherited = {name for one in parents for name in self.file.members(one)[1]}
         return inherited & {getattr(node, "name", "") for node in owner.body}
 
@@ -116,7 +117,7 @@ class Scope:
     @cached_property
     def starred(self) -> list[str]:
         """Such as `*args`, of the function and of those inside it."""
-        nodes = ast.walk(self.function.node) if self.function else ()
+        nodes = walk(self.function.node) if self.function else ()
         lists = [node for node in nodes if isinstance(node, ast.arguments)]
         found = [f"*{one.vararg.arg}" for one in lists if one.vararg]
         return unique([*found, *(f"**{one.kwarg.arg}" for one in lists if one.kwarg)])
@@ -125,7 +126,7 @@ class Scope:
     def places(self) -> dict[str, str]:
         """The variables that are used as an index or a key, each with its container."""
         found: dict[str, str] = {}
-        for node in ast.walk(self.function.node) if self.function else ():
+        for node in walk(self.function.node) if self.function else ():
             match node:
                 case ast.Subscript(container, ast.Name(name)) | ast.For(
                     ast.Name(name), ast.Call(args=[*_, ast.Call(ast.Name("len"), [container])])
@@ -136,20 +137,20 @@ class Scope:
     @cached_property
     def set_once(self) -> dict[str, ast.expr]:
         """The variables that only one `=` sets, each with its value."""
-        nodes = [*ast.walk(self.function.node)] if self.function else []
+        nodes = walk(self.function.node) if self.function else []
         names = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        values = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
+        values = {written(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
         return {name: value for name, value in values.items() if names.count(name) == 1}
 
     @cached_property
     def typed_in(self) -> list[str]:
         """The variables that hold just what `input()` gave."""
         calls = ((n, value) for n, value in self.set_once.items() if isinstance(value, ast.Call))
-        return [name for name, call in calls if ast.unparse(call.func) == "input"]
+        return [name for name, call in calls if written(call.func) == "input"]
 
     @cached_property
     def inner_functions(self) -> list[str]:
-        nodes = [*ast.walk(self.function.node)][1:] if self.function else []
+        nodes = walk(self.function.node)[1:] if self.function else []
         return [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
 
     @cached_property
@@ -164,10 +165,7 @@ class Scope:
         named = solutions.get(own.name, [])
         is_free = not own.owner and (self.is_script or not named)
         others = [f for found in solutions.values() for f in found[:4] if is_free and not f.owner]
-        likeness = {
-            f: SequenceMatcher(None, shape, _shape(f.node), autojunk=False).ratio()
-            for f in (*named, *others)
-        }
+        likeness = {f: likeness_of(shape, _shape(f.node)) for f in (*named, *others)}
         alike = (f for f in likeness if likeness[f] > 0.5 or f in named)
         return sorted(alike, key=lambda f: -likeness[f])
 
@@ -177,7 +175,7 @@ class Scope:
         if self.models or not (self.function and (owner := self.function.owner)):
             return []
         family = {
-            c.name for c in self.file.classes if owner.name in (c.name, *map(ast.unparse, c.bases))
+            c.name for c in self.file.classes if owner.name in (c.name, *map(written, c.bases))
         }
         known = self.file.course.solutions.values()
         return [f for models in known for f in models[:2] if f.owner and f.owner.name in family]
@@ -189,12 +187,18 @@ class Scope:
 
 
 def _returns_a_value(function: ast.FunctionDef) -> bool:
-    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
+    return any(isinstance(node, ast.Return) and node.value for node in walk(function))
+
+
+@lru_cache(maxsize=20_000)
+def likeness_of(words: tuple[str, ...], others: tuple[str, ...]) -> float:
+    """From 0 to 1."""
+    return SequenceMatcher(None, words, others, autojunk=False).ratio()
 
 
 @lru_cache(maxsize=1024)
-def _shape(function: ast.FunctionDef) -> list[str]:
+def _shape(function: ast.FunctionDef) -> tuple[str, ...]:
     """The kinds of its statements and calls, in order."""
-    nodes = [n for n in ast.walk(function) if isinstance(n, ast.stmt | ast.Call | ast.Compare)]
+    nodes = [n for n in walk(function) if isinstance(n, ast.stmt | ast.Call | ast.Compare)]
     nodes.sort(key=lambda node: (node.lineno, node.col_offset))
-    return [type(node).__name__ for node in nodes[:200] if not is_text(node)]
+    return tuple(type(node).__name__ for node in nodes[:200] if not is_text(node))

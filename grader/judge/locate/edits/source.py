@@ -1,13 +1,18 @@
 """One file of the student's, and edits to it. Places are counted in bytes, as `ast` does."""
 
 import ast
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
+from grader.judge.locate.edits.trees import children, walk
 from grader.judge.session.code import Function, functions_in
 
 Line = tuple[str, int]  # file and number
 Span = tuple[int, int]
 Node = ast.expr | ast.stmt | ast.keyword | ast.arg | ast.ExceptHandler
+_WHOLE = ast.Name | ast.Constant | ast.Call | ast.Attribute | ast.Subscript | ast.List
 
 
 class Candidate(NamedTuple):
@@ -32,31 +37,28 @@ class Source:
     def __init__(self, file: str, data: bytes, tree: ast.Module) -> None:
         self.file, self.data, self.tree = file, data, tree
         self.functions: list[Function] = list(functions_in(file, tree))
-        self.parents = {kid: node for node in ast.walk(tree) for kid in ast.iter_child_nodes(node)}
-        self._starts = [0]
-        for line in data.splitlines(keepends=True):
-            self._starts.append(self._starts[-1] + len(line))
+        self.parents = {kid: node for node in walk(tree) for kid in children(node)}
+        self._starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
+        self.span, self.indent = cache(self._span), cache(self._indent)
+        self.text: Callable[[Node], str] = cache(lambda node: self.cut(*self.span(node)))
 
-    def span(self, node: Node) -> Span:
+    def _span(self, node: Node) -> Span:
         start = self._starts[node.lineno - 1] + node.col_offset
         return start, self._starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
 
     def cut(self, start: int, end: int) -> str:
         return self.data[start:end].decode("utf-8", "replace")
 
-    def text(self, node: Node) -> str:
-        return self.cut(*self.span(node))
-
     def operand(self, node: ast.expr) -> str:
         """The node's text, with brackets if it needs them beside an operator."""
-        whole = ast.Name | ast.Constant | ast.Call | ast.Attribute | ast.Subscript | ast.List
-        return self.text(node) if isinstance(node, whole) else f"({self.text(node)})"
+        return self.text(node) if isinstance(node, _WHOLE) else f"({self.text(node)})"
 
     def edit(self, span: Span, new: str, line: int, kind: str, cost: float) -> Candidate:
         return Candidate(self.file, *span, new, line, kind, cost)
 
     def swap(self, node: Node, new: str, kind: str, cost: float) -> Candidate:
-        return self.edit(self.span(node), new, node.lineno, kind, cost)
+        start, end = self.span(node)
+        return Candidate(self.file, start, end, new, node.lineno, kind, cost)
 
     def exchange(self, first: Node, second: Node, kind: str, cost: float) -> Candidate:
         (start, gap), (resume, end) = self.span(first), self.span(second)
@@ -67,7 +69,7 @@ class Source:
         """The lines with these numbers, and those between."""
         return self._starts[first - 1], self._starts[last]
 
-    def indent(self, node: ast.stmt) -> str | None:
+    def _indent(self, node: ast.stmt) -> str | None:
         """The white space before a statement. None if it does not start its line."""
         before = self.cut(self._starts[node.lineno - 1], self.span(node)[0])
         return None if before.strip() else before
@@ -94,4 +96,4 @@ class Source:
 
 
 def _indented(text: str, indent: str) -> str:
-    return "".join(f"{indent}{line}\n" for line in text.split("\n"))
+    return indent + text.replace("\n", f"\n{indent}") + "\n"

@@ -11,6 +11,7 @@ from grader.judge.locate.edits.missing import guards_of, missing_edits, results
 from grader.judge.locate.edits.moves import LOOP, Place, move_edits
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.variables import variable_edits
 from grader.judge.locate.edits.vocabulary import BUILT_INS, assigned
 from grader.judge.session.python_errors import closest
@@ -59,7 +60,7 @@ def statement_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
 
 def _is_only_setter(node: ast.stmt, scope: Scope) -> bool:
     """Whether a variable that is read would have no value at all without this statement."""
-    name = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else ""
+    name = written(node.targets[0]) if isinstance(node, ast.Assign) else ""
     is_new = name in scope.set_once and name not in (*scope.parameters, *BUILT_INS)
     is_new &= scope.is_script or name not in scope.file.globals
     return is_new and sum(use.id == name for use in scope.names) > 1
@@ -67,7 +68,7 @@ def _is_only_setter(node: ast.stmt, scope: Scope) -> bool:
 
 def _return_edits(node: ast.Return, scope: Scope, in_loop: bool) -> Iterator[Candidate]:
     source = scope.source
-    is_simple = node.value is None or len(list(ast.walk(node.value))) <= 6
+    is_simple = node.value is None or len(walk(node.value)) <= 6
     is_flag = source.text(node) in ("return True", "return False")
     for value in results(scope) if is_simple else ():
         yield source.swap(node, f"return {value}", "returned", 4 if is_flag else 2.4)
@@ -77,9 +78,9 @@ def _return_edits(node: ast.Return, scope: Scope, in_loop: bool) -> Iterator[Can
         if isinstance(call.func, ast.Attribute) and call.func.attr in _IN_PLACE:
             new = f"{source.text(call)}; return {source.text(call.func.value)}"
             yield source.swap(node, new, "none", 1.5)
-        if ast.unparse(call.func).endswith(("Error", "Exception")):
+        if written(call.func).endswith(("Error", "Exception")):
             yield source.swap(node, f"raise {source.text(call)}", "not_raised", 0.3)
-        if ast.unparse(call.func) == "print" and call.args:
+        if written(call.func) == "print" and call.args:
             yield source.swap(call, source.text(call.args[0]), "print", 0.3)
         yield source.swap(node, source.text(call), "extra_return", 2.6)
     if node.value and not (in_loop and scope.should_return):
@@ -95,19 +96,17 @@ def _unused_value_edits(node: ast.Expr, place: Place, scope: Scope) -> Iterator[
     if isinstance(value, ast.BinOp):
         choices = {sign: f"{sign}=" for sign in ARITHMETIC}
         yield from operator_edits(value.left, value.right, source, choices, "unused")
-    if isinstance(value, ast.Call) and ast.unparse(value.func) == "print":
+    if isinstance(value, ast.Call) and written(value.func) == "print":
         for argument in () if scope.is_script or _has_work_after(place) else value.args:
             yield source.swap(node, f"return {source.text(argument)}", "print", 0.4)
         return
-    if isinstance(value, ast.Call) and ast.unparse(value.func).endswith(("Error", "Exception")):
+    if isinstance(value, ast.Call) and written(value.func).endswith(("Error", "Exception")):
         yield source.swap(node, f"raise {text}", "not_raised", 0.3)
     is_last = scope.function and scope.function.node.end_lineno == node.end_lineno
     if not (scope.function and _has_work_after(place)):
         yield source.swap(node, f"return {text}", "no_return", 0.5 if is_last else 1.2)
     is_a_step = isinstance(value, ast.Call) and call_name(value) in CHANGING
-    inner = (
-        n for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute) and not is_a_step
-    )
+    inner = (n for n in walk(value) if isinstance(n, ast.Name | ast.Attribute) and not is_a_step)
     for target in {source.text(n): None for n in inner if source.text(n) in scope.values}:
         yield source.swap(node, f"{target} = {text}", "unused", 1.4)
 
@@ -141,11 +140,11 @@ def _assignment_edits(node: ast.Assign | ast.AugAssign, scope: Scope) -> Iterato
     is_list = scope.kinds.of(target) == {ROW}
     if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add):
         yield source.swap(node, f"{name}.append({value})", "append", 1.2 if is_list else 2.6)
-    elif len(list(ast.walk(node.value))) <= 6:
+    elif len(walk(node.value)) <= 6:
         for start in ("0", "[]", "()", "1", "None"):
             yield source.swap(node.value, start, "value", 3.2)
     if isinstance(node.value, ast.Constant):  # the search for a least or greatest item starts wrong
-        loops = (n for n in ast.walk(source.parents[node]) if isinstance(n, ast.For))
+        loops = (n for n in walk(source.parents[node]) if isinstance(n, ast.For))
         for loop in (loop for loop in loops if name in assigned(loop)):
             yield source.swap(node.value, f"{source.operand(loop.iter)}[0]", "value", 1.8)
 
@@ -155,8 +154,8 @@ def _swap_edits(
 ) -> Iterator[Candidate]:
     """`a = b` and then `b = a`, which loses the old value of `a`."""
     if isinstance(first, ast.Assign) and isinstance(second, ast.Assign):
-        one, other = (ast.unparse(node.targets[0]) for node in (first, second))
-        reads = [{*map(ast.unparse, ast.walk(node.value))} for node in (first, second)]
+        one, other = (written(node.targets[0]) for node in (first, second))
+        reads = [{*map(written, walk(node.value))} for node in (first, second)]
         if one in reads[1] and other in reads[0]:
             source = scope.source
             new = f"{one}, {other} = {source.operand(first.value)}, {source.operand(second.value)}"

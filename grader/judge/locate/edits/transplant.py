@@ -4,7 +4,6 @@ The solution's variables get the student's names, and its lines are laid beside 
 Each edit makes some of the changes that this shows: up to three lines, or a third of the function.
 """
 
-import ast
 import io
 import keyword
 import tokenize
@@ -17,6 +16,7 @@ from typing import NamedTuple
 
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.trees import written
 from grader.judge.locate.edits.vocabulary import assigned, own_attributes, parameters
 from grader.judge.session.code import Function, is_text
 
@@ -25,6 +25,11 @@ _EDITS_A_MODEL, _FEW_EDITS = 130, 12
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
 _LOOPS = ("for", "while")
+_FOLLOWS = {
+    "elif": ("if", "elif"),
+    "else": ("if", "elif", "except", *_LOOPS),
+    "except": ("try", "except"),
+}
 
 
 class _Row(NamedTuple):
@@ -32,7 +37,7 @@ class _Row(NamedTuple):
 
     depth: int
     words: tuple[str, ...]
-    first: int = 0  # its lines in the file
+    first: int = 0  # its lines in the student's file. 0 for a borrowed one
     last: int = 0
 
 
@@ -59,7 +64,8 @@ def transplant_edits(scope: Scope, is_last: bool = False) -> Iterator[Candidate]
                 continue
             seen.add(key)
             changes, count = _changes(own, rows), _EDITS_A_MODEL if is_last else _FEW_EDITS
-            for chosen in islice(_choices(changes, most), count):
+            valid = (chosen for chosen in _choices(changes, most) if _is_python(_with(chosen, own)))
+            for chosen in islice(valid, count):
                 if _cuts_off(chosen, len(own)) or _brings_a_loop(chosen, own):
                     continue
                 if _lacks_a_variable(chosen, {*assigned(model.node)}, scope):
@@ -75,6 +81,27 @@ def _choices(changes: list[_Change], most: int) -> Iterator[tuple[_Change, ...]]
         for chosen in combinations(changes, count):
             if sum(change.size for change in chosen) <= most and any(c.rows for c in chosen):
                 yield chosen
+
+
+def _with(chosen: Sequence[_Change], own: Sequence[_Row]) -> list[_Row]:
+    rows = list(own)
+    for change in reversed(chosen):
+        rows[change.start : change.end] = change.rows
+    return rows
+
+
+def _is_python(rows: Sequence[_Row]) -> bool:
+    """Whether the rows' depths fit together. Most mixtures of two functions fail at that."""
+    heads: list[str] = []  # the first word of the latest row at each depth
+    is_open = True
+    for depth, words, _, _ in rows:
+        if depth != len(heads) if is_open else depth >= len(heads):
+            return False
+        word = words[0]
+        if word in _FOLLOWS and (is_open or heads[depth] not in _FOLLOWS[word]):
+            return False
+        heads[depth:], is_open = [word], words[-1] == ":"
+    return not is_open
 
 
 def _cuts_off(chosen: Sequence[_Change], length: int) -> bool:
@@ -96,16 +123,14 @@ def _lacks_a_variable(chosen: Sequence[_Change], theirs: set[str], scope: Scope)
 
 def _brings_a_loop(chosen: Sequence[_Change], own: Sequence[_Row]) -> bool:
     """Whether it adds a loop with its whole body. That could do the task for the student."""
-    rows = [(row, False) for row in own]
-    for change in reversed(chosen):
-        rows[change.start : change.end] = [(row, True) for row in change.rows]
-    loops = [place for place, (row, _) in enumerate(rows) if row.words[0] in _LOOPS]
+    rows = _with(chosen, own)
+    loops = [place for place, row in enumerate(rows) if row.words[0] in _LOOPS]
     if len(loops) <= sum(row.words[0] in _LOOPS for row in own):
         return False
     for place in loops:
-        head, is_borrowed = rows[place]
-        body = takewhile(lambda pair: pair[0].depth > head.depth, rows[place + 1 :])  # noqa: B023
-        if is_borrowed and all(is_new for _, is_new in body):
+        head = rows[place]
+        body = takewhile(lambda row: row.depth > head.depth, rows[place + 1 :])  # noqa: B023
+        if not any(row.first for row in (head, *body)):
             return True
     return False
 
@@ -138,16 +163,18 @@ def _rows(text: str, first_line: int = 1) -> list[_Row]:
 
 @lru_cache(maxsize=512)
 def _model_rows(model: Function) -> list[_Row]:
-    return _rows("".join(f"{ast.unparse(n)}\n" for n in model.node.body if not is_text(n)))
+    return _rows("".join(f"{written(n)}\n" for n in model.node.body if not is_text(n)))
 
 
+@lru_cache(maxsize=512)
 def _variables(function: Function) -> list[str]:
     fields = own_attributes(function.owner) if function.owner else []
     names = [name for name in assigned(function.node) if name not in parameters(function.node)]
     return [*names, *(f"self.{field}" for field in fields)]
 
 
-def _uses(rows: Sequence[_Row], variables: set[str]) -> dict[str, Counter[object]]:
+@lru_cache(maxsize=512)
+def _uses(rows: tuple[_Row, ...], variables: frozenset[str]) -> dict[str, Counter[object]]:
     """For each variable, the words that stand beside it."""
     found: dict[str, Counter[object]] = defaultdict(Counter)
     for row in rows:
@@ -160,13 +187,18 @@ def _uses(rows: Sequence[_Row], variables: set[str]) -> dict[str, Counter[object
     return found
 
 
+def _shared(one: Counter[object], other: Counter[object]) -> int:
+    return sum(min(one[use], other[use]) for use in one.keys() & other.keys())
+
+
 def _with_own_names(model: Function, function: Function, own: list[_Row]) -> Iterator[list[_Row]]:
     """Each of the model's variables becomes the student's that is used most like it."""
     rows, theirs, mine = _model_rows(model), _variables(model), _variables(function)
     names = dict(zip(parameters(model.node), parameters(function.node), strict=False))
-    their_uses, my_uses = _uses(rows, {*theirs, *names}), _uses(own, {*mine, *names.values()})
+    their_uses = _uses((*rows,), frozenset([*theirs, *names]))
+    my_uses = _uses((*own,), frozenset([*mine, *names.values()]))
     pairs = [(a, b) for a in theirs for b in mine if ("." in a) == ("." in b)]
-    likeness = {(a, b): (their_uses[a] & my_uses[b]).total() + (a == b) / 2 for a, b in pairs}
+    likeness = {(a, b): _shared(their_uses[a], my_uses[b]) + (a == b) / 2 for a, b in pairs}
     for a, b in sorted(pairs, key=lambda pair: -likeness[pair]):
         if a not in names and b not in names.values() and likeness[a, b]:
             names[a] = b

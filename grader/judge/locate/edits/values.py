@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from grader.judge.locate.edits.kinds import ANY, HOLDERS
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
+from grader.judge.locate.edits.trees import written
 from grader.judge.locate.edits.vocabulary import unique
 from grader.sandbox.inside.sights import NUMBER, ROW, TEXT
 
 _ROWS = {TEXT, ROW}
+_NOT_VALUES = (ast.Constant, ast.Lambda, ast.Slice, ast.Starred, ast.FormattedValue, ast.JoinedStr)
 _WRAPPERS = [  # each with its cost, and the kinds of value that it works on
     *[("list({})", 3, HOLDERS), ("len({})", 3.6, HOLDERS), ("tuple({})", 4.4, HOLDERS)],
     *[("sorted({})", 3.4, HOLDERS), ("sorted({}, reverse=True)", 4.2, HOLDERS)],
@@ -23,8 +25,7 @@ _WRAPPERS = [  # each with its cost, and the kinds of value that it works on
 
 def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     source, parent = scope.source, scope.source.parents[node]
-    not_values = ast.Constant | ast.Lambda | ast.Slice | ast.Starred | ast.FormattedValue
-    if isinstance(node, not_values | ast.JoinedStr) or isinstance(parent, ast.Expr):
+    if isinstance(node, _NOT_VALUES) or isinstance(parent, ast.Expr):
         return
     text = source.operand(node)
     if text == "self" or (isinstance(parent, ast.Call) and parent.func is node):
@@ -36,7 +37,7 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         return
     if isinstance(node, ast.Name) and node.id not in (*scope.variables, *scope.file.variables):
         return
-    is_range = isinstance(parent, ast.Call) and ast.unparse(parent.func) == "range"
+    is_range = isinstance(parent, ast.Call) and written(parent.func) == "range"
     is_count = is_range or isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
     is_whole = isinstance(parent, ast.Return | ast.Assign | ast.For | ast.Compare)
     extra = 0 if is_whole else 0.7
@@ -67,11 +68,13 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     if is_a_part and scope.function and scope.parameters and not scope.function.owner:
         again = f"{scope.function.name}({', '.join([text, *scope.parameters[1:]])})"
         yield source.swap(node, again, "conversion", 2.2)  # it needs the same work as the whole
+    own = kinds.of(node)
     for wrapper, cost, needs in _WRAPPERS:
-        if not kinds.may_be(node, needs):
-            continue
-        new = wrapper.format(text if wrapper[0] == "{" else source.text(node))
-        yield source.swap(node, new, "index" if wrapper[0] == "{" else "conversion", cost + extra)
+        if not own.isdisjoint(needs):
+            inside, kind = (
+                (text, "index") if wrapper[0] == "{" else (source.text(node), "conversion")
+            )
+            yield source.swap(node, wrapper.format(inside), kind, cost + extra)
     if isinstance(parent, ast.For | ast.comprehension) and parent.iter is node:
         for wrapper in (
             "range(len({}))",
@@ -127,8 +130,7 @@ def _factor_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
 def _habit_edits(node: ast.expr, scope: Scope, extra: float) -> Iterator[Candidate]:
     """Take a step that the right solutions take more often than this code does."""
     source, habits = scope.source, scope.file.course.habits
-    lacking = [name for name in habits.steps if habits.calls[name] > scope.file.calls[name]]
-    for name in sorted(lacking, key=lambda name: scope.file.calls[name] > 0)[:6]:
+    for name in scope.file.lacking_steps:
         before, after = habits.steps[name]
         if not (before or scope.kinds.may_have(node, name)):
             continue

@@ -8,6 +8,7 @@ from grader.judge.locate.edits.ideas import CHANGING
 from grader.judge.locate.edits.moves import LOOP, Place
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate, Source
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import BUILT_INS, assigned
 
 _FIRST_VALUES = ("0", "[]", "''", "False", "{}", "None", "1", "True")
@@ -43,7 +44,7 @@ def _is_a_step(value: ast.expr) -> bool:
 
 
 def _assignment_edits(target: ast.expr, value: ast.expr, scope: Scope) -> Iterator[Candidate]:
-    source, name = scope.source, ast.unparse(target)
+    source, name = scope.source, written(target)
     if isinstance(value, ast.Name | ast.Attribute | ast.Subscript):
         yield source.exchange(target, value, "direction", 1.2)
     if name in scope.parameters and not scope.returns_a_value:
@@ -90,18 +91,18 @@ def _item_found(loop: ast.For, place: Place, scope: Scope) -> Iterator[Candidate
 
     They use the part, or the loop's variable, which holds the last item by then.
     """
-    source, item = scope.source, ast.unparse(loop.target)
+    source, item = scope.source, written(loop.target)
     rest = place.block[place.block.index(place.node) :]
-    used = {n.id for later in rest for n in ast.walk(later) if isinstance(n, ast.Name)}
-    for node in ast.walk(loop):
+    used = {n.id for later in rest for n in walk(later) if isinstance(n, ast.Name)}
+    for node in walk(loop):
         match node:
             case ast.Assign([ast.Name(kept)], ast.Subscript(whole) as part):
-                owner = ast.unparse(whole)
-                test = f"{ast.unparse(part)} == {kept}"
-                found = f"next({owner} for {item} in {ast.unparse(loop.iter)} if {test})"
+                owner = written(whole)
+                test = f"{written(part)} == {kept}"
+                found = f"next({owner} for {item} in {written(loop.iter)} if {test})"
                 if isinstance(whole, ast.Subscript):  # the loop goes through places
                     each = test.replace(owner, "item")
-                    found = f"next(item for item in {ast.unparse(whole.value)} if {each})"
+                    found = f"next(item for item in {written(whole.value)} if {each})"
                 for name, kind in ((item, "last_item"), (kept, "part_for_item")):
                     if name in used and (name == kept or owner == item):
                         yield source.insert_before(place.node, f"{name} = {found}", kind, 0.9)

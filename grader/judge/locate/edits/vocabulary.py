@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
@@ -12,11 +13,20 @@ from grader.judge.locate.edits.kinds import Kinds
 from grader.judge.locate.edits.naturalness import Naturalness
 from grader.judge.locate.edits.source import Source
 from grader.judge.locate.edits.textchanges import TextChange
+from grader.judge.locate.edits.trees import walk, written
 from grader.judge.session.code import Function, functions_in, is_text, parse, script_of
 
 BUILT_INS = {name for name in dir(builtins) if name[0] != "_"}
 # Calls that may do a whole task, and leave the student's own code with nothing to do.
 SHORTCUTS = {"sorted", "sort", "set", "fromkeys", "Counter", "nlargest", "nsmallest"}
+_SHORTCUT = re.compile(rf"\b({'|'.join(sorted(SHORTCUTS))}) ?\(")
+
+
+def shortcuts_added(old: str, new: str) -> set[str]:
+    """The calls that could do a task by themselves, and that an edit brings in."""
+    if "(" not in new or not (found := _SHORTCUT.findall(new)):
+        return set()
+    return set(found) - set(_SHORTCUT.findall(old))
 
 
 def unique(items: Iterable[str]) -> list[str]:
@@ -29,14 +39,14 @@ def parameters(node: ast.FunctionDef) -> list[str]:
 
 @lru_cache(maxsize=512)
 def assigned(node: ast.AST) -> list[str]:
-    names = (n for n in ast.walk(node) if isinstance(n, ast.Name))
+    names = (n for n in walk(node) if isinstance(n, ast.Name))
     return unique(name.id for name in names if isinstance(name.ctx, ast.Store))
 
 
 @lru_cache(maxsize=64)
 def own_attributes(node: ast.AST) -> list[str]:
     """The attributes that the code sets on `self`."""
-    found = (n for n in ast.walk(node) if isinstance(n, ast.Attribute))
+    found = (n for n in walk(node) if isinstance(n, ast.Attribute))
     return unique(n.attr for n in found if isinstance(n.ctx, ast.Store) and is_self(n.value))
 
 
@@ -46,8 +56,8 @@ def is_self(node: ast.AST) -> bool:
 
 def constants(tree: ast.AST) -> list[object]:
     """The numbers and short texts that the code uses."""
-    unused = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr) and is_text(node)}
-    found = (n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in unused)
+    unused = {node.value for node in walk(tree) if isinstance(node, ast.Expr) and is_text(node)}
+    found = (n.value for n in walk(tree) if isinstance(n, ast.Constant) and n not in unused)
     return [v for v in found if type(v) in (int, float) or (type(v) is str and len(v) < 40)]
 
 
@@ -87,6 +97,10 @@ class CourseWords:
             if isinstance(node, ast.ClassDef)
         ]
 
+    def is_shortcut(self, old: str, new: str) -> bool:
+        """Whether an edit brings in a call that the reference does without."""
+        return not self.shortcuts.isdisjoint(shortcuts_added(old, new))
+
 
 def _statements(tree: ast.Module | None) -> set[str]:
     return set(map(ast.dump, tree.body if tree else ()))
@@ -108,7 +122,7 @@ class FileWords:
         self.functions = [f.node.name for f in source.functions if not f.owner]
         plain = (n for n in tree.body if not isinstance(n, ast.FunctionDef | ast.ClassDef))
         self.variables = unique(name for node in plain for name in assigned(node))
-        aliases = (node for node in ast.walk(tree) if isinstance(node, ast.alias))
+        aliases = (node for node in walk(tree) if isinstance(node, ast.alias))
         self.imported = unique((a.asname or a.name).partition(".")[0] for a in aliases)
         self.globals = {*self.functions, *self.variables, *self.imported}
         self.globals |= {node.name for node in self.classes}
@@ -118,7 +132,7 @@ class FileWords:
     @cached_property
     def attributes(self) -> list[str]:
         """Every attribute and method that the file defines or uses."""
-        used = (n.attr for n in ast.walk(self.source.tree) if isinstance(n, ast.Attribute))
+        used = (n.attr for n in walk(self.source.tree) if isinstance(n, ast.Attribute))
         return unique([*used, *(f.node.name for f in self.source.functions if f.owner)])
 
     @cached_property
@@ -144,6 +158,13 @@ class FileWords:
         return [step for step in self.course.habits.sums if step not in own][:4]
 
     @cached_property
+    def lacking_steps(self) -> list[str]:
+        """Likewise, the functions that they call on a value more often. The unused come first."""
+        habits = self.course.habits
+        lacking = [name for name in habits.steps if habits.calls[name] > self.calls[name]]
+        return sorted(lacking, key=lambda name: self.calls[name] > 0)[:6]
+
+    @cached_property
     def getters(self) -> list[str]:
         """The student's methods that take no argument."""
         methods = (f.node for f in self.source.functions if f.owner)
@@ -156,7 +177,7 @@ class FileWords:
         while waiting:
             if (current := waiting.pop()) not in family:
                 family.append(current)
-                waiting += [known[b] for b in map(ast.unparse, current.bases) if b in known]
+                waiting += [known[b] for b in map(written, current.bases) if b in known]
         body = [node for relative in family for node in relative.body]
         fields = [name for relative in family for name in own_attributes(relative)]
         fields += [
