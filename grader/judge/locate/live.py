@@ -10,7 +10,7 @@ import math
 import threading
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -106,7 +106,7 @@ class LiveTrials(Trials):
         probes: Sequence[Probe],
         limits: Sequence[int],
         total: int,
-        last_if_raised: Collection[Probe] = (),
+        ends: Sequence[Sequence[str]] = (),
     ) -> list[list[Measured]]:
         results: list[list[Measured]] = [[]]
         until = self.steps + total

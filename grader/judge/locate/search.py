@@ -234,7 +234,7 @@ class Search:
         left = min(until - self._trials.steps, 200_000)
         hopeful = {}
         results = self._trials.try_edits(
-            version.program, chunk, targets, limits, left, version.decisive
+            version.program, chunk, targets, limits, left, version.ends
         )
         for edit, runs in zip(chunk, results, strict=False):
             version.tried += 1

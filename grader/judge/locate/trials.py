@@ -1,6 +1,6 @@
 """The judge's end of running probes and edits in a student process."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any, TypeVar
 
@@ -65,10 +65,17 @@ def request_for(exercise: Exercise, program: Program, data: dict[str, Any]) -> s
     """`data`, with what the student's side needs to load the program."""
     imported = (n for n in exercise.solution_files if n not in exercise.manifest.scripts)
     modules = [module_name(n) for n in imported if n in program.files]
-    loading = {"files": program.texts, "modules": modules, "imports": exercise.names}
+    loading: dict[str, Any] = {
+        "files": program.texts,
+        "modules": modules,
+        "imports": exercise.names,
+    }
     by_cells = [name for name in exercise.by_cells if name in program.files]
     has_cells = by_cells or any(map(is_notebook, program.files.values()))
     loading |= {"by_cells": by_cells, "cell_mark": CELL_MARK if has_cells else ""}
+    given = (text for name, text in exercise.given.items() if name.endswith(".py"))
+    texts = (*program.files.values(), *given, repr(data.get("probes")).encode("utf-8"))
+    loading["has_chance"] = "edits" not in data or any(b"random" in text for text in texts)
     return wire.dumps({"json": data | loading})
 
 
@@ -117,23 +124,24 @@ class Trials:
         probes: Sequence[Probe],
         limits: Sequence[int],
         total: int,
-        last_if_raised: Collection[Probe] = (),
+        ends: Sequence[Sequence[str]] = (),
     ) -> list[list[Measured]]:
         """Each probe, without its lines, for as many of the first edits as fit in `total` steps.
 
-        After an error in one of `last_if_raised`, an edit's other probes are left `UNFINISHED`.
+        `ends` has outcomes for each probe, after which an edit's other probes are `UNFINISHED`.
+        `RAISED` there stands for any error.
         """
         data: dict[str, Any] = {"probes": [probe.calls for probe in probes], "limits": limits}
         data |= {"edits": [edit[:4] for edit in edits], "load_limit": 2 * self._load_steps + 5000}
         data |= {"total": total, "announce": self._announces}
-        data["last_if_raised"] = [probe in last_if_raised for probe in probes]
+        data["ends"] = ends or [()] * len(probes)
         again = partial(
             self.try_edits,
             program,
             probes=probes,
             limits=limits,
             total=total,
-            last_if_raised=last_if_raised,
+            ends=ends,
         )
         try:
             text = self.ask("trials", "try_edits", program, data, str, _EDIT_SECONDS)

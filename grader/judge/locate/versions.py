@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from grader.judge.locate.edits.batches import BATCH_COSTS
 from grader.judge.locate.edits.source import Candidate, Line
@@ -11,6 +12,7 @@ from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Evidence, Program
 from grader.judge.locate.progress import REPAIRS
 from grader.judge.locate.trials import Measured
+from grader.sandbox.inside.trials import RAISED
 
 
 @dataclass(eq=False)
@@ -55,18 +57,21 @@ class Version:
         """That of the next batch."""
         return BATCH_COSTS[self.listed] if self.listed < len(BATCH_COSTS) else math.inf
 
-    @property
-    def decisive(self) -> list[Probe]:
-        """The targets in which an error shows that an edit is of no use to the later ones.
+    @cached_property
+    def ends(self) -> list[list[str]]:
+        """For each target: the outcomes which show that an edit is of no use to the later ones.
 
-        Such a target raises none now, or all that follow it raise the same one as it does.
+        One is its old outcome, if those run the same lines. One is any error, if it raises none
+        now, or if they all raise theirs at the same place.
         """
-        runs = [self.measured[probe] for probe in self.targets]
-        return [
-            probe
-            for place, (probe, run) in enumerate(zip(self.targets, runs, strict=True))
-            if not run.raised or all(other.error_at == run.error_at for other in runs[place:])
-        ]
+        found, runs = [], [self.measured[probe] for probe in self.targets]
+        for place, run in enumerate(runs):
+            is_alike = not run.raised and all(later.lines == run.lines for later in runs[place:])
+            is_lost = not run.raised or all(
+                later.error_at == run.error_at for later in runs[place:]
+            )
+            found.append([run.outcome] * is_alike + [RAISED] * is_lost)
+        return found
 
     def child(self, edit: Candidate) -> "Version":
         return Version(self.program.with_edit(edit), (*self.path, (self.program, edit)))

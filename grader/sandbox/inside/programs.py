@@ -2,11 +2,12 @@
 
 import ast
 import importlib.util
+import re
 import sys
 from functools import cached_property, lru_cache
 from importlib.machinery import ModuleSpec
 from itertools import accumulate
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from grader.sandbox.inside import notebook
@@ -23,6 +24,12 @@ class _Function(NamedTuple):
     first_line: int  # of its decorators
 
 
+class Edited(NamedTuple):
+    code: CodeType  # of the file
+    size: int  # the bytes that had to be compiled
+    is_in_a_function: bool = False  # whether only the body of one has changed
+
+
 class File:
     """Compiles one file with an edit. For speed, only the edited function is compiled again."""
 
@@ -31,12 +38,20 @@ class File:
         self.code = _compiled(self._text, path, flags)
         self.edited = lru_cache(maxsize=256)(self._edited)
 
-    def with_hole(self, start: int, end: int, new: str) -> tuple[CodeType, int]:
+    def with_hole(self, start: int, end: int, new: str) -> Edited:
         """Like `edited`, and quicker. But an error's line may be wrong, and the code holds the
         edit only until the next one is made."""
         if hole := self._holes.fill(start, end, new):
             return self.edited(hole.start, hole.end, HOLE)
         return self.edited(start, end, new)
+
+    @cached_property
+    def is_stateless(self) -> bool:
+        """Whether it only imports, and defines plain functions and constants. Then a call leaves
+        nothing in it for the next."""
+        names = "|".join(function.name for function in self._functions)
+        keeps = re.search(rf"\b(global|globals|setattr|({names}) *\.)".encode(), self._text)
+        return not keeps and all(map(_holds_nothing, self._tree.body))
 
     @cached_property
     def _tree(self) -> Any:
@@ -67,8 +82,7 @@ class File:
             if isinstance(node, ast.FunctionDef) and node.body[0].lineno > node.lineno
         ]
 
-    def _edited(self, start: int, end: int, new: str) -> tuple[CodeType, int]:
-        """The code with these bytes replaced, and how many bytes had to be compiled."""
+    def _edited(self, start: int, end: int, new: str) -> Edited:
         for function in self._functions:
             is_below = start == function.end and not new[:1].isspace()
             if function.body <= start and end <= function.end and not is_below:
@@ -77,9 +91,19 @@ class File:
                 code = _find(_compiled(text, self._path), function.name, None)
                 old = _find(self.code, function.name, function.first_line)
                 if code and old and code.co_freevars == old.co_freevars:
-                    return _swapped(self.code, old, code), len(text)
+                    return Edited(_swapped(self.code, old, code), len(text), True)
         text = self._text[:start] + new.encode("utf-8") + self._text[end:]
-        return _compiled(text, self._path, self._flags), len(text)
+        return Edited(_compiled(text, self._path, self._flags), len(text))
+
+
+def _holds_nothing(node: ast.stmt) -> bool:
+    match node:
+        case ast.FunctionDef(args=arguments, decorator_list=[]):
+            defaults = filter(None, (*arguments.defaults, *arguments.kw_defaults))
+            return all(isinstance(default, ast.Constant) for default in defaults)
+        case ast.Expr(ast.Constant()) | ast.Assign([ast.Name()], ast.Constant()):
+            return True
+    return isinstance(node, ast.Import | ast.ImportFrom)
 
 
 file_of = lru_cache(maxsize=16)(File)
@@ -139,6 +163,15 @@ class Loader:
                     pass
         tools.names = {}
         tools.bind(modules, imports)
+
+    def swap_functions(self, file: str, code: CodeType) -> None:
+        """Give a loaded module's functions the bodies that they have in `code`."""
+        names = getattr(sys.modules.get(module_name(file)), "__dict__", {})
+        for body in code.co_consts:
+            if type(body) is CodeType and type(names.get(body.co_name)) is FunctionType:
+                function = names[body.co_name]
+                if function.__globals__ is names:
+                    function.__code__ = body
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._files or name in sys.stdlib_module_names:

@@ -20,7 +20,7 @@ from grader.sandbox.inside import wire
 from grader.sandbox.inside.cells import Cells
 from grader.sandbox.inside.evaluation import compile_lines, export, run_lines
 from grader.sandbox.inside.holes import EDIT
-from grader.sandbox.inside.programs import File, Loader, file_of
+from grader.sandbox.inside.programs import Edited, File, Loader, file_of
 from grader.sandbox.inside.sights import Sight
 from grader.sandbox.inside.tools import Tools
 
@@ -65,19 +65,27 @@ class Runner:
         self.error_at: list[list[Any]] | None = None  # the first error's lines, if they are wanted
         self._result: Callable[[], Any] = lambda: None
         self._request: object = None
+        self._has_chance = True  # whether any code names `random`. To seed it takes long
         self._files: dict[str, File] = {}
 
-    def load(self, request: dict[str, Any], edit: Any = None, limit: int = LOAD_STEPS) -> int:
-        """Import the request's files, with an edit if there is one. Returns the steps used."""
+    def load(
+        self,
+        request: dict[str, Any],
+        edit: Any = None,
+        limit: int = LOAD_STEPS,
+        edited: Edited | None = None,
+    ) -> int:
+        """Import the request's files, with an edit if there is one. Returns the steps used.
+
+        `edited` is the edit's code, if that has been compiled.
+        """
         tools, size = self.tools, 0
         if request is not self._request:
             self._prepare(request)
         tools.edited_texts = {n: _edited(n, request["files"][n], edit) for n in request["by_cells"]}
         tools.edited = {name: file.code for name, file in self._files.items()}
         if edit:
-            file = self._files[edit[0]]
-            compile_edit = file.with_hole if "edits" in request else file.edited
-            tools.edited[edit[0]], size = compile_edit(*edit[1:])
+            tools.edited[edit[0]], size, _ = edited or self._files[edit[0]].edited(*edit[1:])
         tools.console.reset()
         tracer, steps = self.counter(limit)
         sys.settrace(tracer)
@@ -98,6 +106,7 @@ class Runner:
         tools, texts = self.tools, request["files"]
         vars(time)["sleep"] = lambda seconds: None  # it takes no steps, so nothing would limit it
         warnings.simplefilter("ignore", SyntaxWarning)  # which many edits cause
+        self._has_chance = request["has_chance"]
         if request["cell_mark"]:
             tools.be_like_jupyter(request["cell_mark"])
         self._request, self.paths = request, {tools.path(name): name for name in texts}
@@ -123,7 +132,8 @@ class Runner:
         """The reply to each call, as in grading. Raises `OutOfSteps` if the tracer does."""
         tools, replies = self.tools, []
         namespace = tools.namespace = {**tools.names, "__name__": "__check__", "__tools__": tools}
-        random.seed(self._seed)
+        if self._has_chance:
+            random.seed(self._seed)
         for (source,) in calls:
             if source.startswith("__tools__"):
                 tools.console.reset()
@@ -187,6 +197,8 @@ class Runner:
 
 
 class Trials(Runner):
+    _can_swap = False
+
     def measure(self) -> dict[str, Any]:
         """Run each probe on the files as they are, and note its steps and the lines that it runs.
 
@@ -223,16 +235,16 @@ class Trials(Runner):
     def try_edits(self) -> str:
         """Run the probes on each edit. The reply is one text, which is quick to send.
 
-        An edit is not tried on the other probes once it has run out of steps, or raised an error
-        in a probe that is marked as `last_if_raised`.
+        A probe's `ends` are outcomes after which an edit's other probes are left out. `RAISED`
+        there stands for any error.
         """
         request, spent = self.tools.data, 0
         results: list[list[tuple[int, int]]] = []  # the number of each outcome, and its steps
         numbers: dict[str, int] = {}
-        probes = [
-            *zip(request["probes"], request["limits"], request["last_if_raised"], strict=True)
-        ]
-        self.tools.step = lambda: len(results)
+        ends = [(OUT_OF_STEPS, *some) for some in request["ends"]]
+        probes = [*zip(request["probes"], request["limits"], ends, strict=True)]
+        self.tools.step, self._can_swap = lambda: len(results), False
+        self._prepare(request)
         for edit in request["edits"]:
             if spent > request["total"]:
                 break
@@ -240,15 +252,26 @@ class Trials(Runner):
                 self.tools.beat()
             found = []
             with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-                spent += self.load(request, edit, request["load_limit"])
-                for calls, limit, last_if_raised in probes:
+                spent += self._load_quickly(request, edit)
+                for calls, limit, last in probes:
                     outcome, steps = self._try(calls, limit)
                     spent += steps
                     found.append((numbers.setdefault(outcome, len(numbers)), steps))
-                    if outcome == OUT_OF_STEPS or (last_if_raised and RAISED in outcome):
+                    if outcome in last or (RAISED in last and RAISED in outcome):
                         break
             results.append(found)
         return wire.dumps({"outcomes": list(numbers), "results": results, "steps": spent})
+
+    def _load_quickly(self, request: dict[str, Any], edit: Any) -> int:
+        """A lone file that keeps no state need not be imported again for each function's edit."""
+        file = self._files[edit[0]]
+        edited = file.with_hole(*edit[1:])
+        if self._can_swap and edited.is_in_a_function:
+            self._loader.swap_functions(edit[0], edited.code)
+            return edited.size
+        is_plain = len(self._files) == 1 and not request["by_cells"] and file.is_stateless
+        self._can_swap = is_plain and edited.is_in_a_function
+        return self.load(request, edit, request["load_limit"], edited)
 
     def _try(self, calls: list[Any], limit: int, sight: Sight | None = None) -> tuple[str, int]:
         tracer, steps = self.counter(limit, sight)
