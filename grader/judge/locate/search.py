@@ -28,6 +28,7 @@ _ANY_RIVAL = 2.0  # an edit that costs no more is likely enough in any case
 _RIVAL_PROBES = 40
 _FIRST_CHUNK, _CHUNK = 12, 80  # edits in one request
 _LISTING_STEPS = 100  # for each edit that is listed
+_VERSION_STEPS = 20_000  # for reading a version
 _SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
 _MEASURE_STEPS = 250_000  # for measuring one version
 _CONFIRM_STEPS = 120_000  # for trying one promising edit on the other probes
@@ -267,6 +268,7 @@ class Search:
         version.targets = list(dict.fromkeys([*failing[:1], *cheap]))[:most]
         version.edits, version.listed = [], 0 if failing else len(BATCH_COSTS)
         if failing:
+            self._trials.steps += _VERSION_STEPS
             self._add_edits(version, self._list_edits)
 
     def _add_edits(self, version: Version, add: Callable[[Version], None]) -> None:

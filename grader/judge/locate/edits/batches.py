@@ -10,7 +10,7 @@ from grader.judge.locate.edits.source import Candidate, Line
 from grader.judge.locate.edits.vocabulary import FileWords
 
 # About the least that an edit of each batch costs. It is listed when the search has come that far.
-BATCH_COSTS = (1.5, 2.7, 3.4)
+BATCH_COSTS = (1.5, 2.7, 3.7)
 _DEAR = 3.05  # small edits that cost more, before their naturalness counts, are in the second
 _DOUBT_COST = 2.5  # what is added to an edit's cost on the least suspicious line
 _MAX_EDITS = 20_000

@@ -18,7 +18,7 @@ from grader.judge.locate.edits.texts import text_edits
 from grader.judge.locate.edits.trees import written
 from grader.judge.locate.edits.values import value_edits
 from grader.judge.locate.edits.vocabulary import unique
-from grader.sandbox.inside.sights import NUMBER
+from grader.sandbox.inside.sights import NUMBER, ROW
 
 # What each operator may have been meant as, likeliest first.
 _COMPARISONS = {
@@ -130,10 +130,12 @@ def _comparison_edits(node: ast.Compare, scope: Scope) -> Iterator[Candidate]:
                 if is_new and scope.kinds.may_be(whole, HOLDERS):
                     yield source.swap(whole, source.operand(whole) + index, "index", 1.4)
         have_items = all(scope.kinds.may_be(side, HOLDERS) for side in sides)
+        are_records = all(scope.kinds.of(side) == {ROW} for side in sides)
         for both in ("{}[0]", "{}[1]", "len({})", "sorted({})", "set({})") if have_items else ():
             first, second = (both.format(source.operand(side)) for side in sides)
             gap = source.span(left)[1], source.span(right)[0]
-            yield source.swap(node, first + source.cut(*gap) + second, "comparison", 3.6)
+            cost = 2.2 if are_records and both[0] == "{" else 3.6
+            yield source.swap(node, first + source.cut(*gap) + second, "comparison", cost)
     elif len(sides) == 3:
         yield source.edit(_between(source, sides[1], sides[2]), "", node.lineno, "comparison", 3.5)
 

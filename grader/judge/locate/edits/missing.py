@@ -11,6 +11,11 @@ from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import assigned, unique
 from grader.judge.session.code import is_init
+from grader.sandbox.inside.sights import NUMBER, OTHER, ROW, TEXT
+
+# What a function may give for empty input, and its kind.
+_FOR_NOTHING = [("0", NUMBER), ("[]", ROW), ("False", NUMBER), ("True", NUMBER), ("None", OTHER)]
+_FOR_NOTHING += [("-1", NUMBER), ("1", NUMBER), ("''", TEXT)]
 
 
 def results(scope: Scope) -> list[str]:
@@ -27,9 +32,10 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
     is_top = bool(place.outer and isinstance(place.outer.node, ast.FunctionDef))
     if is_top and place.before is None:
         for name in scope.parameters:  # a guard for empty input
-            for value in ["0", "[]", "False", "True", name, "None", "-1", "1", "''"]:
+            for value, kind in (*_FOR_NOTHING, (name, OTHER)):
                 guard = f"if not {name}:\n    return {value}"
-                yield source.insert_before(node, guard, "missing_case", 2.7)
+                cost = 2.4 if kind in scope.returned_kinds else 3.2 if kind == OTHER else 3.6
+                yield source.insert_before(node, guard, "missing_case", cost)
             yield source.insert_before(node, f"{name} = list({name})", "missing_before", 3.6)
         for name in assigned(scope.function.node):
             if name in scope.file.variables:
@@ -60,7 +66,8 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
                 yield source.insert_after(node, f"return {value}", "falls_off", cost)
             elif not hasattr(node, "body"):
                 yield source.insert_after(node, f"return {value}", "missing_after", 4.4)
-        for word in ("break", "continue") if in_loop else ():
+        is_at_the_end = bool(place.outer and isinstance(place.outer.node, LOOP))
+        for word in ("break", "continue")[: 2 - is_at_the_end] if in_loop else ():
             yield source.insert_after(node, word, "missing_after", 2.8)
         if in_loop and not (scope.is_script or scope.function.owner):  # one round is not enough
             again = f"return {scope.function.name}({', '.join(scope.parameters)})"

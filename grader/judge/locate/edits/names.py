@@ -173,7 +173,7 @@ def constant_edits(node: ast.Constant, scope: Scope) -> Iterator[Candidate]:
             yield source.swap(node, repr(other), "number", 1)
         near = [0, 1, -value, value + 2, value - 2]
         for other in near + ([value * 10, value / 10] if type(value) is float or value > 9 else []):
-            yield source.swap(node, repr(other), "number", 2.5)
+            yield source.swap(node, repr(other), "number", 2.5 if other in (0, 1) else 3)
         for cost, known in ((3.2, scope.constants), (4, scope.file.constants)):
             for text in unique(repr(v) for v in known if not isinstance(v, str))[:16]:
                 yield source.swap(node, text, "number", cost)

@@ -8,8 +8,8 @@ from os.path import commonprefix
 
 from grader.judge.locate.edits.source import Candidate, Source
 
-_LIKELIEST = 48  # edits that are paired
-_PAIR_COST = 1.6
+_LIKELIEST = 32  # edits that are paired
+_PAIR_COST = 2.1
 _REPEATED = {"name", "index", "number", "comparison", "operator", "function", "conversion"}
 _REPEATED |= {"arguments", "brackets"}
 _REPEAT_COST, _DEAREST_REPEAT = 0.2, 4.6

@@ -1,9 +1,11 @@
 """The variables of one function or script, and what its own code says of them."""
 
 import ast
+from collections.abc import Set
 from difflib import SequenceMatcher
 from functools import cache, cached_property, lru_cache
 
+from grader.judge.locate.edits.kinds import ANY
 from grader.judge.locate.edits.trees import walk, written
 from grader.judge.locate.edits.vocabulary import (
     BUILT_INS,
@@ -107,6 +109,12 @@ class Scope:
     @cached_property
     def returns_a_value(self) -> bool:
         return bool(self.function and _returns_a_value(self.function.node))
+
+    @cached_property
+    def returned_kinds(self) -> Set[str]:
+        nodes = walk(self.function.node) if self.function else ()
+        values = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
+        return set[str]().union(*map(self.kinds.of, values)) or ANY
 
     @cached_property
     def should_return(self) -> bool:

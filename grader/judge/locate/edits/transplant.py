@@ -20,7 +20,8 @@ from grader.judge.locate.edits.trees import written
 from grader.judge.locate.edits.vocabulary import assigned, own_attributes, parameters
 from grader.judge.session.code import Function, is_text
 
-_MODELS, _FEW_MODELS = 32, 6
+_MODELS, _FEW_MODELS = 32, 8  # that are laid beside the student's function
+_NEAREST, _FEW_NEAREST = 10, 4  # of those, from which lines are taken
 _EDITS_A_MODEL, _FEW_EDITS = 130, 12
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
@@ -56,30 +57,33 @@ def transplant_edits(scope: Scope, is_last: bool = False) -> Iterator[Candidate]
     if not body or source.indent(body[0]) is None or not scope.models:
         return
     own = _rows(source.cut(*source.lines(body[0], body[-1])), body[0].lineno)
-    most, seen = max(3, (len(own) + 1) // 3), set()
+    if not 0 < len(own) <= _LONGEST:
+        return
+    most, count = max(3, (len(own) + 1) // 3), _EDITS_A_MODEL if is_last else _FEW_EDITS
     models = scope.models[: _MODELS if is_last else _FEW_MODELS]
-    for rank, model in enumerate(models if 0 < len(own) <= _LONGEST else ()):
-        for rows in _with_own_names(model, scope.function, own):
-            if (key := tuple(row[:2] for row in rows)) in seen:
+    renamed = {_with_own_names(model, scope.function, own): model for model in models[::-1]}
+    found = [(_changes(own, rows), model) for rows, model in reversed(renamed.items()) if rows]
+    found.sort(key=lambda pair: _size(pair[0]))
+    for rank, (changes, model) in enumerate(found[: _NEAREST if is_last else _FEW_NEAREST]):
+        valid = (chosen for chosen in _choices(changes, most) if _is_python(_with(chosen, own)))
+        for chosen in islice(valid, count):
+            if _cuts_off(chosen, len(own)) or _brings_a_loop(chosen, own):
                 continue
-            seen.add(key)
-            changes, count = _changes(own, rows), _EDITS_A_MODEL if is_last else _FEW_EDITS
-            valid = (chosen for chosen in _choices(changes, most) if _is_python(_with(chosen, own)))
-            for chosen in islice(valid, count):
-                if _cuts_off(chosen, len(own)) or _brings_a_loop(chosen, own):
-                    continue
-                if _lacks_a_variable(chosen, {*assigned(model.node)}, scope):
-                    continue
-                size = sum(change.size for change in chosen)
-                cost = 2.6 + 0.7 * size + 0.05 * rank - 0.8 * (len(chosen) == len(changes))
-                yield _edit(scope, own, chosen, cost)
+            if not _lacks_a_variable(chosen, {*assigned(model.node)}, scope):
+                # With all its changes the function is the solution's, and so is sure to be right.
+                first, a_line = (2.2, 0.25) if len(chosen) == len(changes) else (2.6, 0.7)
+                yield _edit(scope, own, chosen, first + a_line * _size(chosen) + 0.08 * rank)
+
+
+def _size(changes: Sequence[_Change]) -> int:
+    return sum([change.size for change in changes])
 
 
 def _choices(changes: list[_Change], most: int) -> Iterator[tuple[_Change, ...]]:
     counts = range(1, min(len(changes), most) + 1) if len(changes) <= _MOST_CHANGES else ()
     for count in sorted(counts, key=lambda count: count < len(changes)):
         for chosen in combinations(changes, count):
-            if sum(change.size for change in chosen) <= most and any(c.rows for c in chosen):
+            if _size(chosen) <= most and any(c.rows for c in chosen):
                 yield chosen
 
 
@@ -191,7 +195,7 @@ def _shared(one: Counter[object], other: Counter[object]) -> int:
     return sum(min(one[use], other[use]) for use in one.keys() & other.keys())
 
 
-def _with_own_names(model: Function, function: Function, own: list[_Row]) -> Iterator[list[_Row]]:
+def _with_own_names(model: Function, function: Function, own: list[_Row]) -> tuple[_Row, ...]:
     """Each of the model's variables becomes the student's that is used most like it."""
     rows, theirs, mine = _model_rows(model), _variables(model), _variables(function)
     names = dict(zip(parameters(model.node), parameters(function.node), strict=False))
@@ -204,12 +208,11 @@ def _with_own_names(model: Function, function: Function, own: list[_Row]) -> Ite
             names[a] = b
     taken = {*names.values(), *mine}
     names |= {name: f"{name}_2" for name in theirs if name in taken and name not in names}
-    if rows:
-        yield [_Row(row.depth, tuple(names.get(w, w) for w in row.words)) for row in rows]
+    return tuple(_Row(row.depth, (*map(names.get, row.words, row.words),)) for row in rows)
 
 
-def _changes(own: list[_Row], rows: list[_Row]) -> list[_Change]:
-    def keys(some: list[_Row]) -> list[object]:
+def _changes(own: Sequence[_Row], rows: Sequence[_Row]) -> list[_Change]:
+    def keys(some: Sequence[_Row]) -> list[object]:
         return [(row.depth, *(w for w in row.words if w not in "()")) for row in some]
 
     found = []

@@ -11,6 +11,7 @@ from grader.judge.locate.edits.vocabulary import unique
 from grader.sandbox.inside.sights import NUMBER, ROW, TEXT
 
 _ROWS = {TEXT, ROW}
+_OF_HOLDERS = {"len", "max", "min", "sum"}  # each takes many values, and gives one
 _NOT_VALUES = (ast.Constant, ast.Lambda, ast.Slice, ast.Starred, ast.FormattedValue, ast.JoinedStr)
 _WRAPPERS = [  # each with its cost, and the kinds of value that it works on
     *[("list({})", 3, HOLDERS), ("len({})", 3.6, HOLDERS), ("tuple({})", 4.4, HOLDERS)],
@@ -69,6 +70,8 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         again = f"{scope.function.name}({', '.join([text, *scope.parameters[1:]])})"
         yield source.swap(node, again, "conversion", 2.2)  # it needs the same work as the whole
     own = kinds.of(node)
+    if isinstance(parent, ast.Return) and own == {ROW}:
+        yield source.swap(node, f"{text}[::-1]", "index", 2.4)
     for wrapper, cost, needs in _WRAPPERS:
         if not own.isdisjoint(needs):
             inside, kind = (
@@ -130,9 +133,12 @@ def _factor_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
 def _habit_edits(node: ast.expr, scope: Scope, extra: float) -> Iterator[Candidate]:
     """Take a step that the right solutions take more often than this code does."""
     source, habits = scope.source, scope.file.course.habits
+    is_held = isinstance(source.parents[node], ast.For | ast.Subscript | ast.Attribute)
     for name in scope.file.lacking_steps:
         before, after = habits.steps[name]
         if not (before or scope.kinds.may_have(node, name)):
+            continue
+        if name in _OF_HOLDERS and (is_held or not scope.kinds.may_be(node, HOLDERS)):
             continue
         new = before + (source.text(node) if before else source.operand(node)) + after
         yield source.swap(node, new, "conversion", (2.9 if scope.file.calls[name] else 2.4) + extra)
