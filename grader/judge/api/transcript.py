@@ -63,14 +63,15 @@ class Transcript:
         recording = self.recording
         recording.calls.append(Call(source))
         is_expected = len(recording.calls) - 1 in recording.expectations
-        had_own_logic, recording.own_logic = recording.own_logic, True
+        had_own_logic = recording.own_logic
+        recording.own_logic |= not is_expected
         limit = self.limit
         try:
             with self._timed():
                 reply = self.send(source, **request)
         except Stopped as stop:
             raise self.stopped(stop, limit) from None
-        if is_expected or not (reply.error or reply.handle or reply.value is not None):
+        if not (reply.error or reply.handle or reply.value is not None):
             recording.own_logic = had_own_logic
         if reply.error:
             _require_python(source, reply.error)

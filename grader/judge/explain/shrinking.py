@@ -12,7 +12,7 @@ from grader.judge.session.differences import with_difference
 from grader.judge.session.explain import contrast
 from grader.scores.result import Failure
 
-_CALLS, _CALL_STEPS = 60, 10_000
+_CALLS, _CALL_STEPS, _ALL_STEPS = 60, 5000, 40_000
 
 
 def shorter_example(replays: Replays, solutions: Solutions, check: str) -> Failure | None:
@@ -29,7 +29,7 @@ def shorter_example(replays: Replays, solutions: Solutions, check: str) -> Failu
     shorter = solutions.probes(inputs[same[0].function].shorter(same[0], _CALLS), None)
     with contextlib.closing(Trials(replays.suite.resources, run.files)) as trials:
         limits = [_CALL_STEPS] * len(shorter)
-        runs = trials.measure(replays.program, shorter, limits, 200_000) if shorter else []
+        runs = trials.measure(replays.program, shorter, limits, _ALL_STEPS, False) if shorter else []
     for probe, measured in zip(shorter, runs, strict=False):
         replies = read_replies(measured.outcome, len(probe.calls))
         if (

@@ -27,12 +27,24 @@ def got_past(edit: Candidate, probe: Probe, old: Measured, new: Measured) -> boo
         return True
     if edit.kind in _RETURNS and new.outcome != old.outcome and not is_crash(new.outcome):
         return edit.kind == "return_in_loop" or old.outcome.endswith('{"value":null}]')
-    if edit.kind in REPAIRS and old.raised and new.steps > old.steps + 1:
+    if edit.kind in REPAIRS and old.raised and new.steps > old.steps + edit.new.count("\n"):
         return True
     if (edit.file, edit.line) not in old.error_at[-1:] or edit.kind in SKIPS | MOVES:
         return False
     is_other = new.outcome != old.outcome and (edit.kind in REPAIRS or not new.raised)
     return is_other or new.steps > old.steps + 2
+
+
+def is_no_better(old: Measured, new: Measured) -> bool:
+    """A quick test, which most edits meet."""
+    if new.outcome == old.outcome:
+        return new.steps <= old.steps or not old.raised
+    return new.outcome == OUT_OF_STEPS or (new.raised and not is_crash(old.outcome))
+
+
+def does_less(old: Measured, new: Measured) -> bool:
+    """Whether the code now ends before the point at which it raised an error."""
+    return old.raised and new.steps < old.steps - 2
 
 
 def _got_further(before: str, after: str) -> bool:

@@ -17,7 +17,7 @@ from grader.sandbox.process import Stopped
 
 # The budget, in steps. A larger program has more edits, and dearer ones.
 _BASE_STEPS = 100_000
-_STEPS_A_LINE = 90_000
+_STEPS_A_LINE = 75_000
 _MOST_STEPS = 14_000_000
 _LIVE_STEPS = 2_500_000
 _SECOND_TRY = 5  # tests that were tried as recorded calls get this many times fewer steps

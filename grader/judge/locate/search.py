@@ -10,14 +10,23 @@ from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.lessons import Lessons
 from grader.judge.locate.probes import FRESH, Probe, is_crash
 from grader.judge.locate.program import Program
-from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, got_past
+from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, does_less, got_past, is_no_better
 from grader.judge.locate.trials import Measured, Trials
 from grader.judge.locate.versions import Version
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
 MAX_EDITS = 3
 _BRANCHES = 6  # edits of one version that may be followed up
-_A_PLACE = 0.3  # how much more doubtful each of those is than the one before
+_A_PLACE = 0.5  # how much more doubtful each of those is than the one before
+_LEAST_DOUBT = 0.3
+_SKIP_DOUBT = 0.6
+_GAIN = 2.5
+_STEEP = 2
+_UNLIKELY = 3.3
+_LESS_DOUBT = 1.5
+_AN_EDIT = 0.6
+_A_COST = 0.25
+_FEWER_SHARE = 5
 _ALIKE = 2  # edits that are kept of those which only change the answers in the same way
 _TARGETS = 3  # failing probes that each edit is first tried on
 _TARGET_STEPS = 1500  # further targets are added only while they are this cheap
@@ -29,7 +38,7 @@ _RIVAL_PROBES = 40
 _FIRST_CHUNK, _CHUNK = 12, 80  # edits in one request
 _LISTING_STEPS = 100  # for each edit that is listed
 _VERSION_STEPS = 20_000  # for reading a version
-_SPARE_STEPS = 4000  # added to each limit for an edit that has fixed something
+_SPARE_STEPS = 3000  # added to each limit for an edit that has fixed something
 _MEASURE_STEPS = 250_000  # for measuring one version
 _CONFIRM_STEPS = 120_000  # for trying one promising edit on the other probes
 
@@ -70,8 +79,8 @@ class Search:
         best = self._best_below(root)
         is_wide = len(best.path) > 1 or any(e.borrowed and e.more_lines for _, e in best.path)
         if is_wide or (best.failing and not self._thorough):
-            until = min(self.budget, trials.steps + self.budget // 5)
-            dearest = math.inf if best.failing else best.cost - 1
+            until = min(self.budget, trials.steps + self.budget // _FEWER_SHARE)
+            dearest = math.inf if best.failing else min(best.cost - 1, _UNLIKELY)
             while trials.steps < until and root.next_cost < dearest:  # one edit may do it all
                 self._try_next(root, until)
                 if any(not child.failing for child in self._ranked(root)[:1]):
@@ -197,13 +206,13 @@ class Search:
         if not version.failing or len(version.path) == MAX_EDITS:
             return
         if version.next_cost < (math.inf if self._thorough else LIKELY):
-            yield doubt + version.next_cost, version
+            yield doubt + version.next_cost + _STEEP * max(version.next_cost - _UNLIKELY, 0), version
         live = (child for child in version.children.values() if not child.refuted)
         distinct: dict[object, Version] = {}
         for child in sorted(live, key=_doubt):
             distinct.setdefault(child.effect, child)
         for place, child in enumerate([*distinct.values()][:_BRANCHES]):
-            yield from self._waiting(child, doubt + max(_doubt(child), 0) + _A_PLACE * place)
+            yield from self._waiting(child, doubt + max(_doubt(child), _LEAST_DOUBT) + _A_PLACE * place)
 
     def _ranked(self, version: Version) -> list[Version]:
         """The children that help, best first. The best is first tried on every probe."""
@@ -244,7 +253,7 @@ class Search:
             if effect:
                 version.effects[effect] += 1
                 child = hopeful[edit] = version.child(edit)
-                child.effect = effect
+                child.effect, child.does_less = effect, does_less(version.measured[targets[0]], runs[0])
                 self._record(version, child, targets, runs)
                 child.refuted |= not is_fair(version.program, edit, child.program)
         self._confirm(version, hopeful)
@@ -281,6 +290,8 @@ class Search:
         pairs = [
             (p, version.measured[p], run) for p, run in zip(version.targets, runs, strict=True)
         ]
+        if all(not p.test and is_no_better(old, new) for p, old, new in pairs):
+            return None
         effect = tuple((run.outcome, run.raised and run.steps) for run in runs)
         if any(new.outcome != old.outcome and self._judge(p, new.outcome) for p, old, new in pairs):
             return effect
@@ -353,4 +364,4 @@ class Search:
 def _doubt(child: Version) -> float:
     """How unlikely it is that the last edit is a step on the way."""
     edit = child.path[-1][1]
-    return 0.2 + 0.4 * edit.cost + 0.6 * (edit.kind in SKIPS) - 2.5 * child.gain
+    return _AN_EDIT + _A_COST * edit.cost + _SKIP_DOUBT * (edit.kind in SKIPS) + _LESS_DOUBT * child.does_less - _GAIN * child.gain

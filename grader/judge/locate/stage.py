@@ -145,7 +145,7 @@ class Stage:
             if run.outcome != OUT_OF_STEPS and not run.raised:
                 self.search.add_probe(probe, 500 + 3 * run.steps, run)
             elif probe in needs and (run.raised or probe not in slow):
-                limit = 1000 + max(12 * needs[probe], 3 * run.steps if run.raised else 0)
+                limit = 500 + max(10 * needs[probe], 3 * run.steps if run.raised else 0)
                 self.search.add_probe(probe, limit, run)
 
     def _measure(self, probes: list[Probe], limit: int, total: int) -> dict[Probe, Measured]:

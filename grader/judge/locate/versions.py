@@ -33,6 +33,7 @@ class Version:
     effects: Counter[object] = field(default_factory=Counter)  # of the edits that help
     targets: list[Probe] = field(default_factory=list)
     effect: object = None  # how the probes that it was first tried on ended
+    does_less: bool = False  # whether its last edit got round an error by not going so far
     gain: float = 0  # in nearness, by its last edit
     assumed: list[Probe] = field(default_factory=list)  # in `passes`, but not tried yet
     refuted: bool = False  # its last edit makes a probe or a check fail

@@ -30,10 +30,11 @@ def _batches(
 ) -> Iterator[list[Candidate]]:
     source, costs = words.source, _Costs(words)
     small = _with_doubt(edits_of(words, suspicion, "small"))
-    likely = costs.of(pair for pair in small if pair[0] < _DEAR)
+    unused = costs.naturalness.never_read  # to use such a variable is likely in any case
+    likely = costs.of(pair for pair in small if pair[0] < _DEAR or pair[1].new in unused)
     likely = sorted([*likely, *repeated(source, likely)], key=lambda edit: edit.cost)
     yield likely
-    dear = costs.of(pair for pair in small if pair[0] >= _DEAR)
+    dear = costs.of(pair for pair in small if pair[0] >= _DEAR and pair[1].new not in unused)
     transplants = _with_doubt(edits_of(words, suspicion, "transplants"))
     yield [*dear, *repeated(source, dear), *costs.of(transplants)]
     pieces = _with_doubt(edits_of(words, suspicion, "pieces"))
@@ -54,7 +55,7 @@ def _with_doubt(rated: Rated) -> list[tuple[float, Candidate]]:
 class _Costs:
     def __init__(self, words: FileWords) -> None:
         self._source, self._course = words.source, words.course
-        self._naturalness = EditCosts(words.course.naturalness, words.source)
+        self.naturalness = EditCosts(words.course.naturalness, words.source)
         # A notebook has many given lines, such as its data. An edit there could only bend the task.
         given, body = words.course.given.get(words.source.file), words.source.tree.body
         nodes = (node for node in body if given and ast.dump(node) in given)
@@ -68,7 +69,7 @@ class _Costs:
             old = self._source.cut(start, end)
             if old == new or line in self._given or self._course.is_shortcut(old, new):
                 continue
-            cost += self._naturalness.of(edit) if own_cost >= 0.8 else 0
+            cost += self.naturalness.of(edit) if own_cost >= 0.8 else 0
             if not (known := found.get(key := (start, end, new))) or known.cost > cost:
                 found[key] = Candidate(
                     file, start, end, new, line, kind, cost, borrowed, more, parts

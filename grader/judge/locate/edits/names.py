@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from itertools import pairwise
 
+from grader.judge.locate.edits.habits import call_name
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.texts import text_edits
@@ -67,9 +68,10 @@ def name_edits(node: ast.Name, scope: Scope) -> Iterator[Candidate]:
             for kind in ("int", "float"):
                 yield source.swap(node, f"{kind}({name})", "typed_text", 0.9)
         is_local = name in scope.variables
+        is_added = isinstance(parent, ast.Call) and call_name(parent) == "append"
         for other in scope.values_at(node) if name != "self" else scope.parameters:
             cost = 2.3 if is_local and "." not in other else 3.2
-            is_unlike = not scope.kinds.may_be(node, scope.kinds.of_name(other))
+            is_unlike = not (is_added or scope.kinds.may_be(node, scope.kinds.of_name(other)))
             yield source.swap(node, other, "name", cost + _UNLIKE * is_unlike)
         for other in scope.inner_functions:
             yield source.swap(node, other, "name", 1.5 if isinstance(parent, ast.Return) else 3.5)

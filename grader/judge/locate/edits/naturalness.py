@@ -35,16 +35,19 @@ class _Line(NamedTuple):
 
 def _read(line: str) -> _Line:
     """Names of variables all look alike."""
-    exact = [word.replace('"', "'") for word in _WORD.findall(line) if word[0] != "#"]
-    whole = [*map(_general, exact)]
-    words = ["", *("text" if word[0] == "'" else word for word in whole), ""]
-    phrases = frozenset(zip(words, words[1:], words[2:], strict=False))
-    return _Line(phrases, tuple(whole), tuple(exact))
+    found = _WORD.findall(line)
+    if found and found[-1][0] == "#":
+        found.pop()
+    exact, whole, words = zip(*map(_forms, found), strict=True) if found else ((), (), ())
+    return _Line(frozenset(zip(("", *words), words, (*words[1:], ""), strict=False)), whole, exact)
 
 
 @lru_cache(maxsize=4096)
-def _general(word: str) -> str:
-    return "name" if word.isidentifier() and word not in _KEPT else word
+def _forms(word: str) -> tuple[str, str, str]:
+    """As it is in each field of a `_Line`, last first."""
+    exact = word.replace('"', "'")
+    general = "name" if word.isidentifier() and word not in _KEPT else exact
+    return exact, general, "text" if exact[0] == "'" else general
 
 
 class Naturalness:
@@ -74,7 +77,7 @@ class EditCosts:
         reads = Counter(node.id for node in read)
         self._read_once = {source.span(node)[0] for node in read if reads[node.id] == 1}
         given = {node.arg for node in source.parents if isinstance(node, ast.arg)}
-        self._never_read = {*given, *(node.id for node in names)} - {*reads, "self", "_"}
+        self.never_read = {*given, *(node.id for node in names)} - {*reads, "self", "_"}
 
     def _line_around(self, start: int, end: int) -> tuple[str, str, Oddness] | None:
         """What stands before and after these bytes, if they are on one line."""
@@ -90,7 +93,7 @@ class EditCosts:
 
     def of(self, edit: Candidate) -> float:
         cost = _LAST_USE * (edit.kind == "name" and edit.start in self._read_once)
-        cost -= _FIRST_USE * (edit.new in self._never_read and edit.kind in ("name", "value"))
+        cost -= _FIRST_USE * (edit.new in self.never_read and edit.kind in ("name", "value"))
         if "\n" in edit.new or not (around := self._around(edit.start, edit.end)):
             return cost
         before, after, (old, was_odd, was_same) = around

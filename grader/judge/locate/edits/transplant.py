@@ -21,7 +21,8 @@ from grader.judge.locate.edits.vocabulary import assigned, own_attributes, param
 from grader.judge.session.code import Function, is_text
 
 _MODELS, _FEW_MODELS = 32, 8  # that are laid beside the student's function
-_NEAREST, _FEW_NEAREST = 10, 4  # of those, from which lines are taken
+_NEAREST = 10
+_FEW_NEAREST = 4
 _EDITS_A_MODEL, _FEW_EDITS = 130, 12
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
@@ -71,7 +72,7 @@ def transplant_edits(scope: Scope, is_last: bool = False) -> Iterator[Candidate]
                 continue
             if not _lacks_a_variable(chosen, {*assigned(model.node)}, scope):
                 # With all its changes the function is the solution's, and so is sure to be right.
-                first, a_line = (2.2, 0.25) if len(chosen) == len(changes) else (2.6, 0.7)
+                first, a_line = (2.3, 0.1) if len(chosen) == len(changes) else (2.6, 0.7)
                 yield _edit(scope, own, chosen, first + a_line * _size(chosen) + 0.08 * rank)
 
 
@@ -186,7 +187,8 @@ def _uses(rows: tuple[_Row, ...], variables: frozenset[str]) -> dict[str, Counte
         for place, word in enumerate(row.words, 1):
             if word in variables:
                 before, after = words[place - 1], words[place + 1]
-                found[word].update([(before, 0), (0, after), (before, after), (place, *words)])
+                weight = 3 if after == "=" or before == "for" else 1  # how it is set tells the most
+                found[word].update([(before, 0), (0, after), (before, after), (place, *words)] * weight)
                 found[word].update([(row.depth, place, before, after, words[place + 2])])
     return found
 
