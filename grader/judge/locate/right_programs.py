@@ -9,7 +9,7 @@ from grader.judge.api.suite import SuiteRunner
 from grader.judge.locate.edits.vocabulary import CourseWords
 from grader.judge.locate.examples import Example
 from grader.judge.locate.live import trials_for
-from grader.judge.locate.probes import FRESH, Probe, Replies, read_replies
+from grader.judge.locate.probes import FRESH, Probe, read_replies
 from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Measured, Trials
 
@@ -26,7 +26,7 @@ class Solutions:
 
     def __init__(self, suite: SuiteRunner) -> None:
         self._suite, self._exercise = suite, suite.resources.exercise
-        self._answers: dict[tuple[Call, ...], Replies | None] = {}  # None where they do not agree
+        self._probes: dict[tuple[Call, ...], Probe] = {}  # with no expectation where they differ
         self._runs: dict[object, list[Measured]] = {}
 
     @cached_property
@@ -68,20 +68,17 @@ class Solutions:
 
     def probes(self, examples: Sequence[Example], trials: Trials | None) -> list[Probe]:
         """One for each example to which the solutions give the same answer."""
-        if len(self._answers) > _MOST_KEPT:
-            self._answers.clear()
-        new = [Probe(FRESH, e.calls, {}, False) for e in examples if e.calls not in self._answers]
+        if len(self._probes) > _MOST_KEPT:
+            self._probes.clear()
+        by_calls = {example.calls: example for example in examples}
+        new = [Probe(FRESH, calls, {}, False) for calls in by_calls if calls not in self._probes]
         numbers = range(min(len(self.files), _AGREEING))
         runs = [self.measure(new, _CALL_STEPS, len(new) * _CALL_STEPS, trials, n) for n in numbers]
         for probe in new:
             outcomes = {found[probe].outcome if probe in found else "" for found in runs}
-            outcome = outcomes.pop() if len(outcomes) == 1 else ""
-            self._answers[probe.calls] = read_replies(outcome, len(probe.calls))
-        probes = []
-        for example in examples:
-            calls = example.calls
-            replies = self._answers[calls]
+            replies = read_replies(outcomes.pop() if len(outcomes) == 1 else "", len(probe.calls))
             if replies and "value" in replies[-1]:
-                expected = {len(calls) - 1: Expectation(replies[-1]["value"], example.same)}
-                probes.append(Probe(FRESH, calls, expected, False))
-        return probes
+                expected = Expectation(replies[-1]["value"], by_calls[probe.calls].same)
+                probe.expectations[len(probe.calls) - 1] = expected
+            self._probes[probe.calls] = probe
+        return [probe for calls in by_calls if (probe := self._probes[calls]).expectations]

@@ -12,7 +12,7 @@ _LIKELIEST = 32  # edits that are paired
 _PAIR_COST = 2.1
 _REPEATED = {"name", "index", "number", "comparison", "operator", "function", "conversion"}
 _REPEATED |= {"arguments", "brackets"}
-_REPEAT_COST, _DEAREST_REPEAT = 0.2, 4.6
+_REPEAT_COST, _DEAREST_REPEAT = 0.2, 3.8
 
 
 def paired(source: Source, edits: Sequence[Candidate]) -> Iterator[Candidate]:
