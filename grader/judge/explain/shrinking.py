@@ -29,7 +29,9 @@ def shorter_example(replays: Replays, solutions: Solutions, check: str) -> Failu
     shorter = solutions.probes(inputs[same[0].function].shorter(same[0], _CALLS), None)
     with contextlib.closing(Trials(replays.suite.resources, run.files)) as trials:
         limits = [_CALL_STEPS] * len(shorter)
-        runs = trials.measure(replays.program, shorter, limits, _ALL_STEPS, False) if shorter else []
+        runs = (
+            trials.measure(replays.program, shorter, limits, _ALL_STEPS, False) if shorter else []
+        )
     for probe, measured in zip(shorter, runs, strict=False):
         replies = read_replies(measured.outcome, len(probe.calls))
         if (

@@ -106,15 +106,19 @@ class Program:
         return sorted(fair, key=lambda edit: edit.cost)
 
     @cached_property
+    def size(self) -> int:
+        """Its lines, without comments and empty ones."""
+        return sum(len(_code_lines(text)) for text in self.texts.values())
+
+    @cached_property
     def is_modest(self) -> bool:
         """Whether its edits change at most three lines, or a third. More would locate nothing."""
-        changed = total = 0
+        changed = 0
         for file, text in self.texts.items():
             old, new = (_code_lines(one) for one in (self.original.texts[file], text))
             changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
             changed += sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
-            total += len(old)
-        return changed <= max(3, total / 3)
+        return changed <= max(3, self.original.size / 3)
 
     def adds(self, edit: Candidate) -> set[str]:
         """The calls that could do a task by themselves, and that the edit brings in."""

@@ -16,8 +16,9 @@ from grader.judge.session.messages import Repair
 from grader.sandbox.process import Stopped
 
 # The budget, in steps. A larger program has more edits, and dearer ones.
-_BASE_STEPS = 100_000
-_STEPS_A_LINE = 75_000
+_BASE_STEPS = 200_000
+_STEPS_A_LINE = 50_000
+_STEPS_A_SQUARE = 1200  # times the square of the lines
 _MOST_STEPS = 14_000_000
 _LIVE_STEPS = 2_500_000
 _SECOND_TRY = 5  # tests that were tried as recorded calls get this many times fewer steps
@@ -34,8 +35,9 @@ class Repairer:
         suite, files = self._task.suite, self._first.run.files
         self._try_state_edits()
         if failing := self._failing():
-            lines = sum(text.count("\n") for text in self.proved.program.texts.values())
-            budget = min(_BASE_STEPS + _STEPS_A_LINE * lines, _MOST_STEPS)
+            lines = self.proved.program.size
+            budget = _BASE_STEPS + _STEPS_A_LINE * lines + _STEPS_A_SQUARE * lines**2
+            budget = min(budget, _MOST_STEPS)
             self._search(Stage, Trials(suite.resources, files), budget, failing)
         cases = self.proved.run.cases
         if tests := [c for c in self._failing() if any(case.name for case in cases.get(c, ()))]:

@@ -10,23 +10,22 @@ from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.lessons import Lessons
 from grader.judge.locate.probes import FRESH, Probe, is_crash
 from grader.judge.locate.program import Program
-from grader.judge.locate.progress import CERTAIN, LIKELY, MOVES, REPAIRS, SKIPS, does_less, got_past, is_no_better
+from grader.judge.locate.progress import (
+    CERTAIN,
+    LIKELY,
+    MOVES,
+    REPAIRS,
+    SKIPS,
+    does_less,
+    got_past,
+    is_no_better,
+)
 from grader.judge.locate.trials import Measured, Trials
+from grader.judge.locate.turns import MAX_EDITS, UNLIKELY, next_turn
 from grader.judge.locate.versions import Version
 from grader.sandbox.inside.trials import OUT_OF_STEPS
 
-MAX_EDITS = 3
-_BRANCHES = 6  # edits of one version that may be followed up
-_A_PLACE = 0.5  # how much more doubtful each of those is than the one before
-_LEAST_DOUBT = 0.3
-_SKIP_DOUBT = 0.6
-_GAIN = 2.5
-_STEEP = 2
-_UNLIKELY = 3.3
-_LESS_DOUBT = 1.5
-_AN_EDIT = 0.6
-_A_COST = 0.25
-_FEWER_SHARE = 5
+_FEWER_SHARE = 5  # one in this many steps may go on looking for a smaller repair
 _ALIKE = 2  # edits that are kept of those which only change the answers in the same way
 _TARGETS = 3  # failing probes that each edit is first tried on
 _TARGET_STEPS = 1500  # further targets are added only while they are this cheap
@@ -35,7 +34,7 @@ _TRUSTED = 6  # probes passed, after which the real checks judge an edit that ru
 _RIVAL_COST = 1.5  # how much less likely than the best edit a rival may be
 _ANY_RIVAL = 2.0  # an edit that costs no more is likely enough in any case
 _RIVAL_PROBES = 40
-_FIRST_CHUNK, _CHUNK = 12, 80  # edits in one request
+_FIRST_CHUNK, _CHUNK = 12, 28  # edits in one request
 _LISTING_STEPS = 100  # for each edit that is listed
 _VERSION_STEPS = 20_000  # for reading a version
 _SPARE_STEPS = 3000  # added to each limit for an edit that has fixed something
@@ -72,15 +71,15 @@ class Search:
         """The best version that the budget can find. That is the root if no edit helps."""
         root, trials = self.root, self._trials
         while (best := self._best_below(root)).failing and trials.steps < self.budget:
-            if not (waiting := [*self._waiting(root, 0)]):
+            if not (version := next_turn(root, self._thorough)):
                 break
-            self._try_next(min(waiting, key=lambda pair: pair[0])[1], self.budget)
+            self._try_next(version, self.budget)
         self._try_with_fewer(best)
         best = self._best_below(root)
         is_wide = len(best.path) > 1 or any(e.borrowed and e.more_lines for _, e in best.path)
         if is_wide or (best.failing and not self._thorough):
             until = min(self.budget, trials.steps + self.budget // _FEWER_SHARE)
-            dearest = math.inf if best.failing else min(best.cost - 1, _UNLIKELY)
+            dearest = math.inf if best.failing else min(best.cost - 1, UNLIKELY)
             while trials.steps < until and root.next_cost < dearest:  # one edit may do it all
                 self._try_next(root, until)
                 if any(not child.failing for child in self._ranked(root)[:1]):
@@ -198,22 +197,6 @@ class Search:
         )
         return self._better(version, *self._ranked(version)[:1], *map(self._best_below, edited))
 
-    def _waiting(self, version: Version, doubt: float) -> Iterator[tuple[float, Version]]:
-        """The versions that have edits left to try, each with how unlikely the next is to be right.
-
-        `doubt` is how unlikely the edits are that led here.
-        """
-        if not version.failing or len(version.path) == MAX_EDITS:
-            return
-        if version.next_cost < (math.inf if self._thorough else LIKELY):
-            yield doubt + version.next_cost + _STEEP * max(version.next_cost - _UNLIKELY, 0), version
-        live = (child for child in version.children.values() if not child.refuted)
-        distinct: dict[object, Version] = {}
-        for child in sorted(live, key=_doubt):
-            distinct.setdefault(child.effect, child)
-        for place, child in enumerate([*distinct.values()][:_BRANCHES]):
-            yield from self._waiting(child, doubt + max(_doubt(child), _LEAST_DOUBT) + _A_PLACE * place)
-
     def _ranked(self, version: Version) -> list[Version]:
         """The children that help, best first. The best is first tried on every probe."""
         while True:
@@ -253,7 +236,10 @@ class Search:
             if effect:
                 version.effects[effect] += 1
                 child = hopeful[edit] = version.child(edit)
-                child.effect, child.does_less = effect, does_less(version.measured[targets[0]], runs[0])
+                child.effect, child.does_less = (
+                    effect,
+                    does_less(version.measured[targets[0]], runs[0]),
+                )
                 self._record(version, child, targets, runs)
                 child.refuted |= not is_fair(version.program, edit, child.program)
         self._confirm(version, hopeful)
@@ -359,9 +345,3 @@ class Search:
             version.passes[probe] = self._judge(probe, measured.outcome)
             version.crashes += not version.passes[probe] and is_crash(measured.outcome)
         version.nearness[probe] = 1 if version.passes[probe] else probe.nearness(measured.outcome)
-
-
-def _doubt(child: Version) -> float:
-    """How unlikely it is that the last edit is a step on the way."""
-    edit = child.path[-1][1]
-    return _AN_EDIT + _A_COST * edit.cost + _SKIP_DOUBT * (edit.kind in SKIPS) + _LESS_DOUBT * child.does_less - _GAIN * child.gain

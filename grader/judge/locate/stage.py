@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.locate.bypass import damage
@@ -93,10 +94,14 @@ class Stage:
         """If small edits do not mend everything, lines from a right solution get their turn."""
         search, root = self.search, self.search.root
         if (best := search.best()).failing and root.edits and self._task.thorough:
-            edits = root.program.transplants(evidence_of(root), self._task.solutions.words)
-            search.try_last(edits, self._budget // _TRANSPLANTS_SHARE)
+            search.try_last(self._transplants, self._budget // _TRANSPLANTS_SHARE)
             best = search.best()
         return best
+
+    @cached_property
+    def _transplants(self) -> list[Candidate]:
+        root = self.search.root
+        return root.program.transplants(evidence_of(root), self._task.solutions.words)
 
     def _probes(
         self, run: SuiteRun, failing: Collection[str], checks: Collection[str]

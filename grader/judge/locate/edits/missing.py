@@ -71,7 +71,7 @@ def missing_edits(place: Place, scope: Scope, in_loop: bool) -> Iterator[Candida
             yield source.insert_after(node, word, "missing_after", 2.8)
         if in_loop and not (scope.is_script or scope.function.owner):  # one round is not enough
             again = f"return {scope.function.name}({', '.join(scope.parameters)})"
-            yield source.insert_after(node, again, "missing_after", 3.2)
+            yield source.insert_after(node, again, "missing_after", 2.5)
         for outer in place.ancestors():
             if isinstance(outer.node, ast.While):  # a counter that does not move
                 names = (n.id for n in walk(outer.node.test) if isinstance(n, ast.Name))

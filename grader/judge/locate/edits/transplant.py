@@ -21,8 +21,7 @@ from grader.judge.locate.edits.vocabulary import assigned, own_attributes, param
 from grader.judge.session.code import Function, is_text
 
 _MODELS, _FEW_MODELS = 32, 8  # that are laid beside the student's function
-_NEAREST = 10
-_FEW_NEAREST = 4
+_NEAREST, _FEW_NEAREST = 10, 4  # of those, from which lines are taken
 _EDITS_A_MODEL, _FEW_EDITS = 130, 12
 _MOST_CHANGES = 9  # between two functions. With more they have too little in common
 _LONGEST = 60  # lines of a function
@@ -188,7 +187,9 @@ def _uses(rows: tuple[_Row, ...], variables: frozenset[str]) -> dict[str, Counte
             if word in variables:
                 before, after = words[place - 1], words[place + 1]
                 weight = 3 if after == "=" or before == "for" else 1  # how it is set tells the most
-                found[word].update([(before, 0), (0, after), (before, after), (place, *words)] * weight)
+                found[word].update(
+                    [(before, 0), (0, after), (before, after), (place, *words)] * weight
+                )
                 found[word].update([(row.depth, place, before, after, words[place + 2])])
     return found
 

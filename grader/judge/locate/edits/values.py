@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from grader.judge.locate.edits.habits import call_name
 from grader.judge.locate.edits.kinds import ANY, HOLDERS
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
@@ -41,6 +42,7 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
     is_range = isinstance(parent, ast.Call) and written(parent.func) == "range"
     is_count = is_range or isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
     is_whole = isinstance(parent, ast.Return | ast.Assign | ast.For | ast.Compare)
+    is_a_place = isinstance(parent, ast.Call) and call_name(parent) in ("insert", "pop")
     extra = 0 if is_whole else 0.7
     kept = 0.6 * isinstance(parent, ast.Assign)  # the line that uses it is the likelier place
     kinds = scope.kinds
@@ -53,7 +55,9 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         plain = source.text(node) if isinstance(node, ast.BinOp) and is_count else text
         for sign in "+-":
             new = f"({plain} {sign} 1)" if needs_brackets else f"{plain} {sign} 1"
-            yield source.swap(node, new, "off_by_one", 1.4 if is_count else 2.2 + extra + kept)
+            yield source.swap(
+                node, new, "off_by_one", 1.4 if is_count or is_a_place else 2.2 + extra + kept
+            )
         yield source.swap(node, f"(-{text})", "operator", 4.4)
     if is_count:
         for value in scope.variables[:8]:
@@ -71,7 +75,7 @@ def value_edits(node: ast.expr, scope: Scope) -> Iterator[Candidate]:
         yield source.swap(node, again, "conversion", 2.2)  # it needs the same work as the whole
     own = kinds.of(node)
     if isinstance(parent, ast.Return) and own == {ROW}:
-        yield source.swap(node, f"{text}[::-1]", "index", 2.4)
+        yield source.swap(node, f"{text}[::-1]", "index", 1.4)
     for wrapper, cost, needs in _WRAPPERS:
         if not own.isdisjoint(needs):
             inside, kind = (
