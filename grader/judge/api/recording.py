@@ -49,16 +49,17 @@ class Recording:
     model: "Recording | None" = None
 
 
-def recording_of(lines: Lines) -> Recording:
+def recording_of(lines: Lines, has_passed: bool = False) -> Recording:
     """The lines, with their answers as what is expected. Empty if they cannot be repeated."""
+    sketch = () if has_passed else lines.sketch()
     if not (lines.shown and lines.is_repeatable):
-        return Recording(printed=lines.all_output, sketch=lines.sketch())
+        return Recording(printed=lines.all_output, sketch=sketch)
     imports = lines.imports()
     expected = {place: Expectation(answer, _is_close) for place, answer in lines.answers.items()}
     expected |= {place: Expectation(Raises(kind), None) for place, kind in lines.errors.items()}
     calls = [*map(Call, [*imports, *lines.shown])]
     expected = {len(imports) + place: found for place, found in expected.items()}
-    return Recording(calls, expected, printed=lines.all_output, sketch=lines.sketch())
+    return Recording(calls, expected, printed=lines.all_output, sketch=sketch)
 
 
 def _is_close(expected: Any, answer: Any) -> bool:

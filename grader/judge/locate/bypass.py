@@ -22,8 +22,10 @@ def is_fair(before: Program, edit: Candidate, after: Program) -> bool:
     own = {function.node.name for function in before.code.functions}
     if not (dropped := own & _words(old) - _words(edit.new)):
         return True
-    text = "\n".join(after.texts.values())
-    is_idle = any(len(re.findall(rf"\b{name}\b", text)) == 1 for name in dropped)
+    used = {
+        getattr(node, "id", None) or getattr(node, "attr", None) for _, node in after.code.nodes()
+    }
+    is_idle = not dropped <= used
     return not (edit.borrowed or (is_idle and edit.kind not in ("extra", "function", "name")))
 
 

@@ -76,9 +76,16 @@ class Solutions:
         runs = [self.measure(new, _CALL_STEPS, len(new) * _CALL_STEPS, trials, n) for n in numbers]
         for probe in new:
             outcomes = {found[probe].outcome if probe in found else "" for found in runs}
-            replies = read_replies(outcomes.pop() if len(outcomes) == 1 else "", len(probe.calls))
+            outcome = outcomes.pop() if len(outcomes) == 1 else ""
+            replies = read_replies(outcome, len(probe.calls))
             if replies and "value" in replies[-1]:
                 expected = Expectation(replies[-1]["value"], by_calls[probe.calls].same)
                 probe.expectations[len(probe.calls) - 1] = expected
+                probe.passes(outcome, lambda *_: False)  # it is kept, and most repairs give it
             self._probes[probe.calls] = probe
-        return [probe for calls in by_calls if (probe := self._probes[calls]).expectations]
+        kept = (self._probes[calls] for calls in by_calls)
+        return [
+            Probe(FRESH, one.calls, one.expectations, False, judged=dict(one.judged))
+            for one in kept
+            if one.expectations
+        ]

@@ -95,7 +95,7 @@ class SuitePlugin:
         is_partly = verdict.status != "passed" and verdict.points
         return Outcome(
             verdict,
-            self._runner.recording or recording_of(link.lines),
+            self._runner.recording or recording_of(link.lines, verdict.status == "passed"),
             unusable or (_PARTLY if is_partly else ""),
         )
 

@@ -98,7 +98,9 @@ class File:
 
 def _holds_nothing(node: ast.stmt) -> bool:
     match node:
-        case ast.FunctionDef(args=arguments, decorator_list=[]):
+        case ast.FunctionDef(args=arguments, decorator_list=[]) if not getattr(
+            node, "type_params", ()
+        ):
             defaults = filter(None, (*arguments.defaults, *arguments.kw_defaults))
             return all(isinstance(default, ast.Constant) for default in defaults)
         case ast.Expr(ast.Constant()) | ast.Assign([ast.Name()], ast.Constant()):

@@ -40,6 +40,7 @@ class OutOfSteps(BaseException):
     as a bare `except` does, it turns the tracer on again."""
 
     def __init__(self, on_call: Tracer, on_line: Tracer, paths: Collection[str]) -> None:
+        super().__init__()
         self._on_call, self._on_line, self._paths = on_call, on_line, paths
 
     def __del__(self) -> None:
@@ -266,11 +267,12 @@ class Trials(Runner):
         """A lone file that keeps no state need not be imported again for each function's edit."""
         file = self._files[edit[0]]
         edited = file.with_hole(*edit[1:])
-        if self._can_swap and edited.is_in_a_function:
+        is_local = edited.is_in_a_function and "global" not in edit[3]
+        if self._can_swap and is_local:
             self._loader.swap_functions(edit[0], edited.code)
             return edited.size
         is_plain = len(self._files) == 1 and not request["by_cells"] and file.is_stateless
-        self._can_swap = is_plain and edited.is_in_a_function
+        self._can_swap = is_plain and is_local
         return self.load(request, edit, request["load_limit"], edited)
 
     def _try(self, calls: list[Any], limit: int, sight: Sight | None = None) -> tuple[str, int]:
