@@ -108,8 +108,7 @@ def test_an_edit_gives_what_the_edited_file_gives(resources, name):
         batches = program.edits(evidence, CourseWords(resources.exercise), ())
         edits = [edit for batch in batches for edit in batch]
         chance = random.Random(name)
-        edits = chance.sample(edits, min(len(edits), 120)) + [e for e in edits if "global" in e.new]
-        chance.shuffle(edits)
+        edits = chance.sample(edits, min(len(edits), 120))
         quick = trials.try_edits(program, edits, probes, [LIMIT], 10**9)
         answers = set()
         for edit, [got] in zip(edits, quick, strict=True):
@@ -126,6 +125,15 @@ def test_an_edit_does_not_reach_a_built_in_that_a_variable_hides(resources):
     with trials_of(resources, text) as (trials, program):
         [[run]] = trials.try_edits(program, [edit], [probe("work([1, 2])")], [LIMIT], LIMIT)
     assert "UnboundLocalError" in run.outcome
+
+
+def test_an_edit_leaves_nothing_behind_for_the_next(resources):
+    text = "count = 0\ndef work():\n    return count\n"
+    place, news = text.index("return"), ["pass; ", "global count; count += 1; ", "pass; "]
+    edits = [Candidate("shapes.py", place, place, new, 3, "", 0) for new in news]
+    with trials_of(resources, text) as (trials, program):
+        results = trials.try_edits(program, edits, [probe("work()")], [LIMIT], LIMIT)
+    assert [run.outcome for [run] in results] == [f'[{{"value":{n}}}]' for n in (0, 1, 0)]
 
 
 @pytest.mark.parametrize(
