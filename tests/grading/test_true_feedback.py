@@ -226,6 +226,16 @@ def test_slips_that_hide_each_other_are_found(grade):
     assert marked == [line_of(source, text) for text in ("< best", "left.remove", "found.append")]
 
 
+def test_a_function_that_deals_with_one_item_is_asked_about_the_others(grade):
+    body = ["if not numbers:", "    return []", "best = numbers[0]", "for number in numbers:"]
+    body += ["    if number > best:", "        best = number", "left = list(numbers)"]
+    source = with_ranked([*body, "left.remove(best)", "found = [best] + left", "return found"])
+    [cause] = grade(source).causes
+    assert cause.proved and cause.line == line_of(source, "return found")
+    assert "every item" in cause.explanation and "small" not in cause.explanation
+    assert not cause.small_slip
+
+
 def test_the_students_own_sort_is_kept(grade):
     result = grade(with_ranked(["return numbers.sort(reverse=True)"]))
     assert "numbers.sort(reverse=True); return numbers" in result.edits[0].after

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from grader.judge.locate.edits.expressions import operator_edits
+from grader.judge.locate.edits.rounds import THE_REST
 from grader.judge.locate.edits.source import Candidate, Source
 from grader.judge.locate.program import Program
 
@@ -39,7 +40,8 @@ def damage(before: Program, edit: Candidate, repaired: Program) -> list[Candidat
     """
     is_shortcut = bool(before.adds(edit))
     old = before.files[edit.file][edit.start : edit.end]
-    if not (is_shortcut or edit.new.count("return") > old.count(b"return")):
+    may_end_early = edit.new.count("return") > old.count(b"return")
+    if not (is_shortcut or may_end_early or edit.kind == THE_REST):
         return []
     line = before.line_in(before.original, edit.file, edit.line)
     line = before.original.line_in(repaired, edit.file, line)

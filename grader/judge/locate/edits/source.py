@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
     line: int  # the one to point at
     kind: str  # a key of `slips.WORDS`
     cost: float  # from 0 to about 7: the lower, the more often it is the real slip
-    borrowed: bool = False  # `new` was taken from one of our solutions
+    borrowed: bool = False  # `new` is ours: from a right solution, or a whole step
     more_lines: tuple[int, ...] = ()  # to point at too
     parts: tuple[Any, ...] = ()  # the edits that it is made of, in an order that can be applied
 

@@ -9,6 +9,7 @@ from grader.judge.locate.edits.headers import header_edits, renamed
 from grader.judge.locate.edits.ideas import CHANGING
 from grader.judge.locate.edits.missing import guards_of, missing_edits, results
 from grader.judge.locate.edits.moves import LOOP, Place, move_edits
+from grader.judge.locate.edits.rounds import round_edits
 from grader.judge.locate.edits.scope import Scope
 from grader.judge.locate.edits.source import Candidate
 from grader.judge.locate.edits.trees import walk, written
@@ -26,6 +27,7 @@ def statement_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
     match node:
         case ast.Return():
             yield from _return_edits(node, scope, in_loop)
+            yield from round_edits(place, scope)
         case ast.Expr():
             yield from _unused_value_edits(node, place, scope)
         case ast.Assign() | ast.AugAssign():
