@@ -227,9 +227,8 @@ def test_slips_that_hide_each_other_are_found(grade):
 
 
 def test_a_function_that_deals_with_one_item_is_asked_about_the_others(grade):
-    body = ["if not numbers:", "    return []", "best = numbers[0]", "for number in numbers:"]
-    body += ["    if number > best:", "        best = number", "left = list(numbers)"]
-    source = with_ranked([*body, "left.remove(best)", "found = [best] + left", "return found"])
+    body = ["found = list(numbers)", "for n in range(len(found)):", "    if found[n] > found[0]:"]
+    source = with_ranked([*body, "        found[0], found[n] = found[n], found[0]", "return found"])
     [cause] = grade(source).causes
     assert cause.proved and cause.line == line_of(source, "return found")
     assert "every item" in cause.explanation and "small" not in cause.explanation
