@@ -16,9 +16,10 @@ from grader.judge.session.messages import Repair
 from grader.sandbox.process import Stopped
 
 # The budget, in steps. A larger program has more edits, and dearer ones.
-_BASE_STEPS = 450_000
+_BASE_STEPS = 400_000
 _STEPS_A_LINE = 20_000
 _STEPS_A_SQUARE = 1500  # times the square of the lines
+_UNAIDED_STEPS = 1_400_000  # divided by the right solutions, whose lines shorten a search
 _MOST_STEPS = 14_000_000
 _LIVE_STEPS = 2_500_000
 _SECOND_TRY = 5  # tests that were tried as recorded calls get this many times fewer steps
@@ -35,10 +36,7 @@ class Repairer:
         suite, files = self._task.suite, self._first.run.files
         self._try_state_edits()
         if failing := self._failing():
-            lines = self.proved.program.size
-            budget = _BASE_STEPS + _STEPS_A_LINE * lines + _STEPS_A_SQUARE * lines**2
-            budget = min(budget, _MOST_STEPS)
-            self._search(Stage, Trials(suite.resources, files), budget, failing)
+            self._search(Stage, Trials(suite.resources, files), self._budget(), failing)
         cases = self.proved.run.cases
         if tests := [c for c in self._failing() if any(case.name for case in cases.get(c, ()))]:
             tried = {probe.check for root in self.roots for probe in root.failing}
@@ -47,6 +45,11 @@ class Repairer:
             budget = _LIVE_STEPS // _SECOND_TRY if is_cheap else _LIVE_STEPS
             self._search(LiveStage, LiveTrials(suite, files), budget, tests)
         return repairs_of(suite, self._first, self.proved)
+
+    def _budget(self) -> int:
+        lines, solutions = self.proved.program.size, len(self._task.solutions.files)
+        for_size = _BASE_STEPS + _STEPS_A_LINE * lines + _STEPS_A_SQUARE * lines**2
+        return min(for_size + _UNAIDED_STEPS // max(solutions, 1), _MOST_STEPS)
 
     def _failing(self) -> list[str]:
         verdicts = self.proved.run.verdicts

@@ -25,6 +25,7 @@ from grader.sandbox.inside.trials import OUT_OF_STEPS
 _PLAYBACK_STEPS = 4000
 _QUICK_STEPS = 12_000  # the limit for a probe when it is first measured
 SLOW_STEPS = 800_000  # and for one that is known to need more
+_STUCK_STEPS = 3000  # and for one that ran out of time in the checks
 _FIRST_MEASURE_STEPS = 300_000
 _GUESSED_STEPS = 3000  # for a right run, where there is no reference to measure
 _MAX_ROUNDS = 10  # of proposing edits
@@ -154,8 +155,9 @@ class Stage:
                 self.search.add_probe(probe, limit, run)
 
     def _measure(self, probes: list[Probe], limit: int, total: int) -> dict[Probe, Measured]:
-        program, limits = self._start.program, [limit] * len(probes)
-        runs = self._trials.measure(program, probes, limits, total) if probes else []
+        is_stuck = (bool(p.check and not p.test and self._loops(p)) for p in probes)
+        limits = [_STUCK_STEPS if stuck else limit for stuck in is_stuck]
+        runs = self._trials.measure(self._start.program, probes, limits, total) if probes else []
         return dict(zip(probes, runs, strict=False))
 
     def _loops(self, probe: Probe) -> bool:

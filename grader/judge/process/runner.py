@@ -106,7 +106,7 @@ class _Runner:
         session.config.pluginmanager.unregister(terminal)  # it would keep every report
         suite = SuiteRunner(self._resources, self._groups, self.checks, self.report.take, others)
         gc.freeze()  # what is here by now will stay, so no collection need look at it again
-        gc.set_threshold(20_000)  # a search makes many small objects, and soon drops them
+        gc.set_threshold(60_000)  # a search makes many small objects, and soon drops them
         for job in self._jobs:
             try:
                 self._send(self._answer(job, suite))

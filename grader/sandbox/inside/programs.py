@@ -2,7 +2,6 @@
 
 import ast
 import importlib.util
-import re
 import sys
 from functools import cached_property, lru_cache
 from importlib.machinery import ModuleSpec
@@ -49,8 +48,8 @@ class File:
     def is_stateless(self) -> bool:
         """Whether it only imports, and defines plain functions and constants. Then a call leaves
         nothing in it for the next."""
-        names = "|".join(function.name for function in self._functions)
-        keeps = re.search(rf"\b(global|globals|setattr|({names}) *\.)".encode(), self._text)
+        signs = ["global", "setattr", *(f"{function.name}." for function in self._functions)]
+        keeps = any(sign.encode("utf-8") in self._text for sign in signs)
         return not keeps and all(map(_holds_nothing, self._tree.body))
 
     @cached_property

@@ -62,7 +62,7 @@ def transplant_edits(scope: Scope, is_last: bool = False) -> Iterator[Candidate]
     most, count = max(3, (len(own) + 1) // 3), _EDITS_A_MODEL if is_last else _FEW_EDITS
     models = scope.models[: _MODELS if is_last else _FEW_MODELS]
     renamed = {_with_own_names(model, scope.function, own): model for model in models[::-1]}
-    found = [(_changes(own, rows), model) for rows, model in reversed(renamed.items()) if rows]
+    found = [(_changes((*own,), rows), model) for rows, model in reversed(renamed.items()) if rows]
     found.sort(key=lambda pair: _size(pair[0]))
     for rank, (changes, model) in enumerate(found[: _NEAREST if is_last else _FEW_NEAREST]):
         valid = (chosen for chosen in _choices(changes, most) if _is_python(_with(chosen, own)))
@@ -214,7 +214,8 @@ def _with_own_names(model: Function, function: Function, own: list[_Row]) -> tup
     return tuple(_Row(row.depth, (*map(names.get, row.words, row.words),)) for row in rows)
 
 
-def _changes(own: Sequence[_Row], rows: Sequence[_Row]) -> list[_Change]:
+@lru_cache(maxsize=64)
+def _changes(own: tuple[_Row, ...], rows: tuple[_Row, ...]) -> list[_Change]:
     def keys(some: Sequence[_Row]) -> list[object]:
         return [(row.depth, *(w for w in row.words if w not in "()")) for row in some]
 
