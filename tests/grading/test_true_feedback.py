@@ -252,3 +252,35 @@ def test_two_errors_of_one_function_are_one_cause(grade):
     result = grade(with_ranked([*body, "return [divmod(n, 0) for n in seen]"]))
     [cause] = result.causes
     assert cause.function == "ranked" and cause.points == len(STEPS) - result.points
+
+
+ROOT = """
+def root(n):
+    if n < 0:
+        raise ValueError("negative")
+    return n ** 0.5
+""".lstrip()
+
+
+@pytest.fixture(scope="module")
+def grade_roots(grader_for):
+    calls = [f"expect_error('root({n})', ValueError)" for n in (-1, -4, -9)]
+    calls += [f"expect('root({n * n})', {n})" for n in (0, 2, 3)]
+    checks = "".join(f"{CHECK.format(n)}    student.{call}\n" for n, call in enumerate(calls))
+    manifest = f"""
+        title = "Roots"
+        submit = ["shapes.py"]
+        categories.All = {len(calls)}
+        starter."shapes.py".stubs = ["root"]
+    """
+    files = {"exercise.toml": manifest, "shapes.py": ROOT, "mistakes.toml": ""}
+    hidden = f"from grader import check\n{checks}"
+    return grader_for(files | {"checks/test_public.py": "", "checks/test_hidden.py": hidden})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("raise", "return"), ("ValueError", "TypeError"), ("n < 0", "n < -1")]
+)
+def test_a_repair_may_raise_the_error_that_a_check_expects(grade_roots, old, new):
+    [cause] = grade_roots(ROOT.replace(old, new)).causes
+    assert cause.proved and cause.line == line_of(ROOT, old)

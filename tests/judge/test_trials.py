@@ -50,6 +50,12 @@ def work(items):
     max = min(items)
     return max + count
 """,
+    "no space after a keyword": """
+def work(items):
+    if(len(items) % 2) == 0:
+        return[0]
+    return(items[0] - items[1]) / 2
+""",
     "state at the top": """
 seen = []
 def work(items, more=[]):

@@ -40,7 +40,7 @@ class Replays:
         self.code = run.session.explain.code
         self._hidden = {check.id for check in suite.checks if check.hidden}
         self.shown: dict[str, Probe] = {}
-        self._ended: dict[str, Measured] = {}
+        self._alone: dict[str, Measured] = {}
         is_dear = bool(run.session.exercise.by_cells)
         for check, cases in run.cases.items() if whole_tests or not is_dear else ():
             for case in [case for case in cases if not case.passed][:1]:
@@ -54,16 +54,16 @@ class Replays:
     def measure(
         self, checks: Sequence[str], limit: int, program: Program | None = None
     ) -> dict[str, Measured]:
-        """The student's own runs that came to their end are kept."""
-        found = {c: self._ended[c] for c in checks if c in self._ended and not program}
+        """A process's first run is kept: no other call has left anything behind for it."""
+        found = {c: self._alone[c] for c in checks if c in self._alone and not program}
         for trials, probes in self._by_kind([check for check in checks if check not in found]):
             probes = probes[:_MOST_TESTS] if probes[0].test else probes
             limits = [WALK_STEPS if probe.test else limit for probe in probes]
             with contextlib.suppress(OutOfTime):
                 runs = trials.measure(program or self.program, probes, limits, 400_000)
                 found |= {probe.check: run for probe, run in zip(probes, runs, strict=False)}
-        if not program:
-            self._ended |= {c: run for c, run in found.items() if run.outcome != OUT_OF_STEPS}
+                if runs and not program and runs[0].outcome != OUT_OF_STEPS:
+                    self._alone[probes[0].check] = runs[0]
         return found
 
     def each(self, checks: Sequence[str], work: Callable[[Trials, Probe], T]) -> dict[str, T]:

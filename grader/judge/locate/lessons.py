@@ -34,4 +34,12 @@ def _place(version: Version, edit: Candidate) -> object:
     """The same in all versions that have the edit's lines."""
     data = version.program.files[edit.file]
     first, last = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
-    return data[first:last], edit.start - first, edit.end - first, edit.new
+    lines = data[first:last]
+    return (
+        edit.file,
+        lines,
+        data.count(lines, 0, first),
+        edit.start - first,
+        edit.end - first,
+        edit.new,
+    )

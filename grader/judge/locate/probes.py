@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count, zip_longest
 from typing import Any
 
@@ -37,6 +38,12 @@ class Probe:
     test: str = ""  # set if that test is run again, in place of `calls`
     judged: dict[str, bool] = field(default_factory=dict)  # by outcome
     _near: dict[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def needs_a_value(self) -> bool:
+        """Whether an error is sure to be wrong. A check's own code may expect one."""
+        expected = (one.expected for one in self.expectations.values())
+        return not (self.item or self.test or any(isinstance(one, Raises) for one in expected))
 
     def passes(self, outcome: str, play_back: "Callable[[Probe, Replies], bool]") -> bool:
         """Whether an outcome from the student process is right. It may be anything at all."""

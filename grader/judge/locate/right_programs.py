@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from functools import cached_property
 
+from grader.judge.api.answers import Same
 from grader.judge.api.recording import Call, Expectation
 from grader.judge.api.suite import SuiteRunner
 from grader.judge.locate.edits.vocabulary import CourseWords
@@ -52,12 +53,15 @@ class Solutions:
         trials: Trials | None,
         number: int = 0,
     ) -> dict[Probe, Measured]:
+        # What given code or a test keeps must not depend on who was graded before.
+        if trials and (any(self._exercise.given.values()) or any(p.test for p in probes)):
+            trials.close()
         if not (probes and self.files):
             return {}
         if len(self._runs) > _MOST_RUNS:
             self._runs.clear()
         key = number, limit, total, *((probe.calls, probe.test) for probe in probes)
-        if not self._runs.get(key):
+        if len(self._runs.get(key, ())) < len(probes):
             if trials:
                 trials.close()
             files, limits = self.files[number], [limit] * len(probes)
@@ -79,13 +83,13 @@ class Solutions:
             outcome = outcomes.pop() if len(outcomes) == 1 else ""
             replies = read_replies(outcome, len(probe.calls))
             if replies and "value" in replies[-1]:
-                expected = Expectation(replies[-1]["value"], by_calls[probe.calls].same)
-                probe.expectations[len(probe.calls) - 1] = expected
+                probe.expectations[len(probe.calls) - 1] = Expectation(replies[-1]["value"], None)
                 probe.passes(outcome, lambda *_: False)  # it is kept, and most repairs give it
             self._probes[probe.calls] = probe
-        kept = (self._probes[calls] for calls in by_calls)
-        return [
-            Probe(FRESH, one.calls, one.expectations, False, judged=dict(one.judged))
-            for one in kept
-            if one.expectations
-        ]
+        kept = ((self._probes[calls], example.same) for calls, example in by_calls.items())
+        return [_copy(probe, same) for probe, same in kept if probe.expectations]
+
+
+def _copy(probe: Probe, same: Same | None) -> Probe:
+    expectations = {n: one._replace(same=same) for n, one in probe.expectations.items()}
+    return Probe(FRESH, probe.calls, expectations, False, judged={} if same else {**probe.judged})

@@ -20,7 +20,7 @@ from grader.judge.locate.progress import (
     got_past,
     is_no_better,
 )
-from grader.judge.locate.trials import Measured, Trials
+from grader.judge.locate.trials import UNFINISHED, Measured, Trials
 from grader.judge.locate.turns import MAX_EDITS, UNLIKELY, next_turn
 from grader.judge.locate.versions import Version
 from grader.sandbox.inside.trials import OUT_OF_STEPS
@@ -240,7 +240,10 @@ class Search:
                     effect,
                     does_less(version.measured[targets[0]], runs[0]),
                 )
-                self._record(version, child, targets, runs)
+                ran = next((n for n, run in enumerate(runs) if run is UNFINISHED), len(runs))
+                ran = ran if ran and runs[ran - 1].outcome != OUT_OF_STEPS else len(runs)
+                self._record(version, child, targets[:ran], runs[:ran])
+                self._try_on(version, {edit: child}, targets[ran:])  # those that were left out
                 child.refuted |= not is_fair(version.program, edit, child.program)
         self._confirm(version, hopeful)
 
@@ -276,7 +279,7 @@ class Search:
         pairs = [
             (p, version.measured[p], run) for p, run in zip(version.targets, runs, strict=True)
         ]
-        if all(not p.test and is_no_better(old, new) for p, old, new in pairs):
+        if all(p.needs_a_value and is_no_better(old, new) for p, old, new in pairs):
             return None
         effect = tuple((run.outcome, run.raised and run.steps) for run in runs)
         if any(new.outcome != old.outcome and self._judge(p, new.outcome) for p, old, new in pairs):

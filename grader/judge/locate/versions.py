@@ -66,12 +66,13 @@ class Version:
         now, or if they all raise theirs at the same place.
         """
         found, runs = [], [self.measured[probe] for probe in self.targets]
+        needs_a_value = all(probe.needs_a_value for probe in self.targets)
         for place, run in enumerate(runs):
             is_alike = not run.raised and all(later.lines == run.lines for later in runs[place:])
             is_lost = not run.raised or all(
                 later.error_at == run.error_at for later in runs[place:]
             )
-            found.append([run.outcome] * is_alike + [RAISED] * is_lost)
+            found.append([run.outcome] * is_alike + [RAISED] * (is_lost and needs_a_value))
         return found
 
     def child(self, edit: Candidate) -> "Version":

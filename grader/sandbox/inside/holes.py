@@ -13,10 +13,11 @@ from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
 
-HOLE = "__evaluate__(__edit__)"
+HOLE = "(__evaluate__(__edit__))"  # the brackets part it from a keyword, as in `return[x]`
 EDIT = "<edit>"  # the name of an edit's code
 # These would mean something else outside their function.
 _NEEDS_ITS_PLACE = re.compile(rb"\b(for|lambda|yield|await|super)\b|:=|__|[\n#]")
+_ONE_WORD = re.compile(rb"\w\w")
 _eval = eval
 
 
@@ -49,7 +50,9 @@ class Holes:
         edited = text[first:start] + new.encode("utf-8") + text[end:last]
         if not (edited.startswith(before) and edited.endswith(after)):
             return None
-        code = _compiled(edited[len(before) : len(edited) - len(after)], self._path)
+        expression = edited[len(before) : len(edited) - len(after)]
+        is_joined = _ONE_WORD.match(text[hole.start - 1 : hole.start] + expression)
+        code = None if is_joined and hole.start else _compiled(expression, self._path)
         if not (code and hole.hiding.isdisjoint(code.co_names)):
             return None
         vars(builtins).update(__evaluate__=_eval, __edit__=code)

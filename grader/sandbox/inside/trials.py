@@ -37,7 +37,7 @@ _compiled = cache(compile_lines)
 
 class OutOfSteps(BaseException):
     """Python turns off a tracer that raises an error. So if the student's code swallows this one,
-    as a bare `except` does, it turns the tracer on again."""
+    as a bare `except` does, it turns the tracer on again when it is dropped."""
 
     def __init__(self, on_call: Tracer, on_line: Tracer, paths: Collection[str]) -> None:
         super().__init__()

@@ -45,7 +45,8 @@ def round_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
     calls = (n for n in walk(value) if isinstance(n, ast.Call) and written(n.func) == function.name)
     call = next(calls, None)
     for name in fitting[:_MOST_CHOSEN]:  # the loop finds it
-        rest = again(f"[item for item in {items} if item is not {name}]")
+        item = "other" if name == "item" else "item"
+        rest = again(f"[{item} for {item} in {items} if {item} is not {name}]")
         if call:
             yield edit(call, rest)
         else:
