@@ -235,6 +235,12 @@ def test_a_function_that_deals_with_one_item_is_asked_about_the_others(grade):
     assert not cause.small_slip
 
 
+def test_a_method_may_get_its_right_name(grade):
+    source = RIGHT.replace("def without", "def withuot")
+    [cause] = grade(source).causes
+    assert cause.proved and cause.line == line_of(source, "withuot")
+
+
 def test_the_students_own_sort_is_kept(grade):
     result = grade(with_ranked(["return numbers.sort(reverse=True)"]))
     assert "numbers.sort(reverse=True); return numbers" in result.edits[0].after

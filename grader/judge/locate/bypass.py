@@ -26,7 +26,7 @@ def is_fair(before: Program, edit: Candidate, after: Program) -> bool:
     used = {
         getattr(node, "id", None) or getattr(node, "attr", None) for _, node in after.code.nodes()
     }
-    is_idle = not dropped <= used
+    is_idle = any(function.node.name in dropped - used for function in after.code.functions)
     return not (edit.borrowed or (is_idle and edit.kind not in ("extra", "function", "name")))
 
 
