@@ -1,5 +1,6 @@
 """What the search knows of the right solutions. A judge prepares it once."""
 
+import ast
 import contextlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from grader.judge.locate.live import trials_for
 from grader.judge.locate.probes import FRESH, Probe, read_replies
 from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Measured, Trials
+from grader.judge.session.code import parse
 
 _AGREEING = 3  # solutions that are asked about a new call
 _CALL_STEPS = 20_000
@@ -45,6 +47,15 @@ class Solutions:
         )
         return [{n: files[n] for n in exercise.solution_files if n in files} for files in found]
 
+    @cached_property
+    def _may_keep_state(self) -> bool:
+        """Whether a given file holds more than imports."""
+        trees = [
+            name.endswith(".py") and parse(data) for name, data in self._exercise.given.items()
+        ]
+        imports = ast.Import | ast.ImportFrom
+        return not all(tree and all(isinstance(n, imports) for n in tree.body) for tree in trees)
+
     def measure(
         self,
         probes: Sequence[Probe],
@@ -54,7 +65,7 @@ class Solutions:
         number: int = 0,
     ) -> dict[Probe, Measured]:
         # What given code or a test keeps must not depend on who was graded before.
-        if trials and (any(self._exercise.given.values()) or any(p.test for p in probes)):
+        if trials and (self._may_keep_state or any(p.test for p in probes)):
             trials.close()
         if not (probes and self.files):
             return {}
