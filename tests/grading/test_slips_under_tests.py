@@ -284,3 +284,50 @@ def test_without_a_repair_a_script_gets_the_line_that_prints_the_wrong_row(adopt
     wrong = "import zlib\nprint('Sums')\nprint(f'Total: {zlib.crc32(input().encode()) % 977}')\n"
     [cause] = grade.upload({"sums.py": wrong.encode()}).causes
     assert not cause.proved and "Line 3 prints the first row" in cause.explanation
+
+
+TILL = """
+def main():
+    prices = []
+    while True:
+        try:
+            text = input()
+            if text == "done":
+                break
+            prices.append(int(text))
+        except:
+            print("Not a number")
+    print("Total:", sum(prices))
+"""
+TILL_TESTS = """
+import io, till
+
+def test_from_a_stream(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("5\\nx\\ndone\\n"))
+    till.main()
+    assert capsys.readouterr().out == "Not a number\\nTotal: 5\\n"
+
+def test_from_a_function(monkeypatch, capsys):
+    lines = iter(["2", "4", "done"])
+    monkeypatch.setattr("builtins.input", lambda *prompt: next(lines))
+    till.main()
+    assert capsys.readouterr().out == "Total: 6\\n"
+"""
+
+
+@pytest.fixture(scope="module")
+def till(adopted):  # noqa: F811
+    return adopted({"till.py": TILL, "test_till.py": TILL_TESTS}, locate=True, mutants=False)
+
+
+def test_a_loop_that_swallows_the_end_of_the_input_is_stopped_and_gets_its_line(till):
+    result = till('"done"', '"Done"')
+    assert all("went on asking for input" in check.failure.reason for check in result.checks)
+    [cause] = result.causes
+    assert cause.proved and marked(cause) == ['if text == "Done":']
+
+
+@pytest.mark.slow
+def test_a_test_that_passes_alone_gets_no_steps_that_end_in_the_right_answer(till):
+    [cause] = till("def main():\n    prices = []", "prices = []\ndef main():").causes
+    assert not cause.walk and (cause.proved or "by itself" in cause.explanation)

@@ -230,7 +230,7 @@ def test_a_function_that_deals_with_one_item_is_asked_about_the_others(grade):
     body = ["found = list(numbers)", "for n in range(len(found)):", "    if found[n] > found[0]:"]
     source = with_ranked([*body, "        found[0], found[n] = found[n], found[0]", "return found"])
     [cause] = grade(source).causes
-    assert cause.proved and cause.line == line_of(source, "return found")
+    assert cause.proved and cause.line == line_of(source, "for n in")
     assert "every item" in cause.explanation and "small" not in cause.explanation
     assert not cause.small_slip
 

@@ -127,12 +127,19 @@ class Lines:
         if name == "sys.argv" and type(value) is list:
             self._arguments = [f"sys.argv = {[self.placeless(str(word)) for word in value]}"]
 
+    def _name_replaced(self, target: Any) -> str:
+        owner = target.__self__ if isinstance(target, MethodType | BuiltinMethodType) else target
+        return (self._replaced.get(id(target)) or self._replaced.get(id(owner)) or ("", None))[0]
+
+    def is_keyboard(self, target: Any) -> bool:
+        """Whether the test types through this thing of its own."""
+        return self._name_replaced(target).rpartition(".")[2] in ("input", "stdin")
+
     def called_back(self, target: Any, values: Any, answer: Any) -> None:
         """The student's code has called one of the test's things."""
-        owner = target.__self__ if isinstance(target, MethodType | BuiltinMethodType) else target
-        name, _ = self._replaced.get(id(target)) or self._replaced.get(id(owner)) or ("", None)
+        name = self._name_replaced(target)
         last, typed = name.rpartition(".")[2], self.typed.setdefault(len(self.shown) - 1, [])
-        if last in ("input", "stdin"):
+        if self.is_keyboard(target):
             is_text = type(answer) in (str, int, float) and (answer != "" or last == "input")
             typed += (str(answer).splitlines() or [""]) * (is_text and len(typed) <= _MOST_CALLS)
         elif last == "print":

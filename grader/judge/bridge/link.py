@@ -38,6 +38,12 @@ _ONE_BY_ONE = 1000  # items of an iterator. Then they come in batches
 _BATCH, _MOST_ITEMS = 5000, 2_000_000
 _ENDING = {"InputRequested", "MemoryError", "Forbidden", "OutOfSteps"}  # no test may catch these
 _RUNNING = {"load", "reload", "exec"}  # a file, for which `Lines.runs_file` has added a line
+_METHODS = (types.MethodType, types.BuiltinMethodType)
+_MOST_EMPTY_READS = 1000  # so that such a loop need not run until its time is up
+_KEEPS_ASKING = (
+    "Your code went on asking for input after the last line that the test types, so it was "
+    "stopped. Look at how its loop should end. A plain `except:` also catches the end of the input."
+)
 _TRUSTING = {
     "eq": "asks the solution whether two of its objects are equal",
     "contains": "hands the solution the value that it looks for",
@@ -73,6 +79,7 @@ class Link:
         self._lender, self.lock = Lender(tests), threading.RLock()
         self._process, self._received, self._depth = session.process, 0, 0
         self._taken: dict[int, tuple[int, list[Any]]] = {}  # by iterator: how many, and spare ones
+        self._empty_reads = 0  # of the test's input after its end, in this call
         self._is_open, self._alarm_seconds = False, 0.0
         self._folder = "."  # the test's current one
 
@@ -200,11 +207,15 @@ class Link:
                 self.lines.replaces(f"{getattr(owner, '__name__', '')}.{name}", value)
         exchange = Exchange(self.session, self.limit())
         kind: Kind = "operation"
+        self._empty_reads = 0
         packed = self.values.pack(tuple(request))
         while True:
             reply, value = self._read(self._send(kind, operation, wire.dumps(packed), exchange))
             if reply.kind != "callback":
                 return reply, value
+            if self._empty_reads > _MOST_EMPTY_READS:
+                self.session.close()
+                raise self.fail("error", Failure(_KEEPS_ASKING))
             exchange.callbacks += 1
             kind, packed = "answer", self._answer(value, reply.caller, patches)
 
@@ -312,8 +323,9 @@ class Link:
         try:
             with real.left_out() if real else contextlib.nullcontext():
                 value = self._in_frame(caller, lambda: self._lender.do(operation, target, *others))
-        except (StopIteration, IndexError):
+        except (StopIteration, IndexError, EOFError):
             self.has_no_input_left |= any(n == "input" and v is target for _, n, v in patches)
+            self._empty_reads += self.lines.is_keyboard(target)
             raise
         finally:
             self.callback = outer
@@ -322,6 +334,8 @@ class Link:
             return "call", real.function
         if operation in ("call", "next"):
             self.lines.called_back(target, others and others[0], value)
+            is_the_end = type(value) is str and not value and isinstance(target, _METHODS)
+            self._empty_reads += is_the_end and self.lines.is_keyboard(target)
         return "value", value
 
     def _in_frame(self, caller: tuple[str, str] | None, work: Callable[[], Any]) -> Any:

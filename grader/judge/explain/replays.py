@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from grader.judge.api.suite import SuiteRun, SuiteRunner
 from grader.judge.bridge.pasting import NOT_FOR_PASTING
 from grader.judge.locate.edits.source import Line
-from grader.judge.locate.live import trials_for
+from grader.judge.locate.live import PassesAlone, trials_for
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Measured, OutOfTime, Trials
@@ -72,7 +72,7 @@ class Replays:
         found = {}
         for trials, probes in self._by_kind(sorted(checks, key=self._hidden.__contains__)):
             for probe in probes:
-                with contextlib.suppress(Stopped, OutOfTime):
+                with contextlib.suppress(Stopped, OutOfTime, PassesAlone):
                     found[probe.check] = work(trials, probe)
         return found
 

@@ -18,7 +18,7 @@ WORDS = {
     "index": "Look at which item, or which part of a sequence, is used on {}.",
     "text": "Look at the text in quotes on {}, character by character.",
     "recursion": "Look at the call of `{function}` on {}: what has to be done with its answer?",
-    "the_rest": "Look at what `{function}` returns on {}. Has it dealt with every item by then?",
+    "the_rest": "Look at {}. Is one run of that loop enough to deal with every item?",
     "quotes": "Look at the quotes on {}. A word in quotes is a text, and one without is a name.",
     "braces": "Look at the f-string on {}: it fills in only what stands between {{ and }}.",
     "def_name": "Look at the name after `def` on {}: is it the one that gets called?",
@@ -131,7 +131,7 @@ def explain_repair(repair: Repair, ids: Sequence[str], name_files: bool, shown: 
         claim = (
             f"one change on {'any of these lines' if repair.rivals[1:] else 'either line'} makes"
         )
-    elif len(slips) > 1 or slips[0].more_lines or slips[0].kind in (*STATE, "the_rest"):
+    elif len(slips) > 1 or slips[0].more_lines or slips[0].kind in STATE:
         claim = "changing the code there makes"
     if repair.after:
         lines = _listed([place(s.edit, s.more_lines) for s in repair.after])

@@ -8,6 +8,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from grader.judge.explain.replays import WALK_STEPS, FunctionRun, Replays
+from grader.judge.locate.live import PassesAlone
 from grader.judge.locate.probes import Probe
 from grader.judge.locate.program import Program
 from grader.judge.locate.trials import Trials
@@ -19,6 +20,10 @@ from grader.scores.result import Cause, Failure, Step
 from grader.text import shorten
 
 MAX_WALK_STEPS = 12
+_ALONE = (
+    "The test below passes when it runs by itself. Look for something that your code keeps from "
+    "one call to the next, such as a variable outside its functions."
+)
 _GAP = (0, "...")
 _Steps = Annotated[list[tuple[int, Text]], Meta(max_length=500)]
 
@@ -38,7 +43,15 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
         return replays.runs(trials, probe, function.node.name if function else "", program)
 
     def walk(trials: Trials, probe: Probe) -> Cause:
-        cause, runs = by_check[probe.check], runs_of(trials, probe, None)
+        cause = by_check[probe.check]
+        try:
+            runs = runs_of(trials, probe, None)
+        except PassesAlone:
+            return (
+                cause
+                if cause.proved
+                else replace(cause, explanation=f"{cause.explanation} {_ALONE}".strip())
+            )
         if not runs:
             return cause
         last = next((run for run in reversed(runs) if not run.depth), runs[-1])

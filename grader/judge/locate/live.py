@@ -46,6 +46,10 @@ _CALL_SECONDS = 2
 _WALL_SECONDS = 120  # for tests whose own work is slow, which no step counts
 
 
+class PassesAlone(Exception):
+    """A test that failed after the others does not fail by itself."""
+
+
 class _Seen(NamedTuple):
     load_steps: Steps
     steps: Steps
@@ -130,7 +134,9 @@ class LiveTrials(Trials):
     def observe(
         self, method: str, program: Program, probe: Probe, data: dict[str, Any], kind: type[T]
     ) -> T:
+        """Raises `PassesAlone` if the code is the student's own, and now passes the test."""
         seen: list[T] = []
+        verdicts: list[Verdict] = []
 
         def work(run: Run) -> None:
             self._call(
@@ -138,12 +144,14 @@ class LiveTrials(Trials):
                 method,
                 request_for(self._session.exercise, program, data | {"calls": None}),
             )
-            run(probe.test)
+            verdicts.append(run(probe.test))
             seen.append(self._seen("walks", kind))
 
         self._repeat([probe], work, lambda: not seen)
         if not seen:
             raise Stopped("bad_reply", [])
+        if program is program.original and verdicts[-1].status == "passed":
+            raise PassesAlone
         return seen[0]
 
     def _repeat(

@@ -30,11 +30,9 @@ def round_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
     def again(rest: str) -> str:
         return f"{function.name}({', '.join([rest, *others])})"
 
-    def edit(old: ast.expr, new: str) -> Candidate:
-        return source.swap(old, new, THE_REST, _COST)._replace(borrowed=True)  # it is no small slip
-
     def giving(new: str, whole: str) -> Candidate:
-        return edit(value, f"{new} if len({whole}) > 1 else {whole}")
+        edit = source.swap(value, f"{new} if len({whole}) > 1 else {whole}", THE_REST, _COST)
+        return edit._replace(line=loops[0].lineno, more_lines=(node.lineno,), borrowed=True)
 
     if isinstance(value, ast.Name) and kinds.may_be(value, {ROW}):  # the loop moves it to one end
         row = value.id
@@ -48,6 +46,6 @@ def round_edits(place: Place, scope: Scope) -> Iterator[Candidate]:
         item = "other" if name == "item" else "item"
         rest = again(f"[{item} for {item} in {items} if {item} is not {name}]")
         if call:
-            yield edit(call, rest)
+            yield source.swap(call, rest, "arguments", _COST)
         else:
             yield from (giving(new, items) for new in (f"[{name}] + {rest}", f"{rest} + [{name}]"))
