@@ -91,7 +91,7 @@ class Program:
     ) -> Iterator[list[Candidate]]:
         """One batch for each of `BATCH_COSTS`."""
         files = [FileWords(source, course, texts, evidence.kinds) for source in self.sources]
-        return batches(files, evidence.suspicion, with_pairs=self is self.original)
+        return batches(files, evidence.suspicion, is_first=self is self.original)
 
     def transplants(self, evidence: Evidence, course: CourseWords) -> list[Candidate]:
         """All the edits that take lines from a right solution, for the functions that were run."""

@@ -16,10 +16,10 @@ from grader.judge.session.messages import Repair
 from grader.sandbox.process import Stopped
 
 # The budget, in steps. A larger program has more edits, and dearer ones.
-_BASE_STEPS = 400_000
+_BASE_STEPS = 290_000
 _STEPS_A_LINE = 20_000
 _STEPS_A_SQUARE = 1500  # times the square of the lines
-_UNAIDED_STEPS = 1_400_000  # divided by the right solutions, whose lines shorten a search
+_UNAIDED_STEPS = 1_500_000  # divided by the right solutions, whose lines shorten a search
 _MOST_STEPS = 14_000_000
 _LIVE_STEPS = 2_500_000
 _SECOND_TRY = 5  # tests that were tried as recorded calls get this many times fewer steps

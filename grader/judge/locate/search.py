@@ -37,7 +37,7 @@ _RIVAL_PROBES = 40
 _FIRST_CHUNK, _CHUNK = 12, 28  # edits in one request
 _LISTING_STEPS = 100  # for each edit that is listed
 _VERSION_STEPS = 20_000  # for reading a version
-_SPARE_STEPS = 3000  # added to each limit for an edit that has fixed something
+_SPARE_STEPS = 2500  # added to each limit for an edit that has fixed something
 _MEASURE_STEPS = 250_000  # for measuring one version
 _CONFIRM_STEPS = 120_000  # for trying one promising edit on the other probes
 

@@ -52,6 +52,10 @@ def encode(value: Any) -> Any:
     kind = type(value)
     if kind in _SCALARS:
         return value
+    if kind is tuple and _SCALARS.issuperset(
+        map(type, value)
+    ):  # the commonest, as in a table's row
+        return {"tuple": [*value]}
     for base, encoder in _ENCODERS:
         if issubclass(kind, base):
             return encoder(value)

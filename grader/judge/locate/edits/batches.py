@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from grader.judge.locate.edits.listing import Rated, edits_of
 from grader.judge.locate.edits.naturalness import EditCosts
@@ -11,22 +12,25 @@ from grader.judge.locate.edits.vocabulary import FileWords
 
 # About the least that an edit of each batch costs. It is listed when the search has come that far.
 BATCH_COSTS = (1.5, 2.7, 3.7)
-_DEAR = 3.05  # small edits that cost more, before their naturalness counts, are in the second
+_DEAR, _DEAREST = 3.05, 4.35  # part the small edits by batch, before their naturalness counts
 _DOUBT_COST = 2.5  # what is added to an edit's cost on the least suspicious line
 _MAX_EDITS = 20_000
 
 
 def batches(
-    files: Sequence[FileWords], suspicion: Mapping[Line, float], with_pairs: bool
+    files: Sequence[FileWords], suspicion: Mapping[Line, float], is_first: bool
 ) -> Iterator[list[Candidate]]:
-    """Likely small edits; the other small ones, and transplants; borrowed pieces, and pairs."""
-    each = [_batches(words, suspicion, with_pairs) for words in files]
+    """Likely small edits; dearer ones, and transplants; the dearest, borrowed pieces and pairs.
+
+    Unless the version `is_first`, it gets no pairs, and its transplants come last.
+    """
+    each = [_batches(words, suspicion, is_first) for words in files]
     for _ in BATCH_COSTS:
         yield [edit for batches in each for edit in next(batches)]
 
 
 def _batches(
-    words: FileWords, suspicion: Mapping[Line, float], with_pairs: bool
+    words: FileWords, suspicion: Mapping[Line, float], is_first: bool
 ) -> Iterator[list[Candidate]]:
     source, costs = words.source, _Costs(words)
     small = _with_doubt(edits_of(words, suspicion, "small"))
@@ -34,11 +38,13 @@ def _batches(
     likely = costs.of(pair for pair in small if pair[0] < _DEAR or pair[1].new in unused)
     likely = sorted([*likely, *repeated(source, likely)], key=lambda edit: edit.cost)
     yield likely
-    dear = costs.of(pair for pair in small if pair[0] >= _DEAR and pair[1].new not in unused)
-    transplants = _with_doubt(edits_of(words, suspicion, "transplants"))
-    yield [*dear, *repeated(source, dear), *costs.of(transplants)]
-    pieces = _with_doubt(edits_of(words, suspicion, "pieces"))
-    yield [*costs.of(pieces), *(paired(source, likely) if with_pairs else ())]
+    rest = [pair for pair in small if pair[0] >= _DEAR and pair[1].new not in unused]
+    dear = costs.of(pair for pair in rest if pair[0] < _DEAREST)
+    transplants = edits_of(words, suspicion, "transplants")
+    yield [*dear, *repeated(source, dear), *costs.of(_with_doubt(transplants) if is_first else ())]
+    pieces = _with_doubt(chain(transplants, edits_of(words, suspicion, "pieces")))
+    pieces += [pair for pair in rest if pair[0] >= _DEAREST]
+    yield [*costs.of(pieces), *(paired(source, likely) if is_first else ())]
 
 
 def _with_doubt(rated: Rated) -> list[tuple[float, Candidate]]:
