@@ -33,9 +33,8 @@ class Blame:
         """`known` names the functions in which the known mistakes that explain it are made."""
         check = cause.checks[0]
         is_endless = self._replays.run.verdicts[check].status == "timeout"
-        run = self._replays.measure([check], _ENDLESS_STEPS if is_endless else WALK_STEPS).get(
-            check
-        )
+        limit = _ENDLESS_STEPS if is_endless else WALK_STEPS
+        run = self._replays.measure([check], limit).get(check)
         ran = self._code.functions_run(run.lines if run else ())
         weights = self._weights(cause, known)
         suspects = sorted(filter(None, ran), key=lambda function: -weights[function.name])

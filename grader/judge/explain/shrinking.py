@@ -27,11 +27,11 @@ def shorter_example(replays: Replays, solutions: Solutions, check: str) -> Failu
     if not (same and same[0].function in inputs):
         return None
     shorter = solutions.probes(inputs[same[0].function].shorter(same[0], _CALLS), None)
+    if not shorter:
+        return None
     with contextlib.closing(Trials(replays.suite.resources, run.files)) as trials:
         limits = [_CALL_STEPS] * len(shorter)
-        runs = (
-            trials.measure(replays.program, shorter, limits, _ALL_STEPS, False) if shorter else []
-        )
+        runs = trials.measure(replays.program, shorter, limits, _ALL_STEPS, looks=False)
     for probe, measured in zip(shorter, runs, strict=False):
         replies = read_replies(measured.outcome, len(probe.calls))
         if (

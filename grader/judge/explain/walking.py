@@ -21,8 +21,8 @@ from grader.text import shorten
 
 MAX_WALK_STEPS = 12
 _ALONE = (
-    "The test below passes when it runs by itself. Look for something that your code keeps from "
-    "one call to the next, such as a variable outside its functions."
+    "A test that fails here passes when it runs by itself. Does your code keep something from "
+    "one call to the next, such as a variable outside its functions?"
 )
 _GAP = (0, "...")
 _Steps = Annotated[list[tuple[int, Text]], Meta(max_length=500)]
@@ -47,11 +47,9 @@ def with_steps(replays: Replays, causes: Sequence[Cause], repaired: Program | No
         try:
             runs = runs_of(trials, probe, None)
         except PassesAlone:
-            return (
-                cause
-                if cause.proved
-                else replace(cause, explanation=f"{cause.explanation} {_ALONE}".strip())
-            )
+            if cause.proved or replays.run.verdicts[probe.check].status == "timeout":
+                return cause
+            return replace(cause, explanation=f"{cause.explanation} {_ALONE}".strip())
         if not runs:
             return cause
         last = next((run for run in reversed(runs) if not run.depth), runs[-1])

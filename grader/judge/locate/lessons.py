@@ -35,11 +35,5 @@ def _place(version: Version, edit: Candidate) -> object:
     data = version.program.files[edit.file]
     first, last = data.rfind(b"\n", 0, edit.start) + 1, data.find(b"\n", edit.end)
     lines = data[first:last]
-    return (
-        edit.file,
-        lines,
-        data.count(lines, 0, first),
-        edit.start - first,
-        edit.end - first,
-        edit.new,
-    )
+    alike_above = data.count(lines, 0, first)
+    return edit.file, lines, alike_above, edit.start - first, edit.end - first, edit.new

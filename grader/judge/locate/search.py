@@ -236,10 +236,8 @@ class Search:
             if effect:
                 version.effects[effect] += 1
                 child = hopeful[edit] = version.child(edit)
-                child.effect, child.does_less = (
-                    effect,
-                    does_less(version.measured[targets[0]], runs[0]),
-                )
+                child.effect = effect
+                child.does_less = does_less(version.measured[targets[0]], runs[0])
                 ran = next((n for n, run in enumerate(runs) if run is UNFINISHED), len(runs))
                 ran = ran if ran and runs[ran - 1].outcome != OUT_OF_STEPS else len(runs)
                 self._record(version, child, targets[:ran], runs[:ran])

@@ -52,9 +52,7 @@ def encode(value: Any) -> Any:
     kind = type(value)
     if kind in _SCALARS:
         return value
-    if kind is tuple and _SCALARS.issuperset(
-        map(type, value)
-    ):  # the commonest, as in a table's row
+    if kind is tuple and _SCALARS.issuperset(map(type, value)):  # common, so done quickly
         return {"tuple": [*value]}
     for base, encoder in _ENCODERS:
         if issubclass(kind, base):

@@ -44,7 +44,7 @@ def _read(line: str) -> _Line:
 
 @lru_cache(maxsize=4096)
 def _forms(word: str) -> tuple[str, str, str]:
-    """As it is in each field of a `_Line`, last first."""
+    """As written; with all variables alike; and with all texts alike too."""
     exact = word.replace('"', "'")
     general = "name" if word.isidentifier() and word not in _KEPT else exact
     return exact, general, "text" if exact[0] == "'" else general
