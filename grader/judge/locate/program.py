@@ -101,9 +101,9 @@ class Program:
             words = FileWords(source, course, (), {})
             for function in (function for function in source.functions if function in run):
                 for edit in transplant_edits(Scope(words, function), is_last=True):
-                    found.setdefault(edit[:4], edit)
-        fair = (edit for edit in found.values() if not self.adds(edit) & course.shortcuts)
-        return sorted(fair, key=lambda edit: edit.cost)
+                    if not course.is_shortcut(source.cut(edit.start, edit.end), edit.new):
+                        found.setdefault(edit[:4], edit)
+        return sorted(found.values(), key=lambda edit: edit.cost)
 
     @cached_property
     def size(self) -> int:
